@@ -1,0 +1,1 @@
+"""The solver, calibration, the stack and the ensemble."""

@@ -1,0 +1,117 @@
+"""What a run says about one text."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Span = tuple[int, int]
+
+CLEAR_MARGIN = 0.05
+"""The two likeliest L1s are called close when their probabilities differ by less than this."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One model's answer. An imported model may have no probabilities."""
+
+    predicted: str
+    probabilities: dict[str, float]
+
+    @property
+    def ranked(self) -> list[str]:
+        """The L1s, likeliest first."""
+        return sorted(self.probabilities, key=lambda label: -self.probabilities[label])
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the likeliest L1 stands apart from the next."""
+        best = sorted(self.probabilities.values(), reverse=True)
+        return len(best) < 2 or best[0] - best[1] >= CLEAR_MARGIN
+
+
+@dataclass(frozen=True)
+class SentenceScore(Verdict):
+    """The sentence model's answer for the characters `start:end` of a text."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Score(Verdict):
+    """The whole-essay answer of `model`, with the other models' and each sentence's."""
+
+    model: str
+    text: str = field(repr=False)
+    n_tokens: int
+    verdicts: dict[str, Verdict]
+    sentences: list[SentenceScore]
+    warnings: list[str] = field(default_factory=list)
+    candidates: list[str] = field(default_factory=list)
+    """The conformal set of `model`, likeliest first; empty for a held-out essay."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `l1lens score --json` prints, less the file's name."""
+        return {
+            "predicted": self.predicted,
+            "probabilities": self.probabilities,
+            "warnings": self.warnings,
+            "model": self.model,
+            "clear": self.is_clear,
+            "candidates": self.candidates,
+            "sentences": [
+                {
+                    "text": sentence.text,
+                    "start": sentence.start,
+                    "end": sentence.end,
+                    "predicted": sentence.predicted,
+                    "probabilities": sentence.probabilities,
+                }
+                for sentence in self.sentences
+            ],
+        }
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """One feature's part of a log-odds. `spans` holds the characters of every occurrence."""
+
+    feature_id: int
+    family: str
+    feature: str
+    value: float
+    spans: list[Span]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """An exact split of `score`, the calibrated log-odds of `label` against `against`.
+
+    `score` equals `bias` plus the sum of `families`, and also `bias` plus `remainder` plus the
+    values of `features`. Positive values speak for `label`.
+    """
+
+    model: str
+    label: str
+    against: str
+    score: float
+    bias: float
+    remainder: float
+    families: dict[str, float]
+    features: list[Contribution]
+    """The strongest features, by absolute value."""
+    highlights: list[tuple[int, int, float]]
+    """`(start, end, value)` per token: each feature's value shared among the tokens it covers."""
+    complete: bool
+    """Whether `highlights` draws on every feature, or only on `features`."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """One line of a concordance."""
+
+    id: str
+    gold: str
+    before: str
+    match: str
+    after: str

@@ -1,0 +1,112 @@
+"""The files of a run folder, and how to read and check them. docs/run-format.md is the manual."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from nli_core.errors import L1LensError
+
+FORMAT = 1
+
+OUTSIDE = "(other)"
+"""The value of `predicted` when an imported model answered with none of the run's labels."""
+
+TRAINING_ONLY = -1
+"""The `fold` of an essay that was never held out."""
+
+WHOLE_ESSAY = -1
+"""The sentence `index` of a row that is about a whole essay."""
+
+_COLUMNS = {
+    "essays.parquet": {"id", "writer", "gold", "prompt", "level", "fold", "n_tokens", "checksum"},
+    "documents.parquet": {"id", "writer", "fold", "model", "gold", "predicted", "n_tokens"},
+    "sentences.parquet": {"id", "index", "start", "end", "n_tokens", "gold", "predicted"},
+    "rankings.parquet": {"task", "rank", "bin", "family", "feature"},
+}
+_KEYS = {
+    "labels": list,
+    "models": list,
+    "sentence_models": list,
+    "settings": dict,
+    "corpus": dict,
+    "evaluation": dict,
+    "files": dict,
+}
+
+
+def damaged(path: Path, cause: str) -> L1LensError:
+    """The error for a run folder that cannot be trusted."""
+    return L1LensError(
+        f"The run in {path} is damaged: {cause}. Restore it from a copy, or train it again."
+    )
+
+
+def list_runs(folder: Path) -> list[Path]:
+    """The folders directly inside `folder` that claim to be runs, sound or not."""
+    try:
+        children = sorted(folder.iterdir())
+    except OSError:
+        return []
+    return [child for child in children if child.name[0] != "." and looks_like_run(child)]
+
+
+def looks_like_run(path: Path) -> bool:
+    """Whether `path` holds a run, or the remains of one."""
+    try:
+        return (path / "run.json").is_file() or (path / "documents.parquet").is_file()
+    except OSError:
+        return False
+
+
+def read_info(path: Path) -> dict[str, Any]:
+    """Read `run.json`, and check that the files which it lists are all there and whole."""
+    if not looks_like_run(path):
+        raise L1LensError(
+            f"There is no run in {path}. Name a folder that holds a run.json, "
+            "or make one with `l1lens train CORPUS --out RUN`."
+        )
+    try:
+        info = json.loads((path / "run.json").read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise damaged(path, "run.json is missing or is not valid JSON") from error
+    if not isinstance(info, dict) or type(info.get("format")) is not int or info["format"] < 1:
+        raise damaged(path, "run.json gives no format number")
+    if info["format"] > FORMAT:
+        raise L1LensError(
+            f"The run in {path} has format {info['format']}, which is newer than the format "
+            f"{FORMAT} that this version reads. Upgrade L1 Lens to open it."
+        )
+    for key, kind in _KEYS.items():
+        if not isinstance(info.get(key), kind):
+            raise damaged(path, f"run.json lacks its “{key}”")
+    for name in {"essays.parquet", "documents.parquet", *info["files"]}:
+        _check_file(path, name, info["files"].get(name))
+    return info
+
+
+def _check_file(path: Path, name: str, size: int | None) -> None:
+    file = path / name
+    if Path(name).name != name or not file.is_file():
+        raise damaged(path, f"{name} is missing")
+    if file.suffix != ".parquet":
+        if file.suffix == ".npz" and file.stat().st_size != size:
+            raise damaged(path, f"{name} is incomplete")
+        return
+    try:
+        lacking = _COLUMNS.get(name, set()) - set(pq.read_schema(file).names)
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise damaged(path, f"{name} cannot be read") from error
+    if lacking:
+        raise damaged(path, f"{name} lacks the column “{min(lacking)}”")
+
+
+def read_table(path: Path, name: str) -> pd.DataFrame:
+    """Read one Parquet file of a run."""
+    try:
+        return pq.read_table(path / name, page_checksum_verification=True).to_pandas()
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise damaged(path, f"{name} cannot be read") from error

@@ -1,0 +1,59 @@
+"""The essays behind a run: stored in it, or joined back from the corpus."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nli_core.errors import L1LensError
+
+if TYPE_CHECKING:
+    from nli_core.runs.run import Run
+
+
+class EssayTexts:
+    """Finds a run's essays, and keeps looking for a corpus that has not arrived yet."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._texts: dict[str, str] = {}
+        self._tried: tuple[Path, int] | None = None
+
+    def get(self) -> dict[str, str]:
+        """Text by id, for the essays whose text is at hand."""
+        if not self._texts:
+            stored = self._run.table("texts")
+            if stored is None:
+                self._texts = self._from_corpus()
+            else:
+                self._texts = dict(zip(stored["id"], stored["text"], strict=True))
+        return self._texts
+
+    def _from_corpus(self) -> dict[str, str]:
+        from nli_core.corpus import find_named
+
+        name = self._run.info["corpus"].get("fetch_name")
+        path = find_named(name) if name else None
+        if path is None or self._tried == (version := (path, path.stat().st_mtime_ns)):
+            return {}
+        try:
+            texts = join_corpus(self._run, path)
+        except L1LensError:  # A damaged copy counts as none, so the download is offered again.
+            texts = {}
+        if not texts:
+            self._tried = version
+        return texts
+
+
+def join_corpus(run: Run, source: str | Path) -> dict[str, str]:
+    """The texts in a corpus that match the run's essays in both id and checksum."""
+    from nli_core.corpus import ReadOptions, read_corpus
+    from nli_core.corpus.types import text_checksum
+
+    options = ReadOptions(**run.info["corpus"].get("options", {}))
+    expected = dict(zip(run.essays["id"], run.essays["checksum"], strict=True))
+    return {
+        essay.id: essay.text
+        for essay in read_corpus(source, options).essays
+        if expected.get(essay.id) == text_checksum(essay.text)
+    }
