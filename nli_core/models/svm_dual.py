@@ -1,0 +1,86 @@
+"""Dual coordinate descent (Hsieh et al., 2008) for all one-against-the-rest problems at once.
+
+The cost of a sparse row is fetching its features' weights from memory. Here the weights of one
+feature for up to 16 classes share a cache line, so one fetch serves all the classes.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from nli_core.models import svm_kernels as kernels
+
+_LINE = 16
+"""The float32 values in a cache line."""
+
+_FINEST_TOL = 1e-5
+"""Single precision cannot resolve a smaller gradient."""
+
+
+def rows_of(X: Any, dtype: Any = np.float32) -> kernels.Rows:
+    """The arrays of a CSR matrix. They are X's own if it is one already, of this type."""
+    X = X.tocsr() if sparse.issparse(X) else sparse.csr_array(X)
+    return (
+        np.ascontiguousarray(X.data, dtype),
+        np.ascontiguousarray(X.indices),
+        np.ascontiguousarray(X.indptr, np.int64),
+    )
+
+
+def _lanes(classes: int) -> int:
+    return next((count for count in (1, 4, 8) if classes <= count), _LINE)
+
+
+def aligned_weights(n_features: int, classes: int) -> np.ndarray:
+    """Zeros, one padded row per feature, placed so that no vector straddles two cache lines."""
+    lanes = _lanes(classes)
+    width = -(-classes // lanes) * lanes
+    memory = np.zeros(n_features * width + _LINE, np.float32)
+    skip = -memory.ctypes.data // memory.itemsize % _LINE
+    return memory[skip : skip + n_features * width].reshape(n_features, width)
+
+
+@dataclass
+class Dual:
+    """A point on the way to the solution: `weights` is `X.T @ (alpha * signs)`, padded."""
+
+    alpha: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray
+
+    @classmethod
+    def start(
+        cls, rows: kernels.Rows, n_features: int, signs: np.ndarray, alpha: np.ndarray | None = None
+    ) -> Self:
+        """Begin at zero, or at the dual variables of an earlier fit to the same samples."""
+        weights = aligned_weights(n_features, signs.shape[1])
+        if alpha is None:
+            return cls(np.zeros(signs.shape), weights, np.zeros(signs.shape[1]))
+        kernels.add_transposed(rows, alpha * signs, weights)
+        return cls(alpha, weights, (alpha * signs).sum(axis=0))
+
+    def descend(
+        self,
+        rows: kernels.Rows,
+        norms: np.ndarray,
+        signs: np.ndarray,
+        costs: np.ndarray,
+        *,
+        tol: float,
+        max_iter: int,
+        rng: np.random.Generator,
+    ) -> tuple[int, bool]:
+        """Sweep until no projected gradient exceeds `tol`. Return the sweeps, and whether so."""
+        order = np.flatnonzero(costs.any(axis=1))
+        ridge = 0.5 / np.maximum(costs, 1e-100)
+        lanes = (0,) * _lanes(signs.shape[1])
+        for sweeps in range(1, max_iter + 1):
+            rng.shuffle(order)
+            worst = kernels.sweep(
+                rows, order, norms, signs, ridge, self.alpha, self.weights, self.bias, lanes
+            )
+            if worst <= max(tol, _FINEST_TOL):
+                return sweeps, True
+        return max_iter, False

@@ -1,0 +1,103 @@
+"""Vectors of float32 for Numba, as generic LLVM IR that compiles on any processor.
+
+LLVM does not vectorise a short loop over classes inside a loop over sparse indices, so the
+kernels spell the vectors out. A vector's length must be known when compiling. It is passed as
+the length of a tuple, because that is part of the tuple's type and so of Numba's cache key.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, register_model
+
+_INT = ir.IntType(32)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, release the GIL, and cache the result if any folder is writable."""
+    try:
+        return numba.njit(nogil=True, error_model="numpy", cache=True)(function)
+    except RuntimeError:  # Numba has tried the package's folder and the user's cache.
+        return numba.njit(nogil=True, error_model="numpy")(function)
+
+
+class _Vector(types.Type):
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(name=f"float32x{count}")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(ir.FloatType(), vector.count))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
+    """A pointer to element `args[1]` of the contiguous array `args[0]`, counted flat."""
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    offset = context.cast(builder, args[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(array.data, [offset]), pointee.as_pointer())
+
+
+@intrinsic
+def splat(typing: Any, value: Any, lanes: Any) -> Any:
+    """A vector with `value` in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        empty = context.get_value_type(signature.return_type)(ir.Undefined)
+        first = builder.insert_element(empty, args[0], _INT(0))
+        return builder.shuffle_vector(first, empty, ir.VectorType(_INT, lanes.count)(None))
+
+    return _Vector(lanes.count)(types.float32, lanes), generate
+
+
+@intrinsic
+def load(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """The vector that starts at a flat offset of a contiguous float32 array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(_address(context, builder, signature, args, vector), align=4)
+
+    return _Vector(lanes.count)(array, offset, lanes), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector at a flat offset of a contiguous float32 array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=4)
+        return context.get_dummy_value()
+
+    return types.void(array, offset, vector), generate
+
+
+@intrinsic
+def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c` in every lane, fused where the processor can."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        product = builder.fmul(args[0], args[1], flags=["contract"])
+        return builder.fadd(product, args[2], flags=["contract"])
+
+    return a(a, b, c), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line at a flat offset. This is a hint, and never faults."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = _address(context, builder, signature, args, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, into_all_levels, as_data = _INT(0), _INT(3), _INT(1)
+        builder.call(function, [pointer, for_reading, into_all_levels, as_data])
+        return context.get_dummy_value()
+
+    return types.void(array, offset), generate
