@@ -1,1 +1,1 @@
-"""Statistics as pure functions, table in and table out."""
+"""Every number that a page or a report shows: pure functions, table in and table out."""

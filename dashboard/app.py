@@ -1,0 +1,24 @@
+"""The dashboard's entry point: `streamlit run dashboard/app.py`."""
+
+import sys
+from pathlib import Path
+
+# Streamlit adds only this script's own folder, in a checkout and in an installed wheel alike.
+HERE = Path(__file__).resolve().parent
+if str(HERE.parent) not in sys.path:
+    sys.path.insert(0, str(HERE.parent))
+
+import streamlit as st  # noqa: E402
+
+from dashboard.shell.navigation import sections  # noqa: E402
+from dashboard.shell.runs import pick_run  # noqa: E402
+from dashboard.shell.text import messages  # noqa: E402
+
+st.set_page_config(page_icon=":material/frame_inspect:", layout="wide", initial_sidebar_state=250)
+st.logo(HERE / "logo.svg", size="large")
+page = st.navigation(sections(), expanded=True)
+st.set_page_config(page_title=f"{page.title} · L1 Lens")
+with st.sidebar:
+    pick_run()
+with st.container(horizontal_alignment="center"), st.container(width=1400), messages():
+    page.run()

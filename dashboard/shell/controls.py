@@ -1,0 +1,51 @@
+"""Controls whose value is kept in the URL, under their `key`.
+
+An address that names a value which is not on offer gets the default. Other Streamlit widgets
+join in with `key=..., bind="query-params"`.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from nli_core.runs import Run
+
+
+def choose(
+    label: str, options: Sequence[str], key: str, default: str | None = None, **extra: Any
+) -> str:
+    """One of a list, which may hold users' text. The default is the first unless named."""
+    index = list(options).index(default) if default in options else 0
+    return st.selectbox(label, options, index, key=key, bind="query-params", **extra)
+
+
+def choose_many(label: str, options: Sequence[str], key: str, **extra: Any) -> list[str]:
+    """Any of a list, as a filter: choosing none stands for all."""
+    extra.setdefault("placeholder", "All")
+    return st.multiselect(label, options, key=key, bind="query-params", **extra)
+
+
+def switch(
+    label: str, options: Sequence[str], key: str, default: str | None = None, **extra: Any
+) -> str:
+    """One of a few fixed words, all in view. They are Markdown, so never users' text."""
+    default = default if default in options else options[0]
+    chosen = st.segmented_control(
+        label, options, default=default, required=True, key=key, bind="query-params", **extra
+    )
+    return chosen or default
+
+
+def choose_model(
+    run: Run,
+    key: str = "model",
+    label: str = "Model",
+    default: str | None = None,
+    *,
+    sentences: bool = True,
+    **extra: Any,
+) -> str:
+    """One of a run's models; by default its first whole-essay model."""
+    models = [*run.models, *(run.sentence_models if sentences else [])]
+    return choose(label, models, key, default, **extra)

@@ -1,0 +1,57 @@
+"""The line that stands where essay text would, when a run has none."""
+
+import streamlit as st
+
+from dashboard.shell.access import read_only
+from dashboard.shell.text import md, messages
+from nli_core.errors import L1LensError
+from nli_core.runs import Run
+
+
+def offer_text(run: Run, key: str = "text") -> bool:
+    """Whether the run's essays are at hand. If not, say why and offer what can be done."""
+    if run.texts():
+        return True
+    name = run.info["corpus"].get("fetch_name")
+    if not name:
+        st.caption(f":material/visibility_off: {_reason(run)}")
+    elif read_only():
+        st.caption(
+            ":material/visibility_off: The essays are not on this server. Its host can add them "
+            f"by running “l1lens fetch {md(name)}”."
+        )
+    else:
+        _offer(run, name, key)
+    return False
+
+
+def _reason(run: Run) -> str:
+    if run.info["evaluation"].get("kind") == "imported":
+        return "These predictions came without essays. Import them with a `text` column to read on."
+    return "This run was saved without its essays. Train it without `--no-text` to read them here."
+
+
+def _offer(run: Run, name: str, key: str) -> None:
+    from nli_core.corpus import fetch, store_named
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            ":material/visibility_off: The essays are not on this machine yet.", width="content"
+        )
+        download = st.button("Download the corpus", key=f"{key}-fetch", icon=":material/download:")
+        with st.popover("Upload the file", icon=":material/upload:"):
+            upload = st.file_uploader(f"Your copy of {md(name)}", key=f"{key}-upload")
+    if not download and upload is None:
+        return
+    with messages():
+        with st.spinner("Getting the essays"):
+            if download:
+                fetch(name)
+            elif upload is not None:
+                store_named(name, upload.getvalue())
+        if not run.texts():
+            raise L1LensError(
+                "That copy of the corpus holds none of this run's essays. "
+                "Use the version that the run was trained on."
+            )
+        st.rerun()

@@ -1,0 +1,98 @@
+"""The runs on offer, the one that is chosen, and results cached for as long as a run stands."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import ParamSpec, TypeVar, cast
+
+import streamlit as st
+
+from nli_core import paths
+from nli_core.errors import L1LensError
+from nli_core.runs import Run, list_runs, load_run
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def listed_runs() -> dict[str, Path]:
+    """Run folders by name, the default first. A visitor can open these and no other path."""
+    shipped = paths.SHIPPED_RUN
+    own = {
+        path.name: path
+        for path in list_runs(paths.runs_dir())
+        if path.resolve() != shipped.resolve()
+    }
+    if not shipped.is_dir():
+        return own
+    name = f"{shipped.name} (shipped)" if shipped.name in own else shipped.name
+    return own | {name: shipped} if os.environ.get("L1LENS_RUNS") else {name: shipped} | own
+
+
+def open_run(name: str) -> Run:
+    """A listed run, shared by all sessions and opened again when its folder changes."""
+    path = listed_runs().get(name)
+    if path is None:
+        raise L1LensError(f"There is no run “{name}” here. Choose another in the sidebar.")
+    return _load(path, _version(path))
+
+
+def _version(path: Path) -> tuple[tuple[str, int, int], ...]:
+    try:
+        files = [(file.name, file.stat()) for file in sorted(path.iterdir())]
+    except OSError:
+        return ()
+    return tuple((name, stat.st_size, stat.st_mtime_ns) for name, stat in files)
+
+
+@st.cache_resource(max_entries=6, show_spinner=False)
+def _load(path: Path, version: tuple[tuple[str, int, int], ...]) -> Run:
+    return load_run(path)
+
+
+def current_run() -> Run:
+    """The run that is chosen in the sidebar."""
+    name = st.session_state.get("run")
+    if name is None:
+        raise L1LensError(
+            "There is no run to show. Make one on the Data page, or with "
+            "`l1lens train CORPUS --out RUN`."
+        )
+    return open_run(name)
+
+
+def select_run(name: str) -> None:
+    """Make a listed run the chosen one from the next rerun on."""
+    st.session_state["next_run"] = name
+
+
+def pick_run() -> None:
+    """The sidebar's run picker."""
+    names = list(listed_runs())
+    state = st.session_state
+    asked = state.pop("next_run", None) or state.get("run") or st.query_params.get("run")
+    chosen = asked if asked in names else next(filter(_opens, names), next(iter(names), None))
+    if asked and asked != chosen:
+        st.toast("The run that was asked for is not here, so another is shown.", duration="long")
+    if state.get("run") != chosen:
+        state["run"] = chosen
+    # Without a default the run is always in the URL, and a link outlives new runs in the folder.
+    st.selectbox("Run", names, index=None, key="run", bind="query-params", required=True)
+    if state["run"] is not None and _opens(state["run"]):
+        run = current_run()
+        st.caption(f"{len(run.essays):,} essays · {len(run.labels)} L1s")
+
+
+def _opens(name: str) -> bool:
+    try:
+        return not open_run(name).essays.empty
+    except L1LensError:
+        return False
+
+
+def per_run(function: Callable[P, T]) -> Callable[P, T]:
+    """Cache a function of runs and plain values, for all sessions. Never give it pasted text."""
+    cache = st.cache_data(
+        max_entries=64, show_spinner=False, hash_funcs={Run: lambda run: run.stamp}
+    )
+    return cast("Callable[P, T]", cache(function))

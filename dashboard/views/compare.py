@@ -1,0 +1,3 @@
+from dashboard import shell
+
+shell.header("compare", shell.md(shell.current_run().name))

@@ -1,0 +1,73 @@
+"""Resampling by writer, because one writer's essays and sentences are not independent.
+
+A statistic is written as a function of column sums. Rows are first summed per writer, so a
+resample costs one sparse product however many sentences there are.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse, special
+
+RESAMPLES = 1000
+LEVEL = 0.95
+_BATCH = 100
+
+
+def tally(
+    writers: pd.Series, columns: ArrayLike, width: int, values: ArrayLike = 1.0
+) -> sparse.csr_array:
+    """Add each row's value into its writer's row and its own column; column -1 is left out."""
+    codes, names = pd.factorize(writers, sort=True, use_na_sentinel=False)
+    columns = np.broadcast_to(np.asarray(columns, dtype=np.int64), codes.shape)
+    values = np.broadcast_to(np.asarray(values, dtype=float), codes.shape)
+    kept = (columns >= 0) & (values != 0)
+    return sparse.csr_array((values[kept], (codes[kept], columns[kept])), (len(names), width))
+
+
+def resample(tallies: sparse.csr_array, resamples: int = RESAMPLES, seed: int = 0) -> np.ndarray:
+    """The column sums of `tallies` under each draw of its rows with replacement."""
+    writers, width = tallies.shape
+    sums = np.zeros((resamples, width))
+    if not writers:
+        return sums
+    rng = np.random.default_rng(seed)
+    for start in range(0, resamples, _BATCH):
+        draws = rng.integers(writers, size=(min(_BATCH, resamples - start), writers))
+        times = np.stack([np.bincount(draw, minlength=writers) for draw in draws], axis=1)
+        sums[start : start + _BATCH] = (tallies.T @ times.astype(float)).T
+    return sums
+
+
+def interval(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The central 95% along the first axis, leaving out resamples where a value is undefined."""
+    undefined = np.isnan(samples).all(axis=0)
+    tail = (1 - LEVEL) / 2
+    ends = np.nanquantile(np.where(undefined, 0.0, samples), [tail, 1 - tail], axis=0)
+    low, high = np.where(undefined, np.nan, ends)
+    return low, high
+
+
+def rate_interval(
+    rate: np.ndarray, samples: np.ndarray, writers: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The interval of a proportion that rests on so many writers.
+
+    Resampling shows no spread when a rate is 0 or 1, or has a single writer behind it. Wilson's
+    interval over the writers stands in there, so that thin evidence never looks certain.
+    """
+    low, high = interval(samples)
+    n, z = np.maximum(writers, 1), special.ndtri((1 + LEVEL) / 2)
+    centre = (rate + z**2 / (2 * n)) / (1 + z**2 / n)
+    reach = z * np.sqrt(rate * (1 - rate) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
+    flat = np.isclose(low, high)
+    return (
+        np.where(flat, np.clip(centre - reach, 0, rate), low),
+        np.where(flat, np.clip(centre + reach, rate, 1), high),
+    )
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:
+    """`top / bottom`, and NaN where `bottom` is 0."""
+    bottom = np.asarray(bottom, dtype=float)
+    return np.asarray(top) / np.where(bottom == 0, np.nan, bottom)

@@ -1,0 +1,130 @@
+"""Two models on the same essays: what changed, and whether it exceeds noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from nli_core.analysis.bootstrap import interval, resample
+from nli_core.analysis.metrics import class_tallies, from_tallies, gold_labels
+
+ALPHA = 0.05
+PERMUTATIONS = 2000
+OUTCOMES = ("fixed", "broken", "both right", "both wrong")
+_BATCH = 200
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One metric of the models `a` and `b`. The interval is that of `b - a`."""
+
+    a: float
+    b: float
+    low: float
+    high: float
+    p: float
+    test: str
+    """`McNemar` or `permutation by writer`."""
+
+    @property
+    def difference(self) -> float:
+        """How far `b` is ahead of `a`."""
+        return self.b - self.a
+
+    @property
+    def exceeds_noise(self) -> bool:
+        """Whether the test rejects, at 5%, that the two models are equally good."""
+        return self.p < ALPHA
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`b` against `a` on their `n` shared rows. `fixed` were wrong in `a` and are right in `b`."""
+
+    n: int
+    fixed: int
+    broken: int
+    macro_f1: Difference
+    accuracy: Difference
+
+
+def align(a: pd.DataFrame, b: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that both tables have, in the same order and with `a`'s writers.
+
+    Rows match when they agree in essay, sentence span and true L1.
+    """
+    keys = [key for key in ("id", "index", "start", "end", "gold") if key in a and key in b]
+    pairs = a[keys].assign(in_a=range(len(a))).merge(b[keys].assign(in_b=range(len(b))), on=keys)
+    a = a.iloc[pairs["in_a"]].reset_index(drop=True)
+    return a, b.iloc[pairs["in_b"]].reset_index(drop=True).assign(writer=a["writer"])
+
+
+def outcomes(a: pd.DataFrame, b: pd.DataFrame) -> pd.Series:
+    """For aligned rows, which of `OUTCOMES` the change from `a` to `b` is."""
+    before, after = a["gold"] == a["predicted"], b["gold"] == b["predicted"]
+    codes = np.select([~before & after, before & ~after, before], [0, 1, 2], 3)
+    return pd.Series(pd.Categorical.from_codes(codes, list(OUTCOMES)), index=a.index)
+
+
+def compare(a: pd.DataFrame, b: pd.DataFrame) -> Comparison | None:
+    """Test `b` against `a` on the rows that they share; None if they share none.
+
+    Accuracy gets McNemar's exact test where each writer has one row. Otherwise, and always for
+    macro-F1, which is no sum over rows, the two models' answers are swapped writer by writer.
+    """
+    a, b = align(a, b)
+    if a.empty:
+        return None
+    labels = gold_labels(a)
+    first, second = class_tallies(a, labels), class_tallies(b, labels)
+    before, after = first.sum(axis=0), second.sum(axis=0)
+    scores = from_tallies(before), from_tallies(after)
+    drawn = np.split(resample(sparse.hstack([first, second], format="csr")), 2, axis=1)
+    moved = swapped_sums(second - first)
+    counts = outcomes(a, b).value_counts()
+    fixed, broken = int(counts["fixed"]), int(counts["broken"])
+
+    def difference(metric: str) -> Difference:
+        def gap(of_a: np.ndarray, of_b: np.ndarray) -> np.ndarray:
+            return (from_tallies(of_b)[metric] - from_tallies(of_a)[metric])[..., 0]
+
+        if metric == "accuracy" and a["writer"].is_unique:
+            p, test = mcnemar(fixed, broken), "McNemar"
+        else:
+            null = np.abs(gap(before + moved, after - moved))
+            as_large = null >= np.abs(gap(before, after)) - 1e-12
+            p, test = (1 + int(as_large.sum())) / (1 + len(null)), "permutation by writer"
+        low, high = interval(gap(*drawn))
+        value_a, value_b = (float(score[metric][0]) for score in scores)
+        return Difference(value_a, value_b, float(low), float(high), p, test)
+
+    return Comparison(len(a), fixed, broken, difference("macro_f1"), difference("accuracy"))
+
+
+def swapped_sums(changes: sparse.csr_array, permutations: int = PERMUTATIONS) -> np.ndarray:
+    """The column sums of `changes`, one row per writer, over random halves of the writers."""
+    changes = changes[np.diff(changes.indptr) > 0]
+    rng = np.random.default_rng(0)
+    batches = (
+        rng.integers(2, size=(changes.shape[0], min(_BATCH, permutations - start)), dtype=np.int8)
+        for start in range(0, permutations, _BATCH)
+    )
+    return np.vstack([(changes.T @ swaps.astype(float)).T for swaps in batches])
+
+
+def mcnemar(fixed: int, broken: int) -> float:
+    """The two-sided p-value of McNemar's exact test."""
+    if fixed == broken:
+        return 1.0
+    return min(1.0, 2 * float(special.bdtr(min(fixed, broken), fixed + broken, 0.5)))
+
+
+def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
+    """p-values adjusted by Holm's method for having made all of these tests."""
+    p = np.asarray(p_values, dtype=float)
+    order = np.argsort(p, kind="stable")
+    adjusted = np.empty_like(p)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1.0)

@@ -1,0 +1,69 @@
+"""Colours that read on the light and the dark theme alike, so no chart needs to know which.
+
+Shades are made with opacity over the page, never by mixing with white. Text on a shade takes
+`INK`, which stays legible up to `STRONGEST`.
+"""
+
+import colorsys
+from collections.abc import Sequence
+
+import altair as alt
+
+INK = "currentColor"
+"""The page's own text colour. For Altair; Plotly takes it from the theme."""
+
+MUTED = "#868e9b"
+"""Baselines, chance, and whatever is not the point of the chart."""
+
+ACCENT = "#3d7fd6"
+SECOND = "#c98a1b"
+"""A first and a second series that are not L1s, such as essays and sentences."""
+
+RIGHT = "#2a9d9f"
+WRONG = "#e2703a"
+"""Right answers and errors; also better and worse, or for and against."""
+
+STRONGEST = 0.7
+"""The highest opacity of a shade that has text on it."""
+
+# The first eight follow the hues of Okabe and Ito's set, moved to middle lightness.
+_DISTINCT = (
+    "#2f6fd0",
+    "#e0a010",
+    "#12a07a",
+    "#d1500f",
+    "#5db7ee",
+    "#d983b5",
+    "#8a4fa0",
+    "#8a7a55",
+    "#9b8cff",
+    "#c2385c",
+    "#8fc79a",
+    "#2b7f8c",
+)
+_GOLDEN = 0.381966
+
+
+def colours(labels: Sequence[str]) -> dict[str, str]:
+    """One colour per L1. Pass all of a run's labels, so that a filter never changes a colour."""
+    return {label: _colour(place) for place, label in enumerate(labels)}
+
+
+def scale(labels: Sequence[str]) -> alt.Scale:
+    """`colours` as an Altair scale."""
+    return alt.Scale(domain=list(labels), range=list(colours(labels).values()))
+
+
+def tint(colour: str, opacity: float) -> str:
+    """A `#rrggbb` colour as a translucent CSS colour."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red}, {green}, {blue}, {opacity:.3f})"
+
+
+def _colour(place: int) -> str:
+    if place < len(_DISTINCT):
+        return _DISTINCT[place]
+    # No eye tells this many apart, so neighbours differ as much as they can and names do the rest.
+    lightness, saturation = ((0.46, 0.5), (0.62, 0.55), (0.52, 0.3))[place % 3]
+    channels = colorsys.hls_to_rgb(place * _GOLDEN % 1, lightness, saturation)
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()

@@ -1,0 +1,72 @@
+"""Tables as files for spreadsheets and papers, in which users' text stays text."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",  # After a row's \\, a bracket or a star would be read as its argument.
+        "]": "{]}",
+        "*": "{*}",
+        "−": "$-$",
+        "–": "--",
+        "Δ": r"$\Delta$",
+        "\n": " ",
+        "\r": " ",
+    }
+)
+
+
+def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
+    """A copy with an apostrophe before each text that a spreadsheet would take for a formula."""
+    safe = table.rename(columns=_as_text)
+    for place, dtype in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(place, table.iloc[:, place].astype(object).map(_as_text))
+    return safe
+
+
+def _as_text(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """Spreadsheet-safe CSV, without the index, in UTF-8 with the mark that Excel looks for."""
+    text = spreadsheet_safe(table).to_csv(index=False, lineterminator="\r\n")
+    return text.encode("utf-8-sig", "replace")
+
+
+def to_latex(table: pd.DataFrame, caption: str) -> str:
+    """A `booktabs` table of cells that are already formatted; the first column is left-aligned."""
+
+    def line(cells: Any) -> str:
+        texts = ("" if pd.isna(cell) else str(cell).translate(_LATEX) for cell in cells)
+        return "    " + " & ".join(texts) + r" \\"
+
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs}",
+            r"\begin{table*}",
+            r"  \centering\small",
+            rf"  \begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}",
+            r"    \toprule",
+            line(table.columns),
+            r"    \midrule",
+            *map(line, table.itertuples(index=False)),
+            r"    \bottomrule",
+            r"  \end{tabular}",
+            rf"  \caption{{{caption.translate(_LATEX)}}}",
+            r"\end{table*}",
+            "",
+        ]
+    )

@@ -1,0 +1,117 @@
+"""The dashboard under test: in process through AppTest, and served to a real Chromium."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+import streamlit as st
+from streamlit import config
+from streamlit.testing.v1 import AppTest
+
+from nli_core.paths import DASHBOARD_SCRIPT
+from tests.dashboard.browser import Tab, launch
+
+
+@pytest.fixture
+def address():
+    """Set the address that the app believes it is served on. It starts as loopback."""
+    before = st.get_option("server.address")
+    config.set_option("server.address", "127.0.0.1")
+    yield lambda value: config.set_option("server.address", value)
+    config.set_option("server.address", before)
+
+
+@pytest.fixture
+def open_page(monkeypatch, tmp_path, address):
+    """`open_page("confusion", run, left="stacked")` runs a page as that URL would.
+
+    `run` is a Run or its folder, whose siblings are listed too; by default, the shipped run.
+    """
+
+    def open_(page, run=None, **query):
+        folder = None if run is None else Path(getattr(run, "path", run))
+        monkeypatch.setenv("L1LENS_RUNS", str(folder.parent if folder else tmp_path / "runs"))
+        app = AppTest.from_file(str(DASHBOARD_SCRIPT), default_timeout=120)
+        app.switch_page(f"views/{page}.py")
+        app.query_params.update(({"run": folder.name} if folder else {}) | query)
+        app.run()
+        assert not app.exception, [(error.value, error.stack_trace) for error in app.exception]
+        return app
+
+    return open_
+
+
+@pytest.fixture(scope="session")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    with api.sync_playwright() as playwright:
+        chromium = launch(playwright)
+        if chromium is None:
+            pytest.skip("No Chromium: install it, or run `playwright install chromium`")
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture(scope="session")
+def served_runs(tmp_path_factory, tiny_run):
+    """The served folder of runs. It starts with `tiny`, a copy of `tiny_run`."""
+    folder = tmp_path_factory.mktemp("served")
+    shutil.copytree(tiny_run.path, folder / "tiny")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def server(browser, served_runs, tmp_path_factory):
+    """The URL of a dashboard on loopback."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    url, log = f"http://127.0.0.1:{port}", tmp_path_factory.mktemp("server") / "log"
+    command = [sys.executable, "-m", "streamlit", "run", str(DASHBOARD_SCRIPT)]
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [*command, f"--server.port={port}", "--server.headless=true"],
+            env=os.environ | {"L1LENS_RUNS": str(served_runs)},
+            cwd=log.parent,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+        )
+    try:
+        deadline = time.monotonic() + 120
+        while not _answers(url):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        yield url
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _answers(url):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with direct.open(f"{url}/_stcore/health", timeout=5):
+            return True
+    except OSError:
+        return False
+
+
+@pytest.fixture
+def visit(browser, server):
+    """`visit("confusion", left="stacked")` opens a page of the run `tiny` in a new session."""
+    tabs = []
+
+    def visit_(page="", **query):
+        tabs.append(Tab(browser, server))
+        return tabs[-1].open(page, **{"run": "tiny"} | query)
+
+    yield visit_
+    for tab in tabs:
+        tab.page.context.close()
+    assert [url for tab in tabs for url in tab.refused] == [], "A page asked another host"
