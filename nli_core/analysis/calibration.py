@@ -1,0 +1,132 @@
+"""Whether a model's confidence can be believed, and what it is good for.
+
+Probabilities assume equal priors, so the calibration figures weight the L1s equally. Top-k accuracy
+and abstention count every row once, as accuracy does. All need rows that have probabilities.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nli_core.analysis.probabilities import Scored, balanced_weights
+from nli_core.analysis.rates import group_rates, overall_rate
+
+BINS = 10
+_SIMULATIONS = 200
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A model's confidence against how often it is right, with the L1s weighted equally."""
+
+    n: int
+    error: float
+    """The expected calibration error."""
+    noise: float
+    """The error that a perfectly calibrated model stays below 95% of the time on as many rows."""
+    confidence: float
+    accuracy: float
+    low: float
+    high: float
+
+    @property
+    def verdict(self) -> str:
+        """The figures in a word or two."""
+        if self.confidence > self.high:
+            return "overconfident"
+        if self.confidence < self.low:
+            return "underconfident"
+        return "well calibrated" if self.error <= self.noise else "calibrated only on average"
+
+
+def reliability(predictions: pd.DataFrame, labels: Sequence[str], bins: int = BINS) -> pd.DataFrame:
+    """`start, end, n, share, confidence, accuracy, low, high` of each bin that has rows.
+
+    A bin holds the confidences above `start` and up to `end`.
+    """
+    scored = Scored.of(predictions, labels)
+    weight, place = balanced_weights(scored.gold), _bin_of(scored.confidence, bins)
+    rates = group_rates(place, scored.right, scored.writer, weight)
+    share = np.bincount(place, weight)[rates.index]
+    return rates.assign(
+        start=rates.index / bins,
+        end=(rates.index + 1) / bins,
+        share=share,
+        confidence=np.bincount(place, weight * scored.confidence)[rates.index] / share,
+        accuracy=rates["rate"],
+    )[["start", "end", "n", "share", "confidence", "accuracy", "low", "high"]].reset_index(
+        drop=True
+    )
+
+
+def expected_calibration_error(
+    predictions: pd.DataFrame, labels: Sequence[str], bins: int = BINS
+) -> float:
+    """The mean gap between confidence and accuracy over equal-width bins, L1s weighted equally."""
+    table = reliability(predictions, labels, bins)
+    return float(table["share"] @ (table["accuracy"] - table["confidence"]).abs())
+
+
+def calibration(predictions: pd.DataFrame, labels: Sequence[str]) -> Calibration:
+    """The calibration error, with what is needed to judge it."""
+    scored = Scored.of(predictions, labels)
+    weight, confidence = balanced_weights(scored.gold), scored.confidence
+    place = _bin_of(confidence, BINS)
+    random = np.random.default_rng(0)
+    errors = [
+        np.abs(np.bincount(place, weight * (right - confidence))).sum()
+        for right in (random.random(len(scored)) < confidence for _ in range(_SIMULATIONS))
+    ]
+    accuracy = overall_rate(scored.right, scored.writer, weight)
+    return Calibration(
+        n=len(scored),
+        error=expected_calibration_error(predictions, labels),
+        noise=float(np.quantile(errors, 0.95)),
+        confidence=float(weight @ confidence),
+        accuracy=accuracy["rate"],
+        low=accuracy["low"],
+        high=accuracy["high"],
+    )
+
+
+def truth_ranks(scored: Scored) -> np.ndarray:
+    """Where each row ranks its true L1, from 1. Ties go to the earlier label, as in `argmax`."""
+    truth = scored.truth[:, None]
+    earlier = np.arange(scored.probabilities.shape[1]) < scored.gold[:, None]
+    ahead = (scored.probabilities > truth) | ((scored.probabilities == truth) & earlier)
+    return ahead.sum(axis=1) + 1
+
+
+def top_k_accuracy(predictions: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
+    """`k, n, accuracy, low, high, chance`: how often the truth is among the k likeliest L1s."""
+    scored = Scored.of(predictions, labels)
+    ranks = truth_ranks(scored)
+    rows = [
+        {"k": k, **overall_rate(ranks <= k, scored.writer), "chance": k / len(labels)}
+        for k in range(1, len(labels) + 1)
+    ]
+    return pd.DataFrame(rows).rename(columns={"rate": "accuracy"})
+
+
+def accuracy_by_coverage(
+    predictions: pd.DataFrame, labels: Sequence[str], steps: int = 20
+) -> pd.DataFrame:
+    """`threshold, coverage, n, accuracy, low, high` if the model abstains below each threshold.
+
+    Coverage rises to 1 in `steps` steps, or fewer: rows of equal confidence stay together.
+    """
+    scored = Scored.of(predictions, labels)
+    confidence, right = scored.confidence, scored.right
+    kept = -(-np.arange(1, steps + 1) * len(scored) // steps)
+    rows = []
+    for cut in np.unique(np.sort(confidence)[len(scored) - kept])[::-1]:
+        answered = confidence >= cut
+        rate = overall_rate(right[answered], scored.writer[answered])
+        rows.append({"threshold": cut, "coverage": answered.mean(), **rate})
+    return pd.DataFrame(rows).rename(columns={"rate": "accuracy"})
+
+
+def _bin_of(confidence: np.ndarray, bins: int) -> np.ndarray:
+    return np.searchsorted(np.arange(1, bins) / bins, confidence)

@@ -1,0 +1,19 @@
+"""Counts, lists and p-values as they read in a sentence."""
+
+from collections.abc import Sequence
+
+
+def counted(number: int, noun: str) -> str:
+    """For example "1 essay" or "1,200 essays"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    """For example "A, B and C", or "A, B and 4 more"."""
+    shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def p_text(p: float) -> str:
+    """For example "p = 0.031" or "p < 0.001"."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
