@@ -34,6 +34,10 @@ class Corpus:
     """The name under which `l1lens fetch` knows this corpus."""
     skipped: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)
+    """Every column, where the corpus is a table."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The column that was used for each role, such as `text` and `l1`."""
 
     @property
     def checksum(self) -> str:

@@ -1,0 +1,17 @@
+"""Files in, essays out. docs/data.md lists the layouts and the limits."""
+
+from nli_core.corpus.named import fetch, find_named, store_named
+from nli_core.corpus.options import ReadOptions
+from nli_core.corpus.reading import read_corpus, summarise
+from nli_core.corpus.types import Corpus, Essay
+
+__all__ = [
+    "Corpus",
+    "Essay",
+    "ReadOptions",
+    "fetch",
+    "find_named",
+    "read_corpus",
+    "store_named",
+    "summarise",
+]

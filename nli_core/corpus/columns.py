@@ -1,0 +1,159 @@
+"""Which column of a table plays which role."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from nli_core.corpus.messages import listing, quoted
+from nli_core.corpus.options import NO_COLUMN
+from nli_core.errors import L1LensError
+
+
+class TableError(L1LensError):
+    """A problem in a table whose header was read, so that a form can offer its columns."""
+
+    def __init__(
+        self, message: str, header: Sequence[str] = (), columns: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.header = list(header)
+        self.columns = dict(columns or {})
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a column can be for. A column with the role's own name is always preferred."""
+
+    name: str
+    meaning: str
+    usual: str
+    """Other names for it, as `key` reduces them, separated by spaces."""
+    vague: str = ""
+    """Names that count only when no usual one is there."""
+    must_be_clear: bool = False
+    """Whether to stop, rather than take the first, when two columns fit equally well."""
+
+
+TEXT = Role(
+    "text",
+    "the essays",
+    "essay answer essaytext fulltext learnertext answertext response responsetext composition",
+    "texts essays content body document writing rawtext texte texto testo aufsatz sentence",
+    must_be_clear=True,
+)
+L1 = Role(
+    "l1",
+    "the native language",
+    "nativelanguage nativelang mothertongue firstlanguage nativetongue motherlanguage l1language "
+    "languagel1 nativelanguagel1 l1nativelanguage firstlanguagel1 mothertonguel1 l1code "
+    "muttersprache erstsprache languematernelle lenguamaterna linguamadre",
+    "language lang label gold homelanguage",
+    must_be_clear=True,
+)
+ID = Role(
+    "id", "the essay's id", "essayid textid docid documentid answerid responseid", "filename file"
+)
+WRITER = Role(
+    "writer",
+    "the writer",
+    "writerid authorid learnerid studentid participantid candidateid userid anonid testtakerid "
+    "subjectid speakerid",
+    "author learner student participant candidate user",
+    must_be_clear=True,
+)
+PROMPT = Role(
+    "prompt", "the prompt", "promptid essayprompt topic topicid task taskid", "questionid question"
+)
+LEVEL = Role(
+    "level",
+    "the proficiency level",
+    "cefr cefrlevel proficiency proficiencylevel scorelevel levelid",
+)
+SPLIT = Role("split", "the split", "datasplit traintest", "partition subset set")
+
+CORPUS_ROLES = (TEXT, L1, ID, WRITER, PROMPT, LEVEL, SPLIT)
+
+
+def key(name: str) -> str:
+    """A header without its case, accents, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name[:200]).casefold())
+
+
+def known_keys(roles: Sequence[Role], chosen: Mapping[str, str | None]) -> set[str]:
+    """The names by which a header row can be told from the rows around it."""
+    usual = {name for role in roles for name in f"{role.name} {role.usual} {role.vague}".split()}
+    return (usual | {key(name) for name in chosen.values() if name}) - {"", NO_COLUMN}
+
+
+def assign(
+    header: Sequence[str],
+    roles: Sequence[Role],
+    chosen: Mapping[str, str | None],
+    notes: list[str],
+) -> dict[str, str]:
+    """The column for each role that has one: the user's choice, or else one with a usual name."""
+    columns: dict[str, str] = {}
+    for role in roles:
+        name = chosen.get(role.name)
+        if name and (column := _named(header, role, name)):
+            columns[role.name] = column
+    # One column may give both the id and the writer, but the text or the L1 gives nothing else.
+    taken = {column for role, column in columns.items() if role not in ("id", "writer")}
+    free = [column for column in header if column not in taken]
+    unclear = []
+    for role in roles:
+        if chosen.get(role.name) is not None:
+            continue
+        tiers = [_matching(free, names) for names in (role.name, role.usual, role.vague)]
+        best = next((tier for tier in tiers if tier), [])
+        if len(best) > 1 and role.must_be_clear:
+            unclear.append((role, best))
+        elif best:
+            columns[role.name] = best[0]
+            if others := [column for column in tiers[0] + tiers[1] if column != best[0]]:
+                notes.append(
+                    f"{quoted(best[0])} was taken for {role.meaning}, not {listing(others)}; "
+                    f"--{role.name}-column changes that."
+                )
+    if unclear:
+        role, best = unclear[0]
+        raise TableError(
+            f"More than one column could hold {role.meaning}: {listing(best)}. "
+            f"Choose one with --{role.name}-column.",
+            header,
+            columns,
+        )
+    return {role.name: columns[role.name] for role in roles if role.name in columns}
+
+
+def require(header: Sequence[str], columns: Mapping[str, str], *roles: Role) -> None:
+    """Stop unless each of `roles` has a column."""
+    if lacking := [role for role in roles if role.name not in columns]:
+        raise TableError(
+            f"No column was recognised for {' or '.join(role.meaning for role in lacking)}. "
+            f"The columns are {listing(header, 12)}. Name the right one with "
+            f"{' and '.join(f'--{role.name}-column' for role in lacking)}, "
+            "or add a header row if the table has none.",
+            header,
+            columns,
+        )
+
+
+def _matching(header: Sequence[str], names: str) -> list[str]:
+    # A repeated header is told apart as "text (2)", and competes with the first.
+    keys = {column: key(re.sub(r" \(\d+\)$", "", column)) for column in header}
+    return [column for name in names.split() for column in header if keys[column] == name]
+
+
+def _named(header: Sequence[str], role: Role, name: str) -> str | None:
+    matches = [column for column in header if column == name] or [
+        column for column in header if key(column) == key(name)
+    ]
+    if not matches and name.casefold() != NO_COLUMN:
+        raise TableError(
+            f"There is no column {quoted(name)}. "
+            f"Give --{role.name}-column one of {listing(header, 12)}.",
+            header,
+        )
+    return matches[0] if matches else None

@@ -1,0 +1,77 @@
+"""MERLIN: one file per text, with a header of metadata."""
+
+import re
+
+from nli_core.corpus.collecting import UNREADABLE, Collector
+from nli_core.corpus.files import Files, stem
+from nli_core.corpus.layouts.folders import read_texts
+from nli_core.corpus.layouts.known import KNOWN
+from nli_core.corpus.messages import quoted
+from nli_core.corpus.options import ReadOptions
+from nli_core.corpus.types import Corpus
+from nli_core.errors import L1LensError
+from nli_core.languages import normalise_label
+
+_CODES = {"German": "de", "Italian": "it", "Czech": "cs"}
+_START = re.compile(r"^Learner text ?:", re.MULTILINE | re.IGNORECASE)
+_CORRECTIONS = re.compile(r"^(-{5,}\s*)?^Target hypothesis", re.MULTILINE | re.IGNORECASE)
+
+
+def read(files: Files, options: ReadOptions) -> Corpus | None:
+    """Read one copy of one language, if these are MERLIN's files."""
+    names = _one_copy(files)
+    if not names:
+        return None
+    language, names = _one_language(names, options.language)
+    collector = Collector(options.min_words)
+    texts = read_texts(files, names, options, collector)
+    for name in sorted(texts):
+        parts = _START.split(texts[name], maxsplit=1)
+        if len(parts) == 1:
+            collector.skip(UNREADABLE, f"{quoted(name)} has no “Learner text:” line.")
+            continue
+        pairs = (line.partition(":") for line in parts[0].splitlines())
+        fields = {field.strip().lower(): value.strip() for field, _, value in pairs}
+        task, _, task_id = fields.get("task", "").partition("- ID:")
+        language = language or normalise_label(fields.get("test language", ""))
+        collector.add(
+            stem(name),
+            _CORRECTIONS.split(parts[1])[0],
+            fields.get("mother tongue", ""),
+            fields.get("author id"),
+            task.strip() or task_id,
+            fields.get("overall cefr rating"),
+        )
+    about = KNOWN["merlin"] | {"name": f"MERLIN {language or ''}".strip()}
+    return collector.corpus(**about, layout="merlin", language=_CODES.get(language or ""))
+
+
+def _one_copy(files: Files) -> list[str]:
+    names = files.with_suffix(".txt")
+    if proper := [name for name in names if "meta_ltext" in name.lower().split("/")]:
+        return proper
+    # Someone may name a folder further down, which only its files' headers give away.
+    head = files.read(names[len(names) // 2], 4096) if names else b""
+    if b"Author ID" in head and b"Mother tongue" in head:
+        return list({stem(name): name for name in reversed(names)}.values())
+    return []
+
+
+def _one_language(names: list[str], wanted: str | None) -> tuple[str | None, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        folder = name.rpartition("/")[0].rpartition("/")[2].title()
+        if folder in _CODES:
+            groups.setdefault(folder, []).append(name)
+    if not groups:
+        return None, names
+    language = normalise_label(wanted or "")
+    if language not in _CODES and len(groups) == 1:
+        language = next(iter(groups))
+    if language not in groups:
+        choices = " or ".join(f"--language {_CODES[each]}" for each in groups)
+        raise L1LensError(
+            f"This copy of MERLIN has texts in {' and '.join(groups)}, and a run is for one "
+            f"language. Choose it with {choices}."
+        )
+    return language, groups[language]

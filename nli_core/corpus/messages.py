@@ -1,0 +1,46 @@
+"""Quoting a user's values in a message without letting them swamp it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from nli_core.errors import L1LensError
+
+
+def quoted(value: str, width: int = 60) -> str:
+    """A value in quotation marks, on one line, cut to `width`."""
+    line = "".join(char if char.isprintable() else " " for char in value[: width + 1])
+    return f"“{line if len(line) <= width else line[: width - 1] + '…'}”"
+
+
+def listing(values: Iterable[str], limit: int = 5) -> str:
+    """The first few values, quoted, and how many more there are."""
+    items = list(values)
+    shown = ", ".join(quoted(item) for item in items[:limit])
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as `1 row` or `1,200 rows`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def parsing(name: str, kind: str) -> Iterator[None]:
+    """Turn a library's failure on a damaged file into a message.
+
+    The readers of zip, XML, PDF and Parquet raise almost any type of exception on bad bytes.
+    """
+    try:
+        yield
+    except L1LensError:
+        raise
+    except PermissionError as error:
+        raise L1LensError(
+            f"{quoted(name)} cannot be opened: permission denied. "
+            "Close it in other programs, or change its permissions."
+        ) from error
+    except Exception as error:
+        raise L1LensError(
+            f"{quoted(name)} cannot be read as {kind}: it is damaged, incomplete, protected by a "
+            "password or of another type. Save or download it again."
+        ) from error

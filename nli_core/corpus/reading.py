@@ -1,0 +1,84 @@
+"""From a path or a name to a corpus."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from nli_core.corpus.files import Files, open_files
+from nli_core.corpus.layouts import fce, folders, merlin, table, toefl
+from nli_core.corpus.messages import listing, quoted
+from nli_core.corpus.named import NAMED, find_named
+from nli_core.corpus.options import ReadOptions
+from nli_core.corpus.types import Corpus
+from nli_core.errors import L1LensError
+
+# Each gives None for files that are not in its layout. The most particular come first.
+_READERS = (toefl.read, fce.read, merlin.read, table.read, folders.read)
+
+
+def read_corpus(source: str | Path, options: ReadOptions | None = None) -> Corpus:
+    """Read a table, a folder, an archive, or a corpus that `fetch` knows by name."""
+    with open_files(_locate(source)) as files:
+        for reader in _READERS:
+            if corpus := reader(files, options or ReadOptions()):
+                return corpus
+        raise _unrecognised(files)
+
+
+def summarise(corpus: Corpus) -> dict[str, Any]:
+    """What was understood, as the record of `l1lens inspect --json`."""
+    labels = Counter(essay.l1 for essay in corpus.essays)
+    return {
+        "essays": len(corpus.essays),
+        "writers": len({essay.writer for essay in corpus.essays}),
+        "labels": dict(sorted(labels.items(), key=lambda item: (-item[1], item[0]))),
+        "skipped": dict(sorted(corpus.skipped.items())),
+        "name": corpus.name,
+        "layout": corpus.layout,
+        "language": corpus.language,
+        "licence": corpus.licence,
+        "columns": corpus.columns,
+        "prompts": len({essay.prompt for essay in corpus.essays} - {None}),
+        "levels": sorted({essay.level for essay in corpus.essays if essay.level}),
+        "split": dict(Counter(essay.split for essay in corpus.essays if essay.split)),
+        "notes": corpus.notes,
+    }
+
+
+def _locate(source: str | Path) -> Path:
+    name, path = str(source).lower(), Path(source)
+    try:
+        is_run = (path / "run.json").is_file()
+        exists = bool(name) and (path.is_file() or path.is_dir())
+    except OSError:
+        is_run = exists = False
+    if exists and not is_run:
+        return path
+    if name in NAMED:
+        if found := find_named(name):
+            return found
+        raise L1LensError(
+            f"The corpus {name} is not on this machine. Download it with `l1lens fetch {name}`, "
+            f"or set L1LENS_CORPORA to the folder that holds {NAMED[name].file_name}."
+        )
+    if is_run:
+        raise L1LensError(
+            f"{source} is a run, not a corpus. Name the essays that it was made from."
+        )
+    raise L1LensError(
+        f"There is no file or folder {source}. Check the path, or name a corpus that "
+        f"`l1lens fetch` knows: {' or '.join(NAMED)}."
+    )
+
+
+def _unrecognised(files: Files) -> L1LensError:
+    if inner := files.with_suffix(".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz"):
+        return L1LensError(
+            f"{quoted(files.title)} holds no essays, only further archives: {listing(inner, 3)}. "
+            "Name one of them, or unpack them into one folder."
+        )
+    found = f"holds {listing(files.names, 3)}" if files.names else "is empty"
+    return L1LensError(
+        f"No corpus was recognised in {quoted(files.title)}, which {found}. Give a table with "
+        "text and l1 columns, or a folder with one subfolder of .txt or .docx files for each L1."
+    )

@@ -1,0 +1,49 @@
+"""Any kind of table as a header and rows of strings."""
+
+from collections.abc import Set
+
+from nli_core.corpus.files import Files
+from nli_core.corpus.messages import parsing, quoted
+from nli_core.corpus.options import ReadOptions
+from nli_core.corpus.tables.delimited import read_delimited
+from nli_core.corpus.tables.excel import read_excel
+from nli_core.corpus.tables.grid import Table
+from nli_core.corpus.tables.records import read_json, read_parquet
+from nli_core.errors import L1LensError
+
+__all__ = ["SUFFIXES", "Table", "read_table"]
+
+_JSON = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", *_JSON)
+
+
+def read_table(files: Files, name: str, options: ReadOptions, known: Set[str]) -> Table:
+    """Read one table, by its content where that shows its kind. `known` are likely headers."""
+    head, lower = files.read(name, 256), name.lower()
+    if not head:
+        raise L1LensError(f"{quoted(name)} is empty. Save or download it again.")
+    if head.startswith(b"version https://git-lfs"):
+        raise L1LensError(
+            f"{quoted(name)} is a Git LFS pointer, not the data: a plain clone leaves that out. "
+            "Run `git lfs pull` in the clone or, for PELIC, `l1lens fetch pelic`."
+        )
+    if lower.endswith((".docx", ".pdf")):
+        raise L1LensError(
+            f"{quoted(name)} is one document, not a table. Name a table, or a folder with one "
+            "subfolder of essays for each L1."
+        )
+    if head.startswith(b"\xd0\xcf\x11\xe0") or lower.endswith((".ods", ".numbers")):
+        raise L1LensError(
+            f"{quoted(name)} is a spreadsheet in a format that is not read, or has a password. "
+            "Save it as .xlsx or .csv."
+        )
+    if head.startswith(b"PK\x03\x04") or lower.endswith((".xlsx", ".xlsm")):
+        with parsing(name, "an Excel workbook"), files.open(name) as stream:
+            return read_excel(name, stream, options.sheet, known)
+    if head.startswith(b"PAR1") or lower.endswith(".parquet"):
+        with parsing(name, "Parquet"), files.open(name) as stream:
+            return read_parquet(name, stream)
+    with parsing(name, "a table"), files.open(name) as stream:
+        if lower.endswith(_JSON) or head.startswith(b'{"'):
+            return read_json(name, stream, options.encoding)
+        return read_delimited(name, stream, options, known)

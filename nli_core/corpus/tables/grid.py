@@ -1,0 +1,107 @@
+"""Finding the table in a grid of cells that may have titles, gaps and repeated headers."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from nli_core.corpus.columns import key
+from nli_core.corpus.messages import counted, quoted
+from nli_core.errors import L1LensError
+
+Row = tuple[int, list[str]]
+"""A row's number, as an editor or a spreadsheet shows it, and its cells."""
+
+HEADER_WITHIN = 30
+# PELIC's annotations, which are most of its size and of no use here.
+_BULK = {"tokens", "toklempos"}
+
+
+@dataclass
+class Table:
+    """Rows that are as wide as the header, whose names are unique."""
+
+    name: str
+    header: list[str]
+    rows: list[Row]
+    notes: list[str] = field(default_factory=list)
+
+    def records(self, columns: Mapping[str, str]) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row's number, and its cell for each role in `columns`."""
+        places = {role: self.header.index(column) for role, column in columns.items()}
+        for number, cells in self.rows:
+            yield number, {role: cells[place] for role, place in places.items()}
+
+
+def as_text(value: object) -> str:
+    """A typed cell as its user would write it."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "replace")
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    return str(value)
+
+
+def filled(rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows that have something in them."""
+    return (row for row in rows if any(cell.strip() for cell in row[1]))
+
+
+def locate_header(rows: Sequence[Row], known: Set[str]) -> tuple[int, int]:
+    """The position of the header among a grid's first rows, and how many known names it has."""
+    hits = [len({key(cell) for cell in cells} & known) for _, cells in rows]
+    if max(hits) >= 2:
+        return hits.index(max(hits)), max(hits)
+    widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in rows]
+    usual = max(Counter(widths).items(), key=lambda item: (item[1], item[0]))[0]
+    first = next(
+        place for place, width in enumerate(widths) if width >= max(usual - 1, min(usual, 2))
+    )
+    return first, hits[first]
+
+
+def from_grid(name: str, grid: Iterable[Row], known: Set[str], *, ragged: bool) -> Table:
+    """The table in `grid`. Unless it may be `ragged`, cells beyond the header are an error."""
+    rows = filled(grid)
+    top = list(islice(rows, HEADER_WITHIN))
+    if not top:
+        raise L1LensError(f"{quoted(name)} is empty. Check that it is the right file.")
+    place, _ = locate_header(top, known)
+    names = top[place][1]
+    table = Table(name, unique_names(names), [])
+    if place:
+        table.notes.append(f"Ignored {counted(place, 'title row')} above the header.")
+    bulk = [at for at, cell in enumerate(names) if key(cell) in _BULK - known]
+    for number, cells in chain(top[place + 1 :], rows):
+        if cells == names:  # Files that were joined end to end repeat their header.
+            continue
+        if not ragged and any(cell.strip() for cell in cells[len(names) :]):
+            raise L1LensError(
+                f"Line {number} of {quoted(name)} has {len(cells)} cells, but the header has "
+                f"{len(names)}. Put quotation marks around any text that holds the separator, "
+                "or name the separator with --delimiter."
+            )
+        cells = cells[: len(names)] + [""] * (len(names) - len(cells))
+        for at in bulk:
+            cells[at] = ""
+        table.rows.append((number, cells))
+    return table
+
+
+def unique_names(cells: Iterable[str]) -> list[str]:
+    """Header cells, tidied, with a name for each blank one and a number for each repeat."""
+    names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for place, cell in enumerate(cells, start=1):
+        printable = cell.replace("\ufeff", "").encode("utf-8", "replace").decode()
+        name = base = " ".join(printable.split()) or f"column {place}"
+        while name in names:
+            repeats[base] += 1
+            name = f"{base} ({repeats[base] + 1})"
+        names[name] = None
+    return list(names)

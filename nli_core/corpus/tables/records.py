@@ -1,0 +1,88 @@
+"""Tables whose rows name their own fields: JSON Lines, JSON and Parquet."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from nli_core.corpus.decoding import detect
+from nli_core.corpus.files import check_unpacked
+from nli_core.corpus.messages import quoted
+from nli_core.corpus.tables.grid import Table, as_text, filled, unique_names
+from nli_core.errors import L1LensError
+
+_SPACE = re.compile(r"[\s\ufeff]*")
+_MAX_FIELDS = 1000
+
+
+def read_json(name: str, stream: IO[bytes], chosen_encoding: str | None) -> Table:
+    """Read one object per line, or a list of objects. A nested field is named `outer.inner`."""
+    encoding = detect(name, stream, chosen_encoding)
+    stream.seek(0)
+    values = list(_values(name, stream.read().decode(encoding.codec, encoding.errors)))
+    if len(values) == 1 and (items := _only_list(values[0][1])) is not None:
+        values = list(enumerate(items, start=1))
+    for number, value in values:
+        if not isinstance(value, dict):
+            raise L1LensError(
+                f"Record {number} of {quoted(name)} is not a JSON object. "
+                'Write one object per line, such as {"text": "…", "l1": "German"}.'
+            )
+    records = [(number, dict(_flat(value))) for number, value in values]
+    fields = list(dict.fromkeys(field for _, record in records for field in record))
+    if not 0 < len(fields) <= _MAX_FIELDS:
+        raise L1LensError(
+            f"{quoted(name)} holds no table. Write one object per line, with like fields."
+        )
+    rows = ((number, [record.get(field, "") for field in fields]) for number, record in records)
+    notes = [encoding.note] if encoding.note else []
+    return Table(name, unique_names(fields), list(filled(rows)), notes)
+
+
+def _values(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    decoder = json.JSONDecoder(parse_int=str, strict=False)
+    line, start, end = 1, 0, 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        line += text.count("\n", start, space.end())
+        start = space.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise L1LensError(
+                f"Line {error.lineno} of {quoted(name)} is not valid JSON ({error.msg}). "
+                "Mend that line, or export the file again."
+            ) from error
+        yield line, value
+
+
+def _only_list(value: Any) -> list[Any] | None:
+    """The records of `[…]` or of `{"essays": […]}`."""
+    if isinstance(value, dict):
+        lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+        return lists[0] if len(lists) == 1 else None
+    return value if isinstance(value, list) else None
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for field, value in record.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{field}.")
+        else:
+            yield prefix + field, as_text(value)
+
+
+def read_parquet(name: str, stream: IO[bytes]) -> Table:
+    """Read a Parquet file, counting its size as it unpacks."""
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(stream)
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    check_unpacked(name, sum(group.total_byte_size for group in groups))
+    cells: list[list[str]] = []
+    size = 0
+    for batch in file.iter_batches(batch_size=256, use_threads=False):
+        size += batch.nbytes + 64 * batch.num_rows * batch.num_columns  # What a string costs.
+        check_unpacked(name, size)
+        columns = [map(as_text, column.to_pylist()) for column in batch.columns]
+        cells.extend(map(list, zip(*columns, strict=True)))
+    return Table(name, unique_names(file.schema_arrow.names), list(filled(enumerate(cells, 1))))

@@ -1,0 +1,172 @@
+"""L1 labels as people write them, and the branch that each language belongs to."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import Any
+
+# Each entry is a language's code and the English name that it gets as a label.
+_BRANCHES = {
+    "Germanic": "af Afrikaans, da Danish, nl Dutch, en English, fo Faroese, fy Frisian, de German, "
+    "is Icelandic, nds Low German, lb Luxembourgish, no Norwegian, sco Scots, sv Swedish, "
+    "gsw Swiss German, yi Yiddish",
+    "Romance": "ast Asturian, ca Catalan, co Corsican, fr French, gl Galician, it Italian, "
+    "oc Occitan, pt Portuguese, ro Romanian, rm Romansh, sc Sardinian, scn Sicilian, es Spanish",
+    "Slavic": "be Belarusian, bs Bosnian, bg Bulgarian, hr Croatian, cs Czech, mk Macedonian, "
+    "cnr Montenegrin, pl Polish, ru Russian, sr Serbian, sh Serbo-Croatian, sk Slovak, "
+    "sl Slovenian, uk Ukrainian",
+    "Baltic": "lv Latvian, lt Lithuanian",
+    "Celtic": "br Breton, ga Irish, gd Scottish Gaelic, cy Welsh",
+    "Hellenic": "el Greek",
+    "Albanian": "sq Albanian",
+    "Armenian": "hy Armenian",
+    "Indo-Aryan": "as Assamese, bn Bengali, bho Bhojpuri, dv Divehi, gu Gujarati, hi Hindi, "
+    "ks Kashmiri, kok Konkani, mai Maithili, mr Marathi, ne Nepali, or Odia, pa Punjabi, "
+    "rom Romani, sd Sindhi, si Sinhala, ur Urdu",
+    "Iranian": "bal Balochi, prs Dari, ku Kurdish, os Ossetian, ps Pashto, fa Persian, tg Tajik",
+    "Dravidian": "kn Kannada, ml Malayalam, ta Tamil, te Telugu",
+    "Finnic": "et Estonian, fi Finnish",
+    "Ugric": "hu Hungarian",
+    "Turkic": "az Azerbaijani, ba Bashkir, cv Chuvash, kk Kazakh, ky Kyrgyz, tt Tatar, "
+    "tr Turkish, tk Turkmen, ug Uyghur, uz Uzbek",
+    "Mongolic": "mn Mongolian",
+    "Semitic": "am Amharic, ar Arabic, he Hebrew, mt Maltese, ti Tigrinya",
+    "Berber": "kab Kabyle, zgh Tamazight",
+    "Cushitic": "om Oromo, so Somali",
+    "Chadic": "ha Hausa",
+    "Sinitic": "yue Cantonese, zh Chinese, hak Hakka, cmn Mandarin, nan Min Nan, wuu Wu Chinese",
+    "Tibeto-Burman": "my Burmese, dz Dzongkha, bo Tibetan",
+    "Japonic": "ja Japanese",
+    "Koreanic": "ko Korean",
+    "Tai": "lo Lao, th Thai",
+    "Austroasiatic": "km Khmer, vi Vietnamese",
+    "Malayo-Polynesian": "ceb Cebuano, fj Fijian, fil Filipino, id Indonesian, jv Javanese, "
+    "mg Malagasy, ms Malay, mi Maori, sm Samoan, su Sundanese, tl Tagalog, to Tongan",
+    "Bantu": "ny Chichewa, lg Ganda, ki Kikuyu, rw Kinyarwanda, rn Kirundi, ln Lingala, "
+    "sn Shona, st Sotho, sw Swahili, tn Tswana, xh Xhosa, zu Zulu",
+    "Volta-Niger": "ig Igbo, yo Yoruba",
+    "Kwa": "ak Akan, ee Ewe",
+    "Senegambian": "ff Fula, wo Wolof",
+    "Mande": "bm Bambara",
+    "Kartvelian": "ka Georgian",
+    "Basque": "eu Basque",
+    "Quechuan": "qu Quechua",
+    "Tupian": "gn Guarani",
+}
+_ENTRIES = [
+    (branch, *entry.split(" ", 1))
+    for branch, entries in _BRANCHES.items()
+    for entry in entries.split(", ")
+]
+_FAMILY = {name: branch for branch, _, name in _ENTRIES}
+_BY_CODE = {code: name for _, code, name in _ENTRIES} | {"nb": "Norwegian", "nn": "Norwegian"}
+_BY_NAME = {name.casefold(): name for name in _FAMILY} | {
+    "slovene": "Slovenian",
+    "farsi": "Persian",
+    "taiwanese": "Taiwanese",
+    "chinese mandarin": "Mandarin",
+    "chinese cantonese": "Cantonese",
+    "greek modern": "Greek",
+    "modern greek": "Greek",
+}
+_FAMILY["Taiwanese"] = "Sinitic"
+
+_NO_ANSWER = re.compile(
+    r"\W*(|others?|other language|unknown|unk|und|undefined|unspecified|none|null|nan|n[./]?a|"
+    r"missing|no answer|not (reported|given|stated|specified|known|available|applicable)|"
+    r"prefer not to (say|answer)|#(value|ref|name))\W*"
+)
+_MANY = {"bilingual", "multilingual", "multiple", "several", "mul"}
+_JOINERS = re.compile(r"\s*(?:[,;/|+&]|\b(?:and|or)\b)\s*", re.IGNORECASE)
+_LOCALE = re.compile(r"([a-z]{2,3})(?:[-_](?:han[st]|latn|cyrl))?(?:[-_]([a-z]{2}|419))?")
+_LONGEST_NAME = 60
+
+
+def normalise_label(raw: str) -> str:
+    """The English name of the language that `raw` names or codes; any other label as typed."""
+    label = _tidy(raw)
+    return _language(label) or label
+
+
+def family_of(label: str) -> str | None:
+    """The branch of a language, such as Romance, or None for a label that is no known language."""
+    if label in _FAMILY:
+        return _FAMILY[label]
+    name = normalise_label(label)
+    if name not in _FAMILY and (code := _code_of_name(name)):  # Such as Brazilian Portuguese.
+        name = _BY_CODE.get(code.split("-")[0], name)
+    return _FAMILY.get(name)
+
+
+def is_missing(raw: str) -> bool:
+    """Whether a label is empty, or a way of giving no answer such as `other` or `n/a`."""
+    return bool(_NO_ANSWER.fullmatch(_tidy(raw).casefold())) and not _is_symbol(raw)
+
+
+def names_several(raw: str) -> bool:
+    """Whether a label lists more than one language, as `German/French` does."""
+    label = _tidy(raw)
+    if label.casefold() in _MANY:
+        return True
+    if _language(label) or len(label) > 4 * _LONGEST_NAME:
+        return False
+    listed = {_language(part.strip("[]()'\" ")) for part in _JOINERS.split(label)}
+    adjacent = {_language(part) for part in re.split(r"[\s-]+", label)}
+    return len(listed - {None}) > 1 or (len(adjacent) > 1 and None not in adjacent)
+
+
+def _is_symbol(raw: str) -> bool:
+    """Emoji, flags among them, are labels like any other, although they hold no letter."""
+    return any(unicodedata.category(char) == "So" for char in raw)
+
+
+def _tidy(raw: str) -> str:
+    visible = re.sub(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]", "", raw)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+@lru_cache(maxsize=4096)
+def _language(label: str) -> str | None:
+    if len(label) > _LONGEST_NAME:
+        return None
+    key = label.casefold()
+    if name := _BY_NAME.get(" ".join(re.sub(r"[(),]", " ", key).split())):
+        return name
+    if locale := _LOCALE.fullmatch(key):
+        return _from_code(*locale.groups())
+    code = _code_of_name(label)
+    # A name with a region, such as Brazilian Portuguese, is a distinction that its user wants.
+    return _from_code(code, None) if code and "-" not in code else None
+
+
+def _from_code(code: str, region: str | None) -> str | None:
+    if code in _BY_CODE and not region:
+        return _BY_CODE[code]
+    import langcodes
+
+    if not langcodes.tag_is_valid(f"{code}-{region}" if region else code):
+        return None
+    language = langcodes.Language.get(code)
+    short = language.language or ""
+    if name := _BY_CODE.get(code) or _BY_CODE.get(short):
+        return name
+    # Nearly any three letters code some small language, but "low" and "mix" do not mean to.
+    return language.language_name() if len(short) == 2 else None
+
+
+def _code_of_name(name: str) -> str | None:
+    from language_data.names import normalize_name
+
+    # `langcodes.find` also accepts prefixes, and so would take "Germany" for German.
+    for language in ("en", "und"):
+        if codes := _names_in(language).get(normalize_name(name)):
+            return str(codes[0].decode())
+    return None
+
+
+@cache
+def _names_in(language: str) -> Any:
+    from language_data.names import load_trie
+    from language_data.util import data_filename
+
+    return load_trie(data_filename(f"trie/{language}/name_to_language.marisa"))
