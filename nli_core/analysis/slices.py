@@ -9,6 +9,7 @@ from scipy import stats
 
 from nli_core.analysis.filters import is_right
 from nli_core.analysis.rates import group_rates
+from nli_core.analysis.wording import counted
 
 MIN_WRITERS = 8
 """A slice with fewer writers is not tested."""
@@ -29,6 +30,12 @@ def accuracy_by(predictions: pd.DataFrame, column: str) -> pd.DataFrame:
     rates = group_rates(group, is_right(rows), _writers(rows))
     table = rates.assign(value=values, accuracy=rates["rate"]).reset_index(drop=True)
     return table[["value", "n", "writers", "accuracy", "low", "high"]]
+
+
+def accuracy_by_length(predictions: pd.DataFrame, bands: int) -> pd.DataFrame:
+    """`accuracy_by` for so many bands of length, each with about as many rows."""
+    names = _length_bands(predictions, bands).map(_band_name, na_action="ignore")
+    return accuracy_by(predictions.assign(band=names), "band")
 
 
 def natural_order(values: pd.Series) -> list[str]:
@@ -98,21 +105,25 @@ def _writers(rows: pd.DataFrame) -> np.ndarray:
     return pd.factorize(rows["writer"], use_na_sentinel=False)[0]
 
 
-def _length_bands(predictions: pd.DataFrame) -> pd.Series:
-    """Each row's quarter of the lengths, as the pair of its fewest and most tokens."""
+def _length_bands(predictions: pd.DataFrame, bands: int = 4) -> pd.Series:
+    """Each row's quantile of the lengths, as the pair of its fewest and most tokens."""
     length = predictions["n_tokens"].astype(float)
     if length.nunique() < 2:
         return pd.Series(None, index=predictions.index, dtype=object)
-    band = pd.qcut(length, 4, labels=False, duplicates="drop")
+    band = pd.qcut(length, bands, labels=False, duplicates="drop")
     ends = length.groupby(band).agg(["min", "max"]).astype(int)
     return band.map({key: (low, high) for key, low, high in ends.itertuples()})
+
+
+def _band_name(band: tuple[int, int]) -> str:
+    return f"{band[0]}–{band[1]} tokens" if band[0] < band[1] else counted(band[0], "token")
 
 
 def _described(rates: pd.DataFrame, values: dict[str, pd.Index]) -> pd.DataFrame:
     columns: dict[str, list] = {name: list(own) for name, own in values.items()}
     shown = dict(columns)
     if bands := columns.pop("length", None):
-        shown["length"] = [f"{low}–{high} tokens" for low, high in bands]
+        shown["length"] = list(map(_band_name, bands))
         columns["shortest"], columns["longest"] = map(list, zip(*bands, strict=True))
     phrases = [[f"{_TITLES[name]} {value}" for value in own] for name, own in shown.items()]
     return rates.assign(slice=[", ".join(row) for row in zip(*phrases, strict=True)], **columns)

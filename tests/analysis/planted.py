@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from nli_core.runs import Run, load_run
+from nli_core.runs.writing import new_run
+
 LABELS = ["Dutch", "German", "Italian", "Spanish"]
 
 
@@ -37,3 +40,28 @@ def answered(gold, chance_right, *, seed=0, labels=LABELS, **columns) -> pd.Data
     wrong = (codes + random.integers(1, len(labels), len(gold))) % len(labels)
     predicted = np.where(random.random(len(gold)) < chance_right, codes, wrong)
     return table(gold, np.array(labels)[predicted], labels=labels, **columns)
+
+
+def write_run(path, models, *, labels=LABELS, sentences=None, tables=None, **info) -> Run:
+    """A run folder of the given predictions by model, with further tables and `run.json` keys."""
+    scores = [f"p_{label}" for label in labels]
+    essays = next(iter(models.values()))
+    essays = essays[["id", "writer", "gold", "prompt", "level", "fold", "n_tokens"]]
+    documents = pd.concat([rows.assign(model=name) for name, rows in models.items()])
+    shared = ["id", "gold", "predicted", "n_tokens", *scores]
+    with new_run(path) as draft:
+        draft.info = {
+            "labels": list(labels),
+            "models": list(models),
+            "sentence_models": [] if sentences is None else ["sentence"],
+            "settings": {},
+            "corpus": {"name": "planted"},
+            "evaluation": {"kind": "folds"},
+        } | info
+        draft.table("essays", essays.assign(checksum=""))
+        draft.table("documents", documents[[*shared, "writer", "fold", "model"]])
+        if sentences is not None:
+            draft.table("sentences", sentences[[*shared, "index", "start", "end"]])
+        for name, rows in (tables or {}).items():
+            draft.table(name, rows)
+    return load_run(path)

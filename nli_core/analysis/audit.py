@@ -1,0 +1,236 @@
+"""Five ways in which a run's scores can mislead, each checked on the run itself."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+import pandas as pd
+
+from nli_core.analysis.duplicates import MIN_SIMILARITY, duplicate_groups, near_duplicates
+from nli_core.analysis.prompt_leak import prompt_leak, telling_prompts
+from nli_core.analysis.wording import counted, listed, p_text
+from nli_core.features.catalogue import visible
+from nli_core.runs.folder import TRAINING_ONLY
+from nli_core.runs.run import Run
+
+LEAK_P, LEAK_GAIN = 0.01, 0.02
+"""A prompt leak must beat the shuffles at this p-value and by this much macro-F1."""
+
+FEW_WRITERS, FEW_HELD_OUT = 20, 10
+
+TOP_FEATURES = 100
+NAME_SHARE, NAME_SHARE_OF_ONE = 0.05, 0.15
+"""The share of names that is too much among all the top features, and among one L1's."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One check. `summary` gives the result in words, or the reason that there is none."""
+
+    key: str
+    title: str
+    status: Literal["clear", "warning", "cannot be checked"]
+    summary: str
+    figures: dict[str, float] = field(default_factory=dict)
+    remedy: str = ""
+    table: pd.DataFrame | None = None
+
+
+def audit(run: Run) -> list[Check]:
+    """Every check, always in the same order."""
+    info, essays = run.info, run.essays
+    pairs = run.table("duplicates")
+    if pairs is None and (texts := run.texts()):
+        pairs = near_duplicates(texts)
+    prompts_held_out = info["settings"].get("group_by") == "prompt"
+    return [
+        check_prompts(essays, prompts_held_out),
+        check_duplicates(essays, pairs),
+        check_writers(essays, info["evaluation"], prompts_held_out),
+        check_classes(essays, run.labels, info["corpus"].get("small_labels") or {}),
+        check_names(run.table("markers"), bool(info["settings"].get("mask_names"))),
+    ]
+
+
+def audit_summary(checks: list[Check]) -> str:
+    """The audit in one sentence."""
+    made = [check for check in checks if check.status != "cannot be checked"]
+    warned = [check.title[0].lower() + check.title[1:] for check in made if check.status != "clear"]
+    if warned:
+        verb = "raises" if len(warned) == 1 else "raise"
+        text = f"{len(warned)} of {counted(len(made), 'check')} {verb} a warning: {listed(warned)}"
+    else:
+        text = f"No warning from {counted(len(made), 'check')}"
+    missing = len(checks) - len(made)
+    return text + (f"; {missing} more cannot be made on this run." if missing else ".")
+
+
+def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check:
+    """Whether the prompt alone predicts the L1, so that topic can pass for language."""
+    result = partial(Check, "prompt", "L1 predictable from the prompt")
+    prompts = essays["prompt"].nunique()
+    if not prompts:
+        reason = "The run records no prompts."
+        return result("cannot be checked", reason, remedy="Give the corpus a prompt column.")
+    if essays["prompt"].nunique(dropna=False) == 1:
+        return result("clear", "Every essay answers the same prompt.", {"prompts": 1})
+    if not essays["prompt"].dropna().duplicated().any():
+        return result("clear", "No two essays answer the same prompt.", {"prompts": prompts})
+    leak = prompt_leak(essays)
+    summary = (
+        f"Guessing from the prompt alone ({counted(prompts, 'prompt')}, writers held out) reaches "
+        f"macro-F1 {leak.macro_f1:.2f}, against {leak.null_mean:.2f} with the L1s shuffled "
+        f"({p_text(leak.p)})."
+    )
+    figures, table = {"prompts": prompts, **vars(leak)}, telling_prompts(essays)
+    if leak.p > LEAK_P or leak.macro_f1 - leak.null_mean < LEAK_GAIN:
+        return result("clear", summary, figures, table=table)
+    if prompts_held_out:
+        summary += " This run holds out whole prompts, so its scores do not gain from that."
+        return result("clear", summary, figures, table=table)
+    remedy = "Train again with `--group-by prompt` and compare the runs to see how much was topic."
+    summary += " Part of a model's score may be topic rather than language."
+    return result("warning", summary, figures, remedy, table)
+
+
+def check_duplicates(essays: pd.DataFrame, pairs: pd.DataFrame | None) -> Check:
+    """Whether an essay occurs twice, so that a model can be tested on what it was trained on."""
+    result = partial(Check, "duplicates", "Duplicate essays")
+    if pairs is None:
+        reason = "The run holds neither the essays' text nor a list of duplicates."
+        return result("cannot be checked", reason, remedy="Import it again with a text column.")
+    about = essays[["id", "writer", "gold", "fold"]]
+    known = pairs["id_a"].isin(about["id"]) & pairs["id_b"].isin(about["id"])
+    pairs = pairs[known]
+    if pairs.empty:
+        summary = (
+            f"No two of the {len(essays):,} essays share {MIN_SIMILARITY:.0%} or more of their "
+            "word trigrams."
+        )
+        return result("clear", summary, {"essays": 0, "groups": 0})
+    table = duplicate_groups(pairs).merge(about, on="id")
+    ends = pairs.melt("similarity", ["id_a", "id_b"], value_name="id")
+    table["similarity"] = table["id"].map(ends.groupby("id")["similarity"].max())
+    groups = table.groupby("group")
+    split = (groups["fold"].transform("nunique") > 1) & (table["fold"] != TRAINING_ONLY)
+    figures = {
+        "essays": len(table),
+        "groups": groups.ngroups,
+        "held_out_with_copy": int(split.sum()),
+        "groups_with_several_l1s": int((groups["gold"].nunique() > 1).sum()),
+    }
+    summary = (
+        f"{len(table):,} essays form {counted(groups.ngroups, 'group')} of copies or near-copies."
+    )
+    if leaked := figures["held_out_with_copy"]:
+        summary += (
+            f" A copy in another fold or split exists for {counted(leaked, 'held-out essay')}."
+        )
+    if mixed := figures["groups_with_several_l1s"]:
+        summary += f" The copies have different L1s in {counted(mixed, 'group')}."
+    remedy = "Keep one essay of each group, and train again."
+    return result("warning", summary, figures, remedy, table)
+
+
+def check_writers(essays: pd.DataFrame, evaluation: dict, prompts_held_out: bool = False) -> Check:
+    """Whether a writer is on both sides, so that knowing the person can pass for knowing the L1."""
+    result = partial(Check, "writers", "Writers on both sides of the split")
+    by_writer = essays.groupby("writer").agg(
+        l1=("gold", "first"), essays=("id", "size"), folds=("fold", "nunique")
+    )
+    shared = by_writer[by_writer["folds"] > 1].reset_index()
+    if recorded := evaluation.get("shared_writers"):
+        dropped = evaluation.get("dropped_essays") or 0
+        summary = (
+            f"The corpus's own split has {counted(recorded, 'writer')} on both sides. Training "
+            f"left out {counted(dropped, 'essay')} of theirs, so this run's scores do not gain "
+            "from it."
+        )
+        remedy = "Expect higher scores from any system that trained on the split as it is given."
+        figures = {"shared_writers": recorded, "dropped_essays": dropped}
+        return result("warning", summary, figures, remedy, shared if len(shared) else None)
+    if prompts_held_out:
+        summary = "Each fold holds out whole prompts, and trains on no essay by their writers."
+        return result("clear", summary, {"shared_writers": 0})
+    if len(shared):
+        summary = (
+            f"The essays of {len(shared):,} of {counted(len(by_writer), 'writer')} lie on both "
+            "sides, so a model can score by recognising the person."
+        )
+        remedy = "Split the essays by writer, and train again."
+        return result("warning", summary, {"shared_writers": len(shared)}, remedy, shared)
+    if essays["fold"].nunique() < 2:
+        reason = "The run does not record which writers its models were trained on."
+        return result("cannot be checked", reason)
+    summary = f"Each of the {len(by_writer):,} writers stays on one side."
+    if (essays["writer"] == essays["id"]).all():
+        summary += " Every essay counts as a writer of its own."
+    return result("clear", summary, {"shared_writers": 0})
+
+
+def check_classes(essays: pd.DataFrame, labels: list[str], left_out: dict[str, int]) -> Check:
+    """Whether an L1 rests on so few people that its figures describe them, not the language."""
+    result = partial(Check, "classes", "Classes with few writers")
+    tested = essays[essays["fold"] != TRAINING_ONLY]
+    counts = {
+        "essays": essays.groupby("gold").size(),
+        "writers": essays.groupby("gold")["writer"].nunique(),
+        "held_out_writers": tested.groupby("gold")["writer"].nunique(),
+    }
+    table = pd.DataFrame(counts).reindex(labels).fillna(0).astype(int).reset_index(names="l1")
+    table = table[table["essays"] > 0].sort_values("writers", kind="stable", ignore_index=True)
+    small = table[(table["writers"] < FEW_WRITERS) | (table["held_out_writers"] < FEW_HELD_OUT)]
+    figures = {"small_classes": len(small), "fewest_writers": int(table["writers"].min())}
+    note = f" Training left out {counted(len(left_out), 'smaller L1')}." if left_out else ""
+    if small.empty:
+        smallest = f"{table['l1'].iloc[0]}, has {figures['fewest_writers']:,} writers"
+        return result("clear", f"The smallest class, {smallest}.{note}", figures, table=table)
+    names = [
+        f"{l1} ({writers}{'' if held_out == writers else f', {held_out} held out'})"
+        for l1, _, writers, held_out in small.itertuples(index=False)
+    ]
+    summary = (
+        f"Too few writers for steady figures in {len(small)} of {len(table)} L1s: "
+        f"{listed(names)}. The bar is {FEW_WRITERS} writers, {FEW_HELD_OUT} of them held out.{note}"
+    )
+    remedy = "Add writers, or leave these L1s out with a higher `--min-essays`."
+    return result("warning", summary, figures, remedy, table)
+
+
+def check_names(markers: pd.DataFrame | None, masked: bool = False) -> Check:
+    """Whether the model leans on names of places, languages and people."""
+    result = partial(Check, "names", "Names among the top features")
+    if masked:
+        return result("clear", "Names were hidden from every feature in training.", {"share": 0})
+    if markers is None or markers.empty:
+        return result("cannot be checked", "The run holds no feature weights of its own.")
+    top = markers[markers["rank"] <= TOP_FEATURES].sort_values(["rank", "l1"])
+    names = top[top["is_name"].astype(bool)]
+    table = top.groupby("l1")["is_name"].agg(features="size", names="sum", share="mean")
+    table["examples"] = [_name_examples(names[names["l1"] == l1]) for l1 in table.index]
+    table = table.reset_index().sort_values("share", ascending=False, kind="stable")
+    share, most = len(names) / len(top), table.iloc[0]
+    summary = (
+        f"Names of places, languages or people are {share:.1%} of the L1s' top features "
+        f"({len(names):,} of {len(top):,})."
+    )
+    if len(names):
+        summary += f" {most['l1']} has the most, {most['share']:.0%}: {most['examples']}."
+    figures = {"share": share, "highest_share": float(most["share"])}
+    table = table.reset_index(drop=True)
+    if share < NAME_SHARE and most["share"] < NAME_SHARE_OF_ONE:
+        return result("clear", summary, figures, table=table)
+    remedy = "Train again with `--mask-names` and compare the runs to see how much they gave away."
+    return result("warning", summary, figures, remedy, table)
+
+
+def _name_examples(names: pd.DataFrame, most: int = 3) -> str:
+    """The strongest names, as whole words where there are any, without the parts of one another."""
+    whole = names["family"].isin(["word", "lemma"])
+    shown: list[str] = []
+    for row in (names[whole] if whole.any() else names).to_dict("records"):
+        name = visible(row["family"], row["feature"])
+        bare = [text.casefold().strip("␣") for text in (name, *shown)]
+        if not any(bare[0] in other or other in bare[0] for other in bare[1:]):
+            shown.append(name)
+    return ", ".join(f"“{name}”" for name in shown[:most])

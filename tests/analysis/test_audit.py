@@ -1,0 +1,153 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.naive_bayes import CategoricalNB
+
+from nli_core.analysis.audit import audit, audit_summary, check_prompts
+from nli_core.analysis.prompt_leak import prompt_leak
+from nli_core.corpus import read_corpus
+from tests.analysis.planted import LABELS, answered, write_run
+
+
+@pytest.fixture
+def clean():
+    """The parts of a run with nothing wrong: 4 L1s of 30 writers, two essays each."""
+    random = np.random.default_rng(0)
+    writer = np.repeat(np.arange(120), 2)
+    rows = answered(
+        np.array(LABELS)[writer // 30],
+        0.6,
+        writer=[f"w{number}" for number in writer],
+        fold=writer % 5,
+        prompt=random.choice(["p1", "p2", "p3"], 240),
+    )
+    words = random.integers(500, size=(240, 40))
+    texts = rows[["id"]].assign(text=[" ".join(f"x{w}" for w in row) for row in words])
+    markers = pd.DataFrame({"l1": np.repeat(LABELS, 120), "rank": np.tile(np.arange(1, 121), 4)})
+    markers = markers.assign(family="word", feature="town", is_name=markers["rank"] > 99)
+    return {"rows": rows, "texts": texts, "markers": markers}
+
+
+@pytest.fixture
+def checked(clean, tmp_path):
+    def run(**info):
+        tables = {name: rows for name, rows in clean.items() if name != "rows"}
+        made = write_run(tmp_path / "run", {"document": clean["rows"]}, tables=tables, **info)
+        return {check.key: check for check in audit(made)}
+
+    return run
+
+
+def only_warning(checks):
+    (warning,) = (check for check in checks.values() if check.status == "warning")
+    assert warning.remedy
+    return warning
+
+
+def test_a_clean_run_raises_no_warning(checked):
+    checks = checked()
+    assert [check.status for check in checks.values()] == ["clear"] * 5
+    assert audit_summary(list(checks.values())) == "No warning from 5 checks."
+
+
+def test_a_planted_prompt(clean, checked):
+    clean["rows"].loc[:44, "prompt"] = "only Dutch"
+    warning = only_warning(checked())
+    assert warning.key == "prompt"
+    assert warning.table.iloc[0].tolist() == ["only Dutch", 45, "Dutch", 1, 0.25]
+
+
+def test_holding_out_prompts_settles_the_leak_and_explains_the_folds(clean, checked):
+    clean["rows"].loc[:44, "prompt"] = "only Dutch"
+    clean["rows"]["fold"] = pd.factorize(clean["rows"]["prompt"])[0]
+    assert {check.status for check in checked(settings={"group_by": "prompt"}).values()} == {
+        "clear"
+    }
+
+
+def test_a_planted_near_copy(clean, checked):
+    clean["texts"].loc[202, "text"] = clean["texts"].loc[0, "text"] + " and one more thought"
+    warning = only_warning(checked())
+    assert warning.table["id"].tolist() == ["e0", "e202"]
+    assert list(warning.figures.values()) == [2, 1, 2, 1]
+
+
+def test_stored_duplicates_serve_a_run_without_text(clean, checked):
+    del clean["texts"]
+    clean["duplicates"] = pd.DataFrame({"id_a": ["e0"], "id_b": ["e1"], "similarity": [0.8]})
+    warning = only_warning(checked())
+    assert (warning.key, warning.figures["held_out_with_copy"]) == ("duplicates", 0)
+
+
+def test_a_planted_writer_on_both_sides(clean, checked):
+    clean["rows"].loc[0, "fold"] = -1
+    assert only_warning(checked()).table["writer"].tolist() == ["w0"]
+
+
+def test_shared_writers_that_training_dropped(checked):
+    checks = checked(evaluation={"kind": "split", "shared_writers": 3, "dropped_essays": 7})
+    assert only_warning(checks).figures == {"shared_writers": 3, "dropped_essays": 7}
+
+
+def test_a_planted_class_of_many_essays_by_few_writers(clean, checked):
+    rows = clean["rows"]
+    rows.loc[:59, "writer"] = "busy" + rows.loc[:59, "fold"].astype(str)
+    assert "Dutch (5)" in only_warning(checked()).summary
+
+
+def test_planted_names(clean, checked):
+    clean["markers"].loc[240:259, ["feature", "is_name"]] = ["Milano", True]
+    warning = only_warning(checked())
+    assert warning.figures == {"share": 24 / 400, "highest_share": 0.21}
+    assert "Italian has the most, 21%: “Milano”" in warning.summary
+
+
+def test_what_cannot_be_checked_says_why(clean, checked):
+    del clean["texts"], clean["markers"]
+    clean["rows"] = clean["rows"].assign(prompt=None, fold=0)
+    checks = checked(evaluation={"kind": "imported"})
+    made = [key for key, check in checks.items() if check.status != "cannot be checked"]
+    assert made == ["classes"]
+    assert "no prompts" in checks["prompt"].summary
+    assert "4 more cannot be made" in audit_summary(list(checks.values()))
+
+
+def test_the_guess_scores_as_naive_bayes_with_equal_priors_does():
+    random = np.random.default_rng(0)
+    gold = random.choice(4, 3000, p=[0.55, 0.25, 0.1, 0.1])
+    prompt = np.where(random.random(3000) < 0.4, gold, random.integers(4, size=3000))
+    folds = PredefinedSplit(np.arange(3000) % 5)
+    guesses = cross_val_predict(CategoricalNB(fit_prior=False), prompt[:, None], gold, cv=folds)
+    leak = prompt_leak(pd.DataFrame({"gold": gold, "prompt": prompt, "writer": range(3000)}))
+    assert leak.macro_f1 == pytest.approx(f1_score(gold, guesses, average="macro"))
+    assert leak.p == 1 / (1 + leak.permutations)
+
+
+def test_writers_who_keep_to_one_prompt_are_no_leak():
+    statuses = []
+    for seed in range(15):
+        random = np.random.default_rng(seed)
+        writers = {"gold": random.choice(LABELS, 80), "prompt": random.integers(20, size=80)}
+        essays = pd.DataFrame(writers).reset_index(names="writer")
+        statuses.append(check_prompts(essays.loc[essays.index.repeat(8)]).status)
+    assert statuses.count("clear") >= 14
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize(
+    ("file", "status"),
+    [("merlin-text-v1.2-german.zip", "warning"), ("KUPA-KEYS-META.csv", "clear")],
+)
+def test_merlins_tasks_leak_and_kupa_keys_prompts_do_not(file, status):
+    path = Path(os.environ.get("L1LENS_CORPORA", "")) / file
+    if not path.is_file():
+        pytest.skip(f"{file} is not in L1LENS_CORPORA")
+    rows = [(essay.writer, essay.l1, essay.prompt) for essay in read_corpus(path).essays]
+    essays = pd.DataFrame(rows, columns=["writer", "gold", "prompt"])
+    essays = essays[essays.groupby("gold")["gold"].transform("size") >= 30]
+    assert check_prompts(essays).status == status
