@@ -1,0 +1,167 @@
+"""Why one L1 rather than another: the evidence in the text, by family and by feature."""
+
+import math
+from dataclasses import dataclass
+
+import streamlit as st
+
+from dashboard import shell
+from dashboard.components.memory import Memory
+from dashboard.components.picker import Cell, Column, picker
+from dashboard.components.reader import highlighted
+from dashboard.components.wording import excerpt, feature_cell, signed
+from dashboard.shell.display import download_row
+from nli_core.analysis.evidence import contribution_table, running_total
+from nli_core.charts import palette
+from nli_core.charts.essay import waterfall
+from nli_core.results import Contribution, Explanation, Score, Verdict
+from nli_core.runs import Run
+
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Question:
+    """Which score to explain: a pair of L1s, for the essay or for one sentence."""
+
+    label: str
+    against: str
+    sentence: int | None
+
+
+def default_pair(verdict: Verdict, gold: str | None) -> tuple[str, str]:
+    """The prediction against the truth, or against the runner-up."""
+    runner_up = next(label for label in verdict.ranked if label != verdict.predicted)
+    return verdict.predicted, runner_up if gold in (None, verdict.predicted) else str(gold)
+
+
+def ask(run: Run, score: Score, memory: Memory, gold: str | None = None) -> Question:
+    """The controls that choose what to explain. A selected sentence comes first."""
+    sentence = memory.sentence
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if sentence is not None:
+            scopes = ["The whole essay", f"Sentence {sentence + 1}"]
+            key = memory.key("scope", sentence)
+            scope = st.segmented_control(
+                "Explain", scopes, default=scopes[1], required=True, key=key
+            )
+            sentence = sentence if scope == scopes[1] else None
+        verdict = score if sentence is None else score.sentences[sentence]
+        first, second = default_pair(verdict, gold)
+        key = memory.key("pair", score.model, sentence)
+        label = st.selectbox(
+            "Evidence for", run.labels, run.labels.index(first), key=f"for-{key}", width=200
+        )
+        others = [other for other in run.labels if other != label]
+        against = st.selectbox(
+            "Against",
+            others,
+            others.index(second if label == first else first),
+            key=f"against-{run.labels.index(label)}-{key}",
+            width=200,
+        )
+    return Question(label, against, sentence)
+
+
+def explanation(
+    run: Run, score: Score, found: Explanation, sentence: int | None, memory: Memory
+) -> None:
+    """Show an explanation of `score`, or of one of its sentences."""
+    colours = palette.colours(run.labels)
+    listed = found.features[:_LISTED]
+    st.markdown(_what_is_explained(found, sentence))
+    left, right = st.columns([5, 4], gap="medium")
+    with left:
+        if score.text:
+            own = None if sentence is None else score.sentences[sentence]
+            chosen = [f for f in listed if str(f.feature_id) == memory.feature]
+            highlighted(
+                score.text,
+                found,
+                colours,
+                key=memory.key("evidence"),
+                within=(0, len(score.text)) if own is None else (own.start, own.end),
+                ringed=[span for feature in chosen for span in feature.spans],
+            )
+            st.caption(_about_highlights(found))
+        parts = running_total(found.bias, found.families)
+        shell.show_chart(
+            waterfall(parts, found.label, found.against, run.labels),
+            "evidence-by-family",
+            "How the bias and each family of features add up to the log-odds",
+            data=parts,
+        )
+    with right:
+        _strongest(score.text, found, listed, colours, memory)
+
+
+def _what_is_explained(found: Explanation, sentence: int | None) -> str:
+    label, against = shell.md(found.label), shell.md(found.against)
+    likelier, other = (label, against) if found.score >= 0 else (against, label)
+    subject = "the whole essay" if sentence is None else f"sentence {sentence + 1}"
+    ratio = math.exp(min(abs(found.score), 20))
+    odds = "over 1,000" if ratio > 1000 else f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}"
+    return (
+        f"For {subject}, the **{shell.md(found.model)}** model finds {likelier} {odds} times as "
+        f"likely as {other}. The score explained here is its calibrated log-odds of {label} "
+        f"against {against}: **{signed(found.score)}**."
+    )
+
+
+def _about_highlights(found: Explanation) -> str:
+    source = "Every feature" if found.complete else f"Each of the {len(found.features)} strongest"
+    return (
+        f"{source} shares its value among the words that it covers; shades are relative to this "
+        "text. Measures, the prompt and sentence scores belong to no word."
+    )
+
+
+def _strongest(
+    text: str,
+    found: Explanation,
+    listed: list[Contribution],
+    colours: dict[str, str],
+    memory: Memory,
+) -> None:
+    def select(value: str) -> None:
+        memory.feature = None if value == memory.feature else value
+
+    rows = []
+    for feature in listed:
+        side = found.label if feature.value > 0 else found.against
+        rows.append(
+            [
+                feature_cell(feature.family, feature.feature, _example(text, feature)),
+                Cell(signed(feature.value), colours[side], note=side),
+            ]
+        )
+    picker(
+        "The strongest features",
+        [Column("Strongest features", kind="wrap"), Column("Speaks for", 26, "number")],
+        rows,
+        key=memory.key("features"),
+        values=[str(feature.feature_id) for feature in listed] if text else None,
+        selected=memory.feature,
+        on_pick=select,
+    )
+    shown = sum(feature.value for feature in listed)
+    rest = found.remainder + sum(feature.value for feature in found.features[_LISTED:])
+    st.caption(
+        f"These features ({signed(shown)}), all others ({signed(rest)}) and the bias "
+        f"({signed(found.bias)}) add up to **{signed(shown + rest + found.bias)}**."
+        + (" Select one to find it in the text." if text else "")
+    )
+    with download_row():
+        shell.csv_button(contribution_table(found), "strongest-features")
+
+
+def _example(text: str, feature: Contribution) -> str:
+    """The feature's first occurrence, widened to whole words."""
+    if not text or not feature.spans:
+        return ""
+    start, end = feature.spans[0]
+    while start > 0 and text[start].isalnum() and text[start - 1].isalnum():
+        start -= 1
+    while end < len(text) and text[end - 1].isalnum() and text[end].isalnum():
+        end += 1
+    return f"in “{excerpt(text[start:end], 50)}”"

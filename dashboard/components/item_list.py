@@ -1,0 +1,118 @@
+"""One page of held-out essays or sentences, and under it the one that is open."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard import shell
+from dashboard.components.held_out import held_out
+from dashboard.components.picker import Cell, Column, paged, picker
+from dashboard.components.wording import excerpt
+from nli_core.charts import palette
+from nli_core.runs import Run
+
+PAGE = 10
+
+
+def item_list(
+    run: Run, model: str, rows: pd.DataFrame, *, key: str, extra: Sequence[str] = ()
+) -> None:
+    """List some of `run.predictions(model)` in their order, with the columns `extra` as well.
+
+    The open row is in the URL as `item` and `sentence`, and shows while it is among `rows`.
+    """
+    if rows.empty:
+        st.caption(f"There are no {shell.unit(run, model)} to list.")
+        return
+    opened = _opened(rows)
+    table = st.container()
+    page = rows.iloc[paged(len(rows), PAGE, key=f"{key}-{_digest(rows)}", showing=opened)]
+    records = page.to_dict("records")
+    current = None if opened is None else rows.iloc[opened]
+    with table:
+        picker(
+            shell.unit(run, model).capitalize(),
+            _columns(run, model, extra),
+            [_cells(run, row, extra) for row in records],
+            key=f"{key}-rows",
+            values=[_value(row) for row in records],
+            selected=None if current is None else _value(current),
+            on_pick=_open,
+        )
+    if current is None:
+        st.caption("Select a row to open it.")
+        shell.offer_text(run, f"{key}-text")
+        return
+    index = int(current["index"])
+    # The essay view shows the first sentence model, whose sentences another's need not match.
+    sentence = index if index >= 0 and model == run.sentence_models[0] else None
+    with st.container(border=True):
+        held_out(run, current["id"], model, sentence)
+
+
+def _value(row: Any) -> str:
+    return f"{row['index']}:{row['id']}"
+
+
+def _open(value: str) -> None:
+    index, essay_id = value.split(":", 1)
+    st.query_params["item"] = essay_id
+    if int(index) >= 0:
+        st.query_params["sentence"] = str(int(index) + 1)
+    else:
+        st.query_params.pop("sentence", None)
+
+
+def _opened(rows: pd.DataFrame) -> int | None:
+    """The place of the row that the URL names. It counts sentences from 1, as the page does."""
+    essay_id = st.query_params.get("item")
+    if essay_id is None:
+        return None
+    places = np.flatnonzero((rows["id"] == essay_id).to_numpy(bool))
+    for place, index in zip(places, rows["index"].to_numpy()[places], strict=True):
+        if index < 0 or str(index + 1) == st.query_params.get("sentence"):
+            return int(place)
+    return None
+
+
+def _digest(rows: pd.DataFrame) -> str:
+    """Changes with the rows and their order, so that a new list starts at its first page."""
+    sample = rows.iloc[:: max(len(rows) // 200, 1)]
+    return f"{len(rows)}-{hash((*sample['id'], *sample['index'])):x}"
+
+
+def _columns(run: Run, model: str, extra: Sequence[str]) -> list[Column]:
+    wide = bool(run.texts())
+    return [
+        Column(shell.unit(run, model, 1).capitalize(), 13 if wide else None),
+        Column("True L1", 13 if wide else None),
+        Column("Taken for", 13 if wide else None),
+        *(Column(name, 13 if wide else None) for name in extra),
+        Column("Confidence", 10 if wide else None, "number"),
+        Column("Tokens", 7 if wide else None, "number"),
+        *([Column("Text")] if wide else []),
+    ]
+
+
+def _cells(run: Run, row: dict[Any, Any], extra: Sequence[str]) -> list[Cell | str]:
+    colours = palette.colours(run.labels)
+    text, name = run.texts().get(row["id"], ""), row["id"]
+    if row["index"] >= 0:
+        text, name = text[int(row["start"]) : int(row["end"])], f"{row['index'] + 1} in {name}"
+    words = [_text(row[column]) for column in ("gold", "predicted", *extra)]
+    return [
+        name,
+        *(Cell(word, colours.get(word)) for word in words),
+        "–" if pd.isna(row["confidence"]) else f"{row['confidence']:.0%}",
+        "–" if pd.isna(row["n_tokens"]) else f"{row['n_tokens']:,.0f}",
+        *([excerpt(text)] if run.texts() else []),
+    ]
+
+
+def _text(value: Any) -> str:
+    if pd.isna(value):
+        return "–"
+    return f"{value:.2f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,46 @@
+"""What a session remembers about the text in view. Nothing here is shared between sessions."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+from uuid import uuid4
+
+import streamlit as st
+
+T = TypeVar("T")
+
+_MOST_RESULTS = 8
+
+
+@dataclass
+class Memory:
+    """One text's selections and latest results. They go when another text takes its place."""
+
+    subject: Hashable = field(repr=False)
+    sentence: int | None = None
+    feature: str | None = None
+    model: str | None = None
+    row: str | None = None
+    _token: str = field(default_factory=lambda: uuid4().hex[:8])
+    _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def key(self, *parts: object) -> str:
+        """A widget key that no other text has had, so that no selection outlives its text."""
+        return "-".join(map(str, (*parts, self._token)))
+
+    def result(self, question: Hashable, work: Callable[[], T]) -> T:
+        """The outcome of `work`, which is done only if `question` was not asked lately."""
+        self._results[question] = (
+            self._results.pop(question) if question in self._results else work()
+        )
+        if len(self._results) > _MOST_RESULTS:
+            del self._results[next(iter(self._results))]
+        return cast("T", self._results[question])
+
+
+def memory_of(slot: str, subject: Hashable, sentence: int | None = None) -> Memory:
+    """The memory in `slot`; a new one, with `sentence` selected, when the subject has changed."""
+    memory = st.session_state.get(slot)
+    if memory is None or memory.subject != subject:
+        memory = st.session_state[slot] = Memory(subject, sentence)
+    return memory

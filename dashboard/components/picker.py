@@ -1,0 +1,79 @@
+"""A table of plain text whose rows open something.
+
+Unlike a `st.dataframe`, its selection is a value that the page owns, so it can come from the URL
+and never points at the wrong row when the rows change.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import streamlit as st
+
+from dashboard.components.browser import mount
+
+
+@dataclass(frozen=True)
+class Column:
+    """`width` is a percentage; the columns without one share what is left."""
+
+    title: str
+    width: float | None = None
+    kind: Literal["text", "wrap", "number", "bar", "before", "match"] = "text"
+    help: str = ""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Text with a dot of `colour` or a bar of `size` (0 to 1) before it, and a `note` under it."""
+
+    text: str
+    colour: str | None = None
+    size: float | None = None
+    note: str = ""
+
+
+def picker(
+    name: str,
+    columns: Sequence[Column],
+    rows: Sequence[Sequence[Cell | str]],
+    *,
+    key: str,
+    values: Sequence[str] | None = None,
+    selected: str | None = None,
+    on_pick: Callable[[str], None] | None = None,
+    reveal: str | None = None,
+) -> None:
+    """Draw the rows. With `values`, one for each row, a click passes that row's to `on_pick`.
+
+    The table scrolls into view whenever `reveal` changes.
+    """
+
+    def picked(value: str) -> None:
+        if on_pick is not None and value in (values or ()):
+            on_pick(value)
+
+    data = {
+        "name": name,
+        "columns": [asdict(column) for column in columns],
+        "rows": [[asdict(Cell(c) if isinstance(c, str) else c) for c in row] for row in rows],
+        "values": None if values is None else list(values),
+        "selected": selected,
+        "reveal": reveal,
+    }
+    mount("picker", "<table></table>", data, key, picked)
+
+
+def paged(total: int, size: int, *, key: str, showing: int | None = None) -> slice:
+    """Page buttons, and the rows of the current page: at first, the one with row `showing`.
+
+    `key` must change whenever the rows do.
+    """
+    if total <= size:
+        return slice(0, total)
+    st.session_state.setdefault(key, (showing or 0) // size + 1)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        start = size * (st.pagination(-(-total // size), key=key) - 1)
+        stop = min(start + size, total)
+        st.caption(f"{start + 1:,}–{stop:,} of {total:,}", width="content")
+    return slice(start, stop)

@@ -1,0 +1,99 @@
+// Draws a text from runs that Python has already cut, so no offset is interpreted here.
+// The text only ever enters the page through text nodes.
+
+const tint = (colour, strength) =>
+  `color-mix(in srgb, ${colour} ${Math.round(55 * strength)}%, transparent)`;
+
+function element(tag, className, text = "") {
+  const node = document.createElement(tag);
+  node.className = className;
+  node.textContent = text;
+  return node;
+}
+
+function drawRun(run) {
+  if (!run.colour && !run.ring) return document.createTextNode(run.text);
+  const node = element("span", run.kind ?? "", run.text);
+  node.classList.toggle("ring", Boolean(run.ring));
+  if (run.title) node.title = run.title;
+  if (run.colour) {
+    node.style.setProperty("--tint", tint(run.colour, run.strength));
+    node.style.setProperty("--line", tint(run.colour, Math.min(1.8, 2.2 * run.strength)));
+  }
+  if (run.kind === "sentence") {
+    node.dataset.index = run.index;
+    node.dataset.tag = run.tag;
+    node.setAttribute("role", "button");
+  }
+  return node;
+}
+
+function drawKey(entry) {
+  const node = element("span", "entry");
+  for (const strength of entry.strengths) {
+    const swatch = element("span", `swatch ${entry.kind ?? ""}`);
+    swatch.style.setProperty("--tint", tint(entry.colour, strength));
+    swatch.style.setProperty("--line", entry.colour);
+    node.append(swatch);
+  }
+  node.append(element("bdi", "", entry.text));
+  return node;
+}
+
+function scrollWithin(box, node) {
+  if (!node) return;
+  const top = node.offsetTop - box.scrollTop;
+  if (top < 0 || top > box.clientHeight - 40) box.scrollTop = node.offsetTop - 40;
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const box = parentElement.querySelector(".text");
+  box.setAttribute("aria-label", data.name);
+  parentElement.querySelector(".key").replaceChildren(...data.key.map(drawKey));
+
+  // Redrawing an unchanged text would drop the keyboard focus.
+  const content = JSON.stringify(data.runs);
+  if (box.content !== content) {
+    box.content = content;
+    const fragment = document.createDocumentFragment();
+    for (const run of data.runs) fragment.append(drawRun(run));
+    box.replaceChildren(fragment);
+    scrollWithin(box, box.querySelector(".ring"));
+  }
+
+  const sentences = [...box.querySelectorAll(".sentence")];
+  const mark = (chosen) => {
+    for (const node of sentences) {
+      node.setAttribute("aria-pressed", node === chosen);
+      node.tabIndex = node === (chosen ?? sentences[0]) ? 0 : -1;
+    }
+  };
+  const choose = (node) => {
+    mark(node);
+    setTriggerValue("picked", Number(node.dataset.index));
+  };
+  const selected = sentences.find((node) => Number(node.dataset.index) === data.selected);
+  mark(selected);
+  scrollWithin(box, selected);
+
+  box.onclick = (event) => {
+    const node = event.target.closest(".sentence");
+    if (node) choose(node);
+  };
+  box.onkeydown = (event) => {
+    const place = sentences.indexOf(event.target);
+    if (place < 0) return;
+    const moves = {
+      ArrowRight: place + 1,
+      ArrowDown: place + 1,
+      ArrowLeft: place - 1,
+      ArrowUp: place - 1,
+      Home: 0,
+      End: sentences.length - 1,
+    };
+    if (event.key in moves) sentences[moves[event.key]]?.focus();
+    else if (event.key === "Enter" || event.key === " ") choose(event.target);
+    else return;
+    event.preventDefault();
+  };
+}

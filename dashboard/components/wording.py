@@ -1,0 +1,100 @@
+"""Features, numbers and excerpts as a reader meets them in a table."""
+
+import re
+
+from dashboard.components.picker import Cell
+from nli_core.features.catalogue import FAMILIES, describe
+
+_TAGS = {
+    "ADJ": "adjective",
+    "ADP": "preposition",
+    "ADV": "adverb",
+    "AUX": "auxiliary",
+    "CCONJ": "conjunction",
+    "DET": "determiner",
+    "INTJ": "interjection",
+    "NOUN": "noun",
+    "NUM": "number",
+    "PART": "particle",
+    "PRON": "pronoun",
+    "PROPN": "name",
+    "PUNCT": "punctuation",
+    "SCONJ": "subordinator",
+    "SYM": "symbol",
+    "VERB": "verb",
+    "X": "other word",
+}
+# The English pipeline's relations. Those of other pipelines are shown as they come.
+_RELATIONS = {
+    "ROOT": "main verb",
+    "acl": "clause on a noun",
+    "acomp": "adjective complement",
+    "advcl": "adverbial clause",
+    "advmod": "adverbial",
+    "amod": "adjective modifier",
+    "appos": "apposition",
+    "attr": "attribute",
+    "aux": "auxiliary",
+    "auxpass": "passive auxiliary",
+    "cc": "conjunction",
+    "ccomp": "complement clause",
+    "compound": "compound",
+    "conj": "conjunct",
+    "csubj": "clause as subject",
+    "dep": "unclassified",
+    "det": "determiner",
+    "dobj": "direct object",
+    "expl": "“there”",
+    "intj": "interjection",
+    "mark": "subordinator",
+    "neg": "negation",
+    "nmod": "noun modifier",
+    "npadvmod": "noun as adverbial",
+    "nsubj": "subject",
+    "nsubjpass": "passive subject",
+    "nummod": "number",
+    "pcomp": "clause after a preposition",
+    "pobj": "object of a preposition",
+    "poss": "possessor",
+    "preconj": "first of paired conjunctions",
+    "predet": "predeterminer",
+    "prep": "preposition",
+    "prt": "particle",
+    "punct": "punctuation",
+    "quantmod": "quantity modifier",
+    "relcl": "relative clause",
+    "xcomp": "open complement",
+}
+
+
+def plain(family: str, feature: str) -> str:
+    """A feature in plain words, with tags and relations spelled out."""
+    if family == "pos":
+        feature = " + ".join(_TAGS.get(tag, tag) for tag in feature.split())
+    elif family == "pos-lemma":
+        pairs = (pair.partition("+") for pair in feature.split())
+        return ", ".join(f"{_TAGS.get(tag, tag)} before “{lemma}”" for tag, _, lemma in pairs)
+    elif family.startswith("dep-"):
+        feature = feature if family == "dep-path" else feature.replace(" ", " + ")
+        feature = re.sub(r"\w+", lambda name: _RELATIONS.get(name[0], name[0]), feature)
+    elif family == "etymology":
+        feature = feature.replace(" ", " + ")
+    return describe(family, feature)
+
+
+def feature_cell(family: str, feature: str, note: str = "") -> Cell:
+    """A feature in plain words, over its family and `note`."""
+    return Cell(
+        plain(family, feature), note=" · ".join(filter(None, [FAMILIES[family].title, note]))
+    )
+
+
+def signed(value: float) -> str:
+    """Log-odds with their sign, to a thousandth: most single features are worth little more."""
+    return f"{value:+.3f}".replace("-", "−")
+
+
+def excerpt(text: str, length: int = 200) -> str:
+    """The start of a text on one line."""
+    line = " ".join(text[: 2 * length].split())
+    return line if len(text) <= length else f"{line[:length]}…"

@@ -1,0 +1,80 @@
+"""Essay: score a pasted text or a set of files. They stay in the visitor's session."""
+
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard import shell
+from dashboard.components.memory import memory_of
+from dashboard.components.new_text import answer_for, choose_scorer, new_text, track_record
+from dashboard.shell.navigation import VIEWS
+from nli_core.runs import Run
+
+SAMPLES = {
+    path.stem.replace("-", " ").capitalize(): path.read_text(encoding="utf-8").strip()
+    for path in sorted((Path(__file__).parents[1] / "samples").glob("*.txt"))
+}
+
+
+def use(text: str) -> None:
+    st.session_state["paste"] = text
+
+
+def one_text(run: Run, answer: DeltaGenerator) -> None:
+    # No max_chars: it would cut a long paste short without a word.
+    text = st.text_area(
+        "Essay",
+        key="paste",
+        persist_state="session",
+        height=170,
+        placeholder="Paste an essay here. It is never stored or logged.",
+        label_visibility="collapsed",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        asked = st.button("Score", type="primary", key="score", icon=":material/play_arrow:")
+        st.button("Clear", key="clear", on_click=use, args=("",))
+        if run.info["settings"].get("language", "en") == "en":
+            st.space("stretch")
+            st.caption("Model-written samples:", width="content")
+            for title, sample in SAMPLES.items():
+                st.button(title, on_click=use, args=(sample,))
+    if text in SAMPLES.values():
+        st.caption(
+            "This sample is model-written. It has no true L1, so the answer is neither right "
+            "nor wrong."
+        )
+    model = choose_scorer(run)
+    memory = memory_of("pasted", (run.stamp, text))
+    if not text and not asked:
+        with answer:
+            shell.answer(
+                f"Paste a text to see which of {len(run.labels)} L1s it resembles, sentence by "
+                "sentence, and why."
+            )
+        track_record(run, model)
+        return
+    with st.spinner("Reading the text"):
+        score = memory.result(model, lambda: run.score(text, model))
+    with answer:
+        shell.answer(answer_for(score))
+    new_text(run, score, memory)
+
+
+run = shell.current_run()
+shell.header(VIEWS["essay"].question)
+if run.scoring_models:
+    slot = st.container()
+    sources = ["One text", "Many files"]
+    if shell.switch("Input", sources, "input", label_visibility="collapsed") == sources[0]:
+        one_text(run, slot)
+    else:
+        from dashboard.components.many_files import many_files
+
+        many_files(run, slot)
+else:
+    shell.lacks(
+        "This run cannot score new text: it holds predictions, but no model. Choose a trained "
+        "run in the sidebar."
+    )
+    shell.link("errors", "Read this run's own essays")

@@ -1,0 +1,140 @@
+"""Languages: each L1's most telling features, who uses them, and where."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import shell
+from dashboard.components.concordance import concordance
+from dashboard.components.picker import Cell, Column, paged, picker
+from dashboard.components.wording import feature_cell, plain
+from dashboard.shell.display import download_row
+from dashboard.shell.navigation import VIEWS
+from nli_core.analysis.markers import best_of_each_family, markers_of, training_writers, usage
+from nli_core.charts import palette
+from nli_core.charts.features import usage_bars
+from nli_core.features.catalogue import FAMILIES
+from nli_core.runs import Run
+
+BEST, STRONGEST = "The best of each family", "The strongest overall"
+PAGE = 12
+
+
+@shell.per_run
+def writers_of(run: Run) -> dict[str, int]:
+    return training_writers(run.essays, split=run.info["evaluation"].get("kind") == "split")
+
+
+def chosen_markers(own: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    titles = {FAMILIES[key].title: key for key in FAMILIES if (own["family"] == key).any()}
+    view = shell.choose("Features", [BEST, STRONGEST, *titles], "family", width=260)
+    if view == BEST:
+        return view, best_of_each_family(own, 1)
+    # Past a gap in the ranks, only each family's best were kept.
+    unbroken = own["rank"].to_numpy() == range(1, len(own) + 1)
+    return view, own[unbroken if view == STRONGEST else own["family"] == titles[view]]
+
+
+def cells(marker: dict[Any, Any], colour: str) -> list[Cell | str]:
+    name = "a name, so topic rather than transfer" if marker["is_name"] else ""
+    counted = FAMILIES[marker["family"]].longest > 0 or marker["family"] == "prompt"
+    return [
+        feature_cell(marker["family"], marker["feature"], name),
+        f"{marker['rank']:,}",
+        *(
+            Cell(f"{marker[who]:.0%}", shade, marker[who]) if counted else "–"
+            for who, shade in (("own", colour), ("others", palette.MUTED))
+        ),
+    ]
+
+
+def page(run: Run, markers: pd.DataFrame) -> None:
+    slot = st.container()
+    writers = writers_of(run)
+    with st.container(horizontal=True):
+        label = shell.choose("L1", run.labels, "l1", width=220)
+        own = markers_of(markers, label, writers)
+        view, listed = chosen_markers(own)
+    if listed.empty:
+        shell.lacks(f"No feature speaks for {shell.md(label)} in this run.")
+        return
+    worded = own[[FAMILIES[family].longest > 0 for family in own["family"]]]
+    for best in worded.head(1).to_dict("records"):
+        with slot:
+            shell.answer(
+                f"The strongest sign of **{shell.md(label)}** is "
+                f"**{shell.md(plain(best['family'], best['feature']))}**: {best['own']:.0%} of its "
+                f"{writers[label]:,} writers use it, against {best['others']:.0%} of the others."
+            )
+
+    values = listed["feature_id"].astype(str).tolist()
+    asked = st.query_params.get("feature")
+    place = values.index(asked) if asked in values else 0
+    marker = listed.iloc[place]
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        table = st.container()
+        rows = paged(
+            len(listed), PAGE, key=f"markers-{hash((run.stamp, label, view))}", showing=place
+        )
+        with table:
+            colour = palette.colours(run.labels)[label]
+            picker(
+                f"The most telling features of {label}",
+                [
+                    Column("Feature", kind="wrap"),
+                    Column("Rank", 10, "number", "Among this L1's features of all families"),
+                    Column(f"{label} writers", 20, "bar"),
+                    Column("Other writers", 20, "bar"),
+                ],
+                [cells(row, colour) for row in listed.iloc[rows].to_dict("records")],
+                key="markers",
+                values=values[rows],
+                selected=values[place],
+                on_pick=lambda value: st.query_params.update(feature=value),
+            )
+        with download_row():
+            shell.csv_button(own.drop(columns="examples"), "markers")
+    words = shell.md(plain(marker["family"], marker["feature"]))
+    with right:
+        st.markdown(f"**Who uses** {words}")
+        if marker["family"] == "measure":
+            st.caption("Every essay has this measure, so there are no users to count.")
+        else:
+            users = usage(marker, writers)
+            shell.show_chart(
+                usage_bars(users, run.labels),
+                "feature-usage",
+                "The share of each L1's writers who use the feature",
+                data=users,
+            )
+        st.caption(
+            "Features are ranked by how much they add, on average, to this L1's score in the "
+            "document model's last fit. Counts are of the writers it was trained on, with 95% "
+            "intervals. They were picked for standing out here, so expect smaller gaps elsewhere."
+        )
+    st.subheader("In context", anchor=False)
+    # Finding a feature loads the parser, which merely opening the page should not wait for.
+    if asked in values or not run.texts():
+        st.markdown(f"{shell.md(label)} writers using {words}")
+        ids = list(marker["examples"])
+        concordance(run, marker["family"], marker["feature_id"], ids, key="marker")
+    else:
+        st.button(
+            "Show this feature in the essays",
+            icon=":material/format_quote:",
+            key="show-context",
+            on_click=lambda: st.query_params.update(feature=values[place]),
+        )
+
+
+run = shell.current_run()
+shell.header(VIEWS["languages"].question)
+if (found := run.table("markers")) is None:
+    shell.lacks(
+        "This run holds predictions but no weights, so it has no features to show. "
+        "Choose a run made by `l1lens train`."
+    )
+else:
+    page(run, found)

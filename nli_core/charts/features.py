@@ -1,0 +1,149 @@
+"""Charts of the feature rankings (the paper's Figure 3) and of who uses a feature."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import altair as alt
+import pandas as pd
+
+from nli_core.analysis.rankings import TASKS
+from nli_core.charts import palette
+from nli_core.charts.essay import ROW, label_axis, label_colour
+from nli_core.features.catalogue import FAMILIES, LEXICAL, MORPHO, OTHER, RAW, SYNTACTIC
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_LINES = (
+    (palette.ACCENT, "solid"),
+    (palette.SECOND, "dash"),
+    (palette.RIGHT, "dot"),
+    (palette.WRONG, "dashdot"),
+)
+_GROUPS = {
+    RAW: palette.ACCENT,
+    MORPHO: palette.SECOND,
+    SYNTACTIC: palette.RIGHT,
+    LEXICAL: palette.WRONG,
+    OTHER: palette.MUTED,
+}
+
+
+def family_bars(shares: pd.DataFrame, *, relative: bool = False) -> alt.LayerChart:
+    """Figure 3(a): each family's share of the selected features, or that over its share before."""
+    value = "ratio" if relative else "share"
+    table = shares.dropna(subset=value).assign(
+        title=lambda rows: [FAMILIES[family].title for family in rows["family"]]
+    )
+    table["text"] = [f"{v:.2f}×" if relative else f"{v:.1%}" for v in table[value]]
+    x = alt.X(
+        f"{value}:Q",
+        title="Share after selection ÷ share before" if relative else "Share of selected features",
+        scale=alt.Scale(domain=[0, 1.1 * table[value].max()], nice=False),
+        axis=alt.Axis(format="~g" if relative else "%", tickCount=6),
+    )
+    tasks = [task for task in TASKS if task in set(table["task"])]
+    base = alt.Chart(table).encode(
+        x=x,
+        y=label_axis("title", list(dict.fromkeys(table["title"]))),
+        yOffset=alt.YOffset("task:N", scale=alt.Scale(domain=tasks)),
+    )
+    colours = alt.Scale(domain=list(TASKS), range=[palette.ACCENT, palette.SECOND])
+    bars = base.mark_bar(cornerRadiusEnd=2).encode(
+        color=alt.Color("task:N", scale=colours, legend=alt.Legend(title=None, orient="top")),
+        tooltip=[
+            alt.Tooltip("title", title="Family"),
+            alt.Tooltip("task", title="Task"),
+            alt.Tooltip("selected", title="Selected", format=","),
+            alt.Tooltip("share", title="Share of selected", format=".2%"),
+            alt.Tooltip("before", title="Before selection", format=","),
+            alt.Tooltip("share_before", title="Share before", format=".2%"),
+        ],
+    )
+    numbers = base.mark_text(align="left", dx=4, fontSize=11, color=palette.INK)
+    layers = [bars, numbers.encode(text="text:N")]
+    if relative:
+        even = alt.Chart(pd.DataFrame({value: [1]})).encode(x=x)
+        layers.insert(0, even.mark_rule(strokeDash=[4, 3], color=palette.MUTED))
+    return alt.layer(*layers, height=alt.Step(13))
+
+
+def bin_curves(curves: pd.DataFrame, group: str, *, difference: bool, smooth: bool) -> Figure:
+    """Figure 3(b-d): a line over the bins for each family of a group, in percent."""
+    import plotly.graph_objects as go
+
+    figure = go.Figure()
+    members = [key for key, family in FAMILIES.items() if family.group == group]
+    for family, (colour, dash) in zip(members, _LINES, strict=False):
+        if family in curves:
+            line = {"color": colour, "dash": dash} if smooth else {"color": colour, "width": 1}
+            figure.add_scatter(
+                x=curves.index.to_numpy(),
+                y=100 * curves[family].to_numpy(),
+                name=FAMILIES[family].title,
+                mode="lines" if len(curves) > 1 else "markers",
+                line=line,
+                hovertemplate="%{y:.2f}",
+            )
+    title = "Document − sentence, points" if difference else "Share of the family, %"
+    return figure.update_layout(
+        height=280,
+        margin={"l": 0, "r": 0, "t": 34, "b": 0},
+        hovermode="x unified",
+        showlegend=True,
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        xaxis={"title": "Bin (1 holds the best features)"},
+        yaxis={"title": title, "zerolinecolor": palette.MUTED, "rangemode": "tozero"},
+    )
+
+
+def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.LayerChart:
+    """What each bin is made of. A click selects `bin`."""
+    table = groups.assign(order=groups["group"].map(list(_GROUPS).index)).sort_values(
+        ["bin", "order"]
+    )
+    table["top"] = table.groupby("bin")["features"].cumsum()
+    table["bottom"] = table["top"] - table["features"]
+    scale = alt.Scale(domain=[0.5, table["bin"].max() + 0.5], nice=False)
+    x = alt.X("left:Q", title="Bin", scale=scale, axis=alt.Axis(format="d", tickMinStep=1))
+    present = {name: colour for name, colour in _GROUPS.items() if name in set(table["group"])}
+    colours = alt.Scale(domain=list(present), range=list(present.values()))
+    bars = (
+        alt.Chart(table)
+        .transform_calculate(left="datum.bin - 0.5", right="datum.bin + 0.5")
+        .mark_rect(cursor="pointer", opacity=0.85)
+        .encode(
+            x=x,
+            x2="right:Q",
+            y=alt.Y("bottom:Q", title="Features", axis=alt.Axis(tickCount=3)),
+            y2="top:Q",
+            color=alt.Color("group:N", scale=colours, legend=alt.Legend(title=None, orient="top")),
+            tooltip=["bin", "group", "features"],
+        )
+        .add_params(alt.selection_point("bin", fields=["bin"], toggle=False))
+    )
+    marked = pd.DataFrame({"left": [] if selected is None else [selected]}, dtype=float)
+    rule = alt.Chart(marked).mark_rule(color=palette.INK, strokeWidth=2).encode(x=x)
+    return alt.layer(bars, rule, height=190)
+
+
+def usage_bars(usage: pd.DataFrame, labels: Sequence[str]) -> alt.LayerChart:
+    """The share of each L1's writers who use a feature, with its interval and its n."""
+    table = usage.assign(text=usage["users"].astype(str) + " of " + usage["writers"].astype(str))
+    scale = alt.Scale(domain=[0, 1.45 * table["high"].max()], nice=False)
+    axis = alt.Axis(format="%", tickCount=3, labelExpr="datum.value > 1 ? '' : datum.label")
+    base = alt.Chart(table).encode(y=label_axis("label", table["label"].tolist()))
+    bars = base.mark_bar(cornerRadiusEnd=3, height=ROW - 8).encode(
+        x=alt.X("share:Q", title="Writers who use it", scale=scale, axis=axis),
+        color=label_colour(labels),
+        tooltip=[
+            alt.Tooltip("label", title="L1"),
+            alt.Tooltip("text", title="Writers"),
+            *(alt.Tooltip(name, format=".0%") for name in ("share", "low", "high")),
+        ],
+    )
+    intervals = base.mark_rule(color=palette.INK, opacity=0.7).encode(x="low:Q", x2="high:Q")
+    counts = base.mark_text(align="left", dx=5, color=palette.INK).encode(x="high:Q", text="text:N")
+    return alt.layer(bars, intervals, counts, height=alt.Step(ROW))
