@@ -92,7 +92,7 @@ def open_files(path: Path) -> Iterator[Files]:
                 check_unpacked(name, stream.tell())
         yield Files(stem(stem(name)), {stem(name): opener}, single=True)
     else:
-        yield Files(stem(name), {name: partial(path.open, "rb")}, single=True)
+        yield Files(stem(name), {name: _opener(path)}, single=True)
 
 
 def check_unpacked(name: str, size: int, entries: int = 1) -> None:
@@ -107,6 +107,10 @@ def check_unpacked(name: str, size: int, entries: int = 1) -> None:
             f"{quoted(name)} has more than {limits.MAX_ARCHIVE_ENTRIES:,} entries, which is the "
             "limit for an archive. Unpack the essays yourself and name their folder."
         )
+
+
+def _opener(path: Path) -> Opener:
+    return lambda: path.open("rb")
 
 
 def _walk(root: Path) -> Iterator[tuple[str, Opener]]:
@@ -126,7 +130,7 @@ def _walk(root: Path) -> Iterator[tuple[str, Opener]]:
         for name in sorted(names):
             file = Path(folder, name)
             if not _is_litter(name) and file.is_file():
-                yield _readable(file.relative_to(root).as_posix()), partial(file.open, "rb")
+                yield _readable(file.relative_to(root).as_posix()), _opener(file)
 
 
 def _zip_entries(name: str, archive: zipfile.ZipFile) -> dict[str, Opener]:

@@ -42,7 +42,6 @@ _LAYOUTS = {
 class _Entry:
     """What the indexes, taken together, say about one essay."""
 
-    id: str
     l1: str = ""
     prompt: str = ""
     level: str = ""
@@ -73,7 +72,7 @@ def _read(
             f"Read {tokenized:,} essays from tokenized copies, for lack of originals."
         )
     has_split = any(entry.split for entry in entries.values())
-    unique = len({entry.id for entry in entries.values()}) == len(entries)
+    unique = len({number for _, number in entries}) == len(entries)
     for place, entry in entries.items():
         name = located.pop(place, None)
         if name is None:
@@ -81,7 +80,7 @@ def _read(
         elif has_split and not entry.split:
             collector.skip("in no part of the split")
         elif name in texts:
-            essay_id = entry.id if unique else f"{entry.split}-{entry.id}"
+            essay_id = stem(name) if unique else f"{entry.split}-{stem(name)}"
             details = (essay_id, entry.prompt, entry.level, entry.split)
             collector.add(essay_id, texts[name], entry.l1, *details)
     for _ in located:
@@ -97,7 +96,7 @@ def _entries(
         split = split_in(stem(index))
         for row in _index_rows(files, index, options):
             place = (split if by_split else None, _number(row["file"]))
-            entry = entries.setdefault(place, _Entry(stem(row["file"])))
+            entry = entries.setdefault(place, _Entry())
             entry.l1 = entry.l1 or row.get("l1", "")
             entry.prompt = entry.prompt or row.get("prompt", "")
             entry.level = entry.level or row.get("level", "")

@@ -1,0 +1,139 @@
+"""Which essay each row is about: one of a run's, or one that the table itself describes."""
+
+from collections import Counter
+
+import pandas as pd
+
+from nli_core.corpus import limits
+from nli_core.corpus.collecting import one_spelling, too_many_labels
+from nli_core.corpus.messages import listing, quoted
+from nli_core.corpus.types import text_checksum
+from nli_core.errors import L1LensError
+from nli_core.importing import report as problems
+from nli_core.importing.report import Report
+from nli_core.importing.sentences import count_tokens
+from nli_core.languages import is_missing, names_several, normalise_label
+from nli_core.runs import Run
+from nli_core.runs.folder import OUTSIDE, TRAINING_ONLY
+
+
+def gold_labels(cells: pd.Series) -> pd.Series:
+    """Each cell's label, or an empty string where it has no one label."""
+    labels = {
+        cell: "" if is_missing(cell) or names_several(cell) else normalise_label(cell)
+        for cell in cells.unique()
+    }
+    tidy = cells.map(labels)
+    return tidy.map(one_spelling(tidy))
+
+
+def answers(cells: pd.Series, labels: list[str]) -> pd.Series:
+    """Each answer as one of `labels`, or as outside them. An LLM's “**German.**” counts."""
+    known = {label.casefold(): label for label in labels}
+
+    def answer(cell: str) -> str:
+        spellings = (normalise_label(each).casefold() for each in (cell, cell.strip("*_`\"'“”.! ")))
+        return next((known[each] for each in spellings if each in known), OUTSIDE)
+
+    return cells.map({cell: answer(cell) for cell in cells.unique()})
+
+
+def without_repeats(rows: pd.DataFrame, by_sentence: bool, report: Report) -> pd.DataFrame:
+    """The first row for each model and essay, or sentence."""
+    repeated = rows.duplicated(["model", "id", "index"] if by_sentence else ["model", "id"])
+    if repeated.mean() >= 0.5:
+        raise L1LensError(
+            f"Most ids are repeated, such as {quoted(rows['id'][repeated].iloc[0])}. If the rows "
+            "are sentences, name the column that numbers them with --index-column; if they come "
+            "from several models, use --model-column. Otherwise check --id-column."
+        )
+    report.flag(problems.REPEATED, rows["id"][repeated])
+    return rows[~repeated]
+
+
+def with_own_gold(rows: pd.DataFrame, report: Report) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that can be scored, with one gold label for each essay; and the labels."""
+    gold = rows[rows["gold"] != ""].drop_duplicates("id").set_index("id")["gold"]
+    report.flag(problems.NO_GOLD, rows["id"][~rows["id"].isin(gold.index)])
+    rows = rows[rows["id"].isin(gold.index)]
+    report.flag(problems.INCONSISTENT, _disagreeing(rows, gold))
+    labels = sorted(set(gold))
+    if len(labels) > limits.MAX_LABELS:
+        raise too_many_labels(labels, "--gold-column")
+    if len(labels) < 2:
+        found = f"only the gold label {quoted(labels[0])}" if labels else "no usable gold label"
+        raise L1LensError(
+            f"The table has {found}, and a run needs two or more. "
+            "Check --gold-column, or add the model to an existing run with --into."
+        )
+    return rows.assign(gold=rows["id"].map(gold)), labels
+
+
+def own_essays(rows: pd.DataFrame, texts: dict[str, str]) -> pd.DataFrame:
+    """The `essays` table of a run that is made from `rows` alone."""
+    columns = ["writer", "gold", "prompt", "level"]
+    about = rows[columns].where(rows[columns] != "").astype("str")
+    essays = about.groupby(rows["id"], sort=False).first().reset_index()
+    prefix = "writer of " if essays["writer"].notna().any() else ""
+    own = [texts.get(essay_id, "") for essay_id in essays["id"]]
+    stated = rows.groupby("id")["ntokens"].sum(min_count=1)
+    lengths = pd.Series([count_tokens(text) for text in own], dtype=float)
+    return essays.assign(
+        writer=essays["writer"].fillna(prefix + essays["id"]),
+        fold=0,
+        n_tokens=essays["id"].map(stated).fillna(lengths),
+        checksum=[text_checksum(text) if text else "" for text in own],
+    )
+
+
+def with_run_ids(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
+    """Put back the leading zeros that a spreadsheet took off, where that is unambiguous."""
+    ids = set(run.essays["id"])
+    counts = Counter(each.lstrip("0") for each in ids)
+    bare = {each.lstrip("0"): each for each in ids if counts[each.lstrip("0")] == 1}
+    mended = {
+        each: bare[each.lstrip("0")]
+        for each in rows["id"].unique()
+        if each not in ids and each.isdigit() and each.lstrip("0") in bare
+    }
+    if not mended:
+        return rows
+    given, own = next(iter(mended.items()))
+    report.notes.append(
+        f"Ids were matched without leading zeros: {quoted(given)} is {quoted(own)}."
+    )
+    return rows.assign(id=[mended.get(each, each) for each in rows["id"]])
+
+
+def held_out_by(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
+    """The rows about essays that `run` held out, with what does not fit reported."""
+    essays = run.essays.set_index("id")
+    gold = essays["gold"][essays["fold"] != TRAINING_ONLY]
+    known, usable = rows["id"].isin(essays.index), rows["id"].isin(gold.index)
+    if not usable.any():
+        raise L1LensError(
+            f"None of the ids is that of an essay which the run held out. The table has "
+            f"{listing(rows['id'].unique(), 3)}; the run has {listing(gold.index, 3)}. "
+            "Check --id-column, or make a new run with --out."
+        )
+    report.flag(problems.UNKNOWN, rows["id"][~known])
+    report.flag(problems.NOT_HELD_OUT, rows["id"][known & ~usable])
+    rows = rows[usable]
+    for _, own in rows.groupby("model"):
+        report.flag(problems.MISSING, gold.index[~gold.index.isin(own["id"])])
+    disagreeing = _disagreeing(rows, gold)
+    if len(disagreeing) > rows["id"].nunique() / 2:
+        first = rows[rows["id"] == disagreeing[0]].iloc[0]
+        raise L1LensError(
+            f"Most gold labels disagree with the run's: {quoted(first['id'])} is "
+            f"{quoted(first['gold'])} in the table and {quoted(gold[first['id']])} in the run. "
+            "The ids may be those of other essays. Check --id-column and --gold-column."
+        )
+    report.flag(problems.DISAGREEING, disagreeing)
+    return rows.assign(gold=rows["id"].map(gold))
+
+
+def _disagreeing(rows: pd.DataFrame, gold: pd.Series) -> list[str]:
+    stated = rows[rows["gold"] != ""]
+    differs = stated["gold"].str.casefold() != stated["id"].map(gold).astype("str").str.casefold()
+    return list(stated["id"][differs].unique())

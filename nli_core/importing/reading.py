@@ -1,0 +1,144 @@
+"""A table of predictions as a frame with one column for each role."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from nli_core.corpus import columns as roles
+from nli_core.corpus import tables
+from nli_core.corpus.collecting import clean_text, clean_value
+from nli_core.corpus.columns import Role, TableError
+from nli_core.corpus.files import open_files
+from nli_core.corpus.messages import counted, quoted
+from nli_core.corpus.options import ReadOptions
+from nli_core.errors import L1LensError
+from nli_core.importing.options import ImportOptions
+
+ID = replace(roles.ID, usual=f"{roles.ID.usual} testtakerid")
+GOLD = Role(
+    "gold",
+    "the true L1",
+    "goldlabel goldl1 true truelabel truel1 truth groundtruth ytrue actual reference",
+    f"l1 label labels target {roles.L1.usual}",
+    must_be_clear=True,
+)
+PREDICTED = Role(
+    "predicted",
+    "the model's answer",
+    "prediction predictions pred predictedlabel predictedl1 predlabel ypred",
+    "guess output",
+    must_be_clear=True,
+)
+TEXT = Role("text", "the text", "essay essaytext fulltext learnertext")
+INDEX = Role(
+    "index",
+    "the sentence's number",
+    "sentenceindex sentencenumber sentenceno sentidx sentenceidx",
+    "sentenceid sentid",
+)
+MODEL = Role("model", "the model's name", "modelname system")
+IMPORT_ROLES = (ID, GOLD, PREDICTED, TEXT, roles.WRITER, roles.PROMPT, roles.LEVEL, INDEX, MODEL)
+
+# Read when they are there, but with no option of their own.
+_FURTHER = (
+    Role("sentence", "the sentence", "sentencetext"),
+    Role("start", "", ""),
+    Role("end", "", ""),
+    Role("ntokens", "", ""),
+)
+_NUMBERS = ("index", "start", "end", "ntokens")
+
+
+@dataclass
+class Predictions:
+    """A table that was read. `rows` has its rows, each role as a column, and `line`."""
+
+    name: str
+    table: tables.Table
+    columns: dict[str, str]
+    rows: pd.DataFrame
+    by_sentence: bool
+
+
+def read_predictions(
+    source: str | Path, options: ImportOptions, *, needs_gold: bool
+) -> Predictions:
+    """Read a table of predictions, and tell whether its rows are essays or sentences."""
+    chosen = {role.name: getattr(options, f"{role.name}_column") for role in IMPORT_ROLES}
+    name, table = _table(Path(source), options, roles.known_keys(IMPORT_ROLES, chosen))
+    columns = roles.assign(table.header, IMPORT_ROLES + _FURTHER, chosen, table.notes)
+    roles.require(table.header, columns, ID, *([GOLD] if needs_gold else []), PREDICTED)
+    if not table.rows:
+        raise L1LensError(f"{quoted(table.name)} has a header but no rows. Export it again.")
+    if columns.get("gold") == columns["predicted"]:
+        raise TableError(
+            "The true L1 and the answer cannot be one column. "
+            "Check --gold-column and --predicted-column.",
+            table.header,
+            columns,
+        )
+    rows = pd.DataFrame(
+        {"line": line} | {role: _cleaned(role, cell) for role, cell in row.items()}
+        for line, row in table.records(columns)
+    )
+    if "sentence" in rows and rows["sentence"].str.fullmatch(r"\d+").all():
+        rows = rows.drop(columns="index", errors="ignore").rename(columns={"sentence": "index"})
+        columns["index"] = columns.pop("sentence")
+    for role in _NUMBERS:
+        if role in rows:
+            numbers = pd.to_numeric(rows[role], errors="coerce").astype(float)
+            rows[role] = numbers.where((numbers % 1 == 0) & numbers.between(0, 2**31 - 1))
+    by_sentence = _by_sentence(rows, columns, chosen["index"])
+    if not by_sentence:
+        columns.pop("index", None)
+    elif "index" in rows and rows["index"].isna().any():
+        raise TableError(
+            f"Row {rows['line'][rows['index'].isna()].iloc[0]} has no whole number in "
+            f"{quoted(columns['index'])}. Number each essay's sentences from 0 or 1, or name "
+            "the right column with --index-column.",
+            table.header,
+            columns,
+        )
+    every = [role.name for role in IMPORT_ROLES + _FURTHER]
+    blank = {role: float("nan") if role in _NUMBERS else "" for role in every if role not in rows}
+    return Predictions(name, table, columns, rows.assign(**blank), by_sentence)
+
+
+def _table(path: Path, options: ImportOptions, known: set[str]) -> tuple[str, tables.Table]:
+    try:
+        exists = path.is_file()
+    except OSError:
+        exists = False
+    if not exists:
+        raise L1LensError(
+            f"There is no file {path}. Name a table with id, gold and predicted columns."
+        )
+    reading = ReadOptions(
+        encoding=options.encoding, delimiter=options.delimiter, sheet=options.sheet
+    )
+    with open_files(path) as files:
+        names = files.names if files.single else files.with_suffix(*tables.SUFFIXES)
+        if len(names) != 1:
+            raise L1LensError(
+                f"{quoted(path.name)} holds {counted(len(names), 'table')}. Import one at a time."
+            )
+        return files.title, tables.read_table(files, names[0], reading, known)
+
+
+def _cleaned(role: str, cell: str) -> str:
+    return clean_text(cell) if role in ("text", "sentence") else clean_value(cell) or ""
+
+
+def _by_sentence(rows: pd.DataFrame, columns: dict[str, str], chosen: str | None) -> bool:
+    if chosen is not None:
+        return "index" in columns
+    if "sentence" in columns or roles.key(columns.get("index", "index")) != "index":
+        return True
+    # pandas also calls its row numbers "index". Those never repeat; sentence numbers do.
+    essay = [role for role in ("model", "id") if role in rows]
+    if not rows.duplicated(essay).any():
+        return False
+    if "index" in rows:
+        return bool(rows["index"].dropna().duplicated().any())
+    return {"start", "end"} <= set(rows)

@@ -1,0 +1,36 @@
+"""What an import has to tell its user."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from nli_core.corpus.messages import listing
+
+UNKNOWN = "Unknown ids, which the run does not have; left out"
+NOT_HELD_OUT = "Ids of essays that the run only trained on; left out"
+REPEATED = "Repeated ids; the first row of each is kept"
+MISSING = "Missing ids, which the run has and the table lacks; the model is scored without them"
+DISAGREEING = "Ids whose gold label disagrees with the run's; the run's is used"
+INCONSISTENT = "Ids whose gold label disagrees between rows; the first is used"
+NO_ID = "Rows without an id; left out"
+NO_GOLD = "Ids without one usable gold label; left out"
+OUTSIDE_LABELS = "Ids with an answer outside the labels; counted as errors"
+OVERLONG = "Ids whose text is over 100,000 characters; the prediction is kept without it"
+UNMATCHED = "Sentences that are not among the run's; used only for the whole-essay answer"
+UNANSWERED = "Sentences of the run that have no row; the model is scored without them"
+
+
+@dataclass
+class Report:
+    """The ids that each problem concerns, and other things worth knowing."""
+
+    problems: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def flag(self, problem: str, ids: Iterable[str]) -> None:
+        """Record `problem` for these ids, if there are any."""
+        if found := list(dict.fromkeys([*self.problems.get(problem, []), *ids])):
+            self.problems[problem] = found
+
+    def warnings(self) -> list[str]:
+        """One line for each problem, with its count and its first ids."""
+        return [f"{what} ({len(ids):,}): {listing(ids)}." for what, ids in self.problems.items()]

@@ -1,0 +1,168 @@
+"""Putting imported predictions into a run folder."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nli_core.corpus.messages import listing
+from nli_core.corpus.types import Corpus, Essay
+from nli_core.errors import L1LensError
+from nli_core.importing.options import ImportOptions
+from nli_core.importing.planning import Plan, plan_import
+from nli_core.importing.report import Report
+from nli_core.runs import Run, load_run
+from nli_core.runs.writing import Draft, amended_run, new_run
+
+
+@dataclass(frozen=True)
+class Imported:
+    """The outcome of an import."""
+
+    run: Run
+    models: list[str]
+    rows: int
+    """How many of the table's rows are in the run."""
+    problems: dict[str, list[str]]
+    """The ids that each problem concerns, such as being unknown, repeated or missing."""
+    notes: list[str]
+
+    def messages(self) -> list[str]:
+        """The problems and the notes, one line each."""
+        return [*Report(self.problems).warnings(), *self.notes]
+
+
+def import_predictions(
+    source: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    into: str | os.PathLike[str] | None = None,
+    name: str | None = None,
+    force: bool = False,
+    options: ImportOptions | None = None,
+) -> Imported:
+    """Make the run `out` from a table of predictions, or add them by id to the run `into`.
+
+    `name` names the model; by default the file does. `force` replaces the run `out`, or an
+    imported model of the same name in `into`.
+    """
+    table, options = Path(source), options or ImportOptions()
+    if into is not None and out is None:
+        with amended_run(target := load_run(into).path) as draft:
+            run = load_run(target)  # Again, now that no other process can change it.
+            plan = plan_import(table, run, name, options)
+            _add_models(draft, plan, run, force)
+    elif out is not None and into is None:
+        with new_run(target := Path(out), force=force) as draft:
+            plan = plan_import(table, None, name, options)
+            _start(draft, plan)
+            _add_models(draft, plan, None, force)
+    else:
+        raise L1LensError("Give either --out, for a new run, or --into, for an existing one.")
+    return _outcome(target, plan)
+
+
+def import_into_copy(
+    source: Path, run: Run, out: Path, name: str | None, options: ImportOptions
+) -> Imported:
+    """Add predictions to a copy of `run`, which stays as it is."""
+    with new_run(out) as draft:
+        plan = plan_import(source, run, name, options)
+        shutil.copytree(run.path, draft.path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        draft.info = dict(run.info)
+        _add_models(draft, plan, run, force=False)
+    return _outcome(out, plan)
+
+
+def _outcome(path: Path, plan: Plan) -> Imported:
+    rows = sum(map(len, (plan.sentences or plan.documents).values()))
+    models = [*plan.sentences, *plan.documents]
+    return Imported(load_run(path), models, rows, plan.report.problems, plan.report.notes)
+
+
+def _start(draft: Draft, plan: Plan) -> None:
+    essays = [
+        Essay(essay_id, plan.texts.get(essay_id, ""), gold, writer)
+        for essay_id, gold, writer in plan.essays[["id", "gold", "writer"]].to_numpy()
+    ]
+    corpus = Corpus(plan.predictions.name, essays)
+    about: dict[str, Any] = dict.fromkeys(("licence", "credit", "description", "fetch_name"))
+    about |= {"name": corpus.name, "checksum": corpus.checksum, "layout": "predictions"}
+    draft.info = {
+        "labels": plan.labels,
+        "models": [],
+        "sentence_models": [],
+        "seed": None,
+        "settings": {},
+        "corpus": about | {"skipped": {}, "small_labels": {}, "options": {}},
+        "evaluation": {"kind": "imported"},
+    }
+    draft.table("essays", _whole_lengths(plan.essays))
+    if plan.texts:
+        from nli_core.analysis.duplicates import near_duplicates
+
+        draft.table("texts", pd.DataFrame(plan.texts.items(), columns=["id", "text"]))
+        draft.table("duplicates", near_duplicates(plan.texts))
+
+
+def _add_models(draft: Draft, plan: Plan, run: Run | None, force: bool) -> None:
+    documents, sentences = _kept_models(plan, run, force) if run else ({}, {})
+    documents, sentences = documents | plan.documents, sentences | plan.sentences
+    imported = draft.info.get("imported", {}) | {
+        model: {"source": Path(plan.predictions.table.name).name, "description": description}
+        for model, description in plan.descriptions.items()
+    }
+    draft.info |= {
+        "models": list(documents),
+        "sentence_models": list(sentences),
+        "imported": {m: about for m, about in imported.items() if m in documents | sentences},
+    }
+    draft.table("documents", _whole_lengths(pd.concat(documents.values())))
+    for table in ("sentences", "other_sentences"):
+        (draft.path / f"{table}.parquet").unlink(missing_ok=True)
+    if sentences:
+        first, *others = sentences
+        draft.table("sentences", _whole_lengths(sentences[first]))
+        if others:
+            named = [sentences[model].assign(model=model) for model in others]
+            draft.table("other_sentences", _whole_lengths(pd.concat(named)))
+
+
+def _kept_models(
+    plan: Plan, run: Run, force: bool
+) -> tuple[dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
+    """The rows of the run's whole-essay and sentence models that the import leaves in place."""
+    present = [*run.models, *run.sentence_models]
+    imported = run.info.get("imported", {})
+    replaced = {model for model in present if model in plan.descriptions}
+    if trained := sorted(replaced - set(imported)):
+        raise L1LensError(
+            f"The run has a trained model called {listing(trained)}, which an import never "
+            "replaces. Choose another name with --name."
+        )
+    if replaced and not force:
+        raise L1LensError(
+            f"The run already has a model called {listing(sorted(replaced))}. "
+            "Choose another name with --name, or pass --force to replace it."
+        )
+    for model in replaced & set(run.sentence_models):  # What was derived from it goes with it.
+        replaced = replaced | ({f"{model}-mean", f"{model}-vote"} & set(imported))
+
+    documents = {model: run.documents[run.documents["model"] == model] for model in run.models}
+    sentences = {}
+    if run.sentences is not None:
+        sentences[run.sentence_models[0]] = run.sentences
+    if (others := run.table("other_sentences")) is not None:
+        for model in run.sentence_models[1:]:
+            sentences[model] = others[others["model"] == model].drop(columns="model")
+    return (
+        {m: rows for m, rows in documents.items() if m not in replaced or m in plan.documents},
+        {m: rows for m, rows in sentences.items() if m not in replaced or m in plan.sentences},
+    )
+
+
+def _whole_lengths(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype({"n_tokens": "Int64"})
