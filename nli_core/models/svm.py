@@ -114,7 +114,6 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         self.n_iter_, converged = dual.descend(
             rows,
-            kernels.squared_norms(rows, n_features),
             signs,
             costs,
             tol=self.tol,

@@ -4,6 +4,7 @@ The cost of a sparse row is fetching its features' weights from memory. Here the
 feature for up to 16 classes share a cache line, so one fetch serves all the classes.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,9 +12,12 @@ import numpy as np
 from scipy import sparse
 
 from nli_core.models import svm_kernels as kernels
+from nli_core.models.svm_damping import Damping
 
 _LINE = 16
 """The float32 values in a cache line."""
+
+_MOST_REVISITS = 20
 
 _FINEST_TOL = 1e-5
 """Single precision cannot resolve a smaller gradient."""
@@ -44,7 +48,7 @@ def aligned_weights(n_features: int, classes: int) -> np.ndarray:
 
 @dataclass
 class Dual:
-    """A point on the way to the solution: `weights` is `X.T @ (alpha * signs)`, padded."""
+    """A point on the way to the solution: there, `weights` is `X.T @ (alpha * signs)`."""
 
     alpha: np.ndarray
     weights: np.ndarray
@@ -64,7 +68,6 @@ class Dual:
     def descend(
         self,
         rows: kernels.Rows,
-        norms: np.ndarray,
         signs: np.ndarray,
         costs: np.ndarray,
         *,
@@ -73,14 +76,43 @@ class Dual:
         rng: np.random.Generator,
     ) -> tuple[int, bool]:
         """Sweep until no projected gradient exceeds `tol`. Return the sweeps, and whether so."""
-        order = np.flatnonzero(costs.any(axis=1))
+        tol = max(tol, _FINEST_TOL)
+        used = np.flatnonzero(costs.any(axis=1))
         ridge = 0.5 / np.maximum(costs, 1e-100)
-        lanes = (0,) * _lanes(signs.shape[1])
-        for sweeps in range(1, max_iter + 1):
-            rng.shuffle(order)
-            worst = kernels.sweep(
-                rows, order, norms, signs, ridge, self.alpha, self.weights, self.bias, lanes
+        damping = Damping(rows, len(self.weights), used, ridge)
+        violations = np.zeros(len(signs))
+
+        def visit(chosen: np.ndarray) -> np.ndarray:
+            kernels.sweep(
+                rng.permutation(chosen),
+                (rows, signs, ridge),
+                (damping.columns, damping.corrections, damping.bias_shares, damping.norms),
+                (self.alpha, self.weights, self.bias),
+                violations,
+                (0,) * _lanes(len(self.bias)),
             )
-            if worst <= max(tol, _FINEST_TOL):
+            return violations[chosen]
+
+        for sweeps in range(1, max_iter + 1):
+            seen = visit(used)
+            move, effect = damping.lag(self.alpha * signs, self.weights, self.bias)
+            # Several more such moves may be to come, hence the smaller limit.
+            if seen.max() <= tol and effect <= max(tol / 4, _FINEST_TOL):
                 return sweeps, True
+            self.weights[damping.columns, : len(self.bias)] += move[:-1]
+            self.bias += move[-1]
+            _revisit(visit, used, seen, tol)
         return max_iter, False
+
+
+def _revisit(
+    visit: Callable[[np.ndarray], np.ndarray], used: np.ndarray, seen: np.ndarray, tol: float
+) -> None:
+    """Spend up to one more sweep's work on the rows that lag, such as near-duplicates."""
+    bar = max(2 * np.median(seen), tol / 2)
+    lagging, budget = used[seen > bar], len(used)
+    for _ in range(_MOST_REVISITS):
+        if not 0 < len(lagging) <= budget:
+            break
+        budget -= len(lagging)
+        lagging = lagging[visit(lagging) > bar / 2]

@@ -12,6 +12,13 @@ _AHEAD = 48
 
 
 @kernel
+def row(rows: Rows, i: int) -> tuple[np.ndarray, np.ndarray]:
+    """The values and the columns of one row."""
+    data, indices, indptr = rows
+    return data[indptr[i] : indptr[i + 1]], indices[indptr[i] : indptr[i + 1]]
+
+
+@kernel
 def _dot(
     data: np.ndarray,
     indices: np.ndarray,
@@ -59,58 +66,73 @@ def _add(
 
 @kernel
 def sweep(
-    rows: Rows,
     order: np.ndarray,
-    norms: np.ndarray,
-    signs: np.ndarray,
-    ridge: np.ndarray,
-    alpha: np.ndarray,
-    weights: np.ndarray,
-    bias: np.ndarray,
+    problem: tuple[Rows, np.ndarray, np.ndarray],
+    damping: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    state: tuple[np.ndarray, np.ndarray, np.ndarray],
+    violations: np.ndarray,
     lanes: Lanes,
-) -> float:
-    """Minimise over each row's dual variables in turn. Return the largest projected gradient."""
-    data, indices, indptr = rows
-    classes = signs.shape[1]
+) -> None:
+    """Minimise over each row's dual variables in turn, and note its largest projected gradient."""
+    rows, signs, ridge = problem
+    heavy, corrections, bias_shares, norms = damping
+    alpha, weights, bias = state
     scores = np.zeros(len(lanes), np.float32)
     steps = np.zeros(len(lanes), np.float32)
-    worst = 0.0
     for i in order:
-        values, columns = data[indptr[i] : indptr[i + 1]], indices[indptr[i] : indptr[i + 1]]
-        for first in range(0, classes, len(lanes)):
+        values, columns = row(rows, i)
+        violations[i] = 0
+        for first in range(0, len(bias), len(lanes)):
             _dot(values, columns, weights, first, scores, lanes)
             steps[:] = 0
-            moved = False
-            for k in range(first, min(first + len(lanes), classes)):
-                old = alpha[i, k]
-                gradient = signs[i, k] * (scores[k - first] + bias[k]) - 1 + ridge[i, k] * old
-                if old > 0 or gradient < 0:
-                    worst = max(worst, abs(gradient))
-                    alpha[i, k] = max(old - gradient / (norms[i] + 1 + ridge[i, k]), 0.0)
-                    steps[k - first] = (alpha[i, k] - old) * signs[i, k]
-                    bias[k] += steps[k - first]
-                    moved = True
-            if moved:
+            worst = 0.0
+            for k in range(first, min(first + len(lanes), len(bias))):
+                old, sign = alpha[i, k], signs[i, k]
+                gradient = sign * (scores[k - first] + bias[k]) - 1 + ridge[i, k] * old
+                worst = max(worst, abs(gradient) if old > 0 else -gradient)
+                change = max(-gradient / (norms[i] + ridge[i, k]), -old)
+                alpha[i, k] += change
+                bias[k] += change * sign * bias_shares[i]
+                steps[k - first] = change * sign
+            if worst > 0:
+                violations[i] = max(violations[i], worst)
                 _add(values, columns, weights, first, steps, lanes)
-    return worst
+                _add(corrections[i], heavy, weights, first, steps, lanes)
 
 
 @kernel
-def squared_norms(rows: Rows, n_columns: int) -> np.ndarray:
-    """Each row's squared length, also when a row lists a column twice."""
-    data, indices, indptr = rows
-    norms = np.zeros(len(indptr) - 1)
+def column_squares(rows: Rows, chosen: np.ndarray, n_columns: int) -> np.ndarray:
+    """Each column's sum of squares over the chosen rows."""
+    squares = np.zeros(n_columns, np.float32)
+    for i in chosen:
+        values, columns = row(rows, i)
+        for p in range(len(values)):
+            squares[np.uintp(columns[p])] += values[p] * values[p]
+    return squares
+
+
+@kernel
+def survey(rows: Rows, n_columns: int, heavy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The `heavy` columns as a dense matrix, and each row's squared length without them.
+
+    A row may list a column twice.
+    """
+    n_rows = len(rows[2]) - 1
+    block, norms = np.zeros((n_rows, len(heavy)), np.float32), np.zeros(n_rows)
     dense = np.zeros(n_columns, np.float32)
-    for i in range(len(norms)):
-        values, columns = data[indptr[i] : indptr[i + 1]], indices[indptr[i] : indptr[i + 1]]
-        total = 0.0
+    for i in range(n_rows):
+        values, columns = row(rows, i)
         for p in range(len(values)):
             dense[np.uintp(columns[p])] += values[p]
+        for h in range(len(heavy)):
+            block[i, h], dense[heavy[h]] = dense[heavy[h]], 0
+        total = 0.0
         for p in range(len(values)):
-            total += np.float64(dense[np.uintp(columns[p])]) ** 2
+            value = np.float64(dense[np.uintp(columns[p])])
             dense[np.uintp(columns[p])] = 0
+            total += value * value
         norms[i] = total
-    return norms
+    return block, norms
 
 
 @kernel

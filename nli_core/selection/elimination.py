@@ -1,0 +1,185 @@
+"""The paper's two-stage recursive feature elimination.
+
+The matrix shrinks in place as features drop, and each fit starts from the last one's solution:
+the weights of the surviving features still match the dual variables, so nothing is recomputed.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_X_y
+
+from nli_core import __version__
+from nli_core.models.svm import ClassWeight, make_svm, one_against_rest
+from nli_core.models.svm_dual import Dual, aligned_weights, rows_of
+from nli_core.models.svm_kernels import Rows
+from nli_core.selection.checkpoint import Checkpoint, fingerprint
+from nli_core.selection.kernels import compact_columns, compact_rows
+
+_COARSE_STEP = 0.01
+_NATIVE_TOL = 0.01
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The selected features, best first."""
+
+    columns: np.ndarray
+    """Each feature's column in the matrix that was given."""
+    bins: np.ndarray
+    """Its bin, from 1. Only the last bin can be short."""
+    classes: np.ndarray
+    """The class that weighted it highest when it was dropped, as an index into the sorted classes."""
+
+
+def schedule(n_features: int, keep: int, bin_size: int) -> list[int]:
+    """How many features each fit has: 1% of the first count fewer down to `keep`, then a bin fewer."""
+    selected = min(keep, n_features)
+    coarse = range(n_features, selected, -max(1, int(_COARSE_STEP * n_features)))
+    fine = range((selected - 1) // bin_size * bin_size, 0, -bin_size)
+    return [*coarse, selected, *fine] if selected else []
+
+
+def eliminate(
+    X: Any,
+    y: Any,
+    *,
+    C: float,
+    class_weight: ClassWeight,
+    solver: str,
+    seed: int,
+    keep: int = 40_000,
+    bin_size: int = 100,
+    checkpoint: Path | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    overwrite: bool = False,
+    tol: float | None = None,
+) -> Ranking:
+    """Rank the best `keep` columns of `X` by the sum over classes of their squared weights.
+
+    `progress` is told the fits done and the fits in all, and may raise to stop the work.
+    A call with the same data, settings and `checkpoint` goes on from there, to the same result.
+    The file stays for the caller to remove. With `overwrite`, a CSR `X` is used up, not copied.
+    """
+    if keep < 1 or bin_size < 1:
+        raise ValueError(f"keep and bin_size must be 1 or more, not {keep} and {bin_size}.")
+    X, y = check_X_y(X, y, accept_sparse="csr", dtype=np.float32, ensure_min_features=0)
+    sizes = schedule(X.shape[1], keep, bin_size)
+    svm = make_svm(solver, C=C, class_weight=class_weight, seed=seed, tol=tol)
+    data, indices, indptr = rows_of(X)
+    in_place = overwrite and data.flags.writeable and indices.flags.writeable
+    rows = (
+        (data, indices, indptr.copy()) if in_place else (data.copy(), indices.copy(), indptr.copy())
+    )
+    state = _Elimination(rows, X.shape[1], y, svm, min(keep, X.shape[1]))
+
+    file = None
+    if checkpoint is not None:
+        settings = (__version__, X.shape, solver, seed, keep, bin_size, tol)
+        file = Checkpoint(checkpoint, fingerprint(settings, [*rows, state.signs, state.costs]))
+        if saved := file.load():
+            state.restore(saved)
+
+    def report() -> None:
+        try:
+            if progress:
+                progress(state.fits, len(sizes))
+        except BaseException:
+            if file:
+                file.save(state.arrays())
+            raise
+
+    report()
+    for size in [*sizes[1:], 0][state.fits : len(sizes)]:
+        weights = state.descend(tol or _NATIVE_TOL) if solver == "native" else state.refit()
+        state.shrink(weights, size)
+        if file and (file.due or size == 0):
+            file.save(state.arrays())
+        report()
+    return Ranking(state.columns, np.arange(len(state.columns)) // bin_size + 1, state.classes)
+
+
+class _Elimination:
+    """The surviving features, the solution on them, and the ranks given so far."""
+
+    def __init__(self, rows: Rows, n_features: int, y: np.ndarray, svm: Any, selected: int) -> None:
+        self.rows, self.y, self.svm = rows, y, svm
+        _, self.signs, self.costs = one_against_rest(y, svm.C, svm.class_weight)
+        self.dual = Dual.start(rows, n_features, self.signs)
+        self.alive = np.arange(n_features)
+        self.columns, self.classes = np.zeros((2, selected), np.int64)
+        self.fits = 0
+
+    def descend(self, tol: float) -> np.ndarray:
+        """The weights by feature and class, from the native solver's warm start."""
+        rng = np.random.default_rng([self.svm.random_state, self.fits])
+        _, converged = self.dual.descend(
+            self.rows, self.signs, self.costs, tol=tol, max_iter=self.svm.max_iter, rng=rng
+        )
+        if not converged:
+            message = "A fit did not converge, so the ranking is approximate. Scale the features."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return self.dual.weights[:, : self.signs.shape[1]]
+
+    def refit(self) -> np.ndarray:
+        """The weights by feature and class, from a fresh fit."""
+        data, indices, indptr = self.rows
+        # A copy, in LIBLINEAR's types, because SciPy may sort it.
+        arrays = data[: indptr[-1]].astype(np.float64), indices[: indptr[-1]].astype(np.int32)
+        X = sparse.csr_array((*arrays, indptr.astype(np.int32)), (len(self.y), len(self.alive)))
+        X.sum_duplicates()
+        return self.svm.fit(X, self.y).coef_.T
+
+    def shrink(self, weights: np.ndarray, size: int) -> None:
+        """Drop all but the `size` most important features, and rank them if they were selected."""
+        importance = np.einsum("jk,jk->j", weights, weights)
+        dropped = _least(importance, len(importance) - size)
+        if len(self.alive) <= len(self.columns):
+            ranks, own = slice(size, len(self.alive)), weights[dropped]
+            self.columns[ranks] = self.alive[dropped]
+            self.classes[ranks] = own.argmax(axis=1) if own.shape[1] > 1 else own[:, 0] > 0
+        kept = np.ones(len(self.alive), bool)
+        kept[dropped] = False
+        self._keep(kept)
+        self.dual.weights = compact_rows(self.dual.weights, kept)
+        self.fits += 1
+
+    def _keep(self, kept: np.ndarray) -> None:
+        compact_columns(self.rows, np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1))
+        self.alive = self.alive[kept]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that `restore` needs. Recomputing the weights would round them differently."""
+        return {
+            "fits": np.array(self.fits),
+            "alive": self.alive,
+            "columns": self.columns,
+            "classes": self.classes,
+            "alpha": self.dual.alpha,
+            "weights": self.dual.weights,
+            "bias": self.dual.bias,
+        }
+
+    def restore(self, saved: dict[str, np.ndarray]) -> None:
+        """Go from the start straight to a saved state."""
+        self._keep(np.isin(self.alive, saved["alive"]))
+        weights = aligned_weights(len(self.alive), self.signs.shape[1])
+        weights[:] = saved["weights"]
+        self.dual = Dual(saved["alpha"], weights, saved["bias"])
+        self.fits, self.columns, self.classes = (
+            int(saved["fits"]),
+            saved["columns"],
+            saved["classes"],
+        )
+
+
+def _least(importance: np.ndarray, count: int) -> np.ndarray:
+    """The `count` least important positions, the best of them first. Ties favour earlier columns."""
+    candidates = np.flatnonzero(importance <= np.partition(importance, count - 1)[count - 1])
+    return candidates[np.argsort(-importance[candidates], kind="stable")][-count:]

@@ -1,0 +1,33 @@
+"""Dropping columns from a matrix and from its weights, without a second copy of either."""
+
+import numpy as np
+
+from nli_core.models.svm_kernels import Rows
+from nli_core.models.svm_simd import kernel
+
+
+@kernel
+def compact_columns(rows: Rows, renumbered: np.ndarray) -> None:
+    """Give each column its new number in place, and drop those whose new number is negative."""
+    data, indices, indptr = rows
+    start = kept = np.uintp(0)
+    for i in range(1, len(indptr)):
+        end = np.uintp(indptr[i])
+        for p in range(start, end):
+            # Writing always and advancing sometimes avoids a branch that cannot be predicted.
+            column = renumbered[np.uintp(indices[p])]
+            data[kept], indices[kept] = data[p], column
+            kept += np.uintp(column >= 0)
+        start, indptr[i] = end, kept
+
+
+@kernel
+def compact_rows(weights: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Move the kept rows to the front, and return a view of them."""
+    count = 0
+    for j in range(len(weights)):
+        if kept[j]:
+            for k in range(weights.shape[1]):
+                weights[count, k] = weights[j, k]
+            count += 1
+    return weights[:count]
