@@ -14,11 +14,12 @@ from dashboard.shell.navigation import sections  # noqa: E402
 from dashboard.shell.runs import pick_run  # noqa: E402
 from dashboard.shell.text import messages  # noqa: E402
 
-st.set_page_config(page_icon=":material/frame_inspect:", layout="wide", initial_sidebar_state=250)
-st.logo(HERE / "logo.svg", size="large")
+# A Material icon would be fetched from another host when used for the tab.
+st.set_page_config(page_icon=HERE / "icon.svg", layout="wide", initial_sidebar_state=250)
+st.logo(HERE / "logo.svg", size="large", icon_image=HERE / "icon.svg")
 page = st.navigation(sections(), expanded=True)
 st.set_page_config(page_title=f"{page.title} · L1 Lens")
-with st.sidebar:
+with st.sidebar.container(gap="xsmall"):
     pick_run()
 with st.container(horizontal_alignment="center"), st.container(width=1400), messages():
     page.run()

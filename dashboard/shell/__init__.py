@@ -1,10 +1,10 @@
 """What every page shares: the chosen run, safe text, controls bound to the URL, and downloads."""
 
 from dashboard.shell.access import read_only
-from dashboard.shell.controls import choose, choose_many, choose_model, switch
-from dashboard.shell.display import csv_button, show_chart, show_table
+from dashboard.shell.controls import choose, choose_many, choose_model, choose_or_none, switch
+from dashboard.shell.display import csv_button, reveal, show_chart, show_clickable, show_table
 from dashboard.shell.missing_text import offer_text
-from dashboard.shell.navigation import link
+from dashboard.shell.navigation import go, link
 from dashboard.shell.runs import current_run, listed_runs, open_run, per_run, select_run
 from dashboard.shell.text import answer, header, lacks, md, messages, unit
 
@@ -13,8 +13,10 @@ __all__ = [
     "choose",
     "choose_many",
     "choose_model",
+    "choose_or_none",
     "csv_button",
     "current_run",
+    "go",
     "header",
     "lacks",
     "link",
@@ -25,8 +27,10 @@ __all__ = [
     "open_run",
     "per_run",
     "read_only",
+    "reveal",
     "select_run",
     "show_chart",
+    "show_clickable",
     "show_table",
     "switch",
     "unit",

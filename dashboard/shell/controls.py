@@ -20,6 +20,12 @@ def choose(
     return st.selectbox(label, options, index, key=key, bind="query-params", **extra)
 
 
+def choose_or_none(label: str, options: Sequence[str], key: str, **extra: Any) -> str | None:
+    """One of a list, as a filter that starts empty and can be cleared."""
+    extra.setdefault("placeholder", "Any")
+    return st.selectbox(label, options, None, key=key, bind="query-params", **extra)
+
+
 def choose_many(label: str, options: Sequence[str], key: str, **extra: Any) -> list[str]:
     """Any of a list, as a filter: choosing none stands for all."""
     extra.setdefault("placeholder", "All")
@@ -31,6 +37,7 @@ def switch(
 ) -> str:
     """One of a few fixed words, all in view. They are Markdown, so never users' text."""
     default = default if default in options else options[0]
+    extra.setdefault("size", "large")  # As tall as the boxes beside it.
     chosen = st.segmented_control(
         label, options, default=default, required=True, key=key, bind="query-params", **extra
     )

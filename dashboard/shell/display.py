@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,13 @@ from nli_core.export import to_csv
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
     from streamlit.delta_generator import DeltaGenerator
+
+_SCROLL = """setTimeout(() => {
+    const mark = document.getElementById("revealed");
+    if (!mark) return;
+    mark.style.scrollMarginBottom = "280px";
+    mark.scrollIntoView({behavior: "smooth", block: "nearest"});
+}, 400)"""
 
 
 def show_chart(
@@ -33,6 +41,8 @@ def show_chart(
     with st.container(gap=None):
         if isinstance(chart, alt.TopLevelMixin):
             drawn: Any = chart
+            if drawn.padding is alt.Undefined:  # Streamlit's own leaves a gap above the downloads.
+                drawn.padding = {"top": 2, "right": 2, "bottom": 0, "left": 2}
             event: Any = st.altair_chart(drawn, alt=description, **{"width": "stretch"} | extra)
         else:  # Plotly draws its own image, with the zoom applied, from its toolbar.
             image = {"format": "svg", "filename": name}
@@ -45,6 +55,39 @@ def show_chart(
             if data is not None:
                 csv_button(data, name)
     return event
+
+
+def show_clickable(
+    chart: alt.TopLevelMixin,
+    name: str,
+    description: str,
+    on_click: Callable[[dict[str, Any]], object],
+    *,
+    data: pd.DataFrame | None = None,
+) -> None:
+    """Show a chart with one point selection, and pass a clicked mark's fields to `on_click`.
+
+    The chart forgets each click once it is handled. What is chosen lives in the page's controls,
+    so it cannot outlast the data that it pointed at.
+    """
+    clicks = st.session_state.get(f"clicks-{name}", 0)
+    key = f"chart-{name}-{clicks}"
+
+    def handle() -> None:
+        st.session_state[f"clicks-{name}"] = clicks + 1
+        for marks in st.session_state[key]["selection"].values():
+            if marks:
+                st.session_state["click"] = uuid.uuid4().hex
+                on_click(dict(marks[0]))
+
+    show_chart(chart, name, description, data=data, key=key, on_select=handle)
+
+
+def reveal() -> None:
+    """After a click on a chart, scroll just far enough to show the start of what follows."""
+    click = st.session_state.pop("click", None)
+    script = f"<script>/* {click} */ {_SCROLL}</script>" if click else ""
+    st.html(f'<div id="revealed"></div>{script}', unsafe_allow_javascript=True)
 
 
 def show_table(

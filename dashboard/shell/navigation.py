@@ -1,7 +1,7 @@
 """The pages, and links between them."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import streamlit as st
 
@@ -41,10 +41,18 @@ def sections() -> dict[str, list[st.Page]]:
 
 def link(name: str, label: str | None = None, query: Mapping[str, str] | None = None) -> None:
     """A link to a page on the same run. `query` sets that page's controls, by their keys."""
-    run = st.session_state.get("run")
-    params = ({"run": run} if run else {}) | dict(query or {})
     if _exists(name):
-        st.page_link(_page(name), label=label, query_params=params)
+        st.page_link(_page(name), label=label, query_params=_on_this_run(query))
+
+
+def go(name: str, query: Mapping[str, str] | None = None) -> NoReturn:
+    """Go where `link` would."""
+    st.switch_page(_page(name), query_params=_on_this_run(query))
+
+
+def _on_this_run(query: Mapping[str, str] | None) -> dict[str, str]:
+    run = st.session_state.get("run")
+    return ({"run": run} if run else {}) | dict(query or {})
 
 
 def _page(name: str) -> st.Page:

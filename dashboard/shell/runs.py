@@ -76,8 +76,17 @@ def pick_run() -> None:
         st.toast("The run that was asked for is not here, so another is shown.", duration="long")
     if state.get("run") != chosen:
         state["run"] = chosen
+    st.markdown(":small[**Run**]")
     # Without a default the run is always in the URL, and a link outlives new runs in the folder.
-    st.selectbox("Run", names, index=None, key="run", bind="query-params", required=True)
+    st.selectbox(
+        "Run",
+        names,
+        index=None,
+        key="run",
+        bind="query-params",
+        required=True,
+        label_visibility="collapsed",
+    )
     if state["run"] is not None and _opens(state["run"]):
         run = current_run()
         st.caption(f"{len(run.essays):,} essays · {len(run.labels)} L1s")

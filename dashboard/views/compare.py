@@ -1,3 +1,264 @@
-from dashboard import shell
+"""Any two models, from one run or two: what was fixed, what was broken, and is it noise?"""
 
-shell.header("compare", shell.md(shell.current_run().name))
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import shell
+from dashboard.components.item_list import item_list
+from dashboard.shell import md
+from dashboard.shell.navigation import VIEWS
+from nli_core.analysis import comparison, confusion, pairing
+from nli_core.analysis.notation import percent, points, score, signed
+from nli_core.analysis.wording import counted, listed, p_text
+from nli_core.charts.confusion import changes_chart, difference_chart
+from nli_core.runs import OUTSIDE, Run
+
+OUTCOMES = {
+    "Fixed": ["fixed"],
+    "Broken": ["broken"],
+    "Both wrong": ["both wrong"],
+    "All": list(comparison.OUTCOMES),
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    """Two models' rows, the same rows as they are counted (by L1 or by family), and the tests."""
+
+    rows: pairing.Pairing
+    counted: pairing.Pairing
+    macro_f1: comparison.Difference
+    accuracy: comparison.Difference
+    outcomes: pd.Series
+    cells: pd.DataFrame
+
+
+@st.cache_resource(max_entries=6, show_spinner=False, hash_funcs={Run: lambda run: run.stamp})
+def study(run_a: Run, a: str, run_b: Run, b: str, restrict: bool, by_family: bool) -> Study | None:
+    """Compare two models; None if they have no L1 in common. The result is shared: read only."""
+    checksums = [run.essays.set_index("id")["checksum"] for run in (run_a, run_b)]
+    rows = pairing.pair(run_a.predictions(a), run_b.predictions(b), checksums)
+    if not rows.labels:
+        return None
+    labels = [label for label in run_a.labels if label in run_b.labels]
+    if restrict:
+        rows = replace(
+            rows, a=pairing.choose_among(rows.a, labels), b=pairing.choose_among(rows.b, labels)
+        )
+    first, second = rows.a, rows.b
+    if by_family:
+        (first, _), (second, labels) = (
+            confusion.collapse(each, labels) for each in (first, second)
+        )
+    if rows.paired and (found := comparison.compare(first, second)):
+        macro_f1, accuracy = found.macro_f1, found.accuracy
+        outcomes = comparison.outcomes(first, second)
+    else:
+        macro_f1 = comparison.compare_unpaired(first, second, "macro_f1")
+        accuracy = comparison.compare_unpaired(first, second, "accuracy")
+        outcomes = pd.Series()
+    # Two corpora's writers are different people, even under the same ids.
+    apart = not rows.paired and run_a.stamp != run_b.stamp
+    cells = confusion.difference(
+        first.assign(writer="a" + first["writer"]) if apart else first,
+        second.assign(writer="b" + second["writer"]) if apart else second,
+        labels,
+    )
+    counted_as = pairing.Pairing(first, second, labels, rows.paired)
+    return Study(rows, counted_as, macro_f1, accuracy, outcomes, cells)
+
+
+def headline(found: Study, a: str, b: str, unit: str) -> str:
+    """The change in macro-F1, and whether it is real. `a` and `b` are Markdown."""
+    f1 = found.macro_f1
+    change = f"macro-F1 by {signed(f1.difference)}"
+    if found.rows.paired:
+        counts = found.outcomes.value_counts()
+        change = (
+            f"**{b}** fixes **{counts['fixed']:,}** of the {len(found.outcomes):,} {unit} and "
+            f"breaks **{counts['broken']:,}**, against {a}. That changes {change}"
+        )
+    else:
+        change = f"Going from {a} to **{b}** changes {change}"
+    verdict = "**exceeds noise**" if f1.exceeds_noise else "is **within noise**"
+    return f"{change}, which {verdict} ({p_text(f1.p)})."
+
+
+def caveats(found: Study, run_a: Run, a: str, run_b: Run, b: str, restrict: bool) -> list[str]:
+    """What had to be left out to compare the two."""
+    notes = []
+    for run, other in ((run_a, run_b), (run_b, run_a)):
+        if own := [label for label in run.labels if label not in other.labels]:
+            notes.append(f"Only {md(run.name)} knows {md(listed(own))}.")
+    if notes:
+        notes.append(
+            f"The comparison keeps to the {counted(len(found.rows.labels), 'L1')} in both. "
+            + (
+                "Where it has probabilities, each model chooses among those alone."
+                if restrict
+                else f"Any other answer is an error, in the column {OUTSIDE}."
+            )
+        )
+    sizes = len(run_a.predictions(a)), len(run_b.predictions(b))
+    if not found.rows.paired:
+        notes.append(
+            f"The two did not predict the same texts: {len(found.rows.a):,} "
+            f"{shell.unit(run_a, a)} stand against {len(found.rows.b):,} {shell.unit(run_b, b)}. "
+            "So nothing counts as fixed or broken, and the scores are tested unpaired."
+        )
+    elif max(sizes) > len(found.rows.a):
+        notes.append(
+            f"Of their {sizes[0]:,} and {sizes[1]:,} {shell.unit(run_a, a)}, they share "
+            f"{len(found.rows.a):,} with the same id, text and true L1. Only those count."
+        )
+    return notes
+
+
+def figures(found: Study) -> None:
+    """Macro-F1 and accuracy before and after."""
+    for column, (title, change, write, gap, scale) in zip(
+        st.columns(2),
+        (
+            ("Macro-F1", found.macro_f1, score, signed, ""),
+            ("Accuracy", found.accuracy, percent, points, " points"),
+        ),
+        strict=True,
+    ):
+        with column.container(border=True, gap="xxsmall", height="stretch"):
+            st.metric(title, f"{write(change.a)} → {write(change.b)}")
+            st.caption(
+                f"{gap(change.difference)}{scale} (95% interval {gap(change.low)} to "
+                f"{gap(change.high)})  \n{p_text(change.p)}, {change.test}"
+            )
+
+
+def pick_bar(mark: dict[str, Any]) -> None:
+    """List the texts behind a bar."""
+    st.session_state.update(outcome=mark["outcome"].capitalize(), row=mark["gold"], column=None)
+
+
+def pick_cell(mark: dict[str, Any]) -> None:
+    """List the texts that entered or left a cell."""
+    st.session_state.update(outcome="All", row=mark["gold"], column=mark["predicted"])
+
+
+def charts(found: Study, chosen: tuple[str | None, str | None]) -> None:
+    """What was fixed and broken for each L1, and the difference of the confusion matrices."""
+    rows = found.counted
+    beside = len(rows.labels) <= 12
+    places = st.columns([2, 3], gap="medium") if beside else [st.container(), st.container()]
+    if rows.paired:
+        with places[0]:
+            st.subheader("Fixed and broken", anchor=False)
+            changes = comparison.changes_by_label(rows.a, rows.b)
+            shell.show_clickable(
+                changes_chart(changes),
+                "fixed-and-broken",
+                "For each true L1, how many texts the second model fixed and broke",
+                pick_bar,
+                data=changes,
+            )
+    with places[1] if rows.paired else st.container(width=max(520, 120 + 64 * len(rows.labels))):
+        st.subheader("Change in the confusion matrix", anchor=False)
+        shell.show_clickable(
+            difference_chart(
+                found.cells,
+                sorted(rows.labels),
+                "n_change" if rows.paired else "share_change",
+                chosen=chosen,
+            ),
+            "difference",
+            "The second model's confusion matrix less the first's",
+            pick_cell,
+            data=found.cells,
+        )
+    starred = counted(int(found.cells["exceeds_noise"].sum()), "cell")
+    st.caption(
+        f"The second model less the first, in {'counts' if rows.paired else 'points of each row'}: "
+        "teal is better and orange worse. A star marks a change that exceeds noise after "
+        f"correcting for the number of cells: {starred} here. Click to read the texts."
+    )
+
+
+def texts(
+    found: Study, side: int, outcome: str, gold: str | None, predicted: str | None
+) -> pd.DataFrame:
+    """One model's rows that match the controls, with the other model's answer if it has one."""
+    rows, counted_as = found.rows, found.counted
+    inside = [
+        confusion.in_cell(each, counted_as.labels, gold, predicted)
+        for each in (counted_as.a, counted_as.b)
+    ]
+    own, other = (rows.a, rows.b) if side == 0 else (rows.b, rows.a)
+    if not rows.paired:
+        return own[inside[side]]
+    kept = inside[0] != inside[1] if predicted else inside[0]
+    own = own.assign(**{"Other model": other["predicted"], "Outcome": found.outcomes})
+    return own[kept & found.outcomes.isin(OUTCOMES[outcome])]
+
+
+run_a = shell.current_run()
+shell.header(VIEWS["compare"].question)
+answer = st.container()
+names, here = list(shell.listed_runs()), st.session_state["run"]
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    a = shell.choose_model(run_a, "a", "First model", "document", width=190)
+    name_b = shell.choose("Second run", names, "run_b", here, width=190) if names[1:] else here
+    run_b = shell.open_run(name_b)
+    rivals = [name for name in ("stacked", *run_b.models) if name in run_b.models and name != a]
+    b = shell.choose_model(
+        run_b, "b", "Second model", next(iter(rivals), a) if name_b == here else a, width=190
+    )
+    by_family = st.toggle(
+        "Families", key="grouped", bind="query-params", help="Merge the L1s of each branch"
+    )
+    restrict = set(run_a.labels) != set(run_b.labels) and st.toggle(
+        "Shared L1s only",
+        True,
+        key="shared",
+        bind="query-params",
+        help="Take each model’s likeliest L1 among those that both know",
+    )
+
+sides = [(run_a, a), (run_b, b)]
+titles = [a, b] if name_b == here else [f"{a} of {here}", f"{b} of {name_b}"]
+found = None if (name_b, b) == (here, a) else study(run_a, a, run_b, b, restrict, by_family)
+if found is None:
+    with answer:
+        shell.answer(
+            "Both sides are the same model. Choose another model or another run, or add "
+            "predictions with `l1lens import --into`."
+            if name_b == here
+            else "These runs were tested on **no L1 in common**, so there is nothing to compare."
+        )
+    st.stop()
+
+with answer:
+    shell.answer(headline(found, md(titles[0]), md(titles[1]), shell.unit(run_a, a)))
+if notes := caveats(found, run_a, a, run_b, b, restrict):
+    shell.lacks(" ".join(notes))
+figures(found)
+above = st.container()
+st.subheader("The texts", anchor=False)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    paired = found.rows.paired
+    outcome = shell.switch("Outcome", list(OUTCOMES), "outcome") if paired else "All"
+    gold = shell.choose_or_none("True", sorted(found.counted.labels), "row", width=160)
+    predicted = shell.choose_or_none(
+        "Moved to or from" if paired else "Predicted",
+        sorted(found.cells["predicted"].unique()),
+        "column",
+        width=160,
+    )
+    side = titles.index(shell.choose("As seen by", titles[::-1], "seen_by", width=190))
+with above:
+    charts(found, (gold, predicted))
+shell.reveal()
+chosen = texts(found, side, outcome, gold, predicted)
+item_list(*sides[side], chosen, key="changes", extra=["Other model", "Outcome"] if paired else [])
+if len(chosen):
+    with shell.display.download_row():
+        shell.csv_button(chosen, "changes", "These rows as CSV")

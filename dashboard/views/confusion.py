@@ -1,3 +1,224 @@
-from dashboard import shell
+"""Two models' confusion matrices, their difference, and the texts behind a cell."""
 
-shell.header("confusion", shell.md(shell.current_run().name))
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import shell
+from dashboard.components.drivers import drivers
+from dashboard.components.item_list import item_list
+from dashboard.shell import md
+from dashboard.shell.navigation import VIEWS
+from nli_core.analysis import confusion
+from nli_core.analysis.wording import counted
+from nli_core.charts.confusion import Cell, difference_chart, matrix_chart
+from nli_core.runs import OUTSIDE, Run
+
+VALUES = {"Row %": "row_share", "Column %": "column_share", "Counts": "n"}
+ORDERS = ("Name", "Family", "Confusability")
+MOST_SIDE_BY_SIDE = 12
+
+
+class Matrix(NamedTuple):
+    """What one matrix counts."""
+
+    model: str
+    by_family: bool
+
+
+def counted_rows(run: Run, matrix: Matrix) -> tuple[pd.DataFrame, list[str]]:
+    """A model's predictions and labels, as L1s or as families."""
+    rows = run.predictions(matrix.model)[["writer", "gold", "predicted"]]
+    return confusion.collapse(rows, run.labels) if matrix.by_family else (rows, run.labels)
+
+
+@shell.per_run
+def cells(run: Run, model: str, by_family: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A matrix and its commonest confusion."""
+    rows, labels = counted_rows(run, Matrix(model, by_family))
+    return confusion.cells(rows, labels), confusion.top_confusions(rows, labels, 1)
+
+
+@shell.per_run
+def changes(run: Run, left: str, right: str, by_family: bool, axis: str) -> pd.DataFrame:
+    """The right-hand matrix less the left-hand one."""
+    (a, labels), (b, _) = (counted_rows(run, Matrix(name, by_family)) for name in (left, right))
+    return confusion.difference(a, b, labels, axis)
+
+
+def headline(run: Run, model: str, top: pd.DataFrame) -> str:
+    """The commonest confusion in a sentence."""
+    unit = shell.unit(run, model)
+    if top.empty:
+        return f"The **{md(model)}** model confuses none of these: all of its {unit} are right."
+    cell = top.iloc[0]
+    taken_for = (
+        "something outside the labels" if cell["predicted"] == OUTSIDE else cell["predicted"]
+    )
+    return (
+        f"The commonest error of the {md(model)} model is to take **{md(cell['gold'])}** {unit} "
+        f"for **{md(taken_for)}**: {cell['row_share']:.0%} of {cell['row_total']:,} "
+        f"(95% interval {cell['low']:.0%} to {cell['high']:.0%})."
+    )
+
+
+def pick(model: str | None, mark: dict[str, Any]) -> None:
+    """Make a clicked cell the chosen one."""
+    st.session_state.update(gold=mark["gold"], predicted=mark["predicted"])
+    if model:
+        st.session_state["side"] = model
+
+
+def matrices(run: Run, tables: dict[str, pd.DataFrame], order: list[str], values: str) -> None:
+    """The matrices beside each other or, if they are too large for that, one under the other."""
+    narrow = len(order) <= MOST_SIDE_BY_SIDE
+    places = st.columns(2, gap="medium") if narrow else [st.container(), st.container()]
+    listed = st.session_state.get("side") if st.session_state.get("side") in tables else None
+    for number, (model, table) in enumerate(tables.items()):
+        other = list(tables.values())[number - 1]
+        like = values != "Counts" or table["n"].sum() == other["n"].sum()
+        chosen = chosen_cell() if model == (listed or next(iter(tables))) else (None, None)
+        with places[number]:
+            st.markdown(f"**{md(model)}** :gray[· {table['n'].sum():,} {shell.unit(run, model)}]")
+            shell.show_clickable(
+                matrix_chart(
+                    table, order, VALUES[values], beside=other if like else None, chosen=chosen
+                ),
+                ("confusion-left", "confusion-right")[number],
+                "Confusion matrix, with true L1s in rows and predicted L1s in columns",
+                partial(pick, model),
+                data=table,
+            )
+    st.caption(
+        "Right answers are teal and errors orange, each on its own scale. "
+        + {
+            "Row %": "Each row adds up to 100%, so the diagonal is recall.",
+            "Column %": "Each column adds up to 100%, so the diagonal is precision.",
+            "Counts": "",
+        }[values]
+    )
+
+
+def difference(run: Run, models: list[str], by_family: bool, order: list[str], values: str) -> None:
+    """The second matrix less the first."""
+    if len(models) < 2:
+        shell.lacks("A difference takes two models. Choose two unlike ones above.")
+        return
+    left, right = models
+    axis = "column" if values == "Column %" else "row"
+    table = changes(run, left, right, by_family, axis)
+    counts = values == "Counts" and table["n_a"].sum() == table["n_b"].sum()
+    scale = shell.unit(run, left) if counts else f"percentage points of each {axis}"
+    st.markdown(f"**{md(right)}** less **{md(left)}** :gray[· in {scale}]")
+    with st.container(width=max(520, 120 + 64 * len(order))):
+        shell.show_clickable(
+            difference_chart(
+                table, order, "n_change" if counts else "share_change", chosen=chosen_cell()
+            ),
+            "confusion-difference",
+            "The second confusion matrix less the first",
+            partial(pick, None),
+            data=table,
+        )
+    st.caption(
+        f"Teal is where {md(right)} does better, orange where it does worse. A star marks a change "
+        f"that exceeds noise: {counted(int(table['exceeds_noise'].sum()), 'cell')} here, by a test "
+        "paired by writer and corrected for the number of cells."
+        + (
+            " The models count unlike things, so shares are shown."
+            * (values == "Counts" and not counts)
+        )
+    )
+
+
+def chosen_cell() -> Cell:
+    """The cell in the controls under the matrices."""
+    return st.session_state.get("gold"), st.session_state.get("predicted")
+
+
+def cell_contents(run: Run, matrix: Matrix, gold: str | None, predicted: str | None) -> None:
+    """The texts in a cell, a row or a column, and the features that put them there."""
+    rows, labels = counted_rows(run, matrix)
+    inside = run.predictions(matrix.model)[confusion.in_cell(rows, labels, gold, predicted)]
+    unit = shell.unit(run, matrix.model)
+    verb = "recognised as" if gold == predicted else "taken for"
+    title = f"{md(gold or 'All')} {unit}" + (f" {verb} {md(predicted)}" if predicted else "")
+    size = f"{len(inside):,}"
+    if gold and predicted and len(inside):
+        rate = confusion.cell_rate(rows, labels, gold, predicted)
+        size += (
+            f" of {rate['n']:,}, or {rate['rate']:.0%} "
+            f"(95% interval {rate['low']:.0%} to {rate['high']:.0%})"
+        )
+    st.markdown(f"**{title}**: {size}")
+    if inside.empty:
+        st.caption(f"This cell is empty: the model did that to none of the {unit}.")
+        return
+    inside = inside.sort_values("confidence", ascending=False, kind="stable")
+    item_list(run, matrix.model, inside, key="cell")
+    with shell.display.download_row():
+        shell.csv_button(inside, "cell", f"These {unit} as CSV")
+    if gold and predicted and predicted != OUTSIDE and not matrix.by_family:
+        st.subheader("What drives it", anchor=False)
+        drivers(run, matrix.model, gold, predicted, key="cell-drivers")
+
+
+run = shell.current_run()
+shell.header(VIEWS["confusion"].question)
+answer = st.container()
+first = "document" if "document" in run.models else run.models[0]
+second = next(name for name in [*run.sentence_models, *run.models, None] if name != first)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    left = shell.choose_model(run, "left", "First model", first, width=160)
+    right = shell.choose_model(run, "right", "Second model", second, width=160)
+    values = shell.switch("Show", list(VALUES), "values")
+    ordering = shell.choose("Order by", ORDERS, "order", width=140)
+    by_family = st.toggle(
+        "Families", key="grouped", bind="query-params", help="Merge the L1s of each branch"
+    )
+
+models = list(dict.fromkeys([left, right]))
+tables = {name: cells(run, name, by_family)[0] for name in models}
+with answer:
+    shell.answer(headline(run, left, cells(run, left, by_family)[1]))
+labels = sorted(tables[left]["gold"].unique())
+order = labels
+if ordering == "Confusability":
+    order = confusion.by_confusability(tables[left])
+elif ordering == "Family":
+    order = confusion.by_family(labels)
+
+# The cell's controls are read before the charts are drawn, so that a URL's cell is outlined.
+charts = st.container()
+st.subheader("Inside a cell", anchor=False)
+outside = any((table["predicted"] == OUTSIDE).any() for table in tables.values())
+with st.container(horizontal=True):
+    gold = shell.choose_or_none("True", labels, "gold", width=200)
+    predicted = shell.choose_or_none(
+        "Predicted", labels + [OUTSIDE] * outside, "predicted", width=200
+    )
+    side = shell.choose("By the model", models, "side", width=200)
+with charts:
+    both, less = st.tabs(
+        ["Side by side", "Difference"], key="matrices", bind="query-params", on_change="rerun"
+    )
+    if less.open:
+        with less:
+            difference(run, models, by_family, order, values)
+    else:
+        with both:
+            matrices(run, tables, order, values)
+    if by_family:
+        members = pd.Series(confusion.families(run.labels))
+        groups = (
+            f"**{md(family)}**: {md(', '.join(own.index))}"
+            for family, own in members.groupby(members)
+        )
+        st.caption(" · ".join(groups))
+shell.reveal()
+if gold or predicted:
+    cell_contents(run, Matrix(side, by_family), gold, predicted)
+else:
+    st.caption("Click a cell above to read what is in it, and to see which features drive it.")

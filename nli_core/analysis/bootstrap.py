@@ -7,7 +7,9 @@ resample costs one sparse product however many sentences there are.
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse, special
+from scipy import sparse
+
+from nli_core.analysis.rates import wilson
 
 RESAMPLES = 1000
 LEVEL = 0.95
@@ -57,14 +59,9 @@ def rate_interval(
     interval over the writers stands in there, so that thin evidence never looks certain.
     """
     low, high = interval(samples)
-    n, z = np.maximum(writers, 1), special.ndtri((1 + LEVEL) / 2)
-    centre = (rate + z**2 / (2 * n)) / (1 + z**2 / n)
-    reach = z * np.sqrt(rate * (1 - rate) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
+    floor, ceiling = wilson(rate, np.maximum(writers, 1))
     flat = np.isclose(low, high)
-    return (
-        np.where(flat, np.clip(centre - reach, 0, rate), low),
-        np.where(flat, np.clip(centre + reach, rate, 1), high),
-    )
+    return np.where(flat, floor, low), np.where(flat, ceiling, high)
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:

@@ -26,7 +26,7 @@ class Difference:
     high: float
     p: float
     test: str
-    """`McNemar` or `permutation by writer`."""
+    """`McNemar`, `permutation by writer` or `unpaired bootstrap`."""
 
     @property
     def difference(self) -> float:
@@ -101,6 +101,27 @@ def compare(a: pd.DataFrame, b: pd.DataFrame) -> Comparison | None:
         return Difference(value_a, value_b, float(low), float(high), p, test)
 
     return Comparison(len(a), fixed, broken, difference("macro_f1"), difference("accuracy"))
+
+
+def compare_unpaired(a: pd.DataFrame, b: pd.DataFrame, metric: str) -> Difference:
+    """Test `b` against `a` on different rows, by resampling each table's writers on its own."""
+    tallies = [class_tallies(rows, gold_labels(rows)) for rows in (a, b)]
+    value_a, value_b = (float(from_tallies(each.sum(axis=0))[metric][0]) for each in tallies)
+    first, second = (
+        from_tallies(resample(each, seed=seed))[metric][:, 0] for seed, each in enumerate(tallies)
+    )
+    gaps = second - first
+    low, high = interval(gaps)
+    tail = (1 + int(min((gaps <= 0).sum(), (gaps >= 0).sum()))) / (1 + len(gaps))
+    p = min(1.0, 2 * tail)
+    return Difference(value_a, value_b, float(low), float(high), p, "unpaired bootstrap")
+
+
+def changes_by_label(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+    """For aligned rows, how many of each `gold` L1 had each of `OUTCOMES`, and `n`."""
+    counts = outcomes(a, b).groupby(a["gold"]).value_counts().unstack()
+    table = pd.DataFrame({outcome: counts[outcome] for outcome in OUTCOMES})
+    return table.assign(n=table.sum(axis=1)).reset_index()
 
 
 def swapped_sums(changes: sparse.csr_array, permutations: int = PERMUTATIONS) -> np.ndarray:

@@ -72,29 +72,34 @@ def _point(rows: pd.DataFrame, metric: str) -> float:
     return float(from_tallies(tallies.sum(axis=0))[metric][0])
 
 
-def summary(rows: pd.DataFrame) -> dict[str, float]:
-    """`n`, `writers`, and `accuracy` and `macro_f1`, each with its `_low` and `_high`."""
-    if rows.empty:
+def summary(rows: pd.DataFrame, only: Sequence[str] = ()) -> dict[str, float]:
+    """`n`, `writers`, and `accuracy` and `macro_f1`, each with its `_low` and `_high`.
+
+    With `only`, the scores are those L1s'. Other rows still count against their precision.
+    """
+    table = summary_by(rows.assign(everything=0), "everything", only)
+    if table.empty:
         return dict.fromkeys(SUMMARY, float("nan")) | {"n": 0, "writers": 0}
-    table = summary_by(rows.assign(everything=0), "everything")
     return {name: table[name].iloc[0].item() for name in SUMMARY}
 
 
-def summary_by(rows: pd.DataFrame, by: str) -> pd.DataFrame:
+def summary_by(rows: pd.DataFrame, by: str, only: Sequence[str] = ()) -> pd.DataFrame:
     """The `summary` of each value of the column `by`, sorted; rows without one are left out."""
     rows = rows.loc[rows[by].notna(), list(dict.fromkeys([by, "writer", "gold", "predicted"]))]
     if rows.empty:
         return pd.DataFrame(columns=[by, *SUMMARY])
     groups, names = pd.factorize(rows[by], sort=True)
-    tallies = class_tallies(rows, gold_labels(rows), groups, len(names))
+    labels = list(only) or gold_labels(rows)
+    tallies = class_tallies(rows, labels, groups, len(names))
     found = from_tallies(tallies.sum(axis=0), len(names))
     samples = from_tallies(resample(tallies), len(names))
-    writers = _writers(tally(rows["writer"], groups, len(names)))
-    table = pd.DataFrame({by: names, "n": np.bincount(groups), "writers": writers})
+    sizes = tally(rows["writer"], groups, len(names), rows["gold"].isin(labels))
+    writers = _writers(sizes)
+    table = pd.DataFrame({by: names, "n": sizes.sum(axis=0).astype(int), "writers": writers})
     for metric, value in found.items():
         low, high = rate_interval(value, samples[metric], writers)
         table[metric], table[f"{metric}_low"], table[f"{metric}_high"] = value, low, high
-    return table
+    return table[table["n"] > 0].reset_index(drop=True)
 
 
 def per_class(rows: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:

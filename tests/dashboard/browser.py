@@ -14,7 +14,7 @@ _OFFLINE = [
 _IDLE = """() => {
     const app = document.querySelector('[data-testid=stApp]');
     const idle = app?.dataset.testScriptState === 'notRunning'
-        && document.querySelector('[data-testid=stMain] :is(h1, [data-testid=stAlert])')
+        && document.querySelector('[data-testid=stMain] :is(h1, [data-testid=stAlert], .stException)')
         && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
         && [...document.querySelectorAll('[data-testid=stVegaLiteChart]')]
             .every(chart => !chart.checkVisibility() || chart.querySelector('svg, canvas'));
@@ -39,7 +39,7 @@ class Tab:
         self.refused = []
         size = {"width": width, "height": height}
         self.page = browser.new_context(viewport=size, color_scheme=theme).new_page()
-        self.page.set_default_timeout(90_000)
+        self.page.set_default_timeout(60_000)
         self.page.on("request", self._note)
 
     def _note(self, request):

@@ -1,0 +1,135 @@
+"""Scores as dots on their 95% intervals, beside what guessing would get."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import altair as alt
+import pandas as pd
+
+from nli_core.analysis.leaderboard import BETTER, WORSE
+from nli_core.analysis.notation import percent, score, signed
+from nli_core.charts import palette
+
+TITLES = {
+    "macro_f1": "Macro-F1",
+    "accuracy": "Accuracy",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+}
+
+SELECTION = "row"
+"""The name of the selection that a click makes. Its field `key` is the model or the L1."""
+
+
+def model_chart(
+    scores: pd.DataFrame,
+    baselines: pd.DataFrame,
+    metric: str = "macro_f1",
+    sentence_models: Collection[str] = (),
+) -> alt.LayerChart:
+    """`model_scores` in the order given, with chance and the majority class from `baselines`."""
+    table = _dots(scores, "model", metric)
+    table["hue"] = [
+        palette.SECOND if name in sentence_models else palette.ACCENT for name in table["key"]
+    ]
+    table["text"] = table["value"].map(percent if metric == "accuracy" else score)
+    rules = baselines[metric].to_dict()
+    top = max(table["high"].max(), *rules.values())
+    return _chart(table, TITLES[metric], (0, top), ".0%" if metric == "accuracy" else ".1~f", rules)
+
+
+def class_chart(scores: pd.DataFrame, metric: str, labels: Sequence[str]) -> alt.LayerChart:
+    """One metric of `per_class`, on the scale of all three. Each L1 is named with its n."""
+    table = _dots(scores, "label", metric)
+    if metric == "precision":
+        table["n"] = scores["n_predicted"]
+    table["name"] = table["key"] + table["n"].map(" ({:,})".format)
+    table["hue"] = table["key"].map(palette.colours(labels))
+    table["text"] = table["value"].map("{:.2f}".format)
+    top = scores[["precision_high", "recall_high", "f1_high"]].max(axis=None)
+    rules = {"chance": 1 / len(labels)} if metric == "recall" else {}
+    return _chart(table, TITLES[metric], (0, top), ".1~f", rules)
+
+
+def gap_chart(board: pd.DataFrame, reference: str) -> alt.LayerChart:
+    """Each model's difference from the reference of a `leaderboard`, grey where within noise."""
+    board = board[board["difference"].notna()]
+    table = _dots(board, "model", "difference")
+    hues = {BETTER: palette.RIGHT, WORSE: palette.WRONG}
+    table["hue"] = [hues.get(verdict, palette.MUTED) for verdict in board["verdict"]]
+    table["text"] = table["value"].map(signed) + ", " + board["verdict"]
+    ends = min(table["low"].min(), -0.01), max(table["high"].max(), 0.01)
+    return _chart(table, "Difference in macro-F1", ends, ".2~f", {reference: 0.0}, room=0.26)
+
+
+def _dots(scores: pd.DataFrame, key: str, metric: str) -> pd.DataFrame:
+    columns = {"key": key, "name": key, "n": "n", "value": metric}
+    columns |= {end: f"{metric}_{end}" for end in ("low", "high")}
+    return pd.DataFrame({new: scores[old] for new, old in columns.items()})
+
+
+def _chart(
+    table: pd.DataFrame,
+    title: str,
+    ends: tuple[float, float],
+    number: str,
+    rules: Mapping[str, float],
+    room: float = 0.24,
+) -> alt.LayerChart:
+    """`room` is the share of the scale that is added on the right for the printed values."""
+    start, end = ends[0], ends[1] + room * (ends[1] - ends[0])
+    scale = alt.Scale(domain=[start, end], nice=False)
+    axis = alt.Axis(
+        format=number,
+        tickCount=4,
+        tickMinStep=0.1 if start == 0 else 0.01,
+        grid=False,
+        labelExpr="datum.value > 1 ? '' : datum.label",
+    )
+    table["clear"] = table["high"].clip(lower=max(rules.values(), default=None))
+    base = alt.Chart(table.dropna(subset="value")).encode(
+        y=alt.Y(
+            "name:N",
+            title=None,
+            scale=alt.Scale(domain=list(table["name"])),
+            axis=alt.Axis(labelLimit=150, ticks=False, domain=False, labelFlush=False),
+        ),
+        tooltip=[
+            alt.Tooltip("key", title="Name"),
+            alt.Tooltip("value", title=title, format=".3f"),
+            alt.Tooltip("low", title="95% from", format=".3f"),
+            alt.Tooltip("high", title="95% to", format=".3f"),
+            alt.Tooltip("n", format=","),
+        ],
+    )
+    hue = alt.Color("hue:N", scale=None)
+    layers = [
+        *(layer for name, value in rules.items() for layer in _rule(name, value)),
+        base.mark_rule(strokeWidth=6, opacity=0.35, strokeCap="round", cursor="pointer").encode(
+            x="low:Q", x2="high:Q", color=hue
+        ),
+        base.mark_circle(size=90, opacity=1, cursor="pointer")
+        .encode(x=alt.X("value:Q", title=title, scale=scale, axis=axis), color=hue)
+        .add_params(alt.selection_point(SELECTION, fields=["key"], toggle=False)),
+        base.mark_text(align="left", dx=8, color=palette.INK, cursor="pointer", aria=False).encode(
+            x="clear:Q", text="text:N"
+        ),
+    ]
+    if not rules:  # The headroom of a baseline's name keeps charts that stand side by side level.
+        layers.append(_rule("\xa0", start)[1])
+    return alt.LayerChart(layer=layers, height=alt.Step(28 if len(table) <= 14 else 22))
+
+
+def _rule(name: str, value: float) -> list[alt.Chart]:
+    # Two baselines may coincide, so their names go on separate lines.
+    line = alt.Chart(pd.DataFrame({"value": [value], "baseline": [name]})).encode(x="value:Q")
+    majority = name == "majority"
+    lift = 13 if majority else 0
+    return [
+        line.mark_rule(color=palette.MUTED, strokeDash=[1, 3] if majority else [5, 4]).encode(
+            y=alt.value(-lift), y2=alt.value("height")
+        ),
+        line.mark_text(color=palette.MUTED, fontSize=11, baseline="bottom", dy=-2 - lift).encode(
+            y=alt.value(0), text="baseline:N"
+        ),
+    ]
