@@ -1,5 +1,6 @@
 """Five ways in which a run's scores can mislead, each checked on the run itself."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
@@ -31,7 +32,7 @@ class Check:
     title: str
     status: Literal["clear", "warning", "cannot be checked"]
     summary: str
-    figures: dict[str, float] = field(default_factory=dict)
+    figures: Mapping[str, float] = field(default_factory=dict)
     remedy: str = ""
     table: pd.DataFrame | None = None
 
@@ -55,7 +56,8 @@ def audit(run: Run) -> list[Check]:
 def audit_summary(checks: list[Check]) -> str:
     """The audit in one sentence."""
     made = [check for check in checks if check.status != "cannot be checked"]
-    warned = [check.title[0].lower() + check.title[1:] for check in made if check.status != "clear"]
+    titles = [check.title for check in made if check.status == "warning"]
+    warned = [title if title.startswith("L1") else title.lower() for title in titles]
     if warned:
         verb = "raises" if len(warned) == 1 else "raise"
         text = f"{len(warned)} of {counted(len(made), 'check')} {verb} a warning: {listed(warned)}"

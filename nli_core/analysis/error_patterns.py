@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from nli_core.analysis.filters import is_right
-from nli_core.analysis.rates import overall_rate
+from nli_core.analysis.rates import Z_95, overall_rate
 
 _DRAWS, _PERMUTATIONS = 500, 4999
 
@@ -70,22 +70,28 @@ def error_spread(
 
     Entropy rises with the size of a sample, and there are far more sentences than essays. So each
     draw takes as many of an L1's sentence errors as of its document errors, one per writer. The
-    interval is the middle 95% of the draws. None if no L1 has two writers' errors on both sides.
+    interval is as wide as the noise in the difference would be if both kinds of error spread
+    alike. None if no L1 has two writers' errors on both sides.
     """
     random = np.random.default_rng(0)
     sides = [dict(iter(_errors(rows, labels).groupby("gold"))) for rows in (documents, sentences)]
-    entropies, total = np.zeros((2, _DRAWS)), 0
+    entropies, alike, total = np.zeros((2, _DRAWS)), np.zeros((2, _DRAWS)), 0
     for gold in sorted(sides[0].keys() & sides[1].keys()):
-        size = min(side[gold]["writer"].nunique() for side in sides)
+        both = [side[gold] for side in sides]
+        size = min(errors["writer"].nunique() for errors in both)
         if size > 1:
             total += size
-            entropies += [size * _entropies(side[gold], size, random) for side in sides]
+            entropies += [size * _entropies(errors, size, random) for errors in both]
+            pooled = pd.concat(both)["predicted"].value_counts(normalize=True).to_numpy()
+            for side, n in enumerate([size, len(both[1])]):
+                shares = random.multinomial(n, pooled, _DRAWS) / n
+                alike[side] += size * special.entr(shares).sum(axis=1)
     if not total:
         return None
-    of_documents, of_sentences = np.exp(entropies / total)
-    difference = of_sentences - of_documents
-    effect = Effect(float(difference.mean()), *np.quantile(difference, [0.025, 0.975]).tolist())
-    return Spread(float(of_documents.mean()), float(of_sentences.mean()), effect, total)
+    of_documents, of_sentences = np.exp(entropies / total).mean(axis=1).tolist()
+    gap = of_sentences - of_documents
+    half = Z_95 * float(np.diff(np.exp(alike / total), axis=0).std())
+    return Spread(of_documents, of_sentences, Effect(gap, gap - half, gap + half), total)
 
 
 def _error_rates(rows: pd.DataFrame, labels: Sequence[str]) -> np.ndarray:

@@ -13,10 +13,10 @@ from nli_core.analysis.error_patterns import (
     Effect,
     concentration,
     error_spread,
-    length_slope,
 )
 from nli_core.analysis.filters import is_right
-from nli_core.analysis.slices import accuracy_by_length
+from nli_core.analysis.length import by_length, trend
+from nli_core.analysis.notation import points, signed
 from nli_core.analysis.wording import listed, p_text
 from nli_core.languages import family_of
 from nli_core.runs.run import Run
@@ -24,7 +24,7 @@ from nli_core.runs.run import Run
 Status = Literal["holds", "does not hold", "unclear"]
 
 PAIRS = (("Japanese", "Korean"), ("Hindi", "Telugu"))
-MIN_ERRORS = 20
+MIN_ERRORS, MIN_WRITERS = 20, 10
 
 # An effect whose whole interval lies below these counts as absent.
 _NO_SLOPE = 0.01  # Accuracy per doubling of the length.
@@ -76,15 +76,18 @@ def length_helps(sentences: pd.DataFrame | None, labels: Sequence[str]) -> Findi
     result = partial(Finding, "length", "Accuracy rises with sentence length")
     if sentences is None:
         return result("unclear", "The run has no sentence predictions.")
-    slope = length_slope(sentences)
-    if slope is None:
-        return result("unclear", "The run has too few sentences of known and differing lengths.")
+    slope = trend(sentences)
+    if slope is None or sentences["writer"].nunique() < MIN_WRITERS:
+        reason = f"The test needs sentences of differing lengths by {MIN_WRITERS} or more writers."
+        return result("unclear", reason)
     summary = (
-        f"Doubling a sentence's length changes accuracy by {100 * slope.value:+.1f} points "
-        f"(95% interval {100 * slope.low:+.1f} to {100 * slope.high:+.1f}), within each L1."
+        f"Doubling a sentence's length changes accuracy by {points(slope.value)} points "
+        f"(95% interval {points(slope.low)} to {points(slope.high)}), within each L1."
     )
-    table = accuracy_by_length(sentences, 5).rename(columns={"value": "name", "accuracy": "value"})
-    table = table.drop(columns="writers").assign(reference=1 / len(labels))
+    bins = by_length(sentences, 5)
+    table = bins.assign(name=bins["tokens"] + " tokens", reference=1 / len(labels)).rename(
+        columns={"accuracy": "value", "accuracy_low": "low", "accuracy_high": "high"}
+    )[["name", "n", "value", "low", "high", "reference"]]
     return result(_status(slope, _NO_SLOPE), summary, vars(slope), table)
 
 
@@ -104,8 +107,8 @@ def sentence_errors_spread(
     summary = (
         f"At {spread.errors:,} errors each, an L1's sentence errors spread in effect over "
         f"{spread.sentences:.2f} of the {len(labels) - 1} other L1s and its essay errors over "
-        f"{spread.documents:.2f}: {gap.value:+.2f} "
-        f"(95% interval {gap.low:+.2f} to {gap.high:+.2f})."
+        f"{spread.documents:.2f}: {signed(gap.value, 2)} "
+        f"(95% interval {signed(gap.low, 2)} to {signed(gap.high, 2)})."
     )
     figures = {**vars(gap), "documents": spread.documents, "sentences": spread.sentences}
     row = {"name": "Sentences − essays", "n": spread.errors, **vars(gap), "reference": 0.0}
@@ -170,7 +173,8 @@ def stacking_helps(documents: pd.DataFrame, stacked: pd.DataFrame | None) -> Fin
     f1 = comparison.macro_f1
     summary = (
         f"The stacked model has macro-F1 {f1.b:.3f} and the document model {f1.a:.3f}: "
-        f"{f1.difference:+.3f} (95% interval {f1.low:+.3f} to {f1.high:+.3f}, {p_text(f1.p)})."
+        f"{signed(f1.difference)} (95% interval {signed(f1.low)} to {signed(f1.high)}, "
+        f"{p_text(f1.p)})."
     )
     status: Status = "unclear"
     if f1.exceeds_noise:

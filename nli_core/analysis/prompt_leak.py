@@ -55,7 +55,7 @@ def prompt_leak(essays: pd.DataFrame) -> PromptLeak:
 
 
 def telling_prompts(essays: pd.DataFrame) -> pd.DataFrame:
-    """`prompt, essays, l1, share, overall`: the L1 that each prompt most over-represents.
+    """`prompt, essays, favoured_l1, share, overall`: each prompt's most over-represented L1.
 
     `share` is that L1's part of the prompt's essays and `overall` its part of all essays. The
     prompts are in order of the cell's Pearson residual, so large surprises come first.
@@ -70,7 +70,7 @@ def telling_prompts(essays: pd.DataFrame) -> pd.DataFrame:
         {
             "prompt": counts.index,
             "essays": sizes,
-            "l1": counts.columns[best],
+            "favoured_l1": counts.columns[best],
             "share": observed[np.arange(len(best)), best] / sizes,
             "overall": overall[best],
         }

@@ -32,12 +32,6 @@ def accuracy_by(predictions: pd.DataFrame, column: str) -> pd.DataFrame:
     return table[["value", "n", "writers", "accuracy", "low", "high"]]
 
 
-def accuracy_by_length(predictions: pd.DataFrame, bands: int) -> pd.DataFrame:
-    """`accuracy_by` for so many bands of length, each with about as many rows."""
-    names = _length_bands(predictions, bands).map(_band_name, na_action="ignore")
-    return accuracy_by(predictions.assign(band=names), "band")
-
-
 def natural_order(values: pd.Series) -> list[str]:
     """The distinct values, with 2 before 10 and with low, medium and high in that order."""
 
@@ -105,12 +99,12 @@ def _writers(rows: pd.DataFrame) -> np.ndarray:
     return pd.factorize(rows["writer"], use_na_sentinel=False)[0]
 
 
-def _length_bands(predictions: pd.DataFrame, bands: int = 4) -> pd.Series:
-    """Each row's quantile of the lengths, as the pair of its fewest and most tokens."""
+def _length_bands(predictions: pd.DataFrame) -> pd.Series:
+    """Each row's quarter of the lengths, as the pair of its fewest and most tokens."""
     length = predictions["n_tokens"].astype(float)
     if length.nunique() < 2:
         return pd.Series(None, index=predictions.index, dtype=object)
-    band = pd.qcut(length, bands, labels=False, duplicates="drop")
+    band = pd.qcut(length, 4, labels=False, duplicates="drop")
     ends = length.groupby(band).agg(["min", "max"]).astype(int)
     return band.map({key: (low, high) for key, low, high in ends.itertuples()})
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from nli_core.analysis.notation import p_value
+
 
 def counted(number: int, noun: str) -> str:
     """For example "1 essay" or "1,200 essays"."""
@@ -16,4 +18,4 @@ def listed(items: Sequence[str], most: int = 5) -> str:
 
 def p_text(p: float) -> str:
     """For example "p = 0.031" or "p < 0.001"."""
-    return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
+    return f"p = {p_value(p)}".replace("= <", "< ")

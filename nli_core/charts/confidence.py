@@ -5,7 +5,7 @@ import pandas as pd
 
 from nli_core.charts.palette import ACCENT, INK, MUTED
 
-_HEIGHT = 300
+_HEIGHT = 340
 _UNIT = alt.Scale(domain=[0, 1])
 _PERCENT = alt.Axis(format=".0%", tickCount=5)
 _ACCURACY = [
@@ -36,7 +36,7 @@ def reliability_chart(table: pd.DataFrame, chance: float, colour: str = ACCENT) 
                 y="accuracy:Q",
                 size=alt.Size("share:Q", scale=alt.Scale(range=[25, 260]), legend=None),
             ),
-            base.mark_text(color=MUTED, baseline="bottom", dy=-5, fontSize=11).encode(
+            base.mark_text(color=MUTED, baseline="bottom", dy=-8, fontSize=10).encode(
                 x="middle:Q", y=alt.value(0), text=alt.Text("n:Q", format=",")
             ),
         ],
@@ -95,7 +95,7 @@ def set_sizes_chart(table: pd.DataFrame, unit: str) -> alt.LayerChart:
     if len(table) <= 12:
         text = alt.Text("share:Q", format=".0%")
         layers.append(base.mark_text(color=INK, baseline="bottom", dy=-3).encode(text=text))
-    return alt.LayerChart(layer=layers, height=260)
+    return alt.LayerChart(layer=layers, height=_HEIGHT)
 
 
 def _accuracy(title: str) -> alt.Y:

@@ -1,6 +1,7 @@
 """Named estimates with their intervals: slices, coverage by L1, and the evidence for a finding."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -17,21 +18,23 @@ def estimates_chart(
     *,
     number: str = ".0%",
     labels: Sequence[str] | None = None,
+    clickable: bool = False,
 ) -> alt.LayerChart:
     """One row for each `name, n, value, low, high`, in the table's order.
 
     `references` are named rules; a `reference` column draws a tick per row instead. `number` is a
-    D3 format. With a run's `labels`, the names are L1s and take their colours.
+    D3 format. With a run's `labels`, the names are L1s and take their colours. A click
+    selects a `name`.
     """
     ends = [0.0, *table["low"], *table["high"], *table.get("reference", []), *references.values()]
     room = 0.05 * (max(ends) - min(ends) or 1)
     low = min(ends) - room if min(ends) < 0 else 0
     high = min(max(ends) + room, 1) if "%" in number else max(ends) + room
     scale = alt.Scale(domain=[low, high], nice=False)
-    axis = alt.Axis(format=number.lstrip("+"), tickCount=5)
+    axis = alt.Axis(format=number.replace("+", "").replace("%", "~%"), tickCount=4)
 
     base = alt.Chart(table).encode(
-        y=alt.Y("name:N", sort=None, title=None, axis=alt.Axis(labelLimit=220, grid=False)),
+        y=alt.Y("name:N", sort=None, title=None, axis=alt.Axis(labelLimit=160, labelFlush=False)),
         tooltip=[
             alt.Tooltip("name:N", title=" "),
             alt.Tooltip("value:Q", title=title, format=number),
@@ -45,15 +48,19 @@ def estimates_chart(
         if labels
         else alt.value(palette.ACCENT)
     )
+    cursor: Any = "pointer" if clickable else alt.Undefined
+    dots = base.mark_circle(size=90, opacity=1, cursor=cursor).encode(x="value:Q", color=colour)
+    if clickable:
+        dots = dots.add_params(alt.selection_point("row", fields=["name"], toggle=False))
     layers = [
-        base.mark_rule(strokeWidth=2, opacity=0.6).encode(
+        base.mark_rule(strokeWidth=6, opacity=0.35, strokeCap="round", cursor=cursor).encode(
             x=alt.X("low:Q", scale=scale, axis=axis, title=title), x2="high:Q", color=colour
         ),
-        base.mark_circle(size=80, opacity=1).encode(x="value:Q", color=colour),
+        dots,
         base.transform_calculate(
             note=f"format(datum.value, '{number}') + '  (n = ' + format(datum.n, ',') + ')'"
         )
-        .mark_text(align="left", dx=10, color=palette.INK, fontSize=12)
+        .mark_text(align="left", dx=10, color=palette.INK, fontSize=12, cursor=cursor)
         .encode(x=alt.value("width"), text="note:N"),
     ]
     if "reference" in table:
@@ -61,7 +68,7 @@ def estimates_chart(
         layers.append(tick.encode(x="reference:Q"))
     for place, (name, value) in enumerate(sorted(references.items(), key=lambda item: item[1])):
         # Two rules are named on their outer sides, so that the names never meet.
-        align = "center" if len(references) == 1 else "left" if place else "right"
+        align: Any = "center" if len(references) == 1 else "left" if place else "right"
         rule = alt.Chart(pd.DataFrame({"at": [value], "text": [name]})).encode(x="at:Q")
         layers += [
             rule.mark_rule(color=palette.MUTED, strokeDash=[4, 4]),
@@ -73,9 +80,9 @@ def estimates_chart(
 
 
 _EVIDENCE = {
-    "length": ("Sentence accuracy", "chance", ".0%"),
+    "length": ("Sentence accuracy", "chance", ".1%"),
     "spread": ("Difference in effective wrong L1s", "no difference", "+.2f"),
-    "families": ("Share of essay errors (tick: permuted groupings)", None, ".0%"),
+    "families": ("Share of errors (tick: permuted)", None, ".1%"),
     "stacking": ("Stacked − document", "no difference", "+.3f"),
 }
 
@@ -99,4 +106,5 @@ def coverage_chart(by_label: pd.DataFrame, target: float, labels: Sequence[str])
 def slices_chart(table: pd.DataFrame, overall: float, chance: float) -> alt.LayerChart:
     """The table of `accuracy_by`, beside the overall accuracy and chance."""
     table = table.rename(columns={"value": "name", "accuracy": "value"})
-    return estimates_chart(table, "Accuracy", {"chance": chance, "overall": overall})
+    references = {"chance": chance, "overall": overall}
+    return estimates_chart(table, "Accuracy", references, clickable=True)

@@ -65,3 +65,37 @@ def write_run(path, models, *, labels=LABELS, sentences=None, tables=None, **inf
         for name, rows in (tables or {}).items():
             draft.table(name, rows)
     return load_run(path)
+
+
+def full_run(path, labels=LABELS, each=30, *, sentences=3, models=("document", "stacked"), **info):
+    """A run with probabilities, sentences, prompts, levels and made-up text, but no weights."""
+    random = np.random.default_rng(0)
+    size = each * len(labels)
+    about = {
+        "prompt": random.choice(["p1", "p2", "p3"], size),
+        "level": random.choice(["A2", "B1", "B2"], size),
+        "n_tokens": random.integers(80, 400, size),
+    }
+    predictions = {
+        name: calibrated(each, seed=seed + 1, labels=labels, **about)
+        for seed, name in enumerate(models)
+    }
+    ids = predictions[models[0]]["id"]
+    index = np.tile(np.arange(sentences), size)
+    lines = [f"Line {n:06} is {'amber' if n % 10 else 'green'}. " for n in range(len(index))]
+    parts = calibrated(each * sentences, signal=0.5, labels=labels).assign(
+        id=np.repeat(ids.to_numpy(), sentences),
+        index=index,
+        start=index * len(lines[0]),
+        end=(index + 1) * len(lines[0]) - 1,
+        n_tokens=random.integers(3, 50, len(index)),
+    )
+    texts = parts.assign(text=lines).groupby("id", as_index=False)["text"].sum()
+    tables = {"texts": texts}
+    return write_run(path, predictions, labels=labels, sentences=parts, tables=tables, **info)
+
+
+def bare_run(path, chance_right=0.6, labels=LABELS):
+    """An imported run of ids, true L1s and answers, and nothing else."""
+    rows = answered(np.resize(labels, 60), chance_right, labels=labels, fold=0, n_tokens=None)
+    return write_run(path, {"mine": rows}, labels=labels, evaluation={"kind": "imported"})

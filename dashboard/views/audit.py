@@ -1,0 +1,94 @@
+"""The leak audit, and the paper's findings tested on this run."""
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import shell
+from dashboard.components.wording import excerpt
+from dashboard.shell.navigation import VIEWS
+from nli_core.analysis.audit import Check, audit, audit_summary
+from nli_core.analysis.findings import Finding, findings, findings_summary
+from nli_core.charts.estimates import finding_chart
+from nli_core.runs import Run
+
+BADGES = {
+    "clear": ":green-badge[:material/check: Clear]",
+    "warning": ":orange-badge[:material/warning: Warning]",
+    "cannot be checked": ":gray-badge[:material/block: Cannot be checked]",
+    "holds": ":green-badge[:material/check: Holds]",
+    "does not hold": ":orange-badge[:material/close: Does not hold]",
+    "unclear": ":gray-badge[:material/question_mark: Unclear]",
+}
+HEADERS = {
+    "l1": "L1",
+    "gold": "L1",
+    "favoured_l1": "Most over-represented L1",
+    "id": "Essay",
+    "held_out_writers": "Writers held out",
+    "overall": "Share of all essays",
+    "folds": "Folds or splits",
+}
+MOST_ROWS = 200
+
+
+@shell.per_run
+def checks_of(run: Run, has_text: bool) -> list[Check]:
+    """`has_text` is only part of the cache's key: essays can arrive after the run was opened."""
+    return audit(run)
+
+
+def show_check(run: Run, check: Check) -> None:
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f"{BADGES[check.status]} &nbsp; **{check.title}**")
+        st.markdown(shell.md(check.summary))
+        if check.remedy:  # Our own words, with options as code.
+            st.markdown(f":material/build: {check.remedy}")
+        if check.table is not None:
+            with st.expander("Evidence", check.status == "warning", type="compact"):
+                show_evidence(run, check, check.table)
+
+
+def show_evidence(run: Run, check: Check, table: pd.DataFrame) -> None:
+    shown = table.head(MOST_ROWS).round(3)
+    if "id" in shown and run.texts():
+        shown = shown.assign(text=[excerpt(run.texts().get(key, "")) for key in shown["id"]])
+    columns = {
+        name: st.column_config.NumberColumn(format="percent", step=0.001)
+        for name in ("Share", "Share of all essays", "Similarity")
+    }
+    shown = shown.rename(columns=lambda name: HEADERS.get(name, name.capitalize()))
+    shell.show_table(shown, f"audit-{check.key}", check.title, data=table, column_config=columns)
+    if len(table) > MOST_ROWS:
+        st.caption(f"The first {MOST_ROWS} of {len(table):,} rows; the CSV has all.")
+
+
+def show_finding(finding: Finding) -> None:
+    with st.container(border=True):
+        left, right = (
+            (st.container(), None) if finding.table is None else st.columns(2, gap="large")
+        )
+        left.markdown(f"{BADGES[finding.status]} &nbsp; **{finding.claim}**")
+        left.markdown(shell.md(finding.summary))
+        if right is not None and finding.table is not None:
+            with right:
+                chart = finding_chart(finding.key, finding.table)
+                shell.show_chart(chart, f"finding-{finding.key}", finding.claim, data=finding.table)
+
+
+run = shell.current_run()
+shell.header(VIEWS["audit"].question)
+checks = checks_of(run, run.table("duplicates") is None and bool(run.texts()))
+shell.answer(audit_summary(checks))
+for check in sorted(checks, key=lambda check: check.status != "warning"):
+    show_check(run, check)
+
+st.subheader("Do the paper's findings hold here?", anchor=False)
+tested = shell.per_run(findings)(run)
+st.markdown(findings_summary(tested))
+for finding in tested:
+    show_finding(finding)
+st.caption(
+    "The findings are those of Cimino, Dell'Orletta, Brunato and Venturi (2018) on TOEFL11; their "
+    "two pairs are Japanese–Korean and Hindi–Telugu. “Unclear” means that this run cannot tell, "
+    "and “does not hold” that it shows the opposite or rules out all but a negligible effect."
+)

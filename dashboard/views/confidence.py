@@ -1,0 +1,147 @@
+"""Reliability, top-k accuracy, abstention and conformal sets."""
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import shell
+from dashboard.shell.navigation import VIEWS
+from nli_core.analysis import calibration, conformal
+from nli_core.analysis.probabilities import has_probabilities
+from nli_core.charts import confidence, estimates, palette
+from nli_core.runs import Run
+
+
+@shell.per_run
+def reliability(run: Run, model: str) -> tuple[calibration.Calibration, pd.DataFrame]:
+    rows = run.predictions(model)
+    return calibration.calibration(rows, run.labels), calibration.reliability(rows, run.labels)
+
+
+@shell.per_run
+def curves(run: Run, model: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    rows = run.predictions(model)
+    return (
+        calibration.top_k_accuracy(rows, run.labels),
+        calibration.accuracy_by_coverage(rows, run.labels),
+    )
+
+
+@shell.per_run
+def set_quality(run: Run, model: str) -> conformal.SetQuality | None:
+    return conformal.set_quality(run.predictions(model, prompt_withheld=True), run.labels)
+
+
+@shell.per_run
+def models_with_probabilities(run: Run) -> list[str]:
+    models = [*run.models, *run.sentence_models]
+    return [model for model in models if has_probabilities(run.predictions(model), run.labels)]
+
+
+def show_reliability(run: Run, model: str, name: str, colour: str) -> None:
+    found, table = reliability(run, model)
+    st.markdown(f"**{shell.md(model)}**: calibration error {found.error:.3f}, {found.verdict}")
+    chart = confidence.reliability_chart(table, 1 / len(run.labels), colour)
+    shell.show_chart(chart, name, "Accuracy against confidence, in ten bins", data=table)
+    st.caption(
+        f"On {found.n:,} {shell.unit(run, model, found.n)}, a perfectly calibrated model would "
+        f"show an error of up to {found.noise:.3f} by chance alone."
+    )
+
+
+def show_curves(run: Run, model: str) -> None:
+    top_k, abstention = curves(run, model)
+    unit = shell.unit(run, model)
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("With more than one guess", anchor=False)
+        row = top_k.iloc[min(3, len(top_k) // 2) - 1]
+        guesses = "its first guess" if row["k"] == 1 else f"among its first {row['k']:.0f} guesses"
+        st.markdown(
+            f"The true L1 is {guesses} for **{row['accuracy']:.0%}** of {row['n']:,.0f} {unit} "
+            f"({row['low']:.0%} to {row['high']:.0%}). Chance is {row['chance']:.0%}."
+        )
+        shell.show_chart(confidence.top_k_chart(top_k), "top-k", "Top-k accuracy", data=top_k)
+    with right:
+        st.subheader("When it may abstain", anchor=False)
+        row = abstention[abstention["coverage"] >= 0.25].iloc[0]
+        st.markdown(
+            f"On its most confident {row['coverage']:.0%} of {unit} it is right "
+            f"**{row['accuracy']:.0%}** of the time ({row['low']:.0%} to {row['high']:.0%}), "
+            f"against {abstention['accuracy'].iloc[-1]:.0%} on all."
+        )
+        chart = confidence.abstention_chart(abstention, 1 / len(run.labels), unit)
+        shell.show_chart(chart, "abstention", "Accuracy against coverage", data=abstention)
+
+
+def show_sets(run: Run, model: str) -> None:
+    st.subheader("Sets of likely L1s", anchor=False)
+    quality, unit = set_quality(run, model), shell.unit(run, model)
+    if quality is None:
+        shell.lacks("Sets of likely L1s need predictions for two or more writers.")
+        return
+    st.markdown(
+        f"To hold the true L1 {quality.target:.0%} of the time, a set needs "
+        f"**{quality.mean_size:.1f} of the {len(run.labels)} L1s** on average. Such sets held it "
+        f"for {quality.coverage:.0%} of {quality.n:,} {unit} "
+        f"({quality.low:.0%} to {quality.high:.0%})."
+    )
+    left, right = st.columns(2, gap="large")
+    with left:
+        chart = estimates.coverage_chart(quality.by_label, quality.target, run.labels)
+        shell.show_chart(chart, "set-coverage", "Coverage of the sets by L1", data=quality.by_label)
+    with right:
+        chart = confidence.set_sizes_chart(quality.sizes, unit)
+        shell.show_chart(chart, "set-sizes", "The sizes of the sets", data=quality.sizes)
+    others = f" and any other with {quality.threshold:.1%} or more" * (quality.threshold < 1)
+    st.caption(
+        f"Conformal prediction: a set is the likeliest L1{others}. Each fold is judged by a "
+        "threshold from the other folds, with the prompt withheld as it is for pasted text. The "
+        "target is for the mean over L1s, so one L1 can fall short of it."
+    )
+
+
+def show_page(run: Run) -> None:
+    usable = models_with_probabilities(run)
+    if not usable:
+        shell.lacks(
+            "This run's predictions came without probabilities. Import them with a `p_<L1>` "
+            "column for each L1 to see how far their confidence can be believed."
+        )
+        return
+    slot = st.container()
+    with st.container(horizontal=True):
+        model = shell.choose_model(run, default=usable[0], width=260)
+        others = [name for name in usable if name != model]
+        beside = None
+        if others and model in usable:
+            default = next((name for name in run.sentence_models if name in others), None)
+            beside = shell.choose("Beside it", others, "beside", default, width=260)
+    if model not in usable:
+        shell.lacks(f"{shell.md(model)} came without probabilities. Choose another model.")
+        return
+
+    found, _ = reliability(run, model)
+    with slot:
+        shell.answer(
+            f"The **{shell.md(model)}** model is **{found.verdict}**: with the L1s weighted "
+            f"equally, it is {found.confidence:.0%} sure on average and right "
+            f"{found.accuracy:.0%} of the time ({found.low:.0%} to {found.high:.0%})."
+        )
+    left, right = st.columns(2, gap="large")
+    with left:
+        show_reliability(run, model, "reliability", palette.ACCENT)
+    if beside:
+        with right:
+            show_reliability(run, beside, "reliability-beside", palette.SECOND)
+    st.caption(
+        "On the diagonal, confidence equals accuracy; below it the model is too sure. The numbers "
+        "along the top count each bin's predictions, and the bars are 95% intervals. The "
+        "calibration error is the mean distance from the diagonal."
+    )
+    shell.link("errors", "See where it is sure and wrong", {"model": model, "result": "Wrong"})
+    show_curves(run, model)
+    show_sets(run, model)
+
+
+shell.header(VIEWS["confidence"].question)
+show_page(shell.current_run())

@@ -1,0 +1,125 @@
+"""Every figure of the report, as values that strict JSON can hold."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nli_core import __version__
+from nli_core.analysis import calibration, confusion, metrics, published
+from nli_core.analysis.audit import audit, audit_summary
+from nli_core.analysis.conformal import set_quality
+from nli_core.analysis.findings import findings, findings_summary
+from nli_core.analysis.leaderboard import leaderboard
+from nli_core.analysis.probabilities import has_probabilities
+from nli_core.analysis.slices import accuracy_by, worst_slices
+from nli_core.runs import Run
+
+Report = dict[str, Any]
+
+_TOEFL_LAYOUTS = ("toefl11", "nli-2013", "nli-2017")
+_MOST_SLICES = 10
+
+
+def build_report(run: Run) -> Report:
+    """The run's scores, errors, calibration, audit and findings. It holds no essay text.
+
+    Sections about a single model describe `model`, the run's first. An undefined value is None.
+    """
+    model, labels = run.models[0], run.labels
+    rows = run.predictions(model)
+    reference = "document" if "document" in run.models else model
+    board = leaderboard({name: run.predictions(name) for name in run.models}, reference)
+    checks, tested, slices = audit(run), findings(run), worst_slices(rows)
+    return _plain(
+        {
+            "run": run.name,
+            "version": __version__,
+            "corpus": _corpus(run),
+            "evaluation": run.info["evaluation"],
+            "settings": {"seed": run.info.get("seed"), **run.info["settings"]},
+            "labels": labels,
+            "model": model,
+            "reference": reference,
+            "baselines": metrics.baselines(rows, labels).to_dict("index"),
+            "models": board.drop(columns=["paper_row", "published"]),
+            "sentence_models": metrics.model_scores(
+                {name: run.predictions(name) for name in run.sentence_models}
+            ),
+            "published": _published(run),
+            "per_l1": metrics.per_class(rows, labels),
+            "confusions": confusion.top_confusions(rows, labels),
+            "slices": {
+                "prompt": accuracy_by(rows, "prompt"),
+                "level": accuracy_by(rows, "level"),
+                "tested": len(slices),
+                "worse": slices["significant"].sum(),
+                "worst": slices[slices["significant"].astype(bool)].head(_MOST_SLICES),
+            },
+            "calibration": [
+                _calibration(run, name)
+                for name in [*run.models, *run.sentence_models]
+                if has_probabilities(run.predictions(name), labels)
+            ],
+            "conformal": set_quality(run.predictions(model, prompt_withheld=True), labels),
+            "audit_summary": audit_summary(checks),
+            "audit": checks,
+            "findings_summary": findings_summary(tested),
+            "findings": tested,
+        }
+    )
+
+
+def _corpus(run: Run) -> Report:
+    about, essays = run.info["corpus"], run.essays
+    keys = ("name", "description", "credit", "licence", "checksum", "skipped", "small_labels")
+    return {key: about.get(key) for key in keys} | {
+        "essays": len(essays),
+        "writers": essays["writer"].nunique(),
+        "held_out": run.documents["id"].nunique(),
+        "mean_tokens": essays["n_tokens"].astype(float).mean(),
+        "labels": essays["gold"].value_counts().reindex(run.labels, fill_value=0).to_dict(),
+    }
+
+
+def _published(run: Run) -> Report | None:
+    if run.info["corpus"].get("layout") not in _TOEFL_LAYOUTS:
+        return None
+    sentence = published.Row("Sentence classifier", "sentence", published.MACRO_F1["sentence"])
+    return {
+        "citation": published.CITATION,
+        "comparable": published.comparable(run.info),
+        "rows": [row._asdict() for row in (*published.TABLE_2, sentence)],
+    }
+
+
+def _calibration(run: Run, model: str) -> Report:
+    rows = run.predictions(model)
+    found = calibration.calibration(rows, run.labels)
+    return {
+        "model": model,
+        **vars(found),
+        "verdict": found.verdict,
+        "top_k": calibration.top_k_accuracy(rows, run.labels),
+        "reliability": calibration.reliability(rows, run.labels),
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Tables become lists of records, NumPy's numbers Python's, and NaN None."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    elif isinstance(value, np.generic):
+        value = value.item()
+    elif dataclasses.is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return value

@@ -1,0 +1,90 @@
+"""The charts of the HTML report, drawn by the dashboard's own builders."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import altair as alt
+import pandas as pd
+
+from nli_core.analysis.calibration import accuracy_by_coverage
+from nli_core.analysis.confusion import by_family, cells
+from nli_core.charts import confidence, estimates, scores
+from nli_core.charts.confusion import matrix_chart
+from nli_core.charts.images import to_svg
+from nli_core.report.build import Report
+from nli_core.runs import Run
+
+_HALF, _WHOLE = 360, 800
+_MOST_VALUES = 25
+
+_Chart = tuple[str, str, alt.LayerChart]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A chart as SVG. A `wide` one has a row to itself."""
+
+    caption: str
+    svg: str
+    wide: bool
+
+
+def figures(run: Run, report: Report) -> dict[str, list[Figure]]:
+    """The figures of each section and finding, by its key."""
+    drawn: dict[str, list[Figure]] = {}
+    for part in (_scores, _errors, _confidence, _findings):
+        for key, caption, chart in part(run, report):
+            wide = key == "confusions" and len(run.labels) > 12
+            figure = Figure(caption, to_svg(chart, _WHOLE if wide else _HALF), wide)
+            drawn.setdefault(key, []).append(figure)
+    return drawn
+
+
+def _scores(run: Run, report: Report) -> Iterator[_Chart]:
+    models = pd.DataFrame([*report["models"], *report["sentence_models"]])
+    baselines = pd.DataFrame.from_dict(report["baselines"], orient="index")
+    for metric in ("macro_f1", "accuracy"):
+        chart = scores.model_chart(models, baselines, metric, run.sentence_models)
+        yield "models", f"{scores.TITLES[metric]}, with 95% intervals", chart
+    classes = pd.DataFrame(report["per_l1"]).set_index("label").astype(float).reset_index()
+    classes = classes.astype({"n": int, "n_predicted": int})
+    for metric in ("precision", "recall"):
+        chart = scores.class_chart(classes, metric, run.labels)
+        yield "classes", f"{scores.TITLES[metric]}, with the number of essays behind it", chart
+
+
+def _errors(run: Run, report: Report) -> Iterator[_Chart]:
+    for model in [report["model"], *run.sentence_models[:1]]:
+        chart = matrix_chart(cells(run.predictions(model), run.labels), by_family(run.labels))
+        yield "confusions", f"{model}: percent of each true L1", chart
+    overall = next(row for row in report["models"] if row["model"] == report["model"])["accuracy"]
+    for column in ("prompt", "level"):
+        table = pd.DataFrame(report["slices"][column])
+        if len(table) > 1:
+            largest = table.nlargest(_MOST_VALUES, "n").sort_index()
+            part = f", the {len(largest)} largest of {len(table):,}" * (len(table) > len(largest))
+            chart = estimates.slices_chart(largest, overall, 1 / len(run.labels))
+            yield "slices", f"Accuracy by {column}{part}", chart
+
+
+def _confidence(run: Run, report: Report) -> Iterator[_Chart]:
+    chance = 1 / len(run.labels)
+    for found in report["calibration"][:1]:
+        model = found["model"]
+        chart = confidence.reliability_chart(pd.DataFrame(found["reliability"]), chance)
+        yield "calibration", f"{model}: below the diagonal it is too sure", chart
+        table = accuracy_by_coverage(run.predictions(model), run.labels)
+        unit = "sentences" if model in run.sentence_models else "essays"
+        chart = confidence.abstention_chart(table, chance, unit)
+        yield "calibration", f"{model}: accuracy when it may abstain", chart
+    if sets := report["conformal"]:
+        chart = estimates.coverage_chart(pd.DataFrame(sets["by_label"]), sets["target"], run.labels)
+        yield "sets", "Coverage by L1", chart
+        yield "sets", "Set sizes", confidence.set_sizes_chart(pd.DataFrame(sets["sizes"]), "essays")
+
+
+def _findings(run: Run, report: Report) -> Iterator[_Chart]:
+    for finding in report["findings"]:
+        if finding["table"]:
+            chart = estimates.finding_chart(finding["key"], pd.DataFrame(finding["table"]))
+            yield f"findings-{finding['key']}", finding["claim"], chart

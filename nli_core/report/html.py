@@ -1,0 +1,51 @@
+"""The report as one HTML file, which runs no script and loads nothing."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from nli_core.analysis.filters import Filter, ordered, row_texts, select
+from nli_core.errors import L1LensError
+from nli_core.report.build import build_report
+from nli_core.report.outline import credit, outline
+from nli_core.runs import Run
+
+_EXAMPLES = 20
+
+
+def render_html(run: Run, *, include_text: bool = False) -> str:
+    """The report with its charts, and `build_report`'s data in the element `#report-data`.
+
+    `include_text` adds the essays behind the most confident errors.
+    """
+    # Altair takes a second to import, which the text report has no need to wait for.
+    import jinja2
+
+    from nli_core.report.figures import figures
+
+    if include_text and not run.texts():
+        raise L1LensError(
+            "The run's essays are not on this machine, so the report cannot include them. "
+            "Fetch the corpus, use a run that kept its text, or write the report without text."
+        )
+    report = build_report(run)
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
+    return template.render(
+        report=report,
+        own=next(row for row in report["models"] if row["model"] == report["model"]),
+        sections=outline(report),
+        figures=figures(run, report),
+        credit=credit(report),
+        examples=_examples(run, report["model"]) if include_text else [],
+        data=json.dumps(report, allow_nan=False).replace("<", "\\u003c"),
+    )
+
+
+def _examples(run: Run, model: str) -> list[dict[Any, Any]]:
+    wrong = select(run.predictions(model), Filter(outcome="wrong"))
+    rows = ordered(wrong[wrong["id"].isin(run.texts())], "confidently-wrong").head(_EXAMPLES)
+    rows = rows.assign(text=row_texts(rows, run.texts()), confidence=rows["confidence"].fillna(0))
+    return rows.to_dict("records")

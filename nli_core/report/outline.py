@@ -1,0 +1,277 @@
+"""The report in words and tables, which the terminal and the HTML file each lay out their way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from nli_core.analysis.notation import p_value, percent, score, signed
+from nli_core.analysis.wording import counted, listed
+from nli_core.report.build import Report
+
+_SETTINGS = {"mask_names": "Names are masked.", "group_by": "Whole prompts are held out."}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Formatted cells. Columns are aligned right, but for the first and those in `words`."""
+
+    header: list[str]
+    rows: list[list[str]]
+    words: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A check of the audit, or a finding."""
+
+    key: str
+    status: str
+    title: str
+    summary: str
+    remedy: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """`lead` answers the section's question; `note` is its fine print."""
+
+    key: str
+    title: str
+    lead: str
+    table: Table | None = None
+    note: str = ""
+    verdicts: list[Verdict] = field(default_factory=list)
+
+
+def outline(report: Report) -> list[Section]:
+    """The sections that this run has something for, in order."""
+    parts = (_corpus, _models, _published, _classes, _confusions, _slices, _calibration, _sets)
+    sections = [section for part in parts if (section := part(report))]
+    for key, title, name in (
+        ("audit", "Audit", "title"),
+        ("findings", "The paper's findings", "claim"),
+    ):
+        verdicts = [
+            Verdict(row["key"], row["status"], row[name], row["summary"], row.get("remedy", ""))
+            for row in report[key]
+        ]
+        sections.append(Section(key, title, report[f"{key}_summary"], verdicts=verdicts))
+    return sections
+
+
+def credit(report: Report) -> str:
+    """Whose the essays are, and under what licence."""
+    corpus = report["corpus"]
+    licence = f"Licence: {corpus['licence']}" if corpus["licence"] else None
+    return " ".join(f"{text.rstrip('.')}." for text in (corpus["credit"], licence) if text)
+
+
+def _corpus(report: Report) -> Section:
+    corpus, evaluation, settings = report["corpus"], report["evaluation"], report["settings"]
+    length = f", {corpus['mean_tokens']:.0f} tokens on average" if corpus["mean_tokens"] else ""
+    held_out = counted(corpus["held_out"], "essay")
+    how = {
+        "folds": "Every prediction is held out, in folds that keep a writer on one side.",
+        "split": f"Scores are on the {held_out} of the corpus's own test split.",
+        "imported": "The predictions were imported; nothing here shows that they are held out.",
+        "transfer": "The essays were scored by the models of another run.",
+    }.get(evaluation.get("kind"), "")
+    lead = [
+        f"{corpus['name']}: {counted(corpus['essays'], 'essay')} by "
+        f"{counted(corpus['writers'], 'writer')} of {len(report['labels'])} L1s{length}.",
+        how,
+        *(text for key, text in _SETTINGS.items() if settings.get(key) in (True, "prompt")),
+    ]
+    note = [corpus["description"]]
+    if skipped := corpus["skipped"]:
+        reasons = [f"{reason} ({count:,})" for reason, count in skipped.items()]
+        note.append(f"Rows skipped: {listed(reasons)}.")
+    if small := corpus["small_labels"]:
+        note.append(
+            f"Left out as too small: {counted(len(small), 'L1')} with "
+            f"{counted(sum(small.values()), 'essay')}."
+        )
+    return Section("corpus", "Corpus", _joined(lead), note=_joined(note))
+
+
+def _models(report: Report) -> Section:
+    best = max(report["models"], key=lambda row: row["macro_f1"])
+    chance, majority = report["baselines"]["chance"], report["baselines"]["majority"]
+    rows = [
+        [row["model"], _ranged(row, "macro_f1", score), percent(row["accuracy"]), *_test(row)]
+        for row in [*report["models"], *report["sentence_models"]]
+    ]
+    for name, row in (("(chance)", chance), ("(majority class)", majority)):
+        rows.append([name, score(row["macro_f1"]), percent(row["accuracy"]), "", "", ""])
+    header = ["Model", "Macro-F1 (95%)", "Accuracy", "Gain", "p", "Verdict"]
+    lead = (
+        f"The {best['model']} model {'leads with' if len(report['models']) > 1 else 'has'} "
+        f"macro-F1 {_ranged(best, 'macro_f1', score)} "
+        f"on {counted(best['n'], 'essay')}; chance is "
+        f"{score(chance['macro_f1'])}."
+    )
+    note = "Intervals resample writers."
+    if len(report["models"]) == 1:
+        return Section(
+            "models", "Models", lead, Table(header[:3], [r[:3] for r in rows], (1,)), note
+        )
+    note += (
+        f" Gain is macro-F1 over {report['reference']}, and p its paired permutation test by "
+        "writer. “Borderline” passes that test but not the correction for the number of models."
+    )
+    return Section("models", "Models", lead, Table(header, rows, (1, 5)), note)
+
+
+def _test(row: Report) -> list[str]:
+    if row.get("p") is None:
+        return ["", "", row.get("verdict", "by sentence")]
+    return [signed(row["difference"]), p_value(row["p"]), row["verdict"]]
+
+
+def _published(report: Report) -> Section | None:
+    if not (paper := report["published"]):
+        return None
+    own = {row["model"]: row for row in [*report["models"], *report["sentence_models"]]}
+    rows = [
+        [
+            row["title"],
+            f"{row['macro_f1']:.4f}",
+            _ranged(own[row["model"]], "macro_f1", "{:.4f}".format) if row["model"] in own else "–",
+        ]
+        for row in paper["rows"]
+    ]
+    lead = f"Macro-F1 as published by {paper['citation']}. Only the 2017 test set is comparable"
+    lead += (
+        ", and this run was tested on it."
+        if paper["comparable"]
+        else ", and this run was tested on other essays."
+    )
+    table = Table(["Model", "Published", "This run (95%)"], rows)
+    return Section("published", "Beside the paper", lead, table)
+
+
+def _classes(report: Report) -> Section:
+    two = "{:.2f}".format
+    rows = [
+        [
+            row["label"],
+            f"{row['n']:,}",
+            *(_ranged(row, key, two) for key in ("precision", "recall", "f1")),
+        ]
+        for row in report["per_l1"]
+    ]
+    ranked = sorted((row for row in report["per_l1"] if row["n"]), key=lambda row: row["f1"])
+    worst, best = ranked[0], ranked[-1]
+    lead = f"The {report['model']} model has an F1 of {two(best['f1'])} for every L1."
+    if two(worst["f1"]) != two(best["f1"]):
+        lead = (
+            f"The {report['model']} model does best on {best['label']} (F1 {two(best['f1'])}) "
+            f"and worst on {worst['label']} ({two(worst['f1'])})."
+        )
+    table = Table(["L1", "Essays", "Precision (95%)", "Recall (95%)", "F1 (95%)"], rows)
+    return Section("classes", "Scores by L1", lead, table)
+
+
+def _confusions(report: Report) -> Section:
+    if not report["confusions"]:
+        return Section("confusions", "Confusions", f"The {report['model']} model makes no errors.")
+    first = report["confusions"][0]
+    lead = (
+        f"The {report['model']} model's commonest error takes {first['gold']} for "
+        f"{first['predicted']}: {first['row_share']:.0%} of {counted(first['row_total'], 'essay')}."
+    )
+    rows = [
+        [
+            row["gold"],
+            row["predicted"],
+            f"{row['n']:,} of {row['row_total']:,}",
+            _rate(row, "row_share"),
+        ]
+        for row in report["confusions"]
+    ]
+    table = Table(["True L1", "Taken for", "Essays", "Share (95%)"], rows, (1,))
+    return Section("confusions", "Confusions", lead, table)
+
+
+def _slices(report: Report) -> Section | None:
+    slices = report["slices"]
+    if not slices["tested"]:
+        return None
+    lead = (
+        f"{slices['worse'] or 'None'} of {counted(slices['tested'], 'slice')} by L1, prompt, level "
+        f"and length {'are' if slices['worse'] > 1 else 'is'} worse than the rest beyond noise."
+    )
+    rows = [
+        [
+            row["slice"],
+            f"{row['n']:,}",
+            _rate(row, "accuracy"),
+            f"{row['rest']:.0%}",
+            p_value(row["q"]),
+        ]
+        for row in slices["worst"]
+    ]
+    if not rows:
+        return Section("slices", "Slices", lead)
+    table = Table(["Slice", "Essays", "Accuracy (95%)", "The rest", "q"], rows)
+    note = "q is the p-value, corrected for the number of slices by Benjamini–Hochberg."
+    return Section("slices", "Slices", lead, table, note)
+
+
+def _calibration(report: Report) -> Section:
+    if not report["calibration"]:
+        return Section("calibration", "Calibration", "The predictions have no probabilities.")
+    first, k = report["calibration"][0], min(3, len(report["labels"]) // 2)
+    lead = (
+        f"The {first['model']} model is {first['verdict']}: with the L1s weighted equally, it is "
+        f"{first['confidence']:.0%} sure on average and right {first['accuracy']:.0%} of the time."
+    )
+    rows = [
+        [
+            row["model"],
+            score(row["error"]),
+            score(row["noise"]),
+            percent(row["top_k"][k - 1]["accuracy"]),
+            row["verdict"],
+        ]
+        for row in report["calibration"]
+    ]
+    note = (
+        "ECE is the class-balanced expected calibration error over 10 bins. A perfectly calibrated "
+        "model stays below “Noise” 95% of the time on as many predictions."
+    )
+    table = Table(["Model", "ECE", "Noise", f"Top-{k} accuracy", "Verdict"], rows, (4,))
+    return Section("calibration", "Calibration", lead, table, note)
+
+
+def _sets(report: Report) -> Section | None:
+    if not (sets := report["conformal"]):
+        return None
+    lead = (
+        f"To hold the true L1 {sets['target']:.0%} of the time, {report['model']} needs "
+        f"{sets['mean_size']:.1f} of the {len(report['labels'])} L1s on average. Such sets held it "
+        f"for {_rate(sets, 'coverage')} of the essays."
+    )
+    rows = [
+        [row["label"], f"{row['n']:,}", _rate(row, "coverage"), f"{row['mean_size']:.1f}"]
+        for row in sets["by_label"]
+    ]
+    note = (
+        "Measured with the prompt withheld, on essays that did not set the threshold. The target "
+        "is for the mean over L1s, so one L1 can fall short of it."
+    )
+    table = Table(["L1", "Essays", "Coverage (95%)", "Mean size"], rows)
+    return Section("sets", "Conformal sets", lead, table, note)
+
+
+def _ranged(row: Report, key: str, write: Callable[[float], str]) -> str:
+    values = [row[name] for name in (key, f"{key}_low", f"{key}_high")]
+    return "–" if None in values else "{} ({}–{})".format(*map(write, values))
+
+
+def _rate(row: Report, key: str) -> str:
+    return f"{row[key]:.0%} ({100 * row['low']:.0f}–{row['high']:.0%})"
+
+
+def _joined(sentences: list[Any]) -> str:
+    return " ".join(filter(None, sentences))

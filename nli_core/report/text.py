@@ -1,0 +1,79 @@
+"""The report for a terminal."""
+
+import io
+import re
+import shutil
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Column
+from rich.table import Table as Grid
+from rich.text import Text
+
+from nli_core.report.build import Report
+from nli_core.report.outline import Section, Table, credit, outline
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def render_text(report: Report, width: int | None = None) -> str:
+    """Plain text, `width` columns wide; by default the terminal's width, from 80 to 100."""
+    width = width or min(max(shutil.get_terminal_size().columns, 80), 100)
+    output = io.StringIO()
+    console = Console(
+        file=output, width=width, color_system=None, legacy_windows=False, force_jupyter=False
+    )
+    _heading(console, f"L1 Lens report: {report['run']}", "═")
+    for section in outline(report):
+        console.print()
+        _section(console, section)
+    if source := credit(report):
+        console.print("", _text(source), sep="\n")
+    return "".join(f"{line.rstrip()}\n" for line in output.getvalue().splitlines())
+
+
+def _section(console: Console, section: Section) -> None:
+    _heading(console, section.title, "─")
+    console.print(_text(section.lead))
+    if section.table:
+        console.print()
+        console.print(_grid(section.table))
+    for verdict in section.verdicts:
+        console.print()
+        console.print(_text(f"[{verdict.status.upper()}] {verdict.title}"))
+        for line in filter(None, [verdict.summary, verdict.remedy and f"Remedy: {verdict.remedy}"]):
+            console.print(Padding.indent(_text(line), 4))
+    if section.note:
+        console.print()
+        console.print(_text(section.note))
+
+
+def _heading(console: Console, title: str, rule: str) -> None:
+    text = _text(title)
+    console.print(text)
+    console.print(rule * min(text.cell_len, console.width))
+
+
+def _grid(table: Table) -> Grid:
+    columns = [
+        Column(
+            _text(name),
+            justify="left" if place in (0, *table.words) else "right",
+            overflow="fold",
+            # Names give way on a narrow page; a figure and its interval stay on one line.
+            no_wrap=all(len(row[place]) <= 24 for row in table.rows) and place > 0,
+        )
+        for place, name in enumerate(table.header)
+    ]
+    grid = Grid(
+        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for row in table.rows:
+        grid.add_row(*map(_text, row))
+    return grid
+
+
+def _text(value: str) -> Text:
+    """A value as it is: neither Rich's markup nor a terminal's escape codes apply."""
+    return Text(_CONTROL.sub(" ", value))
