@@ -7,7 +7,7 @@ from nli_core.models.svm_simd import kernel, load, multiply_add, prefetch, splat
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 Lanes = tuple[int, ...]
 
-_AHEAD = 48
+_AHEAD = 128
 """How many non-zeros ahead a feature's weights are requested from memory."""
 
 

@@ -16,7 +16,7 @@ def compact_columns(rows: Rows, renumbered: np.ndarray) -> None:
         for p in range(start, end):
             # Writing always and advancing sometimes avoids a branch that cannot be predicted.
             column = renumbered[np.uintp(indices[p])]
-            data[kept], indices[kept] = data[p], column
+            data[kept], indices[kept] = data[p], max(column, 0)  # SciPy trusts every index.
             kept += np.uintp(column >= 0)
         start, indptr[i] = end, kept
 
