@@ -1,0 +1,1 @@
+"""From texts to sentences of tagged, parsed tokens."""

@@ -1,0 +1,113 @@
+"""Parsing a corpus on all cores, through a cache on disk. Scoring never comes here."""
+
+import hashlib
+import json
+import sys
+import uuid
+import warnings
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from nli_core.annotate.download import Pipeline, find_pipeline
+from nli_core.annotate.parsed import Parsed, clean
+from nli_core.annotate.parser import parse, words_at
+from nli_core.errors import L1LensWarning
+from nli_core.paths import cache_dir
+from nli_core.progress import Progress, silent
+
+_ENTRY_FORMAT = 1
+_NUMBERS = ("starts", "ends", "heads", "sentences")
+_STRINGS = ("lemmas", "pos", "tags", "relations")
+_BATCH = 32
+_WORTH_A_PROCESS = 150_000
+"""Below this many characters, starting workers takes longer than parsing."""
+
+
+def parse_corpus(
+    texts: Sequence[str],
+    pipeline: Pipeline,
+    *,
+    jobs: int = -1,
+    remote: bool = False,
+    progress: Progress = silent,
+) -> list[Parsed]:
+    """Parse `texts`, reusing and filling the cache. With `remote`, workers are other machines."""
+    texts = [clean(text) for text in texts]
+    parser = f"{pipeline.name}-{pipeline.version}-spacy-{version('spacy')}"
+    # A pipeline from a folder may be retrained and keep its name and version.
+    meta = (pipeline.folder / "meta.json").read_bytes()
+    folder = cache_dir() / "parses" / f"{parser}-{zlib.crc32(meta):08x}-{_ENTRY_FORMAT}"
+
+    entries = {text: _entry(folder, text) for text in texts}
+    found = {text: hit for text, entry in entries.items() if (hit := _read(entry, text))}
+    missing = [text for text in entries if text not in found]
+    progress("Parsing", len(found), len(entries))
+    if not remote and sum(map(len, missing)) < _WORTH_A_PROCESS:
+        jobs = 1
+
+    batches = [missing[start : start + _BATCH] for start in range(0, len(missing), _BATCH)]
+    tasks = (delayed(_parse_packed)(batch, pipeline.source) for batch in batches)
+    writable = True
+    results = Parallel(jobs, return_as="generator", batch_size=1, idle_worker_timeout=5)(tasks)
+    for packed, batch in zip(results, batches, strict=True):
+        for text, blob in zip(batch, packed, strict=True):
+            found[text] = _unpack(blob, text)
+            writable = writable and _write(entries[text], blob)
+        progress("Parsing", len(found), len(entries))
+    return [found[text] for text in texts]
+
+
+def _entry(folder: Path, text: str) -> Path:
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    return folder / digest[:2] / digest[2:40]
+
+
+def _parse_packed(texts: list[str], source: str) -> list[bytes]:
+    return [_pack(parsed) for parsed in parse(texts, find_pipeline(source).folder)]
+
+
+def _pack(parsed: Parsed) -> bytes:
+    record = {name: getattr(parsed, name).tolist() for name in _NUMBERS}
+    record |= {name: getattr(parsed, name) for name in _STRINGS}
+    return zlib.compress(json.dumps(record).encode(), 1)
+
+
+def _unpack(blob: bytes, text: str) -> Parsed:
+    record = json.loads(zlib.decompress(blob))
+    starts, ends, heads, sentences = (np.array(record[name], np.int32) for name in _NUMBERS)
+    columns = [words_at(text, starts, ends), *(record[name] for name in _STRINGS)]
+    # Interned, since a large corpus holds millions of copies of a few thousand strings.
+    shared = (list(map(sys.intern, column)) for column in columns)
+    return Parsed(text, starts, ends, heads, sentences, *shared)
+
+
+def _read(entry: Path, text: str) -> Parsed | None:
+    try:
+        return _unpack(entry.read_bytes(), text)
+    except (OSError, ValueError, KeyError, zlib.error):  # Absent or damaged: parse it again.
+        return None
+
+
+def _write(entry: Path, blob: bytes) -> bool:
+    partial = entry.with_name(f".{uuid.uuid4().hex}")
+    try:
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(blob)
+        partial.replace(entry)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        warnings.warn(
+            f"Parses cannot be saved in {cache_dir()} ({error.strerror}), so the next run will "
+            "parse again. Free some space, or set L1LENS_CACHE to another folder.",
+            L1LensWarning,
+            stacklevel=2,
+        )
+        return False
+    return True

@@ -1,0 +1,67 @@
+"""Word frequencies from outside any corpus, so that features built on them leak nothing."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import distribution
+from os.path import commonprefix
+
+_COMMON_WORDS = 300
+_LONGEST_WORD = 24
+_VOWELS = frozenset("aeiouäöü")
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """The known words of a language. Empty where pyspellchecker has no list for it."""
+
+    frequencies: dict[str, int]
+    common: frozenset[str]
+    letters: str
+
+    def intended(self, word: str) -> str | None:
+        """The most frequent known word that is one edit away from `word`."""
+        if len(word) > _LONGEST_WORD:
+            return None
+        cuts = [(word[:place], word[place:]) for place in range(len(word) + 1)]
+        near = {left + right[1:] for left, right in cuts}
+        near |= {left + right[1::-1] + right[2:] for left, right in cuts}
+        near |= {left + new + right for left, right in cuts for new in self.letters}
+        near |= {left + new + right[1:] for left, right in cuts for new in self.letters}
+        known = self.frequencies
+        return max(sorted(near & known.keys()), key=known.__getitem__, default=None)
+
+
+@cache
+def lexicon(language: str) -> Lexicon:
+    """The word list that pyspellchecker ships for `language`."""
+    file = distribution("pyspellchecker").locate_file(f"spellchecker/resources/{language}.json.gz")
+    if not file.exists():
+        return Lexicon({}, frozenset(), "")
+    frequencies = json.loads(gzip.decompress(file.read_bytes()))
+    ranked = sorted(frequencies, key=frequencies.__getitem__, reverse=True)
+    letters = sorted({letter for word in ranked[:5000] for letter in word if letter.isalpha()})
+    return Lexicon(frequencies, frozenset(ranked[:_COMMON_WORDS]), "".join(letters))
+
+
+def describe_edit(written: str, intended: str) -> tuple[str, str]:
+    """One edit in words: its kind, and the letters concerned."""
+    place = len(commonprefix([written, intended]))
+    before = written[place - 1 : place] if place else ""
+    wrote, meant = written[place : place + 1], intended[place : place + 1]
+    if len(written) < len(intended):
+        if meant == before:
+            return "double letter made single", f"{meant} for {meant * 2}"
+        return f"{_kind(meant)} left out", f"{meant} left out"
+    if len(written) > len(intended):
+        if wrote == before:
+            return "single letter doubled", f"{wrote * 2} for {wrote}"
+        return f"{_kind(wrote)} added", f"{wrote} added"
+    if written[place + 1 :] == intended[place + 1 :]:
+        return f"{_kind(wrote)} for {_kind(meant)}", f"{wrote} for {meant}"
+    return "two letters swapped", f"{wrote}{meant} for {meant}{wrote}"
+
+
+def _kind(letter: str) -> str:
+    return "vowel" if letter in _VOWELS else "consonant"

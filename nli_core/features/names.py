@@ -1,0 +1,58 @@
+"""Telling names of people, places and languages from other words."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+from string import ascii_lowercase
+
+import numpy as np
+
+MASK = "▯"
+
+# Names that writers often leave in lower case, and that are neither a country nor a language.
+_PLACES = """
+    amsterdam ankara athens bangkok barcelona beijing belgrade berlin bogota bratislava brussels
+    bucharest budapest cairo copenhagen delhi dublin helsinki hyderabad istanbul jakarta kiev krakow
+    kyiv lisboa lisbon london madrid milan moscow mumbai munich naples osaka oslo paris porto prague
+    riyadh rome santiago seoul shanghai stockholm taipei tehran tokyo vienna warsaw zagreb
+    africa america asia britain england europe holland korea scotland uk usa wales
+    african american arab asian british european iranian mandarin scottish swiss
+"""
+_DEMONYM_ENDINGS = {
+    "en": ("n", "an", "ian", "ese", "i", "ns", "ans", "ians"),
+    "de": ("e", "er", "es", "en", "em", "s"),
+}
+_SHORTEST_STEM = 5
+
+
+@cache
+def _gazetteer(language: str) -> frozenset[str]:
+    """Lower-case names of the world's countries and major languages, and words made from them."""
+    from language_data.names import code_to_names
+
+    def name_of(code: str) -> str:
+        return code_to_names(code).get(language, "").lower()
+
+    codes = ["".join(pair) for pair in product(ascii_lowercase, repeat=2)]
+    languages = {name_of(code) for code in codes}
+    countries = {name_of(code.upper()) for code in codes}
+    if language == "en":  # Brazil-ian, Mexic-an, Chin-ese
+        stems = countries | {name.rstrip("aeoy") for name in countries}
+    else:  # polnisch-e, polnisch-er
+        stems = languages
+    endings = _DEMONYM_ENDINGS.get(language, ())
+    derived = {stem + end for stem in stems if len(stem) >= _SHORTEST_STEM for end in endings}
+    return frozenset(languages | countries | derived | set(_PLACES.split())) - {""}
+
+
+def find_names(
+    words: Sequence[str], codes: np.ndarray, proper: np.ndarray, language: str
+) -> np.ndarray:
+    """Which tokens are names, given each one's index in `words` and whether it is tagged PROPN.
+
+    The tag alone is not enough, because taggers also give it to misspelled words.
+    """
+    known = _gazetteer(language)
+    listed = np.array([word.lower() in known for word in words], dtype=bool)
+    capitalised = np.array([word[0].isupper() for word in words], dtype=bool)
+    return listed[codes] | (proper & capitalised[codes])

@@ -1,0 +1,114 @@
+"""Many parsed texts as one table of integer columns."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from nli_core.annotate.parsed import Parsed
+from nli_core.features.names import MASK, find_names
+
+
+@dataclass(frozen=True)
+class Column:
+    """A sequence of strings, as indices into a list of distinct `symbols`."""
+
+    symbols: list[str]
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, values: Iterable[str]) -> "Column":
+        """Encode a sequence of strings."""
+        listed = list(values)
+        index = {value: code for code, value in enumerate(dict.fromkeys(listed))}
+        return cls(list(index), np.fromiter(map(index.__getitem__, listed), np.int32, len(listed)))
+
+    def map(self, change: Callable[[str], str]) -> "Column":
+        """Apply `change` to every value, at the cost of one call per distinct value."""
+        changed = Column.of(map(change, self.symbols))
+        return Column(changed.symbols, changed.codes[self.codes])
+
+    def test(self, condition: Callable[[str], object]) -> np.ndarray:
+        """Whether `condition` holds, for every value."""
+        return np.array([bool(condition(symbol)) for symbol in self.symbols], bool)[self.codes]
+
+    def unless(self, condition: np.ndarray, other: "Column") -> "Column":
+        """This column, with the values of `other` wherever `condition` holds."""
+        both = Column.of([*self.symbols, *other.symbols])
+        codes = np.where(condition, other.codes + len(self.symbols), self.codes)
+        return Column(both.symbols, both.codes[codes])
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The tokens of some essays, end to end. Offsets and heads count from the very start."""
+
+    language: str
+    text: str
+    starts: np.ndarray
+    ends: np.ndarray
+    heads: np.ndarray
+    words: Column
+    lemmas: Column
+    pos: Column
+    tags: Column
+    relations: Column
+    sentences: np.ndarray
+    """The index of each sentence's first token, and then the number of tokens."""
+    essays: np.ndarray
+    """The index of each essay's first sentence, and then the number of sentences."""
+    masked: np.ndarray
+    """The indices of the tokens that are hidden because they are names."""
+
+
+def tabulate(parsed: Sequence[Parsed], language: str, *, mask_names: bool = False) -> Tokens:
+    """Join parsed essays into one table."""
+    first_char = pointers([len(essay.text) for essay in parsed])
+    n_tokens = [len(essay.starts) for essay in parsed]
+    first_token = pointers(n_tokens)
+
+    def column(name: str) -> Column:
+        return Column.of(chain.from_iterable(getattr(essay, name) for essay in parsed))
+
+    shift = np.repeat(first_char[:-1], n_tokens)
+    heads = np.concatenate([essay.heads for essay in parsed])
+    tokens = Tokens(
+        language,
+        "".join(essay.text for essay in parsed),
+        np.concatenate([essay.starts for essay in parsed]) + shift,
+        np.concatenate([essay.ends for essay in parsed]) + shift,
+        np.where(heads < 0, -1, heads + np.repeat(first_token[:-1], n_tokens)).astype(np.int32),
+        column("words"),
+        column("lemmas").map(str.lower),
+        column("pos"),
+        column("tags"),
+        column("relations"),
+        pointers(np.concatenate([np.diff(essay.sentences) for essay in parsed])),
+        pointers([len(essay.sentences) - 1 for essay in parsed]),
+        np.empty(0, np.int64),
+    )
+    return _without_names(tokens) if mask_names else tokens
+
+
+def _without_names(tokens: Tokens) -> Tokens:
+    proper = tokens.pos.test("PROPN".__eq__)
+    named = find_names(tokens.words.symbols, tokens.words.codes, proper, tokens.language)
+    mask = Column([MASK], np.zeros(len(named), np.int32))
+    return replace(
+        tokens,
+        words=tokens.words.unless(named, mask),
+        lemmas=tokens.lemmas.unless(named, mask),
+        masked=np.flatnonzero(named),
+    )
+
+
+def pointers(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Where each of some consecutive runs starts, and then where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """All the integers of the half-open ranges `starts[i]:ends[i]`, in order."""
+    bounds = pointers(ends - starts)
+    return np.repeat(starts - bounds[:-1], ends - starts) + np.arange(bounds[-1])
