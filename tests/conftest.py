@@ -1,1 +1,60 @@
-"""Fixtures that more than one test module needs."""
+"""Fixtures that more than one test module needs, and the rule that CI allows no skip."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import nli_core
+from nli_core.annotate.download import find_pipeline
+from tests.synthetic import make_essays, write_csv
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("L1LENS_NO_SKIPS") and reporter.stats.get("skipped"):
+        reporter.write_line("\nL1LENS_NO_SKIPS is set, so a skipped test fails the run.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keep tests out of the user's cache, but for the parsers, which are downloaded only once."""
+    parsers = nli_core.paths.cache_dir() / "parsers"
+    cache = tmp_path_factory.mktemp("cache")
+    find_pipeline("en_core_web_sm")
+    try:
+        parsers.mkdir(parents=True, exist_ok=True)
+        (cache / "parsers").symlink_to(parsers, target_is_directory=True)
+    except OSError:  # Without the right to make links, the parser is downloaded again.
+        pass
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("L1LENS_CACHE", str(cache))
+        if corpora := os.environ.get("L1LENS_CORPORA"):
+            patch.setenv("L1LENS_CORPORA", str(Path(corpora).resolve()))
+        yield cache
+
+
+@pytest.fixture(scope="session")
+def real_corpus():
+    """A function from the name of a file in L1LENS_CORPORA to its path, or to a skip."""
+
+    def find(name):
+        path = Path(os.environ.get("L1LENS_CORPORA", ""), name)
+        if not path.is_file():
+            pytest.skip(f"{name} is not in the folder that L1LENS_CORPORA names")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def tiny_corpus(tmp_path_factory):
+    """A CSV of 60 generated essays in 4 L1s, with writers, prompts and levels."""
+    return write_csv(tmp_path_factory.mktemp("corpus") / "generated.csv", make_essays())
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tiny_corpus, tmp_path_factory):
+    """A full run on `tiny_corpus`, with text and rankings. Shared: copy it before changing it."""
+    return nli_core.train(tiny_corpus, tmp_path_factory.mktemp("runs") / "tiny", progress=False)

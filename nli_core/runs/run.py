@@ -170,8 +170,11 @@ class Run:
         By default that is the prediction against the runner-up. With `sentence`, the index of a
         sentence, it is the sentence model's score for that sentence.
         """
-        model = SENTENCE if sentence is not None else model
-        return self._scorer.explain(text, label, against, model, sentence)
+        from nli_core.scoring.explaining import Question
+
+        scorer = self._scorer
+        model = SENTENCE if sentence is not None else model or self.scoring_models[0]
+        return scorer.explain(text, Question(model, label, against, sentence))
 
     def explain_held_out(
         self,
@@ -189,8 +192,10 @@ class Run:
         right, with its ten strongest features. Any other pair, or `refit=True`, fits that fold
         again, which needs every essay's text; the fit is kept in memory.
         """
+        from nli_core.scoring.explaining import Question
+
         model = SENTENCE if sentence is not None else model or self.models[0]
-        return self._explainer.explain(essay_id, label, against, model, sentence, refit)
+        return self._explainer.explain(essay_id, Question(model, label, against, sentence), refit)
 
     def concordance(self, feature_id: int, ids: Sequence[str], limit: int = 20) -> list[Context]:
         """Occurrences of a feature in the given essays; none where the run lacks their text."""
@@ -206,4 +211,4 @@ class Run:
     def _explainer(self) -> HeldOutExplainer:
         from nli_core.scoring.held_out import HeldOutExplainer
 
-        return HeldOutExplainer(self)
+        return HeldOutExplainer(self, self._scorer)

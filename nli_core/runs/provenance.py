@@ -1,0 +1,48 @@
+"""What a run records about its corpus: origin, licence, essays and duplicates."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import pandas as pd
+
+from nli_core.analysis.duplicates import near_duplicates
+from nli_core.corpus import Corpus, Essay, ReadOptions
+from nli_core.errors import L1LensWarning
+from nli_core.runs.writing import Draft
+
+
+def announce(corpus: Corpus) -> None:
+    """Warn of whatever reading the corpus skipped or assumed."""
+    skipped = ", ".join(f"{count} ({reason})" for reason, count in corpus.skipped.items())
+    for note in [*corpus.notes, *[f"Skipped while reading: {skipped}."] * bool(skipped)]:
+        warnings.warn(note, L1LensWarning, stacklevel=3)
+
+
+def write_corpus(
+    draft: Draft, corpus: Corpus, options: ReadOptions, essays: Sequence[Essay], keep_text: bool
+) -> None:
+    """Record `corpus`, of which the run uses `essays`."""
+    draft.info["corpus"] = {
+        "name": corpus.name,
+        "checksum": corpus.checksum,
+        "layout": corpus.layout,
+        "licence": corpus.licence,
+        "credit": corpus.credit,
+        "description": corpus.description,
+        "fetch_name": corpus.fetch_name,
+        "skipped": dict(corpus.skipped),
+        "options": {name: value for name, value in asdict(options).items() if value is not None},
+    }
+    texts = {essay.id: essay.text for essay in essays}
+    draft.table("duplicates", near_duplicates(texts))
+    if keep_text:
+        draft.table("texts", pd.DataFrame({"id": list(texts), "text": list(texts.values())}))
+    if corpus.licence:
+        draft.text(
+            "NOTICE.md",
+            f"# {corpus.name}\n\nThe weights, predictions and counts in this folder were computed "
+            f"from {corpus.name}, and are under its licence.\n\n"
+            f"- Credit: {corpus.credit}\n- Licence: {corpus.licence}\n"
+            f"- Essay text: {'included' if keep_text else 'not included'}\n",
+        )

@@ -1,0 +1,67 @@
+"""What is wrong with a text that is about to be scored, and what is only worth a warning."""
+
+from collections.abc import Sequence
+
+import langcodes
+
+from nli_core.annotate.parsed import Parsed
+from nli_core.errors import L1LensError
+from nli_core.features.lexicon import lexicon
+
+MOST_CHARACTERS = 50_000
+_FEW_WORDS = 50
+_LENGTH_SLACK = 1.5
+"""How far outside the middle 95% of the training essays' lengths counts as far."""
+
+# A text is in the run's language if most words are in its word list, and some are common ones.
+_KNOWN_SHARE, _COMMON_SHARE, _WORDS_TO_EXPECT_COMMON = 0.65, 0.25, 15
+
+
+def require_scorable(text: str) -> None:
+    """Refuse a text that is empty, has no words, or is too long."""
+    if not text.strip("\ufeff").strip():
+        raise L1LensError("The text is empty. Give at least a sentence, and better a whole essay.")
+    if len(text) > MOST_CHARACTERS:
+        raise L1LensError(
+            f"The text has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. "
+            "Score one essay at a time, or split it into parts."
+        )
+    if not any(map(str.isalpha, text)):
+        raise L1LensError(
+            "The text has no words, only numbers or symbols. Give at least a sentence of prose."
+        )
+
+
+def find_warnings(parsed: Parsed, language: str, usual_tokens: Sequence[int]) -> list[str]:
+    """Reasons to trust this text's scores less than the run's held-out figures suggest."""
+    words = [word.lower() for word in parsed.words if word.isalpha()]
+    found = []
+    if words and not _is_in(language, words):
+        name = langcodes.Language.get(language).display_name()
+        found.append(
+            f"This does not look like {name}. The model has only seen essays written in {name}, "
+            "so its scores for this text mean little."
+        )
+    (low, high), n_tokens = usual_tokens, len(parsed.words)
+    if len(words) < min(_FEW_WORDS, low):
+        found.append(
+            f"The text is very short ({len(words)} {'word' if len(words) == 1 else 'words'}), "
+            f"so its scores are mostly noise. Most training essays have {low:,} to {high:,} tokens."
+        )
+    elif not low / _LENGTH_SLACK <= n_tokens <= high * _LENGTH_SLACK:
+        found.append(
+            f"At {n_tokens:,} tokens, the text is far {'shorter' if n_tokens < low else 'longer'} "
+            f"than the training essays, most of which have {low:,} to {high:,}. "
+            "The held-out accuracy may not apply to it."
+        )
+    return found
+
+
+def _is_in(language: str, words: list[str]) -> bool:
+    known = lexicon(language)
+    if not known.frequencies:
+        return True
+    if sum(word in known.frequencies for word in words) < _KNOWN_SHARE * len(words):
+        return False
+    common = sum(word in known.common for word in words)
+    return len(words) < _WORDS_TO_EXPECT_COMMON or common >= _COMMON_SHARE * len(words)

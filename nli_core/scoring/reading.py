@@ -1,0 +1,129 @@
+"""One text as a run sees it: which known features occur, how often, and where."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from nli_core.annotate.parsed import Parsed
+from nli_core.features.families import STREAMS
+from nli_core.features.measures import essay_measures, prompt_indicators, sentence_measures
+from nli_core.features.streams import Stream
+from nli_core.features.tokens import tabulate
+from nli_core.features.vocabulary import Vocabulary
+from nli_core.models.linear import LinearModel
+from nli_core.models.stacking import summarise
+from nli_core.results import Span
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """Where one family's n-grams of one length start, in which sentence, and their feature ids."""
+
+    stream: Stream
+    length: int
+    starts: np.ndarray
+    sentences: np.ndarray
+    ids: np.ndarray
+
+    def positions(self, chosen: np.ndarray) -> Iterator[np.ndarray]:
+        """The first position of each chosen occurrence, then the second, and so on."""
+        places = self.starts[chosen]
+        for _ in range(self.length):
+            yield places
+            places = self.stream.links[places]
+
+
+class Reading:
+    """The features of one parsed text."""
+
+    def __init__(
+        self, parsed: Parsed, vocabulary: Vocabulary, language: str, mask_names: bool
+    ) -> None:
+        self.parsed, self.vocabulary = parsed, vocabulary
+        self._tokens = tabulate([parsed], language, mask_names=mask_names)
+        self.n_sentences = len(parsed.sentences) - 1
+        self.occurrences: list[Occurrences] = []
+        for family, trie in vocabulary.tries.items():
+            stream = STREAMS[family](self._tokens)
+            homes = np.repeat(np.arange(self.n_sentences), np.diff(stream.sentences))
+            for length, (starts, found) in enumerate(trie.find(stream), 1):
+                ids = found + vocabulary.first_id[family]
+                self.occurrences.append(Occurrences(stream, length, starts, homes[starts], ids))
+        none = [np.empty(0, np.int64)]
+        ids = np.concatenate(none + [found.ids for found in self.occurrences])
+        sentences = np.concatenate(none + [found.sentences for found in self.occurrences])
+        self.sentence_counts = self._count(sentences, ids, self.n_sentences)
+        self.essay_counts = self._count(np.zeros_like(ids), ids, 1)
+
+    def _count(self, rows: np.ndarray, ids: np.ndarray, n_rows: int) -> sparse.csr_array:
+        width = self.vocabulary.n_ngrams + 1
+        cells, counts = np.unique(rows * width + ids, return_counts=True)
+        indptr = np.searchsorted(cells, np.arange(n_rows + 1) * width)
+        return sparse.csr_array((counts, cells % width, indptr), shape=(n_rows, width))
+
+    def sentence_values(self, model: LinearModel) -> sparse.csr_array:
+        """The sentence model's feature values, one row per sentence."""
+        return model.weighting.transform(self.sentence_counts, sentence_measures(self._tokens))
+
+    def essay_numbers(self, sentence_logits: np.ndarray, prompt: str | None = None) -> np.ndarray:
+        """The essay's dense features, in the vocabulary's order."""
+        known = [name for family, name in self.vocabulary.dense if family == "prompt"]
+        statistics = summarise(softmax(sentence_logits, axis=1))
+        measures, prompts = essay_measures(self._tokens), prompt_indicators([prompt], known)
+        return np.hstack([measures, prompts, statistics[None]])
+
+    def essay_values(self, model: LinearModel, numbers: np.ndarray) -> sparse.csr_array:
+        """A whole-essay model's feature values, as one row."""
+        return model.weighting.transform(self.essay_counts, numbers)
+
+    def locate(
+        self, feature_ids: list[int], sentence: int | None = None
+    ) -> dict[int, list[list[Span]]]:
+        """For each feature, its occurrences, each as the separate stretches of text that it covers."""
+        located: dict[int, list[list[Span]]] = {number: [] for number in feature_ids}
+        for found in self.occurrences:
+            chosen = np.isin(found.ids, feature_ids)
+            if sentence is not None:
+                chosen &= found.sentences == sentence
+            places = np.sort(np.column_stack(list(found.positions(chosen))), axis=1)
+            starts, ends = found.stream.starts[places].tolist(), found.stream.ends[places].tolist()
+            for number, *bounds in zip(found.ids[chosen].tolist(), starts, ends, strict=True):
+                located[number].append(self._joined(*bounds))
+        return located
+
+    def _joined(self, starts: list[int], ends: list[int]) -> list[Span]:
+        spans = [(starts[0], ends[0])]
+        for start, end in zip(starts[1:], ends[1:], strict=True):
+            if self.parsed.text[spans[-1][1] : start].strip():
+                spans.append((start, end))
+            else:
+                spans[-1] = (spans[-1][0], end)
+        return spans
+
+    def spread(
+        self, ids: np.ndarray, values: np.ndarray, sentence: int | None = None
+    ) -> np.ndarray:
+        """Share each n-gram's value equally among its occurrences, and those among their tokens."""
+        totals = np.zeros(len(self.parsed.starts))
+        if not len(ids):
+            return totals
+        order = np.argsort(ids)
+        ids, values = ids[order], values[order]
+        counts = self.essay_counts if sentence is None else self.sentence_counts[[sentence]]
+        for found in self.occurrences:
+            places = np.searchsorted(ids, found.ids).clip(max=len(ids) - 1)
+            chosen = ids[places] == found.ids
+            if sentence is not None:
+                chosen &= found.sentences == sentence
+            times = counts.data[np.searchsorted(counts.indices, found.ids[chosen])]
+            halves = values[places[chosen]] / times / found.length / 2
+            for positions in found.positions(chosen):
+                # A position may span two tokens. White space counts for the token before it.
+                for edge in (found.stream.starts[positions], found.stream.ends[positions] - 1):
+                    np.add.at(
+                        totals, np.searchsorted(self.parsed.starts, edge, "right") - 1, halves
+                    )
+        return totals
