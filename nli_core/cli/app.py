@@ -1,0 +1,67 @@
+"""The command's entry point, and how it reports what went wrong."""
+
+import io
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from nli_core import __version__
+from nli_core.cli import corpora, launching, reporting, scoring, training
+from nli_core.cli.output import say
+from nli_core.errors import L1LensError, L1LensWarning
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(launching.dashboard)
+app.command()(training.train)
+app.command()(scoring.score)
+app.command()(reporting.report)
+app.command()(corpora.inspect)
+app.command("import")(corpora.import_predictions)
+app.command()(corpora.fetch)
+app.command()(training.rfe)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"l1lens {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Tell a writer's first language (L1) from their essay, and see where and why it goes wrong."""
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    say(f"Warning: {message}")
+
+
+def main() -> None:
+    """Run the command. A user's mistake ends in one message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A redirected stream on Windows is not UTF-8.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, as after Ctrl+C.
+    warnings.simplefilter("always", L1LensWarning)
+    warnings.showwarning = _show_warning
+    try:
+        app(prog_name="l1lens")
+    except L1LensError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        where = f" ({os.fsdecode(error.filename)})" if error.filename else ""
+        say(
+            f"Error: {error.strerror or error}{where}. Check the path, its rights and the free space."
+        )
+        sys.exit(2)
+    except MemoryError:
+        say("Error: The machine ran out of memory. Try --jobs 1, or a sample of the corpus.")
+        sys.exit(2)

@@ -1,0 +1,70 @@
+"""`l1lens inspect`, `l1lens import` and `l1lens fetch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nli_core import corpus as corpora
+from nli_core import importing
+from nli_core.cli.options import CorpusName, Force, Json, Out, with_options
+from nli_core.cli.output import print_json, print_table, say
+from nli_core.cli.reporting import print_outcome
+from nli_core.progress import reporting
+
+
+@with_options(corpora.ReadOptions)
+def inspect(corpus: CorpusName, json: Json = False, *, options: corpora.ReadOptions) -> None:
+    """Show what is understood of a corpus, without training on it."""
+    found = corpora.summarise(corpora.read_corpus(corpus, options))
+    if json:
+        print_json(found)
+        return
+    facts = {
+        "Layout": found["layout"],
+        "Essays": f"{found['essays']:,}",
+        "Writers": f"{found['writers']:,}",
+        "Language": found["language"],
+        "Columns": ", ".join(f"{role}: {name}" for role, name in found["columns"].items()),
+        "Prompts": found["prompts"],
+        "Levels": ", ".join(found["levels"]),
+        "Split": ", ".join(f"{part} {count:,}" for part, count in found["split"].items()),
+        "Skipped": ", ".join(f"{count:,} ({why})" for why, count in found["skipped"].items()),
+        "Licence": found["licence"],
+    }
+    print_table(["Corpus", found["name"]], [row for row in facts.items() if row[1]])
+    print()
+    print_table(["L1", "Essays"], list(found["labels"].items()))
+    for note in found["notes"]:
+        say(f"Note: {note}")
+
+
+@with_options(importing.ImportOptions)
+def import_predictions(
+    predictions: Annotated[
+        Path, Argument(metavar="PREDICTIONS", help="A table with id, gold and predicted.")
+    ],
+    out: Out = None,
+    into: Annotated[Path | None, Option(metavar="RUN", help="Add the model to this run.")] = None,
+    name: Annotated[str | None, Option(metavar="MODEL", help="What to call the model.")] = None,
+    force: Force = False,
+    *,
+    options: importing.ImportOptions,
+) -> None:
+    """Bring in another model's predictions, as a new run or beside a run's own models."""
+    imported = importing.import_predictions(
+        predictions, out=out, into=into, name=name, force=force, options=options
+    )
+    for message in imported.messages():
+        say(f"Warning: {message}")
+    print_outcome(imported.run)
+
+
+def fetch(
+    name: Annotated[str, Argument(metavar="NAME", help="kupa-keys or pelic.")],
+    timeout: Annotated[float, Option(min=0.1, help="Seconds to wait for the server.")] = 30,
+) -> None:
+    """Download a public corpus into the cache, and print where it is."""
+    with reporting(True) as progress:
+        path = corpora.fetch(name, progress=progress, timeout=timeout)
+    print(path)

@@ -1,0 +1,65 @@
+"""`l1lens report`, and the summary that follows a command which wrote a run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from nli_core.cli.options import Json
+from nli_core.cli.output import plain, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from nli_core.runs import Run
+
+
+def report(
+    run: Annotated[
+        Path | None, Argument(metavar="[RUN]", help="A run folder; by default the shipped run.")
+    ] = None,
+    json: Json = False,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Write one file that opens offline.")
+    ] = None,
+    with_text: Annotated[
+        bool, Option("--with-text", help="Let the HTML file quote essays.")
+    ] = False,
+) -> None:
+    """Report a run's scores, confusions and calibration, and audit it for leaks."""
+    from nli_core.report import build_report, render_html, render_text
+    from nli_core.runs import load_run
+
+    opened = load_run(run)
+    if html:
+        page = render_html(opened, include_text=with_text)
+        html.parent.mkdir(parents=True, exist_ok=True)
+        html.write_text(page, encoding="utf-8")
+        say(f"Wrote {html}")
+    if json:
+        print_json(build_report(opened))
+    elif not html:
+        print(plain(render_text(build_report(opened))), end="")
+
+
+def print_outcome(run: Run) -> None:
+    """Print each model's held-out scores, and where to go next."""
+    from nli_core.analysis import published
+    from nli_core.analysis.metrics import summary
+
+    comparable = published.comparable(run.info)
+    rows = []
+    for model in [*run.models, *run.sentence_models]:
+        found = summary(run.predictions(model))
+        row = [
+            model,
+            f"{int(found['n']):,}",
+            f"{found['accuracy']:.3f}",
+            f"{found['macro_f1']:.3f}",
+        ]
+        row.append(f"{found['macro_f1_low']:.3f} to {found['macro_f1_high']:.3f}")
+        rows.append(row + [str(published.MACRO_F1.get(model, ""))] * comparable)
+    headers = ["Model", "n", "Accuracy", "Macro-F1", "95% interval"]
+    print_table(headers + ["Published macro-F1"] * comparable, rows)
+    print(f"\nChance is {1 / len(run.labels):.3f}, with {len(run.labels)} L1s.")
+    say(f'Wrote {run.path}. Browse it with: l1lens dashboard --runs "{run.path.parent}"')
