@@ -23,8 +23,10 @@ def _lines(run: Run, feature_id: int, ids: tuple[str, ...], n_texts: int) -> lis
     return run.concordance(feature_id, ids, _LINES)
 
 
-def concordance(run: Run, family: str, feature_id: int, ids: Sequence[str], *, key: str) -> None:
-    """Lines from the first of the essays `ids`, or why there are none."""
+def concordance(
+    run: Run, model: str, family: str, feature_id: int, ids: Sequence[str], *, key: str
+) -> None:
+    """Lines from the first of the essays `ids`, or why there are none. They open at `model`."""
     if not FAMILIES[family].longest:
         st.caption("This feature belongs to a text as a whole, so there is no place to point to.")
         return
@@ -34,13 +36,20 @@ def concordance(run: Run, family: str, feature_id: int, ids: Sequence[str], *, k
         with st.spinner("Finding it in the essays"):
             lines = _lines(run, int(feature_id), tuple(ids[:_ESSAYS]), len(run.texts()))
         if lines:
-            _show(run, lines, key)
+            _show(run, lines, model if model in run.models else run.models[0], key)
         else:
             st.caption("It was not found in the essays that are at hand.")
 
 
-def _show(run: Run, lines: list[Context], key: str) -> None:
+def _show(run: Run, lines: list[Context], model: str, key: str) -> None:
     colours = palette.colours(run.labels)
+    held_out = set(run.essays.loc[run.essays["fold"] >= 0, "id"])
+    opens = all(line.id in held_out for line in lines)
+
+    def open_essay(place: str) -> None:
+        query = {"run": st.session_state["run"], "model": model, "result": "All"}
+        st.switch_page("views/errors.py", query_params=query | {"item": lines[int(place)].id})
+
     longest = max(len(line.match) for line in lines)
     picker(
         "Concordance",
@@ -52,6 +61,10 @@ def _show(run: Run, lines: list[Context], key: str) -> None:
         ],
         [[Cell(own.id, colours.get(own.gold)), own.before, own.match, own.after] for own in lines],
         key=f"{key}-lines",
+        values=[str(place) for place in range(len(lines))] if opens else None,
+        on_pick=open_essay,
     )
     with download_row():
+        if opens:
+            st.caption("Select a line to open its essay.")
         shell.csv_button(pd.DataFrame(lines), f"{key}-concordance")

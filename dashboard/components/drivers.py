@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from dashboard import shell
 from dashboard.components.concordance import concordance
+from dashboard.components.explanation import ABOUT_BIAS
 from dashboard.components.memory import memory_of
 from dashboard.components.picker import Cell, Column, picker
 from dashboard.components.wording import feature_cell, plain, signed
@@ -15,6 +17,7 @@ from nli_core.analysis.drivers import explained, family_means, feature_drivers
 from nli_core.analysis.evidence import running_total
 from nli_core.charts import palette
 from nli_core.charts.essay import waterfall
+from nli_core.features.catalogue import FAMILIES
 from nli_core.runs import Run
 
 _LISTED = 8
@@ -51,7 +54,10 @@ def drivers(run: Run, model: str, gold: str, predicted: str, *, key: str) -> Non
         return
 
     memory = memory_of(f"{key}-memory", (run.stamp, model, gold, predicted))
-    listed = cell.features.head(_LISTED)
+    # Every essay has the measures, so they would crowd out whatever can be read in context.
+    placed = np.array([FAMILIES[family].longest > 0 for family in cell.features["family"]], bool)
+    listed = (cell.features[placed] if placed.any() else cell.features).head(_LISTED)
+    unplaced = cell.features[~placed & ~cell.features.index.isin(listed.index)].head(3)
     colour = palette.colours(run.labels)[predicted]
     rival = "the runner-up" if gold == predicted else gold
     left, right = st.columns([5, 4], gap="medium")
@@ -76,6 +82,12 @@ def drivers(run: Run, model: str, gold: str, predicted: str, *, key: str) -> Non
             selected=memory.feature,
             on_pick=lambda value: setattr(memory, "feature", value),
         )
+        if len(unplaced):
+            counts = [
+                f"{shell.md(plain(row['family'], row['feature']))} ({row['items']:,})"
+                for row in unplaced.to_dict("records")
+            ]
+            st.caption(f"With no place in the text: {', '.join(counts)}.")
         with download_row():
             shell.csv_button(cell.features.drop(columns="ids"), f"{key}-features")
     with right:
@@ -88,8 +100,8 @@ def drivers(run: Run, model: str, gold: str, predicted: str, *, key: str) -> Non
     st.caption(
         f"Left: how often a feature is among a prediction's ten strongest and speaks for "
         f"{shell.md(predicted)} against {shell.md(rival)}, most writers first. Select one to read "
-        "it in context. Right: the mean log-odds, by family."
+        f"it in context. Right: the mean log-odds, by family. {ABOUT_BIAS}"
     )
     for row in listed[listed["feature_id"].astype(str) == memory.feature].to_dict("records"):
         st.markdown(f"**In context:** {shell.md(plain(row['family'], row['feature']))}")
-        concordance(run, row["family"], row["feature_id"], row["ids"], key=key)
+        concordance(run, model, row["family"], row["feature_id"], row["ids"], key=key)

@@ -17,6 +17,8 @@ from nli_core.charts.essay import waterfall
 from nli_core.results import Contribution, Explanation, Score, Verdict
 from nli_core.runs import Run
 
+ABOUT_BIAS = "The bias is the model's lean between the two before it reads anything."
+
 _LISTED = 10
 
 
@@ -84,6 +86,9 @@ def explanation(
                 ringed=[span for feature in chosen for span in feature.spans],
             )
             st.caption(_about_highlights(found))
+    with right:
+        _strongest(score.text, found, listed, colours, memory)
+    with st.container() if score.text else left:
         parts = running_total(found.bias, found.families)
         shell.show_chart(
             waterfall(parts, found.label, found.against, run.labels),
@@ -91,8 +96,10 @@ def explanation(
             "How the bias and each family of features add up to the log-odds",
             data=parts,
         )
-    with right:
-        _strongest(score.text, found, listed, colours, memory)
+        st.caption(
+            f"Totals by family. Steps to the right speak for {shell.md(found.label)}, and steps to "
+            f"the left for {shell.md(found.against)}. {ABOUT_BIAS}"
+        )
 
 
 def _what_is_explained(found: Explanation, sentence: int | None) -> str:

@@ -7,9 +7,10 @@ from dashboard import shell
 from dashboard.components.explanation import Question, ask, default_pair, explanation
 from dashboard.components.memory import Memory, memory_of
 from dashboard.components.picker import Cell, Column, picker
-from dashboard.components.sentences import sentences
+from dashboard.components.sentences import has_places, sentences
 from nli_core.charts import palette
 from nli_core.charts.essay import probability_bars
+from nli_core.models.catalogue import SENTENCE
 from nli_core.results import Score, Verdict
 from nli_core.runs import Run
 
@@ -34,11 +35,11 @@ def held_out(run: Run, essay_id: str, model: str, sentence: int | None) -> None:
         about = run.essays[run.essays["id"] == essay_id].iloc[0]
         _verdicts(run, score, about, memory)
         shell.offer_text(run, "held-out-text")
-        if score.sentences:
-            sentences(run, score, memory)
-        elif score.text and score.model not in _explained_models(run):
+        if score.text and not has_places(score):
             with st.container(border=True):
                 st.text(score.text)
+        if score.sentences:
+            sentences(run, score, memory)
         _why(run, score, about, memory)
 
 
@@ -47,7 +48,8 @@ def _verdicts(run: Run, score: Score, about: pd.Series, memory: Memory) -> None:
         memory.model, memory.sentence = model, None
 
     gold = about["gold"]
-    facts = [f"L1 **{shell.md(gold)}**", f"writer {shell.md(about['writer'])}"]
+    facts = [f"True L1 **{shell.md(gold)}**"]
+    facts += [f"writer {shell.md(about['writer'])}"] if about["writer"] != about["id"] else []
     facts += [
         f"{name} {shell.md(about[name])}" for name in ("prompt", "level") if pd.notna(about[name])
     ]
@@ -97,18 +99,21 @@ def _row(model: str, verdict: Verdict, gold: str, colours: dict[str, str]) -> li
 
 def _why(run: Run, score: Score, about: pd.Series, memory: Memory) -> None:
     st.subheader("Why this L1 and not another?", anchor=False)
-    known = _explained_models(run)
-    if score.model not in known:
+    if score.model not in _explained_models(run):
         shell.lacks(f"This run has no explanations for **{shell.md(score.model)}**.")
         return
     question = ask(run, score, memory, about["gold"])
     verdict = score if question.sentence is None else score.sentences[question.sentence]
     stored = (question.label, question.against) == default_pair(verdict, about["gold"])
-    model = score.model if question.sentence is None else run.sentence_models[0]
-    refit = _may_refit(run, (run.stamp, model, int(about["fold"])), stored=stored)
+    model = score.model if question.sentence is None else SENTENCE
+    # Without folds, the weights that the run keeps are the ones that predicted the essay.
+    at_hand = run.info["evaluation"]["kind"] != "folds" and bool(score.text)
+    at_hand &= model in (SENTENCE, *run.scoring_models)
+    refit = at_hand or _may_refit(run, (run.stamp, model, int(about["fold"])), stored=stored)
     if not stored and not refit:
         question = Question(*default_pair(verdict, about["gold"]), question.sentence)
-    with st.spinner("Fitting the fold again" if refit else "Finding the evidence", show_time=refit):
+    work = "Fitting the fold again" if refit and not at_hand else "Finding the evidence"
+    with st.spinner(work, show_time=True):
         found = memory.result(
             (model, question, refit, bool(score.text)),
             lambda: run.explain_held_out(

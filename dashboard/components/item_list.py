@@ -29,7 +29,14 @@ def item_list(
         return
     opened = _opened(rows)
     table = st.container()
-    page = rows.iloc[paged(len(rows), PAGE, key=f"{key}-{_digest(rows)}", showing=opened)]
+    with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+        page = rows.iloc[paged(len(rows), PAGE, key=f"{key}-{_digest(rows)}", showing=opened)]
+        if opened is None:
+            st.caption("Select a row to open it.", width="content")
+        else:
+            st.button(
+                "Close the essay", key=f"{key}-close", icon=":material/close:", on_click=_close
+            )
     records = page.to_dict("records")
     current = None if opened is None else rows.iloc[opened]
     with table:
@@ -43,14 +50,26 @@ def item_list(
             on_pick=_open,
         )
     if current is None:
-        st.caption("Select a row to open it.")
         shell.offer_text(run, f"{key}-text")
         return
-    index = int(current["index"])
-    # The essay view shows the first sentence model, whose sentences another's need not match.
-    sentence = index if index >= 0 and model == run.sentence_models[0] else None
     with st.container(border=True):
-        held_out(run, current["id"], model, sentence)
+        held_out(run, current["id"], model, _sentence(run, model, current))
+
+
+def _sentence(run: Run, model: str, row: pd.Series) -> int | None:
+    """A row's place among the sentences that the essay view shows: the first sentence model's."""
+    if row["index"] < 0 or run.sentences is None:
+        return None
+    own = run.sentences[run.sentences["id"] == row["id"]].sort_values("index")
+    same = own["index"] == row["index"]
+    if model != run.sentence_models[0] and row["end"]:  # It may have split the text differently.
+        same = (own["start"] == row["start"]) & (own["end"] == row["end"])
+    return int(same.to_numpy().argmax()) if same.any() else None
+
+
+def _close() -> None:
+    for name in ("item", "sentence"):
+        st.query_params.pop(name, None)
 
 
 def _value(row: Any) -> str:
@@ -59,11 +78,10 @@ def _value(row: Any) -> str:
 
 def _open(value: str) -> None:
     index, essay_id = value.split(":", 1)
+    _close()
     st.query_params["item"] = essay_id
     if int(index) >= 0:
         st.query_params["sentence"] = str(int(index) + 1)
-    else:
-        st.query_params.pop("sentence", None)
 
 
 def _opened(rows: pd.DataFrame) -> int | None:

@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
 from dashboard.components.memory import memory_of
-from dashboard.components.new_text import answer_for, choose_scorer, new_text, track_record
+from dashboard.components.new_text import answer_for, new_text, track_record
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.shell.display import download_button, download_row
 from nli_core.charts import palette
@@ -18,7 +18,7 @@ from nli_core.scoring.batch import FileResult, results_table, score_files
 _PAGE = 15
 
 
-def many_files(run: Run, answer: DeltaGenerator) -> None:
+def many_files(run: Run, model: str, answer: DeltaGenerator) -> None:
     """The uploader and its results, with their summary in `answer`."""
     state = st.session_state
     uploader = f"uploader-{state.get('uploads', 0)}"
@@ -38,21 +38,22 @@ def many_files(run: Run, answer: DeltaGenerator) -> None:
         on_change=take,
     )
     files = state.get("files", ())
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        model = choose_scorer(run)
-        st.button("Remove the files", disabled=not files, on_click=state.pop, args=("files", None))
     if not files:
         with answer:
             shell.answer("Add essays as files to get one row for each.")
         track_record(run, model)
         return
 
+    st.button("Remove the files", on_click=state.pop, args=("files", None))
     batch = memory_of("batch", (run.stamp, files))
     results = batch.result(model, lambda: _score(run, files, model))
     with answer:
         shell.answer(_summary(results, model))
     table = st.container()
-    shown = range(len(results))[paged(len(results), _PAGE, key=batch.key("page"))]
+    with download_row():
+        shown = range(len(results))[paged(len(results), _PAGE, key=batch.key("page"))]
+        shell.csv_button(lambda: results_table(results, run.labels), "files")
+        download_button("JSON", lambda: _records(results), "files.json", "application/json")
     with table:
         picker(
             "The files",
@@ -69,9 +70,6 @@ def many_files(run: Run, answer: DeltaGenerator) -> None:
             selected=batch.row,
             on_pick=lambda value: setattr(batch, "row", value),
         )
-        with download_row():
-            shell.csv_button(lambda: results_table(results, run.labels), "files")
-            download_button("JSON", lambda: _records(results), "files.json", "application/json")
     opened = None if batch.row is None else results[int(batch.row)]
     if opened is None or opened.score is None:
         st.caption("Select a file that was scored to open it.")

@@ -9,6 +9,7 @@ from dashboard import shell
 from dashboard.components.explanation import ask, explanation
 from dashboard.components.memory import Memory
 from dashboard.components.sentences import sentences
+from dashboard.components.wording import chance
 from dashboard.shell.display import download_button, download_row
 from nli_core.analysis import conformal, metrics
 from nli_core.analysis.evidence import score_table
@@ -57,7 +58,10 @@ def choose_scorer(run: Run) -> str:
     """The model that gives the whole-essay answer."""
     names = {model: shell.md(model) for model in run.scoring_models}
     about = "\n".join(f"- **{name}**: {MODELS.get(model, '')}" for model, name in names.items())
-    return shell.switch("Answer from", list(names), "scorer", format_func=names.get, help=about)
+    st.caption("Answer from", width="content", help=about)
+    return shell.switch(
+        "Answer from", list(names), "scorer", format_func=names.get, label_visibility="collapsed"
+    )
 
 
 def new_text(run: Run, score: Score, memory: Memory) -> None:
@@ -72,6 +76,11 @@ def new_text(run: Run, score: Score, memory: Memory) -> None:
             "essay-probabilities",
             "The probability of each L1 for the whole essay",
         )
+    with right:
+        st.subheader("How far to trust it", anchor=False)
+        if score.candidates:
+            _candidates(run, score)
+        track_record(run, score.model)
         with download_row():
             shell.csv_button(lambda: score_table(score, run.labels), "scores", "All scores as CSV")
             download_button(
@@ -80,11 +89,6 @@ def new_text(run: Run, score: Score, memory: Memory) -> None:
                 "scores.json",
                 "application/json",
             )
-    with right:
-        st.subheader("How far to trust it", anchor=False)
-        if score.candidates:
-            _candidates(run, score)
-        track_record(run, score.model)
     _closer_look(run, score, memory)
 
 
@@ -118,7 +122,7 @@ def track_record(run: Run, model: str) -> None:
                     )
                     st.caption(
                         f"{own['accuracy_low']:.0%}–{own['accuracy_high']:.0%} of {own['n']:,}; "
-                        f"chance is {1 / len(run.labels):.0%}"
+                        f"chance is {chance(len(run.labels))}"
                     )
     st.markdown(
         f"It can only choose among {', '.join(map(shell.md, run.labels))}. "

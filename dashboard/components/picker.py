@@ -71,9 +71,11 @@ def paged(total: int, size: int, *, key: str, showing: int | None = None) -> sli
     """
     if total <= size:
         return slice(0, total)
-    st.session_state.setdefault(key, (showing or 0) // size + 1)
     with st.container(horizontal=True, vertical_alignment="center"):
-        start = size * (st.pagination(-(-total // size), key=key) - 1)
+        count = st.container(width="content")
+        first = (showing or 0) // size + 1
+        page = st.pagination(-(-total // size), default=first, key=key, width="stretch")
+        start = size * (page - 1)
         stop = min(start + size, total)
-        st.caption(f"{start + 1:,}–{stop:,} of {total:,}", width="content")
+        count.caption(f"{start + 1:,}–{stop:,} of {total:,}", width="content")
     return slice(start, stop)

@@ -47,7 +47,14 @@ def ranked_features(run: Run, ranked: pd.DataFrame, tasks: list[str]) -> None:
         ]
         labels = shell.choose_many("Points to", run.labels, "points_to")
     with strip:
-        _strip(groups, number, f"bins-{hash((run.stamp, task, number))}")
+        shell.show_clickable(
+            bin_strip(groups, number),
+            "bins",
+            "The groups of families that make up each bin",
+            lambda mark: st.session_state.update(bin=int(mark["bin"])),
+            data=groups,
+        )
+    shell.reveal()
 
     found = rankings.search(
         ranked, task, bin_number=number, text=text, families=families, labels=labels
@@ -57,7 +64,9 @@ def ranked_features(run: Run, ranked: pd.DataFrame, tasks: list[str]) -> None:
         return
     table = st.container()
     filters = (run.stamp, task, number, text, *families, *labels)
-    page = found.iloc[paged(len(found), _PAGE, key=f"ranked-{hash(filters)}")]
+    with download_row():
+        page = found.iloc[paged(len(found), _PAGE, key=f"ranked-{hash(filters)}")]
+        shell.csv_button(found, "ranked-features", f"All {len(found):,} as CSV")
     colours = palette.colours(run.labels)
     with table:
         picker(
@@ -83,20 +92,3 @@ def ranked_features(run: Run, ranked: pd.DataFrame, tasks: list[str]) -> None:
             ],
             key="ranked",
         )
-        with download_row():
-            shell.csv_button(found, "ranked-features", f"All {len(found):,} as CSV")
-
-
-def _strip(groups: pd.DataFrame, number: int | None, key: str) -> None:
-    def select() -> None:
-        for point in st.session_state[key].selection.get("bin", []):
-            st.session_state["bin"] = int(point["bin"])
-
-    shell.show_chart(
-        bin_strip(groups, number),
-        "bins",
-        "The groups of families that make up each bin",
-        data=groups,
-        key=key,
-        on_select=select,
-    )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dashboard.components.browser import mount
+from dashboard.components.wording import chance
 from nli_core.analysis.evidence import full_tint_from, tint_strength
 from nli_core.charts import palette
 from nli_core.results import Explanation, Score, Span
@@ -17,6 +18,7 @@ Style = dict[str, Any]
 
 _HTML = '<div class="text" role="group" tabindex="0"></div><div class="key"></div>'
 _FAINTEST = 0.08
+_CONTRAST = 1.5
 _STEPS = [0.15, 0.55, 1.0]
 
 
@@ -75,7 +77,7 @@ def tinted_sentences(
         used.add(label)
     legend = [_entry(label, colours[label], [1.0]) for label in labels if label in used]
     if any(sentence.probabilities for sentence in score.sentences):
-        scale = f"chance ({1 / len(labels):.0%}) to {full_tint_from(len(labels)):.0%} or more"
+        scale = f"chance ({chance(len(labels))}) to {full_tint_from(len(labels)):.0%} or more"
         legend.append(_entry(scale, colours.get(tint_by or "", palette.MUTED), _STEPS))
     runs = cut(score.text, spans, (0, len(score.text)))
     data = {"name": "The essay, by sentence", "runs": runs, "key": legend, "selected": selected}
@@ -101,7 +103,7 @@ def highlighted(
     spans = []
     for start, end, value in sorted(explanation.highlights):
         style: Style = {"ring": True} if in_ring[start:end].any() else {}
-        if (strength := min(abs(value) / strongest, 1.0)) >= _FAINTEST:
+        if (strength := min(abs(value) / strongest, 1.0) ** _CONTRAST) >= _FAINTEST:
             side = explanation.label if value > 0 else explanation.against
             style |= {
                 "kind": "for" if value > 0 else "against",

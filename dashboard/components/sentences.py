@@ -19,6 +19,11 @@ _PER_HEATMAP = 25
 _PER_LIST = 10
 
 
+def has_places(score: Score) -> bool:
+    """Whether the sentences can be shown in the text; imported ones may have no offsets."""
+    return any(sentence.text for sentence in score.sentences)
+
+
 def sentences(run: Run, score: Score, memory: Memory) -> None:
     """Selecting a sentence, in the text or in the heatmap, sets `memory.sentence`."""
 
@@ -30,7 +35,7 @@ def sentences(run: Run, score: Score, memory: Memory) -> None:
     scored = any(sentence.probabilities for sentence in score.sentences)
     left, right = st.columns([5, 3], gap="medium")
     with left:
-        if score.text:
+        if has_places(score):
             tint_by = _tint_choice(run, memory) if scored else None
             tinted_sentences(
                 score,
@@ -74,7 +79,7 @@ def _row(run: Run, score: Score, index: int) -> list[Cell | str]:
     p = own.probabilities.get(own.predicted)
     answer = own.predicted if p is None else f"{own.predicted} {p:.0%}"
     colour = palette.colours(run.labels).get(own.predicted)
-    return [str(index + 1), f"{own.end - own.start:,}", Cell(answer, colour)]
+    return [str(index + 1), f"{own.end - own.start:,}" if own.end else "–", Cell(answer, colour)]
 
 
 def _page(score: Score, memory: Memory, name: str, size: int) -> slice:

@@ -65,20 +65,20 @@ _RELATIONS = {
     "relcl": "relative clause",
     "xcomp": "open complement",
 }
+_SHAPES = str.maketrans({"a": "word", "A": "Word", "0": "123"})
 
 
 def plain(family: str, feature: str) -> str:
     """A feature in plain words, with tags and relations spelled out."""
-    if family == "pos":
-        feature = " + ".join(_TAGS.get(tag, tag) for tag in feature.split())
-    elif family == "pos-lemma":
+    if family == "pos-lemma":
         pairs = (pair.partition("+") for pair in feature.split())
         return ", ".join(f"{_TAGS.get(tag, tag)} before “{lemma}”" for tag, _, lemma in pairs)
-    elif family.startswith("dep-"):
-        feature = feature if family == "dep-path" else feature.replace(" ", " + ")
-        feature = re.sub(r"\w+", lambda name: _RELATIONS.get(name[0], name[0]), feature)
-    elif family == "etymology":
-        feature = feature.replace(" ", " + ")
+    if family == "habit":
+        feature = feature.translate(_SHAPES)
+    elif family in ("pos", "etymology") or family.startswith("dep-"):
+        names = _TAGS if family == "pos" else _RELATIONS
+        joined = feature if family == "dep-path" else feature.replace(" ", " + ")
+        feature = "“{}”".format(re.sub(r"\w+", lambda name: names.get(name[0], name[0]), joined))
     return describe(family, feature)
 
 
@@ -92,6 +92,11 @@ def feature_cell(family: str, feature: str, note: str = "") -> Cell:
 def signed(value: float) -> str:
     """Log-odds with their sign, to a thousandth: most single features are worth little more."""
     return f"{value:+.3f}".replace("-", "−")
+
+
+def chance(n_labels: int) -> str:
+    """The accuracy of a blind guess."""
+    return f"{100 / n_labels:.3g}%"
 
 
 def excerpt(text: str, length: int = 200) -> str:

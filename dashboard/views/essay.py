@@ -21,7 +21,7 @@ def use(text: str) -> None:
     st.session_state["paste"] = text
 
 
-def one_text(run: Run, answer: DeltaGenerator) -> None:
+def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
     # No max_chars: it would cut a long paste short without a word.
     text = st.text_area(
         "Essay",
@@ -44,7 +44,6 @@ def one_text(run: Run, answer: DeltaGenerator) -> None:
             "This sample is model-written. It has no true L1, so the answer is neither right "
             "nor wrong."
         )
-    model = choose_scorer(run)
     memory = memory_of("pasted", (run.stamp, text))
     if not text and not asked:
         with answer:
@@ -54,7 +53,7 @@ def one_text(run: Run, answer: DeltaGenerator) -> None:
             )
         track_record(run, model)
         return
-    with st.spinner("Reading the text"):
+    with st.spinner("Reading the text. The first one takes a few seconds longer."):
         score = memory.result(model, lambda: run.score(text, model))
     with answer:
         shell.answer(answer_for(score))
@@ -66,12 +65,16 @@ shell.header(VIEWS["essay"].question)
 if run.scoring_models:
     slot = st.container()
     sources = ["One text", "Many files"]
-    if shell.switch("Input", sources, "input", label_visibility="collapsed") == sources[0]:
-        one_text(run, slot)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        source = shell.switch("Input", sources, "input", label_visibility="collapsed")
+        st.space("stretch")
+        scorer = choose_scorer(run)
+    if source == sources[0]:
+        one_text(run, scorer, slot)
     else:
         from dashboard.components.many_files import many_files
 
-        many_files(run, slot)
+        many_files(run, scorer, slot)
 else:
     shell.lacks(
         "This run cannot score new text: it holds predictions, but no model. Choose a trained "

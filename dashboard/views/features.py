@@ -35,10 +35,17 @@ def summary(shares: pd.DataFrame) -> str:
     for task, own in shares.groupby("task"):
         largest = own.loc[own["share"].idxmax()]
         parts.append(
-            f"the largest family for {task}s is **{FAMILIES[largest['family']].title.lower()}** "
-            f"({largest['share']:.0%} of {own['selected'].sum():,})"
+            f"the {own['selected'].sum():,} features kept for {task}s, {largest['share']:.0%} are "
+            f"**{FAMILIES[largest['family']].title.lower()}**"
         )
-    return f"Of the features that survive selection, {', and '.join(parts)}."
+    sentence = f"Of {'; of '.join(parts)}."
+    common = shares[~shares["family"].isin(rankings.rare_families(shares))]
+    for best in common.dropna(subset="ratio").nlargest(1, "ratio").to_dict("records"):
+        sentence += (
+            f" For its size, selection favours **{FAMILIES[best['family']].title.lower()}** most: "
+            f"{best['ratio']:.1f} times its share before, for {best['task']}s."
+        )
+    return sentence
 
 
 def families(shares: pd.DataFrame) -> None:
@@ -74,7 +81,7 @@ def curves(run: Run, tasks: list[str]) -> None:
         "each bin."
         + (" Above zero, the bin holds more of it for documents." if view == DIFFERENCE else "")
         + (" Smoothed by a cubic spline, the same for every family." if smooth else "")
-        + " Drag to zoom."
+        + " A small family swings more by chance alone. Drag to zoom."
     )
     for group in (RAW, MORPHO, SYNTACTIC):
         own = table[[family for family in table if FAMILIES[family].group == group]]

@@ -11,13 +11,14 @@ from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.components.wording import feature_cell, plain
 from dashboard.shell.display import download_row
 from dashboard.shell.navigation import VIEWS
-from nli_core.analysis.markers import best_of_each_family, markers_of, training_writers, usage
+from nli_core.analysis.markers import by_gap_in_use, markers_of, training_writers, usage
 from nli_core.charts import palette
 from nli_core.charts.features import usage_bars
 from nli_core.features.catalogue import FAMILIES
 from nli_core.runs import Run
 
-BEST, STRONGEST = "The best of each family", "The strongest overall"
+BEST, ALL = "The best of each family", "All families"
+BY_USE, BY_WEIGHT = "Gap in use", "Weight in the model"
 PAGE = 12
 
 
@@ -26,14 +27,21 @@ def writers_of(run: Run) -> dict[str, int]:
     return training_writers(run.essays, split=run.info["evaluation"].get("kind") == "split")
 
 
-def chosen_markers(own: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+def chosen_markers(own: pd.DataFrame) -> pd.DataFrame:
     titles = {FAMILIES[key].title: key for key in FAMILIES if (own["family"] == key).any()}
-    view = shell.choose("Features", [BEST, STRONGEST, *titles], "family", width=260)
+    view = shell.choose("Features", [BEST, ALL, *titles], "family", width=240)
+    order = shell.switch(
+        "Order by",
+        [BY_USE, BY_WEIGHT],
+        "telling",
+        help="The run keeps the features that add most to each L1's score in the document model. "
+        "Of those, **gap in use** puts first the ones that most of this L1's writers use and "
+        "fewest others do. **Weight** also rewards what everyone writes, but this L1 more often.",
+    )
+    own = by_gap_in_use(own) if order == BY_USE else own
     if view == BEST:
-        return view, best_of_each_family(own, 1)
-    # Past a gap in the ranks, only each family's best were kept.
-    unbroken = own["rank"].to_numpy() == range(1, len(own) + 1)
-    return view, own[unbroken if view == STRONGEST else own["family"] == titles[view]]
+        return own.drop_duplicates("family")
+    return own if view == ALL else own[own["family"] == titles[view]]
 
 
 def cells(marker: dict[Any, Any], colour: str) -> list[Cell | str]:
@@ -55,15 +63,15 @@ def page(run: Run, markers: pd.DataFrame) -> None:
     with st.container(horizontal=True):
         label = shell.choose("L1", run.labels, "l1", width=220)
         own = markers_of(markers, label, writers)
-        view, listed = chosen_markers(own)
+        listed = chosen_markers(own)
     if listed.empty:
         shell.lacks(f"No feature speaks for {shell.md(label)} in this run.")
         return
-    worded = own[[FAMILIES[family].longest > 0 for family in own["family"]]]
+    worded = by_gap_in_use(own[[FAMILIES[family].longest > 0 for family in own["family"]]])
     for best in worded.head(1).to_dict("records"):
         with slot:
             shell.answer(
-                f"The strongest sign of **{shell.md(label)}** is "
+                f"The most telling sign of **{shell.md(label)}** is "
                 f"**{shell.md(plain(best['family'], best['feature']))}**: {best['own']:.0%} of its "
                 f"{writers[label]:,} writers use it, against {best['others']:.0%} of the others."
             )
@@ -75,16 +83,16 @@ def page(run: Run, markers: pd.DataFrame) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
         table = st.container()
-        rows = paged(
-            len(listed), PAGE, key=f"markers-{hash((run.stamp, label, view))}", showing=place
-        )
+        with download_row():
+            rows = paged(len(listed), PAGE, key=f"markers-{hash(tuple(values))}", showing=place)
+            shell.csv_button(own.drop(columns="examples"), "markers")
         with table:
             colour = palette.colours(run.labels)[label]
             picker(
                 f"The most telling features of {label}",
                 [
                     Column("Feature", kind="wrap"),
-                    Column("Rank", 10, "number", "Among this L1's features of all families"),
+                    Column("Rank", 10, "number", "By weight, among all this L1's features"),
                     Column(f"{label} writers", 20, "bar"),
                     Column("Other writers", 20, "bar"),
                 ],
@@ -94,8 +102,6 @@ def page(run: Run, markers: pd.DataFrame) -> None:
                 selected=values[place],
                 on_pick=lambda value: st.query_params.update(feature=value),
             )
-        with download_row():
-            shell.csv_button(own.drop(columns="examples"), "markers")
     words = shell.md(plain(marker["family"], marker["feature"]))
     with right:
         st.markdown(f"**Who uses** {words}")
@@ -110,16 +116,15 @@ def page(run: Run, markers: pd.DataFrame) -> None:
                 data=users,
             )
         st.caption(
-            "Features are ranked by how much they add, on average, to this L1's score in the "
-            "document model's last fit. Counts are of the writers it was trained on, with 95% "
-            "intervals. They were picked for standing out here, so expect smaller gaps elsewhere."
+            "Counts are of the writers that the model was trained on, with 95% intervals. These "
+            "features were picked for standing out among them, so expect smaller gaps elsewhere."
         )
     st.subheader("In context", anchor=False)
     # Finding a feature loads the parser, which merely opening the page should not wait for.
     if asked in values or not run.texts():
         st.markdown(f"{shell.md(label)} writers using {words}")
         ids = list(marker["examples"])
-        concordance(run, marker["family"], marker["feature_id"], ids, key="marker")
+        concordance(run, "document", marker["family"], marker["feature_id"], ids, key="marker")
     else:
         st.button(
             "Show this feature in the essays",

@@ -7,7 +7,7 @@ import pandas as pd
 from nli_core.features.catalogue import FAMILIES
 from nli_core.results import Explanation, Score
 
-FULL_TINT = 0.5
+FULL_TINT = 1 / 3
 """A tint is at its strongest from this share of the way between chance and certainty."""
 
 

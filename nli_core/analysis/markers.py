@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from nli_core.analysis.rates import wilson
@@ -27,10 +28,13 @@ def markers_of(markers: pd.DataFrame, label: str, writers: Mapping[str, int]) ->
     )
 
 
-def best_of_each_family(markers: pd.DataFrame, n: int) -> pd.DataFrame:
-    """The first `n` rows of each family, the families in the order of their first."""
-    best = markers.groupby("family", sort=False, observed=True).head(n)
-    return best.iloc[pd.factorize(best["family"])[0].argsort(kind="stable")]
+def by_gap_in_use(markers: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `markers_of`, those that set the L1's writers furthest apart first.
+
+    The gap is Cohen's h, by which 20% against 2% counts for more than 60% against 42%.
+    """
+    gap = np.arcsin(np.sqrt(markers["own"])) - np.arcsin(np.sqrt(markers["others"]))
+    return markers.iloc[np.argsort(-gap.to_numpy(), kind="stable")]
 
 
 def usage(marker: pd.Series, writers: Mapping[str, int]) -> pd.DataFrame:

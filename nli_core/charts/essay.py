@@ -13,7 +13,7 @@ ROW = 24
 
 def label_axis(field: str, order: Sequence[str]) -> alt.Y:
     """One named row for each of `order`."""
-    axis = alt.Axis(labelLimit=170, labelOverlap=False, labelColor=palette.INK)
+    axis = alt.Axis(labelLimit=170, labelOverlap=False, labelFlush=False, labelColor=palette.INK)
     return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(order)), title=None, axis=axis)
 
 
@@ -22,7 +22,9 @@ def label_colour(labels: Sequence[str]) -> alt.Color:
     return alt.Color("label:N", scale=palette.scale(labels), legend=None)
 
 
-def probability_bars(probabilities: Mapping[str, float], labels: Sequence[str]) -> alt.LayerChart:
+def probability_bars(
+    probabilities: Mapping[str, float], labels: Sequence[str]
+) -> alt.TopLevelMixin:
     """A bar for each L1, likeliest first, against chance.
 
     The axis is never shorter than half way to certainty, so that a weak lead looks weak.
@@ -33,7 +35,7 @@ def probability_bars(probabilities: Mapping[str, float], labels: Sequence[str]) 
     longest = max(0.5 + chance / 2, 1.18 * table["probability"].max())
     x = alt.X(
         "probability:Q",
-        title=f"Probability (dashed: chance, {chance:.0%})",
+        title=f"Probability (dashed: chance, {100 * chance:.3g}%)",
         scale=alt.Scale(domain=[0, longest], nice=False),
         axis=alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1]),
     )
@@ -55,10 +57,14 @@ def probability_bars(probabilities: Mapping[str, float], labels: Sequence[str]) 
 
 def sentence_heatmap(
     cells: pd.DataFrame, order: Sequence[str], labels: Sequence[str], selected: int | None
-) -> alt.LayerChart:
+) -> alt.TopLevelMixin:
     """Sentences across and L1s down, shaded as the text is. A click selects `sentence`."""
     base = alt.Chart(cells).encode(
-        x=alt.X("sentence:O", title="Sentence", axis=alt.Axis(orient="top", labelAngle=0)),
+        x=alt.X(
+            "sentence:O",
+            title="Sentence",
+            axis=alt.Axis(orient="top", labelAngle=0, labelFlush=False),
+        ),
         y=label_axis("label", order),
         tooltip=[
             alt.Tooltip("sentence", title="Sentence"),
@@ -91,7 +97,7 @@ def sentence_heatmap(
 
 def waterfall(
     parts: pd.DataFrame, label: str, against: str, labels: Sequence[str]
-) -> alt.LayerChart:
+) -> alt.TopLevelMixin:
     """Each part of a log-odds starting where the one before it ended, down to their total."""
     table = parts.assign(
         label=[label if value >= 0 else against for value in parts["value"]],

@@ -31,13 +31,15 @@ _GROUPS = {
 }
 
 
-def family_bars(shares: pd.DataFrame, *, relative: bool = False) -> alt.LayerChart:
+def family_bars(shares: pd.DataFrame, *, relative: bool = False) -> alt.TopLevelMixin:
     """Figure 3(a): each family's share of the selected features, or that over its share before."""
     value = "ratio" if relative else "share"
     table = shares.dropna(subset=value).assign(
         title=lambda rows: [FAMILIES[family].title for family in rows["family"]]
     )
-    table["text"] = [f"{v:.2f}×" if relative else f"{v:.1%}" for v in table[value]]
+    table["text"] = [
+        f"{v:.2f}×" if relative else "<0.1%" if 0 < v < 0.001 else f"{v:.1%}" for v in table[value]
+    ]
     x = alt.X(
         f"{value}:Q",
         title="Share after selection ÷ share before" if relative else "Share of selected features",
@@ -80,8 +82,8 @@ def bin_curves(curves: pd.DataFrame, group: str, *, difference: bool, smooth: bo
         if family in curves:
             line = {"color": colour, "dash": dash} if smooth else {"color": colour, "width": 1}
             figure.add_scatter(
-                x=curves.index.to_numpy(),
-                y=100 * curves[family].to_numpy(),
+                x=curves.index.tolist(),
+                y=(100 * curves[family]).tolist(),
                 name=FAMILIES[family].title,
                 mode="lines" if len(curves) > 1 else "markers",
                 line=line,
@@ -89,7 +91,7 @@ def bin_curves(curves: pd.DataFrame, group: str, *, difference: bool, smooth: bo
             )
     title = "Document − sentence, points" if difference else "Share of the family, %"
     return figure.update_layout(
-        height=280,
+        height=250,
         margin={"l": 0, "r": 0, "t": 34, "b": 0},
         hovermode="x unified",
         showlegend=True,
@@ -99,7 +101,7 @@ def bin_curves(curves: pd.DataFrame, group: str, *, difference: bool, smooth: bo
     )
 
 
-def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.LayerChart:
+def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.TopLevelMixin:
     """What each bin is made of. A click selects `bin`."""
     table = groups.assign(order=groups["group"].map(list(_GROUPS).index)).sort_values(
         ["bin", "order"]
@@ -126,10 +128,10 @@ def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.LayerChart:
     )
     marked = pd.DataFrame({"left": [] if selected is None else [selected]}, dtype=float)
     rule = alt.Chart(marked).mark_rule(color=palette.INK, strokeWidth=2).encode(x=x)
-    return alt.layer(bars, rule, height=190)
+    return alt.layer(bars, rule, height=220)
 
 
-def usage_bars(usage: pd.DataFrame, labels: Sequence[str]) -> alt.LayerChart:
+def usage_bars(usage: pd.DataFrame, labels: Sequence[str]) -> alt.TopLevelMixin:
     """The share of each L1's writers who use a feature, with its interval and its n."""
     table = usage.assign(text=usage["users"].astype(str) + " of " + usage["writers"].astype(str))
     scale = alt.Scale(domain=[0, 1.45 * table["high"].max()], nice=False)

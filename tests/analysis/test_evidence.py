@@ -20,14 +20,14 @@ SCORE = Score(
 
 @pytest.mark.parametrize(
     ("probability", "n_labels", "strength"),
-    [(0.05, 8, 0), (0.125, 8, 0), (0.34375, 8, 0.5), (0.5625, 8, 1), (1, 8, 1), (0.55, 2, 0.2)],
+    [(0.05, 8, 0), (0.125, 8, 0), (0.375, 4, 0.5), (0.5, 4, 1), (1, 8, 1), (0.55, 2, 0.3)],
 )
 def test_tints_measure_the_distance_from_chance(probability, n_labels, strength):
     assert evidence.tint_strength(probability, n_labels) == pytest.approx(strength)
 
 
 def test_the_key_names_where_the_tint_is_full():
-    assert [evidence.full_tint_from(n) for n in (2, 8)] == [0.75, 0.5625]
+    assert [evidence.full_tint_from(n) for n in (2, 4)] == pytest.approx([2 / 3, 0.5])
 
 
 def test_the_score_table_has_the_essay_and_then_its_sentences():

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from nli_core.analysis.markers import best_of_each_family, markers_of, training_writers, usage
+from nli_core.analysis.markers import by_gap_in_use, markers_of, training_writers, usage
 
 WRITERS = {"A": 10, "B": 20, "C": 30}
 MARKERS = pd.DataFrame(
@@ -32,9 +32,9 @@ def test_other_writers_are_pooled():
     assert own["others"].tolist() == [0.1, 1, 0, 0]
 
 
-def test_the_best_of_each_family_stay_together():
-    best = best_of_each_family(markers_of(MARKERS, "A", WRITERS), 2)
-    assert best["rank"].tolist() == [1, 3, 2]
+def test_a_gap_counts_for_more_where_a_feature_is_rare():
+    shares = pd.DataFrame({"own": [1, 0.6, 0.2, 0.1], "others": [1, 0.4, 0.02, 0.5]})
+    assert by_gap_in_use(shares).index.tolist() == [2, 1, 0, 3]
 
 
 def test_usage_has_scipys_wilson_interval():

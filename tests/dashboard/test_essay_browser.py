@@ -1,0 +1,88 @@
+import csv
+import json
+import re
+
+import pytest
+
+from tests.dashboard.components import HOSTILE
+
+pytestmark = pytest.mark.browser
+
+
+def paste(tab, text):
+    tab.page.get_by_role("textbox", name="Essay").fill(text)
+    tab.page.get_by_role("button", name="Score").first.click()
+
+
+def essay(tab):
+    return tab.page.get_by_role("group", name="The essay, by sentence")
+
+
+def evidence(tab):
+    return tab.page.get_by_role("group", name="The evidence in the text")
+
+
+def download(tab, name):
+    with tab.page.expect_download() as started:
+        tab.page.get_by_role("button", name=name).click()
+    return started.value.path().read_text("utf-8-sig")
+
+
+def test_a_paste_is_shown_as_typed_and_stays_out_of_the_url(visit, tiny_run):
+    tab, score = visit("essay"), tiny_run.score(HOSTILE)
+    page, last = tab.page, len(score.sentences)
+    paste(tab, HOSTILE)
+    assert essay(tab).text_content() == evidence(tab).text_content() == HOSTILE
+    assert essay(tab).get_by_role("button").all_text_contents() == [s.text for s in score.sentences]
+    assert page.evaluate("window.ran") is None
+    assert page.locator(".katex, img[src=x], a[href$=other]").count() == 0
+    tab.settle()
+
+    essay(tab).get_by_role("button").first.press("End")
+    page.keyboard.press("Enter")
+    page.get_by_text(f"Sentence {last} is taken for {score.sentences[-1].predicted}").wait_for()
+    tab.settle()
+    assert evidence(tab).text_content() == score.sentences[-1].text
+
+    page.locator("[class*=st-key-heatmap] .mark-rect.role-mark path").first.click(force=True)
+    page.get_by_text("Sentence 1 is taken for").wait_for()
+    tab.settle()
+
+    record = json.loads(download(tab, "All scores as JSON"))
+    assert record["probabilities"] == pytest.approx(score.probabilities)
+    rows = list(csv.DictReader(download(tab, "All scores as CSV").splitlines(keepends=True)))
+    assert rows[-1]["text"] == score.sentences[-1].text
+
+    for name in ("Languages", "Essay"):
+        page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+        tab.settle()
+    assert page.get_by_role("textbox", name="Essay").input_value() == HOSTILE
+    assert essay(tab).text_content() == HOSTILE
+    assert page.url == f"{tab.server}/essay?run=tiny"
+
+
+def test_ten_sessions_at_once_each_get_their_own_result(visit, tiny_run):
+    corpus = list(tiny_run.texts().values())
+    texts = [f"Visitor {n} wrote this. {corpus[n * len(corpus) // 10]}" for n in range(10)]
+    tabs = [visit("essay") for _ in texts]
+    for tab, text in zip(tabs, texts, strict=True):
+        tab.page.get_by_role("textbox", name="Essay").fill(text)
+    # Keys and bare events return at once, so that the server has all ten in hand together.
+    for tab in tabs:
+        tab.page.keyboard.press("ControlOrMeta+Enter")
+    for tab in tabs:
+        evidence(tab).wait_for()
+    for n, tab in enumerate(tabs):
+        essay(tab).get_by_role("button").nth(n % 3).dispatch_event("click")
+
+    for n, (tab, text) in enumerate(zip(tabs, texts, strict=True)):
+        score, number = tiny_run.score(text), n % 3 + 1
+        own = score.sentences[number - 1]
+        explained = tab.page.get_by_text(f"For sentence {number}, the").inner_text()
+        tab.settle()
+        shown = float(re.findall(r"[+−][\d.]+\d", explained)[-1].replace("−", "-"))
+        assert shown == pytest.approx(tiny_run.explain(text, sentence=number - 1).score, abs=1e-3)
+        assert essay(tab).text_content() == text
+        assert evidence(tab).text_content() == own.text
+        answer = tab.page.locator(".st-key-answer").inner_text()
+        assert f"{score.predicted} ({score.probabilities[score.predicted]:.0%})" in answer

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+from nli_core.features.catalogue import FAMILIES, visible
+from tests.dashboard.components import column, drawn, without, words
+
+
+def test_features_page_names_the_largest_family(open_page, tiny_run):
+    families = tiny_run.rankings.query("task == 'document'")["family"]
+    shares = families.value_counts(normalize=True)
+    title = FAMILIES[shares.index[0]].title.lower()
+    expected = (
+        f"{len(families):,} features kept for documents, {shares.iloc[0]:.0%} are **{title}**"
+    )
+    assert expected in words(open_page("features", tiny_run))
+
+
+@pytest.mark.parametrize(("curves", "total"), [("Document − sentence", 0), ("Sentence", 100)])
+def test_every_raw_curve_covers_its_whole_family(open_page, tiny_run, curves, total):
+    app = open_page(
+        "features", tiny_run, curves=curves, drawn="Raw", share="Relative to before selection"
+    )
+    lines = [line for own in app.get("plotly_chart") for line in json.loads(own.proto.spec)["data"]]
+    assert len(lines) >= 3
+    assert [sum(line["y"]) for line in lines] == pytest.approx([total] * len(lines), abs=1e-6)
+
+
+def test_a_bin_lists_one_page_of_its_features(open_page, tiny_run):
+    table = drawn(open_page("features", tiny_run, task="Sentence", bin="2"), "Ranked features")
+    rows = tiny_run.rankings.query("task == 'sentence' and bin == 2").sort_values("rank")[:20]
+    assert column(table, "Feature") == list(map(visible, rows["family"], rows["feature"]))
+    assert column(table, "Points to") == rows["l1"].tolist()
+
+
+def test_search_and_filters(open_page, tiny_run):
+    label = tiny_run.labels[1]
+    app = open_page("features", tiny_run, search="e ", families="Characters", points_to=label)
+    table = drawn(app, "Ranked features")
+    assert all("e␣" in feature.lower() for feature in column(table, "Feature"))
+    assert set(column(table, "Points to")) == {label}
+    app.text_input(key="search").set_value("([no such").run()
+    assert "No selected feature passes" in words(app)
+
+
+def test_languages_page_counts_the_writers_who_use_a_word(open_page, tiny_run):
+    label, markers = tiny_run.labels[1], tiny_run.table("markers")
+    own = markers[(markers["l1"] == label) & (markers["family"] == "word")].sort_values("rank")
+    marker = own[own["feature"].str.isalpha()].iloc[0]
+    app = open_page(
+        "languages", tiny_run, l1=label, family="Words", feature=str(marker["feature_id"])
+    )
+    essays = tiny_run.essays[tiny_run.essays["gold"] == label]
+    uses = essays["id"].map(tiny_run.texts()).str.contains(rf"\b{marker['feature']}\b")
+    table = drawn(app, "The most telling")
+    shown = column(table, f"{label} writers")[table["values"].index(table["selected"])]
+    assert shown == f"{essays[uses]['writer'].nunique() / essays['writer'].nunique():.0%}"
+    lines = drawn(app, "Concordance")
+    assert set(column(lines, "Feature")) == {marker["feature"]}
+    assert set(column(lines, "Essay")) <= set(essays["id"])
+
+
+def test_languages_page_shows_features_without_the_essays(open_page, tiny_run, tmp_path):
+    app = open_page("languages", without(tiny_run, tmp_path, "texts"), feature="nonsense")
+    assert len(drawn(app, "The most telling")["rows"]) >= 8
+    assert drawn(app, "Concordance") is None
+
+
+@pytest.mark.parametrize(("page", "table"), [("features", "rankings"), ("languages", "markers")])
+def test_a_page_says_what_the_run_lacks(open_page, tiny_run, tmp_path, page, table):
+    assert "has no feature" in open_page(page, without(tiny_run, tmp_path, table)).info[0].value
+
+
+@pytest.mark.browser
+def test_a_click_on_a_bin_lists_it_and_enters_the_url(visit):
+    tab = visit("features")
+    tab.page.locator("[class*=st-key-chart-bins-] .mark-rect.role-mark path").first.click(
+        force=True
+    )
+    tab.page.wait_for_url("**bin=1*")
+    tab.settle()
+    table = tab.page.get_by_role("table", name="Ranked features")
+    assert set(table.locator("td:nth-child(2)").all_text_contents()) == {"1"}
+    assert tab.page.get_by_text("1–20 of 100").is_visible()
