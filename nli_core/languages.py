@@ -129,6 +129,7 @@ def _tidy(raw: str) -> str:
 def _language(label: str) -> str | None:
     if len(label) > _LONGEST_NAME:
         return None
+    label = unicodedata.normalize("NFKC", label).rstrip(".,;")
     key = label.casefold()
     if name := _BY_NAME.get(" ".join(re.sub(r"[(),]", " ", key).split())):
         return name

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from nli_core.analysis.wording import counted
 from nli_core.corpus import limits
-from nli_core.corpus.messages import counted, listing, quoted
+from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Corpus, Essay
 from nli_core.errors import L1LensError
 from nli_core.languages import is_missing, names_several, normalise_label
@@ -62,6 +63,7 @@ class Collector:
         self.skipped: Counter[str] = Counter()
         self.notes: list[str] = []
         self._labels: dict[str, str] = {}
+        self._spellings: dict[str, str] = {}
 
     def skip(self, reason: str, note: str | None = None) -> None:
         """Count a row that is left out, with a note for the first few of its kind."""
@@ -86,6 +88,8 @@ class Collector:
             self.skip(reason)
             return False
         label = normalise_label(l1)
+        if label.casefold() != (typed := " ".join(l1.split())).casefold():
+            self._spellings[typed] = label
         self._labels.setdefault(label.casefold(), label)
         if len(self._labels) > limits.MAX_LABELS:
             raise too_many_labels(self._labels.values(), "--l1-column")
@@ -111,12 +115,13 @@ class Collector:
         if not self.essays:
             reasons = ", ".join(f"{reason}: {n:,}" for reason, n in self.skipped.items())
             cause = f"everything was skipped ({reasons})" if reasons else "it has no rows"
-            raise L1LensError(
-                f"{quoted(name)} has no usable essays: {cause}. Check the files, and for a table "
-                "--text-column and --l1-column."
-            )
+            remedy = " ".join(self.notes[:1]) or "Check that these are the right files."
+            if "header" in about:
+                remedy = "Check the table, and --text-column and --l1-column."
+            raise L1LensError(f"{quoted(name)} has no usable essays: {cause}. {remedy}")
         essays = self._settle_split(self._settle_writers(_settle_case(self.essays)))
-        return Corpus(name, essays, skipped=dict(self.skipped), notes=self.notes, **about)
+        about |= {"skipped": dict(self.skipped), "notes": self.notes, "spellings": self._spellings}
+        return Corpus(name, essays, **about)
 
     def _settle_writers(self, essays: list[Essay]) -> list[Essay]:
         l1s = defaultdict(set)

@@ -19,11 +19,6 @@ def listing(values: Iterable[str], limit: int = 5) -> str:
     return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
 
 
-def counted(number: int, noun: str) -> str:
-    """Such as `1 row` or `1,200 rows`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def parsing(name: str, kind: str) -> Iterator[None]:
     """Turn a library's failure on a damaged file into a message.

@@ -38,6 +38,7 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "language": corpus.language,
         "licence": corpus.licence,
         "columns": corpus.columns,
+        "spellings": corpus.spellings,
         "prompts": len({essay.prompt for essay in corpus.essays} - {None}),
         "levels": sorted({essay.level for essay in corpus.essays if essay.level}),
         "split": dict(Counter(essay.split for essay in corpus.essays if essay.split)),

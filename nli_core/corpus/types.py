@@ -34,6 +34,8 @@ class Corpus:
     """The name under which `l1lens fetch` knows this corpus."""
     skipped: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Each label that the files spell in another way, such as `DEU`, and what it became."""
     header: list[str] = field(default_factory=list)
     """Every column, where the corpus is a table."""
     columns: dict[str, str] = field(default_factory=dict)

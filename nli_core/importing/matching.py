@@ -1,5 +1,6 @@
 """Which essay each row is about: one of a run's, or one that the table itself describes."""
 
+import re
 from collections import Counter
 
 import pandas as pd
@@ -87,22 +88,24 @@ def own_essays(rows: pd.DataFrame, texts: dict[str, str]) -> pd.DataFrame:
 
 
 def with_run_ids(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
-    """Put back the leading zeros that a spreadsheet took off, where that is unambiguous."""
+    """Match ids that a spreadsheet took for numbers, as 7 or 7.0 for 007, where that is clear."""
     ids = set(run.essays["id"])
-    counts = Counter(each.lstrip("0") for each in ids)
-    bare = {each.lstrip("0"): each for each in ids if counts[each.lstrip("0")] == 1}
+    counts = Counter(map(_as_number, ids))
+    by_number = {_as_number(each): each for each in ids if counts[_as_number(each)] == 1}
     mended = {
-        each: bare[each.lstrip("0")]
+        each: by_number[_as_number(each)]
         for each in rows["id"].unique()
-        if each not in ids and each.isdigit() and each.lstrip("0") in bare
+        if each not in ids and _as_number(each) in by_number
     }
     if not mended:
         return rows
     given, own = next(iter(mended.items()))
-    report.notes.append(
-        f"Ids were matched without leading zeros: {quoted(given)} is {quoted(own)}."
-    )
+    report.notes.append(f"Ids were matched as numbers: {quoted(given)} is {quoted(own)}.")
     return rows.assign(id=[mended.get(each, each) for each in rows["id"]])
+
+
+def _as_number(essay_id: str) -> str:
+    return re.sub(r"^0*(\d+?)(\.0)?$", r"\1", essay_id)
 
 
 def held_out_by(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:

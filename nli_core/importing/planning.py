@@ -68,7 +68,7 @@ def _plan(predictions: Predictions, run: Run | None, name: str | None) -> Plan:
         report.flag(problems.OUTSIDE_LABELS, rows["id"][outside])
         common = rows["predicted"][outside].replace("", "(empty)").value_counts().index
         report.notes.append(f"The answers outside the labels are {listing(common)}.")
-    probabilities = read_probabilities(predictions.table, labels, report.notes)
+    probabilities = read_probabilities(predictions.table, rows.index, labels, report.notes)
     rows = rows.assign(predicted=answers).join(probabilities)
 
     plan = Plan(predictions, labels, essays, texts, report)

@@ -1,7 +1,9 @@
 """The `p_<L1>` columns of a table of predictions."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,21 +18,24 @@ _HEADER = re.compile(r"(?:p|prob|proba|probability)(?:[_ .:-]+(.+)|\((.+)\))", r
 _ROUNDING = 0.02
 
 
-def read_probabilities(table: Table, labels: Sequence[str], notes: list[str]) -> pd.DataFrame:
-    """A column for each label and a row for each of the table's; NaN where there are none."""
+def read_probabilities(
+    table: Table, places: pd.Index, labels: Sequence[str], notes: list[str]
+) -> pd.DataFrame:
+    """A column for each label, for the table's rows at `places`; NaN where there are none."""
+    table = replace(table, rows=[table.rows[place] for place in places])
     columns = _columns(table.header, labels)
     absent = [label for label in labels if label not in columns]
     complement = len(labels) == 2 and len(columns) == len(absent) == 1
     if absent and not complement:
         if columns:
             notes.append(f"Probabilities are left out, as there are none for {listing(absent)}.")
-        return pd.DataFrame(np.nan, range(len(table.rows)), [f"p_{label}" for label in labels])
+        return pd.DataFrame(np.nan, places, [f"p_{label}" for label in labels])
 
     cells = [
         {label: _number(cell, number, columns[label]) for label, cell in row.items()}
         for number, row in table.records(columns)
     ]
-    values = pd.DataFrame(cells, dtype=float)
+    values = pd.DataFrame(cells, places, dtype=float)
     answered = values.notna().any(axis=1)
     if abs(values[answered].sum(axis=1).median() - 100) <= 100 * _ROUNDING:
         values /= 100
@@ -41,6 +46,8 @@ def read_probabilities(table: Table, labels: Sequence[str], notes: list[str]) ->
             f"{quoted(columns[values.columns[column]])}, which is not a probability. "
             "Turn logits or scores into probabilities first, or remove the p_ columns."
         )
+    # A blank stands for zero only where the rest of its row leaves nothing over.
+    values[values.isna().any(axis=1) & (values.sum(axis=1) < 1 - _ROUNDING)] = np.nan
     if complement:
         values[absent[0]] = 1 - values.iloc[:, 0]
     if extra := [label for label in columns if label not in labels]:
@@ -52,11 +59,6 @@ def read_probabilities(table: Table, labels: Sequence[str], notes: list[str]) ->
     if lacking := int(totals.isna().sum()):
         notes.append(f"Probabilities are absent in {lacking:,} of {len(totals):,} rows.")
     return values.div(totals, axis=0).add_prefix("p_")
-
-
-def labels_with_probabilities(header: Sequence[str]) -> list[str]:
-    """The languages for which a header has a probability."""
-    return list(_columns(header, []))
 
 
 def _columns(header: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
@@ -79,7 +81,8 @@ def _columns(header: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
 
 
 def _number(cell: str, row: int, column: str) -> float:
-    text = (clean_value(cell) or "nan").replace(",", ".").replace("−", "-")
+    text = unicodedata.normalize("NFKC", clean_value(cell) or "nan")
+    text = text.replace(",", ".").replace("−", "-")
     try:
         return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError as error:

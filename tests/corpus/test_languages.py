@@ -6,7 +6,7 @@ from nli_core.languages import family_of, is_missing, names_several, normalise_l
 @pytest.mark.parametrize(
     ("name", "spellings"),
     [
-        ("German", ["de", "DEU", "GER", " german", "Deutsch", "de-AT", "GERMAN\xa0", "allemand"]),
+        ("German", ["de", "DEU", "GER", " german", "Deutsch", "de-AT", "GERMAN\xa0", "German."]),
         ("Norwegian", ["no", "NO", "nor", "nb", "norsk"]),
         ("Chinese", ["ZHO", "CHI", "zh", "zh_CN", "中文"]),
         ("French", ["FRE", "FRA", "Français", "Franc\u0327ais"]),
@@ -30,7 +30,27 @@ def test_toefl_codes():
 
 @pytest.mark.parametrize(
     "label",
-    ["low", "mix", "male", "Group A", "Germany", "German learners", "Brazilian Portuguese", "non-native", "native", "control", "L2", "0", "A", "🇩🇪", "<b>x</b>", "../up", "yes", "class_a", "en-route"],
+    [
+        "low",
+        "mix",
+        "male",
+        "Group A",
+        "Germany",
+        "German learners",
+        "Brazilian Portuguese",
+        "non-native",
+        "native",
+        "control",
+        "L2",
+        "0",
+        "A",
+        "🇩🇪",
+        "<b>x</b>",
+        "../up",
+        "yes",
+        "class_a",
+        "en-route",
+    ],
 )
 def test_other_labels_are_kept_as_typed(label):
     assert normalise_label(label) == label

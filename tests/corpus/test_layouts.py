@@ -1,14 +1,12 @@
 """The published layouts, imitated with model-written text."""
 
 import json
-import os
 from dataclasses import astuple
-from pathlib import Path
 
 import pytest
 
 from nli_core import L1LensError
-from nli_core.corpus import ReadOptions, find_named, read_corpus, summarise
+from nli_core.corpus import ReadOptions, read_corpus, summarise
 from tests.corpus.forms import HEADER, ROWS, as_csv, as_docx, packed, rows_of, save
 
 
@@ -242,19 +240,12 @@ def test_several_tables_need_a_choice(read):
 
 
 @pytest.mark.corpus
-def test_the_real_kupa_keys():
-    if not find_named("kupa-keys"):
-        pytest.skip("KUPA-KEYS is not on this machine")
-    summary = summarise(read_corpus("kupa-keys"))
-    large = [n for n in summary["labels"].values() if n >= 30]
-    assert (summary["essays"], summary["skipped"]) == (998, {"no usable L1": 8})
-    assert (sum(large), len(large)) == (853, 8)
-
-
-@pytest.mark.corpus
-def test_the_real_merlin():
-    path = Path(os.environ.get("L1LENS_CORPORA", ""), "merlin-text-v1.2-german.zip")
-    if not path.is_file():
-        pytest.skip("MERLIN is not in L1LENS_CORPORA")
-    large = [n for n in summarise(read_corpus(path))["labels"].values() if n >= 30]
-    assert (sum(large), len(large)) == (606, 9)
+@pytest.mark.parametrize(
+    ("name", "usable", "large"),
+    [("KUPA-KEYS-META.csv", 998, (853, 8)), ("merlin-text-v1.2-german.zip", 652, (606, 9))],
+)
+def test_the_real_releases(real_corpus, name, usable, large):
+    summary = summarise(read_corpus(real_corpus(name)))
+    sizes = [n for n in summary["labels"].values() if n >= 30]
+    assert (summary["essays"], list(summary["skipped"])) == (usable, ["no usable L1"])
+    assert (sum(sizes), len(sizes)) == large

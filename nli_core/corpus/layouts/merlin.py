@@ -2,7 +2,7 @@
 
 import re
 
-from nli_core.corpus.collecting import UNREADABLE, Collector
+from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
 from nli_core.corpus.files import Files, stem
 from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.known import KNOWN
@@ -26,20 +26,20 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
     collector = Collector(options.min_words)
     texts = read_texts(files, names, options, collector)
     for name in sorted(texts):
-        parts = _START.split(texts[name], maxsplit=1)
+        parts = _START.split(clean_text(texts[name]), maxsplit=1)
         if len(parts) == 1:
             collector.skip(UNREADABLE, f"{quoted(name)} has no “Learner text:” line.")
             continue
         pairs = (line.partition(":") for line in parts[0].splitlines())
-        fields = {field.strip().lower(): value.strip() for field, _, value in pairs}
-        task, _, task_id = fields.get("task", "").partition("- ID:")
+        fields = {" ".join(field.lower().split()): value.strip() for field, _, value in pairs}
+        task, *task_id = re.split(r"[-–]\sID:", fields.get("task", ""))
         language = language or normalise_label(fields.get("test language", ""))
         collector.add(
             stem(name),
             _CORRECTIONS.split(parts[1])[0],
             fields.get("mother tongue", ""),
             fields.get("author id"),
-            task.strip() or task_id,
+            task.strip() or "".join(task_id),
             fields.get("overall cefr rating"),
         )
     about = KNOWN["merlin"] | {"name": f"MERLIN {language or ''}".strip()}

@@ -1,12 +1,13 @@
 """Which of the tables in a folder or archive is the corpus."""
 
+from nli_core.analysis.wording import counted
 from nli_core.corpus import columns as roles
 from nli_core.corpus import documents, tables
 from nli_core.corpus.columns import key
 from nli_core.corpus.files import Files, stem
 from nli_core.corpus.layouts.splits import split_in
 from nli_core.corpus.layouts.table_files import file_column
-from nli_core.corpus.messages import counted, listing, quoted
+from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.tables import Table
 from nli_core.errors import L1LensError

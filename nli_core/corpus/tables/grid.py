@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+from nli_core.analysis.wording import counted
 from nli_core.corpus.columns import key
-from nli_core.corpus.messages import counted, quoted
+from nli_core.corpus.messages import quoted
 from nli_core.errors import L1LensError
 
 Row = tuple[int, list[str]]

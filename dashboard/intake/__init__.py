@@ -1,0 +1,1 @@
+"""The parts of the Data page: uploads, what was understood of them, and the jobs they start."""

@@ -1,0 +1,147 @@
+"""Uploaded predictions: what was understood, and importing them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import shell
+from dashboard.intake import form as forms
+from dashboard.intake.form import Form
+from dashboard.shell import md
+from nli_core import paths
+from nli_core.analysis import metrics
+from nli_core.analysis.notation import percent
+from nli_core.analysis.wording import counted, listed
+from nli_core.errors import L1LensError
+from nli_core.importing import ImportOptions, import_predictions
+from nli_core.importing.planning import plan_import
+from nli_core.importing.reading import IMPORT_ROLES
+from nli_core.importing.report import Report
+from nli_core.importing.writing import import_into_copy
+from nli_core.jobs import new_run_path
+from nli_core.runs import Run
+
+NEW = "A new run"
+
+
+@dataclass(frozen=True)
+class _Outline:
+    """As much of an import's plan as the page shows."""
+
+    name: str
+    header: list[str]
+    columns: dict[str, str]
+    labels: list[str]
+    models: pd.DataFrame
+    report: Report
+
+
+def predictions_intake() -> str | None:
+    """Draw the predictions half of the page. Returns the page's answer, once there is an upload."""
+    file = st.file_uploader("A table of predictions", key=forms.uploader_key("predictions"))
+    if file is None:
+        _guide()
+        return None
+    form = Form([file])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        runs = {f"The run {name}": name for name in shell.listed_runs()}
+        target = runs.get(st.selectbox("Add to", [NEW, *runs], key="data-target", width=260))
+        model = st.text_input("Model name", placeholder="From the file", max_chars=60, width=260)
+    run = None if target is None else shell.open_run(target)
+    options, name = ImportOptions(**form.choices), model.strip() or None
+    result = form.read(lambda path: _outline(path, run, name, options), run and run.stamp, name)
+
+    st.subheader("What was understood", anchor=False)
+    if isinstance(result, L1LensError):
+        forms.show_error(result)
+    if header := getattr(result, "header", None):
+        form.columns([role.name for role in IMPORT_ROLES], header, getattr(result, "columns", {}))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if forms.is_about_the_file(result) or st.toggle("File options", key="data-file-options"):
+            form.file_fields(tables=False)
+    if isinstance(result, L1LensError):
+        return "This upload cannot be used yet; the message below says why."
+    _understood(result)
+    try:
+        _import(form, result, run, name, options)
+    except L1LensError as error:
+        forms.show_error(error)
+    models = listed([md(each) for each in result.models["Model"]], 3)
+    problems = len(result.report.problems)
+    return f"The table gives **{models}**, on {counted(len(result.labels), 'L1')}" + (
+        f", with {counted(problems, 'thing')} to check below." if problems else "."
+    )
+
+
+def _guide() -> None:
+    st.markdown(
+        "- **One row for each essay**, with `id`, `gold` and `predicted`. Add `text` to read the "
+        "errors, `writer` for honest intervals, and a `p_<L1>` column for each L1, such as "
+        "`p_German`, to study confidence.\n"
+        "- **Or one row for each sentence**, numbered within its essay in an `index` column.\n"
+        "- The table becomes a new run, or joins a run's own models by id."
+    )
+    st.caption(
+        "Use predictions for essays that the model was not trained on. An answer that is none of "
+        "the L1s counts as an error, in a column of its own."
+    )
+
+
+def _outline(path: Path, run: Run | None, name: str | None, options: ImportOptions) -> _Outline:
+    plan = plan_import(path, run, name, options)
+    models = pd.DataFrame(
+        {
+            "Model": model,
+            "Predicts": counted(len(rows), "sentence" if model in plan.sentences else "essay"),
+            "Accuracy": percent(metrics.accuracy(rows)),
+            "Probabilities": "Yes" if rows[f"p_{plan.labels[0]}"].notna().any() else "No",
+        }
+        for model, rows in (plan.sentences | plan.documents).items()
+    )
+    read = plan.predictions
+    return _Outline(read.name, read.table.header, read.columns, plan.labels, models, plan.report)
+
+
+def _understood(outline: _Outline) -> None:
+    st.dataframe(outline.models, hide_index=True, alt="The models in the table")
+    if warnings := outline.report.warnings():
+        with st.container(gap=None):
+            st.warning("\n".join(f"- {md(line)}" for line in warnings), icon=":material/warning:")
+            pairs = [(what, i) for what, ids in outline.report.problems.items() for i in ids]
+            with shell.display.download_row():
+                shell.csv_button(
+                    pd.DataFrame(pairs, columns=["problem", "id"]), "problems", "All ids"
+                )
+    forms.show_notes([f"The L1s are {listed(outline.labels, 25)}.", *outline.report.notes])
+
+
+def _import(
+    form: Form, outline: _Outline, run: Run | None, name: str | None, options: ImportOptions
+) -> None:
+    out, replace = None, False
+    if run is None or run.path == paths.SHIPPED_RUN:
+        wish = outline.name if run is None else f"{run.name} and {outline.name}"
+        chosen = forms.run_name(wish, f"data-name-{form.id}-{wish}")
+        out = new_run_path(paths.runs_dir(), chosen, shell.listed_runs())
+        if run is not None:
+            st.caption("The shipped run stays as it is; the model is added to a copy of it.")
+    elif set(outline.models["Model"]) & set(run.info.get("imported", {})):
+        replace = st.checkbox("Replace", help="The run has an imported model of this name.")
+    if not st.button("Import", type="primary", icon=":material/input:"):
+        return
+
+    def write(path: Path) -> Run:
+        if run is not None and out is not None:
+            return import_into_copy(path, run, out, name, options).run
+        into = None if run is None else run.path
+        return import_predictions(
+            path, out=out, into=into, name=name, force=replace, options=options
+        ).run
+
+    with st.spinner("Importing"):
+        written = form.on_disk(write)
+    forms.forget_upload()
+    shell.select_run(written.name)
+    st.switch_page("views/overview.py")
