@@ -10,7 +10,7 @@ if str(HERE.parent) not in sys.path:
 
 import streamlit as st  # noqa: E402
 
-from dashboard.shell.navigation import sections  # noqa: E402
+from dashboard.shell.navigation import arrive, sections  # noqa: E402
 from dashboard.shell.runs import pick_run  # noqa: E402
 from dashboard.shell.text import messages  # noqa: E402
 
@@ -21,5 +21,6 @@ page = st.navigation(sections(), expanded=True)
 st.set_page_config(page_title=f"{page.title} · L1 Lens")
 with st.sidebar.container(gap="xsmall"):
     pick_run()
+arrive()
 with st.container(horizontal_alignment="center"), st.container(width=1400), messages():
     page.run()

@@ -17,12 +17,14 @@ def choose(
 ) -> str:
     """One of a list, which may hold users' text. The default is the first unless named."""
     index = list(options).index(default) if default in options else 0
+    _keep_url_true(key, options, options[index])
     return st.selectbox(label, options, index, key=key, bind="query-params", **extra)
 
 
 def choose_or_none(label: str, options: Sequence[str], key: str, **extra: Any) -> str | None:
     """One of a list, as a filter that starts empty and can be cleared."""
     extra.setdefault("placeholder", "Any")
+    _keep_url_true(key, options, None)
     return st.selectbox(label, options, None, key=key, bind="query-params", **extra)
 
 
@@ -56,3 +58,15 @@ def choose_model(
     """One of a run's models; by default its first whole-essay model."""
     models = [*run.models, *(run.sentence_models if sentences else [])]
     return choose(label, models, key, default, **extra)
+
+
+def _keep_url_true(key: str, options: Sequence[str], default: str | None) -> None:
+    """Another run brings other options and defaults, but Streamlit leaves the URL as it was.
+
+    Assigning the value makes it write the URL again.
+    """
+    if key not in st.session_state:
+        return
+    value = st.session_state[key] if st.session_state[key] in options else default
+    if value != st.session_state[key] or st.query_params.get(key, default) != value:
+        st.session_state[key] = value

@@ -10,7 +10,7 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from nli_core.charts.images import to_png, to_svg
+from nli_core.charts.images import ALTAIR_LOCK, to_png, to_svg
 from nli_core.export import to_csv
 
 if TYPE_CHECKING:
@@ -42,8 +42,9 @@ def show_chart(
         if isinstance(chart, alt.TopLevelMixin):
             drawn: Any = chart
             if drawn.padding is alt.Undefined:  # Streamlit's own leaves a gap above the downloads.
-                drawn.padding = {"top": 2, "right": 2, "bottom": 0, "left": 2}
-            event: Any = st.altair_chart(drawn, alt=description, **{"width": "stretch"} | extra)
+                drawn.padding = {"top": 2, "right": 2, "bottom": 5, "left": 2}
+            with ALTAIR_LOCK:
+                event: Any = st.altair_chart(drawn, alt=description, **{"width": "stretch"} | extra)
         else:  # Plotly draws its own image, with the zoom applied, from its toolbar.
             image = {"format": "svg", "filename": name}
             config = {"displaylogo": False, "displayModeBar": True, "toImageButtonOptions": image}

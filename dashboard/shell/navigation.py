@@ -34,25 +34,32 @@ def sections() -> dict[str, list[st.Page]]:
     """The pages by section, for `st.navigation`. The first is the landing page."""
     pages: dict[str, list[st.Page]] = {}
     for name, view in VIEWS.items():
-        if _exists(name):
-            pages.setdefault(view.section, []).append(_page(name))
+        pages.setdefault(view.section, []).append(_page(name))
     return pages
 
 
 def link(name: str, label: str | None = None, query: Mapping[str, str] | None = None) -> None:
     """A link to a page on the same run. `query` sets that page's controls, by their keys."""
-    if _exists(name):
-        st.page_link(_page(name), label=label, query_params=_on_this_run(query))
-
-
-def go(name: str, query: Mapping[str, str] | None = None) -> NoReturn:
-    """Go where `link` would."""
-    st.switch_page(_page(name), query_params=_on_this_run(query))
-
-
-def _on_this_run(query: Mapping[str, str] | None) -> dict[str, str]:
     run = st.session_state.get("run")
-    return ({"run": run} if run else {}) | dict(query or {})
+    params = ({"run": run} if run else {}) | dict(query or {})
+    st.page_link(_page(name), label=label, query_params=params)
+
+
+def go(name: str, controls: Mapping[str, str | list[str] | None]) -> NoReturn:
+    """Switch to a page, with its controls set by their keys. None restores a default."""
+    # Keys that are bound on this page cannot be put in the URL until it has been left.
+    st.session_state["arriving"] = dict(controls)
+    st.switch_page(_page(name))
+
+
+def arrive() -> None:
+    """Set the controls that `go` asked for, before the page draws them."""
+    controls = st.session_state.pop("arriving", {})
+    for key in controls:
+        st.session_state.pop(key, None)
+    if given := {key: value for key, value in controls.items() if value is not None}:
+        st.session_state.update(given)
+        st.query_params.update(given)
 
 
 def _page(name: str) -> st.Page:
@@ -62,9 +69,3 @@ def _page(name: str) -> st.Page:
         icon=f":material/{VIEWS[name].icon}:",
         default=name == "overview",
     )
-
-
-def _exists(name: str) -> bool:
-    from nli_core.paths import DASHBOARD_SCRIPT
-
-    return (DASHBOARD_SCRIPT.parent / "views" / f"{name}.py").exists()

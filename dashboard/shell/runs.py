@@ -74,6 +74,8 @@ def pick_run() -> None:
     chosen = asked if asked in names else next(filter(_opens, names), next(iter(names), None))
     if asked and asked != chosen:
         st.toast("The run that was asked for is not here, so another is shown.", duration="long")
+    if "run" not in state and chosen and asked != chosen:
+        st.query_params["run"] = chosen  # A widget writes to the URL only from its second showing.
     if state.get("run") != chosen:
         state["run"] = chosen
     st.markdown(":small[**Run**]")

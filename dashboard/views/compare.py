@@ -206,7 +206,11 @@ answer = st.container()
 names, here = list(shell.listed_runs()), st.session_state["run"]
 with st.container(horizontal=True, vertical_alignment="bottom"):
     a = shell.choose_model(run_a, "a", "First model", "document", width=190)
-    name_b = shell.choose("Second run", names, "run_b", here, width=190) if names[1:] else here
+    other = None
+    if len(names) > 1:
+        same = "The same run"
+        other = shell.choose_or_none("Second run", names, "run_b", placeholder=same, width=190)
+    name_b = other or here
     run_b = shell.open_run(name_b)
     rivals = [name for name in ("stacked", *run_b.models) if name in run_b.models and name != a]
     b = shell.choose_model(
@@ -258,7 +262,10 @@ with above:
     charts(found, (gold, predicted))
 shell.reveal()
 chosen = texts(found, side, outcome, gold, predicted)
-item_list(*sides[side], chosen, key="changes", extra=["Other model", "Outcome"] if paired else [])
-if len(chosen):
-    with shell.display.download_row():
-        shell.csv_button(chosen, "changes", "These rows as CSV")
+chosen = chosen.sort_values("confidence", ascending=False, kind="stable")
+with st.container(horizontal=True, vertical_alignment="center"):
+    size = f"**{len(chosen):,}** {shell.unit(*sides[side], len(chosen))}"
+    st.markdown(f"{size}, the most confident first", width="stretch")
+    shell.csv_button(chosen, "changes")
+extra = ["Other model", *["Outcome"] * (outcome == "All")] if paired else []
+item_list(*sides[side], chosen, key="changes", extra=extra)

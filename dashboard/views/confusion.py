@@ -152,14 +152,14 @@ def cell_contents(run: Run, matrix: Matrix, gold: str | None, predicted: str | N
             f" of {rate['n']:,}, or {rate['rate']:.0%} "
             f"(95% interval {rate['low']:.0%} to {rate['high']:.0%})"
         )
-    st.markdown(f"**{title}**: {size}")
+    inside = inside.sort_values("confidence", ascending=False, kind="stable")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{title}**: {size}", width="stretch")
+        shell.csv_button(inside, "cell")
     if inside.empty:
         st.caption(f"This cell is empty: the model did that to none of the {unit}.")
         return
-    inside = inside.sort_values("confidence", ascending=False, kind="stable")
     item_list(run, matrix.model, inside, key="cell")
-    with shell.display.download_row():
-        shell.csv_button(inside, "cell", f"These {unit} as CSV")
     if gold and predicted and predicted != OUTSIDE and not matrix.by_family:
         st.subheader("What drives it", anchor=False)
         drivers(run, matrix.model, gold, predicted, key="cell-drivers")

@@ -94,9 +94,9 @@ def section(
         shell.reveal()
         rows = run.predictions(model)
         inside = rows["n_tokens"].between(chosen["shortest"], chosen["longest"])
-        item_list(
-            run, model, rows[inside & rows["gold"].isin(only or run.labels)], key=key + "-list"
-        )
+        rows = rows[inside & rows["gold"].isin(only or run.labels)]
+        rows = rows.sort_values("confidence", ascending=False, kind="stable")
+        item_list(run, model, rows, key=f"{key}-list")
     return finding(unit, whole["trend"]) if whole["trend"] else None
 
 

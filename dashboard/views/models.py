@@ -86,7 +86,7 @@ if table["difference"].notna().any():
         "differences",
         "Each model's difference in macro-F1 from the reference, with 95% intervals",
         lambda mark: shell.go(
-            "compare", {"a": reference, "b": mark["key"], "run_b": st.session_state["run"]}
+            "compare", {"a": reference, "b": mark["key"], "run_b": None, "grouped": None}
         ),
     )
     st.caption("Bars are 95% intervals. Click a model to see which essays it fixed and broke.")

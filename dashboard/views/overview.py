@@ -1,5 +1,7 @@
 """The landing page: what the run is about, how well it does, and the way to every other page."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -33,6 +35,17 @@ def details(run: Run, model: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     return by_l1, confusion.top_confusions(rows, run.labels)
 
 
+def open_cell(model: str, cell: dict[str, str]) -> None:
+    """Go to the texts in a cell, a row or a column of a model's confusion matrix."""
+    cleared = dict.fromkeys(["gold", "predicted", "grouped", "matrices", "side"])
+    shell.go("confusion", {**cleared, "left": model, **cell})
+
+
+def open_l1(model: str, side: str, mark: dict[str, str]) -> None:
+    """Go to the texts that have an L1, or that were given it."""
+    open_cell(model, {side: mark["key"]})
+
+
 def about(run: Run) -> None:
     """What the corpus is, and how its predictions were held out."""
     corpus, essays, evaluation = run.info["corpus"], run.essays, run.info["evaluation"]
@@ -63,7 +76,7 @@ def models(run: Run, scores: pd.DataFrame, baselines: pd.DataFrame) -> None:
                 model_chart(scores, baselines, metric, run.sentence_models),
                 f"models-{metric}",
                 f"{TITLES[metric]} of each model, beside chance and the majority class",
-                lambda mark: shell.go("errors", {"model": mark["key"]}),
+                lambda mark: open_cell(mark["key"], {}),
                 data=scores,
             )
     sizes = scores.groupby("unit")["n"].max()
@@ -104,13 +117,13 @@ def languages(run: Run) -> None:
     by_l1, top = details(run, model)
     unit = shell.unit(run, model)
     for column, metric in zip(st.columns(3), ("precision", "recall", "f1"), strict=True):
-        side = "taken_for" if metric == "precision" else "true"
+        side = "predicted" if metric == "precision" else "gold"
         with column:
             shell.show_clickable(
                 class_chart(by_l1, metric, run.labels),
                 f"{metric}-by-l1",
                 f"{TITLES[metric]} for each L1",
-                lambda mark, side=side: shell.go("errors", {"model": model, side: mark["key"]}),  # type: ignore[misc]
+                partial(open_l1, model, side),
                 data=by_l1,
             )
     st.caption(
@@ -126,7 +139,7 @@ def languages(run: Run) -> None:
         confusions_chart(top, run.labels),
         "confusions",
         "The most frequent pairs of a true and a wrongly predicted L1",
-        lambda mark: shell.go("confusion", {"left": model, **mark}),
+        lambda mark: open_cell(model, mark),
         data=top,
     )
     st.caption(f"True L1 → predicted L1, with 95% intervals. Click a bar to read its {unit}.")

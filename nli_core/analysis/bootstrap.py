@@ -4,6 +4,8 @@ A statistic is written as a function of column sums. Rows are first summed per w
 resample costs one sparse product however many sentences there are.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -14,6 +16,7 @@ from nli_core.analysis.rates import wilson
 RESAMPLES = 1000
 LEVEL = 0.95
 _BATCH = 100
+_MUCH_FEWER = 8
 
 
 def tally(
@@ -30,15 +33,35 @@ def tally(
 def resample(tallies: sparse.csr_array, resamples: int = RESAMPLES, seed: int = 0) -> np.ndarray:
     """The column sums of `tallies` under each draw of its rows with replacement."""
     writers, width = tallies.shape
-    sums = np.zeros((resamples, width))
     if not writers:
-        return sums
+        return np.zeros((resamples, width))
+    kinds, counts = distinct_rows(tallies)
+    if _MUCH_FEWER * len(counts) < writers:
+        times = np.random.default_rng(seed).multinomial(writers, counts / writers, resamples)
+        return weighted_sums(kinds, times)
+    return weighted_sums(tallies, _times_drawn(writers, resamples, seed))
+
+
+def distinct_rows(tallies: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
+    """Each distinct row and how often it occurs. Writers of one essay each have few such rows."""
+    fingerprints = tallies @ np.random.default_rng(0).random(tallies.shape[1])
+    _, first, counts = np.unique(fingerprints, return_index=True, return_counts=True)
+    return tallies[first], counts
+
+
+def weighted_sums(tallies: sparse.csr_array, times: np.ndarray) -> np.ndarray:
+    """`times @ tallies`, a few rows of `times` at once to keep memory small."""
+    batches = (times[start : start + _BATCH] for start in range(0, len(times), _BATCH))
+    return np.vstack([(tallies.T @ batch.T.astype(float, order="C")).T for batch in batches])
+
+
+@lru_cache(maxsize=4)
+def _times_drawn(writers: int, resamples: int, seed: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
-    for start in range(0, resamples, _BATCH):
-        draws = rng.integers(writers, size=(min(_BATCH, resamples - start), writers))
-        times = np.stack([np.bincount(draw, minlength=writers) for draw in draws], axis=1)
-        sums[start : start + _BATCH] = (tallies.T @ times.astype(float)).T
-    return sums
+    times = np.empty((resamples, writers), dtype=np.uint8)
+    for row in times:
+        row[:] = np.bincount(rng.integers(writers, size=writers), minlength=writers)
+    return times
 
 
 def interval(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

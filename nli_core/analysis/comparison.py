@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from nli_core.analysis.bootstrap import interval, resample
+from nli_core.analysis.bootstrap import distinct_rows, interval, resample, weighted_sums
 from nli_core.analysis.metrics import class_tallies, from_tallies, gold_labels
 
 ALPHA = 0.05
 PERMUTATIONS = 2000
 OUTCOMES = ("fixed", "broken", "both right", "both wrong")
-_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -126,13 +125,14 @@ def changes_by_label(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
 
 def swapped_sums(changes: sparse.csr_array, permutations: int = PERMUTATIONS) -> np.ndarray:
     """The column sums of `changes`, one row per writer, over random halves of the writers."""
-    changes = changes[np.diff(changes.indptr) > 0]
+    kinds, counts = distinct_rows(changes)
     rng = np.random.default_rng(0)
-    batches = (
-        rng.integers(2, size=(changes.shape[0], min(_BATCH, permutations - start)), dtype=np.int8)
-        for start in range(0, permutations, _BATCH)
+    swapped = rng.integers(
+        2, size=(permutations, len(counts)), dtype=np.min_scalar_type(counts.max())
     )
-    return np.vstack([(changes.T @ swaps.astype(float)).T for swaps in batches])
+    repeated = counts > 1
+    swapped[:, repeated] = rng.binomial(counts[repeated], 0.5, (permutations, repeated.sum()))
+    return weighted_sums(kinds, swapped)
 
 
 def mcnemar(fixed: int, broken: int) -> float:

@@ -82,6 +82,7 @@ def _matrix(
     table["chosen"] = chosen != (None, None)
     for side, name in zip(("gold", "predicted"), chosen, strict=True):
         table["chosen"] &= name is None or table[side] == name
+    table["said"] = table["gold"] + " taken for " + table["predicted"] + ": " + table["text"]
     columns = [*order, *([OUTSIDE] if (table["predicted"] == OUTSIDE).any() else [])]
     step = int(np.clip(300 / len(order), 24 if len(order) <= _MOST_NUMBERED else 12, 72))
     axis = {"domain": False, "ticks": False, "labelOverlap": False, "labelLimit": 120}
@@ -109,7 +110,9 @@ def _matrix(
     layers = [
         base.mark_rect(cornerRadius=3, cursor="pointer")
         .encode(
-            fill=alt.Fill("hue:N", scale=None), fillOpacity=alt.FillOpacity("opacity:Q", scale=None)
+            description="said:N",
+            fill=alt.Fill("hue:N", scale=None),
+            fillOpacity=alt.FillOpacity("opacity:Q", scale=None),
         )
         .add_params(_click()),
         base.transform_filter("datum.chosen").mark_rect(
@@ -127,7 +130,7 @@ def _matrix(
                 cursor="pointer",
                 aria=False,
             )
-            .encode(text="text:N" if numbered else alt.value("*"))
+            .encode(text="text:N" if numbered else alt.TextValue("*"))
         )
     return alt.LayerChart(layer=layers, height=alt.Step(step))
 

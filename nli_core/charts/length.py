@@ -50,7 +50,9 @@ def length_chart(
         "value:Q",
         title=TITLES[metric],
         scale=alt.Scale(domain=[floor, top], nice=False),
-        axis=alt.Axis(values=ticks, format=".0%" if metric == "accuracy" else ".2f"),
+        axis=alt.Axis(
+            values=ticks, labelFlush=False, format=".0%" if metric == "accuracy" else ".2f"
+        ),
     )
     hue = palette.SECOND if unit == "sentences" else palette.ACCENT
     sizes = base.mark_text(dy=-7, fontSize=10 if crowded else 11, color=palette.MUTED, aria=False)
@@ -82,5 +84,5 @@ def _level(name: str, value: float, colour: str, upper: bool) -> list[alt.Chart]
     text = line.mark_text(align="left", dx=6, dy=-5 if upper else 6, color=colour, fontSize=11)
     return [
         line.mark_rule(color=colour, strokeDash=[5, 4]),
-        text.encode(x=alt.value("width"), text="name:N"),
+        text.encode(x=alt.XValue("width"), text="name:N"),
     ]

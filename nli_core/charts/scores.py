@@ -127,9 +127,9 @@ def _rule(name: str, value: float) -> list[alt.Chart]:
     lift = 13 if majority else 0
     return [
         line.mark_rule(color=palette.MUTED, strokeDash=[1, 3] if majority else [5, 4]).encode(
-            y=alt.value(-lift), y2=alt.value("height")
+            y=alt.YValue(-lift), y2=alt.Y2Value("height")
         ),
         line.mark_text(color=palette.MUTED, fontSize=11, baseline="bottom", dy=-2 - lift).encode(
-            y=alt.value(0), text="baseline:N"
+            y=alt.YValue(0), text="baseline:N"
         ),
     ]

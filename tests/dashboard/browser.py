@@ -14,7 +14,7 @@ _OFFLINE = [
 _IDLE = """() => {
     const app = document.querySelector('[data-testid=stApp]');
     const idle = app?.dataset.testScriptState === 'notRunning'
-        && document.querySelector('[data-testid=stMain] :is(h1, [data-testid=stAlert], .stException)')
+        && document.querySelector('.stMain :is(h1, .stAlert, .stException)')
         && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
         && [...document.querySelectorAll('[data-testid=stVegaLiteChart]')]
             .every(chart => !chart.checkVisibility() || chart.querySelector('svg, canvas'));
@@ -49,6 +49,14 @@ class Tab:
     def open(self, page="", **query):
         path = "" if page == "overview" else page
         self.page.goto(f"{self.server}/{path}?{urlencode(query, doseq=True)}")
+        return self.settle()
+
+    def click_mark(self, description, nth=0):
+        """Click the middle of a chart's mark, whatever is drawn over it, as a person would."""
+        mark = self.page.locator(f'[role=graphics-symbol][aria-label*="{description}"]').nth(nth)
+        mark.scroll_into_view_if_needed()
+        box = mark.bounding_box()
+        self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
         return self.settle()
 
     def settle(self):

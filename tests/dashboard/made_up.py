@@ -7,7 +7,11 @@ from nli_core.corpus.types import text_checksum
 from nli_core.runs import load_run
 from nli_core.runs.writing import new_run
 
-LANGUAGES = ["Arabic", "Bengali", "Bulgarian", "Chinese", "Czech", "Dutch", "Finnish", "French", "German", "Greek", "Hindi", "Hungarian", "Indonesian", "Italian", "Japanese", "Korean", "Norwegian", "Persian", "Polish", "Portuguese", "Russian", "Spanish", "Telugu", "Turkish", "Vietnamese"]
+LANGUAGES = [
+    *("Arabic", "Bengali", "Bulgarian", "Chinese", "Czech", "Dutch", "Finnish", "French", "German"),
+    *("Greek", "Hindi", "Hungarian", "Indonesian", "Italian", "Japanese", "Korean", "Norwegian"),
+    *("Persian", "Polish", "Portuguese", "Russian", "Spanish", "Telugu", "Turkish", "Vietnamese"),
+]
 SENTENCE = "We wrote this line for a test. "
 
 
