@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from nli_core.errors import L1LensError
 from nli_core.models import svm_kernels as kernels
 from nli_core.models.svm_dual import Dual, rows_of
-from nli_core.models.svm_primal import FEW_FEATURES, newton
+from nli_core.models.svm_primal import has_small_hessian, newton
 
 ClassWeight = str | dict[Any, float] | None
 
@@ -37,13 +37,14 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
         The cost of errors. Smaller values regularise more.
     tol : float, default=0.02
         Stop when no sample's dual gradient, which is in units of the decision value, exceeds
-        this. The default keeps decision values within 0.05 of converged. Sparse weights are
-        held in single precision, so values below 1e-5 gain nothing.
+        this. The default keeps decision values within 0.05 of converged. With many features the
+        weights are in single precision, so values below 1e-5 gain nothing.
     class_weight : dict, "balanced" or None, default=None
         Multiplies `C` for a class. As in LIBLINEAR, with more than two classes it applies only
         in that class's own problem: "the rest" always have weight 1.
     warm_start : bool, default=False
         Start from the last fit if it had as many samples and classes. The features may differ.
+        Data with few features is solved exactly by Newton's method, always from zero.
     max_iter : int, default=1000
         The most passes over the data.
     random_state : int, RandomState or None, default=0
@@ -77,7 +78,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
         self._check_settings()
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
         self.classes_, signs, costs = one_against_rest(y, self.C, self.class_weight, sample_weight)
-        if X.shape[1] <= FEW_FEATURES:
+        if has_small_hessian(X):
             start = np.zeros((signs.shape[1], X.shape[1] + 1))
             converged = self._fit_primal(X, signs, costs, start)
         else:
@@ -109,8 +110,9 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
     def _fit_dual(self, X: Any, signs: np.ndarray, costs: np.ndarray) -> bool:
         rows, n_features = rows_of(X), X.shape[1]
         earlier = getattr(self, "_alpha", None) if self.warm_start else None
-        usable = earlier is not None and earlier.shape == signs.shape
-        dual = Dual.start(rows, n_features, signs, earlier * (costs > 0) if usable else None)
+        if earlier is not None:
+            earlier = earlier * (costs > 0) if earlier.shape == signs.shape else None
+        dual = Dual.start(rows, n_features, signs, earlier)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         self.n_iter_, converged = dual.descend(
             rows,
@@ -149,7 +151,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
 def one_against_rest(
     y: np.ndarray, C: float, class_weight: ClassWeight, sample_weight: Any = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The classes, and each sample's sign and cost in each binary problem, as LIBLINEAR sets them."""
+    """The classes, and each sample's sign and cost in each binary problem, as in LIBLINEAR."""
     check_classification_targets(y)
     weights = _sample_weights(sample_weight, len(y))
     classes, codes = np.unique(y, return_inverse=True)

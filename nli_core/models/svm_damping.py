@@ -52,7 +52,7 @@ class Damping:
     def lag(
         self, signed_alpha: np.ndarray, weights: np.ndarray, bias: np.ndarray
     ) -> tuple[np.ndarray, float]:
-        """How the heavy weights and the bias should catch up, and the most that this moves a score."""
+        """How the heavy weights and the bias should move, and the most that a score would."""
         current = np.vstack([weights[self.columns, : len(bias)], bias])
         wanted = np.einsum("ia,ik->ak", self._values, signed_alpha)
         move = np.einsum("ab,bk->ak", self._shares, wanted - current)
@@ -60,7 +60,7 @@ class Damping:
 
 
 def _heavy_columns(squares: np.ndarray, ridge: float, share: float) -> tuple[np.ndarray, float]:
-    """The columns whose mean square exceeds a share of the rest's, and the rest's with the ridge."""
+    """The columns whose mean square exceeds a share of all the rest's, and that rest."""
     large = np.flatnonzero(squares > share * ridge)
     large = large[np.argsort(-squares[large], kind="stable")[:_MOST_COLUMNS]]
     rest = max(squares.sum(dtype=np.float64) - squares[large].sum(dtype=np.float64), 0) + ridge

@@ -12,8 +12,14 @@ from scipy.sparse.linalg import LinearOperator, cg
 from nli_core.models import svm_kernels as kernels
 from nli_core.models.svm_dual import rows_of
 
-FEW_FEATURES = 128
-"""Up to this many features, solving with the whole Hessian is cheap."""
+_FEW_FEATURES, _FEW_DENSE_FEATURES = 128, 1024
+
+
+def has_small_hessian(X: Any) -> bool:
+    """Whether exact Newton steps are cheaper than coordinate descent is likely to be."""
+    n_samples, n_features = X.shape
+    most = 0 if sparse.issparse(X) else min(n_samples, _FEW_DENSE_FEATURES)
+    return n_features <= max(most, _FEW_FEATURES)
 
 
 class _Dense:
@@ -70,7 +76,7 @@ def newton(
 
     Return the most steps that a class took, and whether all converged.
     """
-    matrix = _Dense(X) if X.shape[1] <= FEW_FEATURES else _Sparse(X)
+    matrix = _Dense(X) if has_small_hessian(X) else _Sparse(X)
     outcomes = [
         _minimise(matrix, signs[:, k], costs[:, k], w, tol, max_iter) for k, w in enumerate(start)
     ]

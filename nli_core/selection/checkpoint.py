@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import tempfile
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -44,10 +43,14 @@ class Checkpoint:
 
     def save(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Replace the file atomically. On a full disk the old one stays, and the work goes on."""
-        with contextlib.suppress(OSError):
+        # Always the same name, so that the next save clears what a killed process left.
+        draft = self.path.with_name(f"{self.path.name}.partial")
+        try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".saving-", dir=self.path.parent) as folder:
-                draft = Path(folder) / "state.npz"
-                np.savez(draft, allow_pickle=False, key=self.key, **arrays)
-                draft.replace(self.path)
+            with draft.open("wb") as file:
+                np.savez(file, allow_pickle=False, key=self.key, **arrays)
+            draft.replace(self.path)
+        except OSError:
+            with contextlib.suppress(OSError):
+                draft.unlink()
         self._saved_at = time.monotonic()

@@ -35,11 +35,11 @@ class Ranking:
     bins: np.ndarray
     """Its bin, from 1. Only the last bin can be short."""
     classes: np.ndarray
-    """The class that weighted it highest when it was dropped, as an index into the sorted classes."""
+    """The class that weighted it highest in its last fit, as an index into the sorted classes."""
 
 
 def schedule(n_features: int, keep: int, bin_size: int) -> list[int]:
-    """How many features each fit has: 1% of the first count fewer down to `keep`, then a bin fewer."""
+    """Each fit's features: 1% of the first count fewer down to `keep`, then a bin fewer."""
     selected = min(keep, n_features)
     coarse = range(n_features, selected, -max(1, int(_COARSE_STEP * n_features)))
     fine = range((selected - 1) // bin_size * bin_size, 0, -bin_size)
@@ -180,6 +180,6 @@ class _Elimination:
 
 
 def _least(importance: np.ndarray, count: int) -> np.ndarray:
-    """The `count` least important positions, the best of them first. Ties favour earlier columns."""
+    """The `count` least important positions, best first. Ties favour earlier columns."""
     candidates = np.flatnonzero(importance <= np.partition(importance, count - 1)[count - 1])
     return candidates[np.argsort(-importance[candidates], kind="stable")][-count:]

@@ -81,9 +81,10 @@ def test_unscaled_dense_data(load):
     assert_same_scores(LinearSVM().fit(X, y), converged(X, y), X, 0.01)
 
 
-def test_many_dense_columns_of_unequal_scale():
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+def test_many_dense_columns_of_unequal_scale(convert):
     X, y = make_classification(400, 150, n_informative=20, flip_y=0.3, scale=None, random_state=0)
-    assert_same_scores(LinearSVM().fit(X, y), converged(X, y), X, 0.05)
+    assert_same_scores(LinearSVM().fit(convert(X), y), converged(X, y), X, 0.05)
 
 
 def test_dense_columns_do_not_slow_the_descent():

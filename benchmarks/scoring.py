@@ -1,0 +1,37 @@
+"""Scoring an essay, against parsing it with spaCy and doing nothing more."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import kupa
+from benchmarks.measuring import Result, fastest
+from nli_core.annotate.parser import load
+from nli_core.runs import load_run
+from nli_core.runs.weights import parser_of
+
+_TARGET = 2
+_WORDS, _ESSAYS = 400, 20
+
+
+def measure(run_folder: Path) -> Iterator[Result]:
+    """The mean over the essays nearest to 400 words, with every model loaded."""
+    texts = [essay.text for essay in kupa.largest(8)]
+    texts = sorted(texts, key=lambda text: abs(len(text.split()) - _WORDS))[:_ESSAYS]
+    run = load_run(run_folder)
+    run.score(texts[0])
+    nlp = load(parser_of(run).folder)
+    times = [fastest(partial(run.score, text), partial(nlp, text), rounds=5) for text in texts]
+    ours, reference = np.mean(times, axis=0).tolist()
+    words = np.mean([len(text.split()) for text in texts])
+    yield Result(
+        "Scoring an essay",
+        ours,
+        reference,
+        f"{ours / reference:.2f}x spaCy's time",
+        f"at most {_TARGET}x",
+        ours <= _TARGET * reference,
+        [f"{len(texts)} essays of {words:.0f} words; spaCy runs {', '.join(nlp.pipe_names)}"],
+    )
