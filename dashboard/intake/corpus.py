@@ -82,19 +82,18 @@ def _pipelines() -> dict[str, str]:
 
 
 def _reading_fields(form: Form, result: Corpus | L1LensError) -> None:
-    if header := getattr(result, "header", None):
-        form.columns([role.name for role in CORPUS_ROLES], header, getattr(result, "columns", {}))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True):
+        if header := getattr(result, "header", None):
+            roles = [role.name for role in CORPUS_ROLES]
+            form.columns(roles, header, getattr(result, "columns", {}))
         form.select(
             "Written in",
             "language",
             {normalise_label(code): code for code in _pipelines()},
             form.choices.get("language") or getattr(result, "language", None),
             help="For another language, install its spaCy pipeline on the server.",
-            width=170,
         )
-        if forms.is_about_the_file(result) or st.toggle("File options", key="data-file-options"):
-            form.file_fields(tables=True)
+    form.file_fields(result, tables=True)
 
 
 def _sentence(corpus: Corpus) -> str:
@@ -121,11 +120,10 @@ def _understood(corpus: Corpus) -> None:
             for label in labels["L1"]
         ]
     bar = st.column_config.ProgressColumn(format="%d", max_value=int(labels["Essays"].max()))
-    with st.container():
-        by_label, first = st.tabs(["L1s", "First essays"])
-        with by_label:
-            shell.show_table(labels, "l1s", "Essays by L1", column_config={"Essays": bar})
-        first.dataframe(essays.head(_FIRST_ESSAYS), hide_index=True, alt="The first essays")
+    by_label, first = st.tabs(["L1s", "First essays"])
+    with by_label:
+        shell.show_table(labels, "l1s", "Essays by L1", column_config={"Essays": bar})
+    first.dataframe(essays.head(_FIRST_ESSAYS), hide_index=True, alt="The first essays")
 
     facts = []
     if corpus.skipped:
@@ -154,9 +152,9 @@ def _make_run(form: Form, corpus: Corpus, busy: bool) -> None:
     if scorer is None:
         with fields:
             settings["min_essays"] = st.number_input(
-                "Fewest essays per L1", 1, 10**6, 10, width=170
+                "Fewest essays per L1", 1, 10**6, 10, width=forms.FIELD_WIDTH
             )
-            settings["folds"] = st.number_input("Folds", 2, 20, 5, width=170)
+            settings["folds"] = st.number_input("Folds", 2, 20, 5, width=forms.FIELD_WIDTH)
         with options:
             settings |= _training_switches(corpus)
     settings["keep_text"] = options.checkbox(
@@ -203,7 +201,7 @@ def _training(corpus: Corpus, settings: dict[str, Any]) -> str:
 
     chosen = select_essays(corpus, Settings.recorded(settings))
     used = f"**{counted(len(chosen.essays), 'essay')}** in **{counted(len(chosen.labels), 'L1')}**"
-    notes = (md(forms.in_page_terms(note.replace(" (--", " (see --"))) for note in chosen.notes)
+    notes = (md(forms.in_page_terms(note)) for note in chosen.notes)
     return " ".join([f"The run will have {used}.", *notes])
 
 

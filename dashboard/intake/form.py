@@ -17,6 +17,7 @@ from nli_core.jobs import free_run_name, save_uploads
 
 T = TypeVar("T")
 
+FIELD_WIDTH = 163
 NONE, AUTOMATIC = "(none)", "Automatic"
 ROLES = {
     "text": ("Text", "The essays."),
@@ -47,7 +48,7 @@ _FIELDS |= {"name": "Model name", "out": "Add to", "into": "Add to", "force": "R
 def in_page_terms(message: str) -> str:
     """A message with this page's fields in place of the command's options."""
     message = re.sub(rf"pass (--[\w-]+) {NO_COLUMN}\b", rf"set \1 to “{NONE}”", message)
-    message = message.replace("pass --force", "tick --force")
+    message = re.sub(r" \(--[\w-]+\)", "", message.replace("pass --force", "tick --force"))
     return re.sub(
         r"(?<= )--([a-z][\w-]*)",
         lambda flag: f"“{_FIELDS[flag[1]]}”" if flag[1] in _FIELDS else flag[0],
@@ -122,11 +123,10 @@ class Form:
     def columns(self, roles: Sequence[str], header: Sequence[str], used: Mapping[str, str]) -> None:
         """A choice of column for each role, showing the one that is in use."""
         values = {NONE: NO_COLUMN} | {column: column for column in header}
-        with st.container(horizontal=True):
-            for role in roles:
-                label, hint = ROLES[role]
-                shown = used.get(role) or self.choices.get(f"{role}_column")
-                self.select(label, f"{role}_column", values, shown, help=hint, width=170)
+        for role in roles:
+            label, hint = ROLES[role]
+            shown = used.get(role) or self.choices.get(f"{role}_column")
+            self.select(label, f"{role}_column", values, shown, help=hint)
 
     def select(
         self, label: str, option: str, values: Mapping[str, Any], shown: Any, **extra: Any
@@ -140,18 +140,22 @@ class Form:
             list(values),
             key=key,
             on_change=lambda: self._set(option, values[st.session_state[key]]),
+            width=FIELD_WIDTH,
             **extra,
         )
 
-    def file_fields(self, *, tables: bool) -> None:
+    def file_fields(self, result: object, *, tables: bool) -> None:
         """How the file itself is read. `tables` offers a choice among an archive's tables."""
         encodings = {AUTOMATIC: None} | {name: name for name in _ENCODINGS}
         separators = {AUTOMATIC: None, "Comma": ",", "Semicolon": ";", "Tab": "tab", "Bar": "|"}
-        for option, values in (("encoding", encodings), ("delimiter", separators)):
-            self.select(_FILE_FIELDS[option], option, values, self.choices.get(option), width=170)
-        self._text("sheet", "The worksheet of an Excel file.")
-        if tables:
-            self._text("table", "The file to read, in an archive that holds several tables.")
+        problem = str(result) if isinstance(result, L1LensError) else ""
+        needed = any(f"--{name}" in problem or name in self.choices for name in _FILE_FIELDS)
+        with st.expander("File options", expanded=needed), st.container(horizontal=True):
+            for option, values in (("encoding", encodings), ("delimiter", separators)):
+                self.select(_FILE_FIELDS[option], option, values, self.choices.get(option))
+            self._text("sheet", "The worksheet of an Excel file.")
+            if tables:
+                self._text("table", "The file to read, in an archive that holds several tables.")
 
     def _text(self, option: str, hint: str) -> None:
         key = f"data-{option}"
@@ -161,7 +165,7 @@ class Form:
             key=key,
             help=hint,
             placeholder=AUTOMATIC,
-            width=170,
+            width=FIELD_WIDTH,
             on_change=lambda: self._set(option, st.session_state[key].strip() or None),
         )
 
@@ -170,10 +174,3 @@ class Form:
             for column in [name for name in self.choices if name.endswith("_column")]:
                 del self.choices[column]
         self.choices[option] = value
-
-
-def is_about_the_file(result: object) -> bool:
-    """Whether a reading failed in a way that the file's own fields may mend."""
-    return isinstance(result, L1LensError) and any(
-        f"--{name}" in str(result) for name in _FILE_FIELDS
-    )

@@ -12,7 +12,7 @@ from dashboard.intake.form import Form
 from dashboard.shell import md
 from nli_core import paths
 from nli_core.analysis import metrics
-from nli_core.analysis.notation import percent
+from nli_core.analysis.notation import percent, with_interval
 from nli_core.analysis.wording import counted, listed
 from nli_core.errors import L1LensError
 from nli_core.importing import ImportOptions, import_predictions
@@ -57,10 +57,10 @@ def predictions_intake() -> str | None:
     if isinstance(result, L1LensError):
         forms.show_error(result)
     if header := getattr(result, "header", None):
-        form.columns([role.name for role in IMPORT_ROLES], header, getattr(result, "columns", {}))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        if forms.is_about_the_file(result) or st.toggle("File options", key="data-file-options"):
-            form.file_fields(tables=False)
+        with st.container(horizontal=True):
+            roles = [role.name for role in IMPORT_ROLES]
+            form.columns(roles, header, getattr(result, "columns", {}))
+    form.file_fields(result, tables=False)
     if isinstance(result, L1LensError):
         return "This upload cannot be used yet; the message below says why."
     _understood(result)
@@ -91,11 +91,14 @@ def _guide() -> None:
 
 def _outline(path: Path, run: Run | None, name: str | None, options: ImportOptions) -> _Outline:
     plan = plan_import(path, run, name, options)
+    writers = plan.essays.set_index("id")["writer"]
     models = pd.DataFrame(
         {
             "Model": model,
             "Predicts": counted(len(rows), "sentence" if model in plan.sentences else "essay"),
-            "Accuracy": percent(metrics.accuracy(rows)),
+            "Accuracy (95% interval)": with_interval(
+                metrics.summary(rows.assign(writer=rows["id"].map(writers))), "accuracy", percent
+            ),
             "Probabilities": "Yes" if rows[f"p_{plan.labels[0]}"].notna().any() else "No",
         }
         for model, rows in (plan.sentences | plan.documents).items()
@@ -108,7 +111,7 @@ def _understood(outline: _Outline) -> None:
     st.dataframe(outline.models, hide_index=True, alt="The models in the table")
     if warnings := outline.report.warnings():
         with st.container(gap=None):
-            st.warning("\n".join(f"- {md(line)}" for line in warnings), icon=":material/warning:")
+            st.warning("\n\n".join(map(md, warnings)), icon=":material/warning:")
             pairs = [(what, i) for what, ids in outline.report.problems.items() for i in ids]
             with shell.display.download_row():
                 shell.csv_button(

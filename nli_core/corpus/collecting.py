@@ -26,7 +26,8 @@ _EXAMPLES = 3
 
 def clean_text(text: str) -> str:
     """An essay as a run stores it, the same however its file was saved."""
-    text = re.sub(r"\r+\n|\r", "\n", text).replace("\0", "").removeprefix("\ufeff").strip()
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\0", "").removeprefix("\ufeff").strip()
     return "" if text in _ABSENT else text.encode("utf-8", "replace").decode()
 
 
@@ -102,7 +103,7 @@ class Collector:
             return TOO_LONG
         if not re.search(r"[^\W_]", text):
             return NO_TEXT
-        if is_missing(l1):
+        if len(l1.strip()) > limits.MAX_LABEL_CHARACTERS or is_missing(l1):
             return NO_L1
         if names_several(l1):
             return SEVERAL_L1S

@@ -5,6 +5,7 @@ import logging
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -28,8 +29,7 @@ _MAX_PDF_PAGES = 200
 def read_document(name: str, data: bytes, encoding: str | None = None) -> str:
     """Read a `.docx`, a PDF with text, or plain text, whose line endings stay as they are."""
     suffix = PurePosixPath(name).suffix.lower()
-    if len(data) > limits.MAX_DOCUMENT_BYTES:
-        raise _too_large(name)
+    _check_size(name, len(data), limits.MAX_DOCUMENT_BYTES)
     if suffix == ".docx":
         with parsing(name, "a Word document"):
             return _word(name, data)
@@ -44,10 +44,11 @@ def read_document(name: str, data: bytes, encoding: str | None = None) -> str:
     return decode(name, data, encoding)
 
 
-def parse_xml(name: str, data: bytes | str) -> "Element":
+def parse_xml(name: str, data: bytes) -> "Element":
     """Parse XML, and refuse any that declares entities."""
     from defusedxml import DefusedXmlException, ElementTree
 
+    _check_size(name, len(data), limits.MAX_MARKUP_BYTES)
     with parsing(name, "XML"):
         try:
             return ElementTree.fromstring(data)
@@ -63,23 +64,35 @@ def entities_refused(name: str) -> L1LensError:
     )
 
 
-def _too_large(name: str) -> L1LensError:
-    return L1LensError(
-        f"{quoted(name)} holds more than 50 MB, which is the limit for one essay's file. "
-        "Save only the essay's text."
-    )
+def unpacked_size(name: str, data: bytes) -> int:
+    """How many bytes reading a document has to unpack."""
+    with suppress(L1LensError), parsing(name, "a Word document"):
+        if name.lower().endswith(".docx"):
+            with zipfile.ZipFile(io.BytesIO(data)) as package:
+                return _body(package).file_size
+    return len(data)
+
+
+def _check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise L1LensError(
+            f"{quoted(name)} holds more than {limit // 2**20} MB, which is too much for one "
+            "essay. Save only the essay's text."
+        )
+
+
+def _body(package: zipfile.ZipFile) -> zipfile.ZipInfo:
+    parts = package.infolist()
+    return next(part for part in parts if re.fullmatch(r"word/document\d*\.xml", part.filename))
 
 
 def _word(name: str, data: bytes) -> str:
     # python-docx leaves out tracked insertions, content controls and text boxes.
     with zipfile.ZipFile(io.BytesIO(data)) as package:
-        parts = [
-            part for part in package.namelist() if re.fullmatch(r"word/document\d*\.xml", part)
-        ]
-        if package.getinfo(parts[0]).file_size > limits.MAX_DOCUMENT_BYTES:
-            raise _too_large(name)
-        with package.open(parts[0]) as part:
-            root = parse_xml(name, part.read(limits.MAX_DOCUMENT_BYTES))
+        body = _body(package)
+        _check_size(name, body.file_size, limits.MAX_MARKUP_BYTES)
+        with package.open(body) as part:
+            root = parse_xml(name, part.read(limits.MAX_MARKUP_BYTES))
     return "".join(_word_text(root)).removesuffix("\n")
 
 
@@ -105,6 +118,11 @@ def _pdf(name: str, data: bytes) -> str:
         raise L1LensError(
             f"{quoted(name)} has more than {_MAX_PDF_PAGES} pages. Give each essay its own file."
         )
+    size = 0
+    for page in pages:
+        if (drawing := page.get_contents()) is not None:
+            size += len(drawing.get_data())
+            _check_size(name, size, limits.MAX_MARKUP_BYTES)
     text = "\n".join(page.extract_text().strip() for page in pages).strip()
     if not text:
         raise L1LensError(

@@ -13,12 +13,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from nli_core.corpus import limits
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.errors import L1LensError
 
+Kind = Literal["file", "folder", "archive"]
 Opener = Callable[[], IO[bytes]]
 
 _COMPRESSORS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
@@ -28,10 +29,9 @@ _TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
 class Files:
     """The files of one source, by their paths inside it."""
 
-    def __init__(self, title: str, openers: dict[str, Opener], *, single: bool = False) -> None:
+    def __init__(self, title: str, openers: dict[str, Opener], kind: Kind) -> None:
         self.title = title
-        self.single = single
-        """Whether the user named one file rather than a folder or an archive."""
+        self.kind = kind
         self._openers = openers
         self.names = sorted(openers)
 
@@ -67,32 +67,30 @@ def stem(name: str) -> str:
 @contextmanager
 def open_files(path: Path) -> Iterator[Files]:
     """List what is in `path`, leaving out hidden files and the litter of archivers."""
-    name, suffix = (
-        _readable(path.resolve().name if path.is_dir() else path.name),
-        path.suffix.lower(),
-    )
+    name = _readable(path.resolve().name if path.is_dir() else path.name)
+    suffix = path.suffix.lower()
     if path.is_dir():
-        yield Files(name, dict(_walk(path)))
+        yield Files(name, dict(_walk(path)), "folder")
     elif suffix == ".zip":
         with parsing(name, "a zip archive"):
             zipped = zipfile.ZipFile(path)
         with zipped:
-            yield Files(stem(name), _zip_entries(name, zipped))
+            yield Files(stem(name), _zip_entries(name, zipped), "archive")
     elif _TAR.search(name):
         with parsing(name, "a tar archive"):
             tarred = tarfile.open(path)  # noqa: SIM115
         with tarred:
             with parsing(name, "a tar archive"):
                 entries = _tar_entries(name, tarred)
-            yield Files(_TAR.sub("", name), entries)
+            yield Files(_TAR.sub("", name), entries, "archive")
     elif suffix in _COMPRESSORS:
         opener = partial(_COMPRESSORS[suffix].open, path)
         with parsing(name, "a compressed file"), opener() as stream:
             while stream.read(2**24):
                 check_unpacked(name, stream.tell())
-        yield Files(stem(stem(name)), {stem(name): opener}, single=True)
+        yield Files(stem(stem(name)), {stem(name): opener}, "file")
     else:
-        yield Files(stem(name), {name: _opener(path)}, single=True)
+        yield Files(stem(name), {name: _opener(path)}, "file")
 
 
 def check_unpacked(name: str, size: int, entries: int = 1) -> None:

@@ -20,11 +20,14 @@ from nli_core.runs.folder import OUTSIDE, TRAINING_ONLY
 
 def gold_labels(cells: pd.Series) -> pd.Series:
     """Each cell's label, or an empty string where it has no one label."""
-    labels = {
-        cell: "" if is_missing(cell) or names_several(cell) else normalise_label(cell)
-        for cell in cells.unique()
-    }
-    tidy = cells.map(labels)
+
+    def label(cell: str) -> str:
+        unusable = (
+            len(cell) > limits.MAX_LABEL_CHARACTERS or is_missing(cell) or names_several(cell)
+        )
+        return "" if unusable else normalise_label(cell)
+
+    tidy = cells.map({cell: label(cell) for cell in cells.unique()})
     return tidy.map(one_spelling(tidy))
 
 

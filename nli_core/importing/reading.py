@@ -93,7 +93,7 @@ def read_predictions(
     by_sentence = _by_sentence(rows, columns, chosen["index"])
     if not by_sentence:
         columns.pop("index", None)
-    elif "index" in rows and rows["index"].isna().any():
+    elif "index" in rows and rows["index"].isna().any() and rows["index"].notna().any():
         raise TableError(
             f"Row {rows['line'][rows['index'].isna()].iloc[0]} has no whole number in "
             f"{quoted(columns['index'])}. Number each essay's sentences from 0 or 1, or name "
@@ -119,7 +119,7 @@ def _table(path: Path, options: ImportOptions, known: set[str]) -> tuple[str, ta
         encoding=options.encoding, delimiter=options.delimiter, sheet=options.sheet
     )
     with open_files(path) as files:
-        names = files.names if files.single else files.with_suffix(*tables.SUFFIXES)
+        names = files.names if files.kind == "file" else files.with_suffix(*tables.SUFFIXES)
         if len(names) != 1:
             raise L1LensError(
                 f"{quoted(path.name)} holds {counted(len(names), 'table')}. Import one at a time."

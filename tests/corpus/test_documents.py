@@ -50,7 +50,7 @@ def test_pdf_lines_are_joined_again():
         ("photo.txt", bytes(range(256)) * 4, "not a text file"),
         ("cut.txt", "Text".encode("utf-16")[:-1], "cut short"),
         ("entity.docx", word_file("<w:t>&a;</w:t>", '<!DOCTYPE d [<!ENTITY a "b">]>'), "entities"),
-        ("bomb.docx", word_file(" " * (50 * 2**20)), "more than 50 MB"),
+        ("bomb.docx", word_file(" " * (20 * 2**20)), "more than 20 MB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -11,6 +11,8 @@ from nli_core.corpus import limits, read_corpus
 from tests.corpus.forms import (
     HEADER,
     ROWS,
+    as_csv,
+    as_jsonl,
     as_parquet,
     as_tar,
     as_xlsx,
@@ -117,3 +119,25 @@ def test_reading_a_csv_loads_no_heavy_library(tmp_path):
     )
     path = save(tmp_path / "a.csv", "text,l1\nText.,German\n")
     assert subprocess.check_output([sys.executable, "-c", script, path], text=True).strip() == "[]"
+
+
+def test_word_files_count_towards_their_archives_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
+    word = as_zip({"word/document.xml": f"<document><t>Text.</t>{' ' * 60_000}</document>"})
+    assert len(read_corpus(save(tmp_path / "a.zip", as_zip({"de/a.docx": word}))).essays) == 1
+    with pytest.raises(L1LensError, match="unpacks to more"):
+        read_corpus(save(tmp_path / "b.zip", as_zip({"de/a.docx": word, "de/b.docx": word})))
+
+
+@pytest.mark.parametrize("write", [as_csv, as_jsonl, as_parquet, as_xlsx])
+def test_row_limit(tmp_path, monkeypatch, write):
+    monkeypatch.setattr(limits, "MAX_TABLE_ROWS", 2)
+    assert len(read_corpus(save(tmp_path / "a", write([HEADER, *ROWS[:2]]))).essays) == 2
+    with pytest.raises(L1LensError, match="more than 2 rows"):
+        read_corpus(save(tmp_path / "b", write([HEADER, *ROWS])))
+
+
+def test_an_overlong_file_is_skipped_and_counted(tmp_path):
+    files = {"de/a.txt": "a" * 100_000, "de/b.txt": "a" * 100_001, "fr/c.txt": "a " * 500_000}
+    corpus = read_corpus(save(tmp_path / "corpus", files))
+    assert (len(corpus.essays), corpus.skipped) == (1, {"over 100,000 characters": 2})

@@ -184,3 +184,9 @@ def test_json_values_that_are_not_strings(read):
     corpus = read("\n".join(lines), "a.jsonl")
     assert rows_of(corpus) == [["1", "Half a pair: ?.", "German", "1"]]
     assert corpus.skipped == {"several L1s": 1, "no text": 1}
+
+
+def test_a_line_break_outside_quotation_marks_is_pointed_out(read):
+    corpus = read("l1,text\nde,First line\nsecond line\nfr,Whole\n")
+    assert corpus.skipped == {"no text": 1}
+    assert any("first on line 3" in note for note in corpus.notes)

@@ -107,7 +107,8 @@ def test_a_damaged_upload_gives_a_message_without_a_server_path(open_page, own):
 def test_predictions_become_a_run(open_page, own):
     table = b"id,gold,predicted\n1,de,de\n2,fr,Klingon\n"
     app = upload(open_page("data", own, bring=PREDICTIONS), "llm.csv", table)
-    assert app.dataframe[0].value.iloc[0].tolist() == ["llm", "2 essays", "50.0%", "No"]
+    model, essays, accuracy, probabilities = app.dataframe[0].value.iloc[0]
+    assert (model, essays, accuracy[:5], probabilities) == ("llm", "2 essays", "50.0%", "No")
     assert "outside the labels" in app.warning[0].value
     labelled(app.button, "Import").click().run()
     assert not app.exception

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from nli_core.corpus import documents
-from nli_core.corpus.collecting import UNREADABLE, Collector
-from nli_core.corpus.files import Files, stem
+from nli_core.corpus import documents, limits
+from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
+from nli_core.corpus.files import Files, check_unpacked, stem
 from nli_core.corpus.layouts.splits import split_named
 from nli_core.corpus.messages import quoted
 from nli_core.corpus.options import ReadOptions
@@ -49,9 +49,15 @@ def read_texts(
 ) -> dict[str, str]:
     """The text of each file that can be read. The others are counted as skipped."""
     texts = {}
+    unpacked = 0
     for name, data in files.each(names):
+        if files.kind == "archive":  # Each Word file is an archive inside the archive.
+            unpacked += documents.unpacked_size(name, data)
+            check_unpacked(files.title, unpacked)
         try:
-            texts[name] = documents.read_document(name, data, options.encoding)
+            text = clean_text(documents.read_document(name, data, options.encoding))
+            # What is cut here is still too long to be kept, even less a header of metadata.
+            texts[name] = text[: 2 * limits.MAX_ESSAY_CHARACTERS]
         except L1LensError as error:
             collector.skip(UNREADABLE, str(error))
     return texts

@@ -2,7 +2,7 @@
 
 import re
 
-from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
+from nli_core.corpus.collecting import UNREADABLE, Collector
 from nli_core.corpus.files import Files, stem
 from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.known import KNOWN
@@ -26,7 +26,7 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
     collector = Collector(options.min_words)
     texts = read_texts(files, names, options, collector)
     for name in sorted(texts):
-        parts = _START.split(clean_text(texts[name]), maxsplit=1)
+        parts = _START.split(texts[name], maxsplit=1)
         if len(parts) == 1:
             collector.skip(UNREADABLE, f"{quoted(name)} has no “Learner text:” line.")
             continue

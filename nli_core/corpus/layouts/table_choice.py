@@ -15,8 +15,8 @@ from nli_core.errors import L1LensError
 
 def find_table(files: Files, options: ReadOptions, known: set[str]) -> Table | None:
     """The table to read, or None if these files are not a corpus in a table."""
-    names = files.names if files.single else files.with_suffix(*tables.SUFFIXES)
-    if options.table and not files.single:
+    names = files.names if files.kind == "file" else files.with_suffix(*tables.SUFFIXES)
+    if options.table and files.kind != "file":
         matches = [name for name in files.names if f"/{name}".endswith(f"/{options.table}")]
         if len(matches) != 1:
             raise L1LensError(
@@ -26,7 +26,8 @@ def find_table(files: Files, options: ReadOptions, known: set[str]) -> Table | N
         return tables.read_table(files, matches[0], options, known)
     names = [name for name in names if stem(name) == "PELIC_compiled"] or names
     # Beside folders of essays, a table that labels no essays is someone's notes.
-    optional = any("/" in name for name in files.with_suffix(*documents.SUFFIXES))
+    essays = files.with_suffix(*documents.SUFFIXES)
+    optional = len({name.rpartition("/")[0] for name in essays} - {""}) > 1
     found, failures = [], []
     for name in names:
         try:
@@ -44,7 +45,7 @@ def find_table(files: Files, options: ReadOptions, known: set[str]) -> Table | N
         return None
     table = _joined(usable or found)
     table.notes.extend(f"Left out: {error}" for error in failures[:3])
-    if not files.single:
+    if files.kind != "file":
         table.notes.insert(0, f"Read {listing(each.name for each in usable or found)}.")
     return table
 

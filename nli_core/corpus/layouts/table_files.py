@@ -30,7 +30,7 @@ def _as_ending(cell: str) -> str:
 
 def file_column(files: Files, table: Table) -> str | None:
     """The column that names each row's file, in a table of metadata beside its essays."""
-    endings = {} if files.single else _documents(files)
+    endings = {} if files.kind == "file" else _documents(files)
     hits = {
         column: len({_as_ending(cells[place]) for _, cells in table.rows} & endings.keys())
         for place, column in enumerate(table.header if endings else [])

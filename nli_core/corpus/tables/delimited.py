@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
@@ -44,7 +44,9 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
     return table
 
 
-def _other_quoting(attempt: Any, sample: str, delimiter: str, error: L1LensError) -> Table:
+def _other_quoting(
+    attempt: Callable[..., Table], sample: str, delimiter: str, error: L1LensError
+) -> Table:
     """Databases escape quotation marks with a backslash, and scripts often write TSV with none."""
     if '\\"' in sample:
         with suppress(L1LensError):

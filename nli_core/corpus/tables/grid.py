@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from nli_core.analysis.wording import counted
+from nli_core.corpus import limits
 from nli_core.corpus.columns import key
 from nli_core.corpus.messages import quoted
 from nli_core.errors import L1LensError
@@ -48,6 +49,16 @@ def as_text(value: object) -> str:
     return str(value)
 
 
+def check_size(name: str, rows: int, columns: int) -> None:
+    """Refuse a table that would not fit in memory, however small its file."""
+    if rows > limits.MAX_TABLE_ROWS or rows * columns > limits.MAX_TABLE_CELLS:
+        raise L1LensError(
+            f"{quoted(name)} has more than {limits.MAX_TABLE_ROWS:,} rows or "
+            f"{limits.MAX_TABLE_CELLS:,} cells, which is the limit for a table. "
+            "Remove the rows and columns that are not needed."
+        )
+
+
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
     """The rows that have something in them."""
     return (row for row in rows if any(cell.strip() for cell in row[1]))
@@ -78,7 +89,10 @@ def from_grid(name: str, grid: Iterable[Row], known: Set[str], *, ragged: bool) 
     if place:
         table.notes.append(f"Ignored {counted(place, 'title row')} above the header.")
     bulk = [at for at, cell in enumerate(names) if key(cell) in _BULK - known]
+    width = max(at for at, cell in enumerate(names, start=1) if cell.strip())
+    short = []
     for number, cells in chain(top[place + 1 :], rows):
+        check_size(name, len(table.rows) + 1, len(names))
         if cells == names:  # Files that were joined end to end repeat their header.
             continue
         if not ragged and any(cell.strip() for cell in cells[len(names) :]):
@@ -87,10 +101,17 @@ def from_grid(name: str, grid: Iterable[Row], known: Set[str], *, ragged: bool) 
                 f"{len(names)}. Put quotation marks around any text that holds the separator, "
                 "or name the separator with --delimiter."
             )
+        if not ragged and len(cells) < width:
+            short.append(number)
         cells = cells[: len(names)] + [""] * (len(names) - len(cells))
         for at in bulk:
             cells[at] = ""
         table.rows.append((number, cells))
+    if short:
+        table.notes.append(
+            f"Found too few cells on {counted(len(short), 'line')}, first on line {short[0]}. "
+            "An essay with line breaks is cut short unless it is in quotation marks."
+        )
     return table
 
 

@@ -3,23 +3,25 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, Any
 
+from nli_core.corpus import limits
 from nli_core.corpus.decoding import detect
 from nli_core.corpus.files import check_unpacked
 from nli_core.corpus.messages import quoted
-from nli_core.corpus.tables.grid import Table, as_text, filled, unique_names
+from nli_core.corpus.tables.grid import Table, as_text, check_size, filled, unique_names
 from nli_core.errors import L1LensError
 
 _SPACE = re.compile(r"[\s\ufeff]*")
-_MAX_FIELDS = 1000
 
 
 def read_json(name: str, stream: IO[bytes], chosen_encoding: str | None) -> Table:
     """Read one object per line, or a list of objects. A nested field is named `outer.inner`."""
     encoding = detect(name, stream, chosen_encoding)
     stream.seek(0)
-    values = list(_values(name, stream.read().decode(encoding.codec, encoding.errors)))
+    text = stream.read().decode(encoding.codec, encoding.errors)
+    values = list(islice(_values(name, text), limits.MAX_TABLE_ROWS + 1))
     if len(values) == 1 and (items := _only_list(values[0][1])) is not None:
         values = list(enumerate(items, start=1))
     for number, value in values:
@@ -30,7 +32,8 @@ def read_json(name: str, stream: IO[bytes], chosen_encoding: str | None) -> Tabl
             )
     records = [(number, dict(_flat(value))) for number, value in values]
     fields = list(dict.fromkeys(field for _, record in records for field in record))
-    if not 0 < len(fields) <= _MAX_FIELDS:
+    check_size(name, len(records), len(fields))
+    if not fields:
         raise L1LensError(
             f"{quoted(name)} holds no table. Write one object per line, with like fields."
         )
@@ -76,12 +79,13 @@ def read_parquet(name: str, stream: IO[bytes]) -> Table:
     import pyarrow.parquet as pq
 
     file = pq.ParquetFile(stream)
+    check_size(name, file.metadata.num_rows, file.metadata.num_columns)
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     check_unpacked(name, sum(group.total_byte_size for group in groups))
     cells: list[list[str]] = []
     size = 0
     for batch in file.iter_batches(batch_size=256, use_threads=False):
-        size += batch.nbytes + 64 * batch.num_rows * batch.num_columns  # What a string costs.
+        size += batch.nbytes
         check_unpacked(name, size)
         columns = [map(as_text, column.to_pylist()) for column in batch.columns]
         cells.extend(map(list, zip(*columns, strict=True)))
