@@ -17,7 +17,7 @@ from nli_core.jobs import free_run_name, save_uploads
 
 T = TypeVar("T")
 
-FIELD_WIDTH = 163
+FIELD_WIDTH = 160
 NONE, AUTOMATIC = "(none)", "Automatic"
 ROLES = {
     "text": ("Text", "The essays."),
