@@ -1,6 +1,7 @@
 """A feature where it occurs in the corpus."""
 
 from collections.abc import Sequence
+from urllib.parse import urlencode
 
 import pandas as pd
 import streamlit as st
@@ -44,11 +45,11 @@ def concordance(
 def _show(run: Run, lines: list[Context], model: str, key: str) -> None:
     colours = palette.colours(run.labels)
     held_out = set(run.essays.loc[run.essays["fold"] >= 0, "id"])
-    opens = all(line.id in held_out for line in lines)
 
-    def open_essay(place: str) -> None:
-        query = {"run": st.session_state["run"], "model": model, "result": "All"}
-        st.switch_page("views/errors.py", query_params=query | {"item": lines[int(place)].id})
+    def essay(line: Context) -> Cell:
+        query = {"run": st.session_state["run"], "model": model, "result": "All", "item": line.id}
+        link = f"errors?{urlencode(query)}" if line.id in held_out else None
+        return Cell(line.id, colours.get(line.gold), link=link)
 
     longest = max(len(line.match) for line in lines)
     picker(
@@ -59,12 +60,8 @@ def _show(run: Run, lines: list[Context], model: str, key: str) -> None:
             Column("Feature", min(9 + 0.7 * longest, 32), "match"),
             Column("After"),
         ],
-        [[Cell(own.id, colours.get(own.gold)), own.before, own.match, own.after] for own in lines],
+        [[essay(own), own.before, own.match, own.after] for own in lines],
         key=f"{key}-lines",
-        values=[str(place) for place in range(len(lines))] if opens else None,
-        on_pick=open_essay,
     )
     with download_row():
-        if opens:
-            st.caption("Select a line to open its essay.")
         shell.csv_button(pd.DataFrame(lines), f"{key}-concordance")

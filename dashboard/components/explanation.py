@@ -1,6 +1,7 @@
 """Why one L1 rather than another: the evidence in the text, by family and by feature."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import streamlit as st
@@ -20,6 +21,7 @@ from nli_core.runs import Run
 ABOUT_BIAS = "The bias is the model's lean between the two before it reads anything."
 
 _LISTED = 10
+_WIDEST = 20
 
 
 @dataclass(frozen=True)
@@ -167,8 +169,7 @@ def _example(text: str, feature: Contribution) -> str:
     if not text or not feature.spans:
         return ""
     start, end = feature.spans[0]
-    while start > 0 and text[start].isalnum() and text[start - 1].isalnum():
-        start -= 1
-    while end < len(text) and text[end - 1].isalnum() and text[end].isalnum():
-        end += 1
-    return f"in “{excerpt(text[start:end], 50)}”"
+    before = re.split(r"\s", text[max(start - _WIDEST, 0) : start])[-1]
+    after = re.split(r"\s", text[end : end + _WIDEST])[0]
+    example = excerpt(before + text[start:end] + after, 50)
+    return "" if example == feature.feature else f"in “{example}”"

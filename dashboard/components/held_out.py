@@ -67,7 +67,7 @@ def _verdicts(run: Run, score: Score, about: pd.Series, memory: Memory) -> None:
                 Column("Taken for"),
                 Column("", 13),
                 Column("Confidence", 18, "number"),
-                Column("True L1", 14, "number", f"The probability given to {gold}"),
+                Column("P(true L1)", 16, "number", f"The probability given to {gold}"),
             ],
             [_row(model, score.verdicts[model], gold, colours) for model in models],
             key=memory.key("verdicts"),

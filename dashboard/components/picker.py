@@ -25,12 +25,16 @@ class Column:
 
 @dataclass(frozen=True)
 class Cell:
-    """Text with a dot of `colour` or a bar of `size` (0 to 1) before it, and a `note` under it."""
+    """Text with a dot of `colour` or a bar of `size` (0 to 1) before it, and a `note` under it.
+
+    `link` is another page of the dashboard, which opens in a new tab.
+    """
 
     text: str
     colour: str | None = None
     size: float | None = None
     note: str = ""
+    link: str | None = None
 
 
 def picker(

@@ -66,6 +66,9 @@ def test_ten_sessions_at_once_each_get_their_own_result(visit, tiny_run):
     texts = [f"Visitor {n} wrote this. {corpus[n * len(corpus) // 10]}" for n in range(10)]
     tabs = [visit("essay") for _ in texts]
     for tab, text in zip(tabs, texts, strict=True):
+        # All ten share the cores with the server, so each draws little and may wait long.
+        tab.page.set_viewport_size({"width": 600, "height": 400})
+        tab.page.set_default_timeout(300_000)
         tab.page.get_by_role("textbox", name="Essay").fill(text)
     # Keys and bare events return at once, so that the server has all ten in hand together.
     for tab in tabs:

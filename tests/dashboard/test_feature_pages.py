@@ -82,3 +82,14 @@ def test_a_click_on_a_bin_lists_it_and_enters_the_url(visit):
     table = tab.page.get_by_role("table", name="Ranked features")
     assert set(table.locator("td:nth-child(2)").all_text_contents()) == {"1"}
     assert tab.page.get_by_text("1–20 of 100").is_visible()
+
+
+@pytest.mark.browser
+def test_a_line_of_a_concordance_opens_its_essay(visit, tiny_run):
+    page = visit("languages", family="Words").page
+    page.get_by_role("grid", name="The most telling").locator("tbody tr").first.press("Enter")
+    link = page.get_by_role("table", name="Concordance").get_by_role("link").first
+    with page.context.expect_page() as opened:
+        link.click()
+    essay = opened.value.get_by_role("group", name="The essay, by sentence")
+    assert essay.text_content(timeout=90_000) == tiny_run.texts()[link.text_content()]

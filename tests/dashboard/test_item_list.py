@@ -57,7 +57,11 @@ def test_the_url_opens_an_essay_on_its_page_with_every_verdict(show, tiny_run):
     verdicts, own = drawn(app, "Every model"), tiny_run.documents.query("id == @essay_id")
     shown = zip(column(verdicts, "Model"), column(verdicts, "Taken for"), strict=True)
     assert dict(shown) == dict(zip(own["model"], own["predicted"], strict=True))
-    assert any(run.get("kind") == "for" for run in drawn(app, "The evidence")["runs"])
+    text, found = tiny_run.texts()[essay_id], tiny_run.explain_held_out(essay_id, model="document")
+    start, end, value = max(found.highlights, key=lambda token: abs(token[2]))
+    deepest = [run for run in drawn(app, "The evidence")["runs"] if run.get("strength") == 1]
+    side = "for" if value > 0 else "against"
+    assert (text[start:end], side) in [(run["text"], run["kind"]) for run in deepest]
 
 
 def test_closing_an_essay_takes_it_out_of_the_url(show, tiny_run):

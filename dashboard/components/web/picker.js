@@ -8,6 +8,10 @@ function element(tag, className = "", text = "") {
   return node;
 }
 
+function link(page) {
+  return Object.assign(element("a"), { href: `./${page}`, target: "_blank" });
+}
+
 function drawCell(cell, column) {
   const node = element("td", column.kind);
   const text = element("bdi", "", cell.text);
@@ -21,6 +25,7 @@ function drawCell(cell, column) {
     node.appendChild(element("span", "dot")).style.background = cell.colour;
   }
   if (column.kind === "before") node.appendChild(element("div")).append(text);
+  else if (cell.link) node.appendChild(link(cell.link)).append(text);
   else node.append(text);
   if (cell.note) node.append(element("small", "", cell.note));
   node.title = cell.text;
