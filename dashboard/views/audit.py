@@ -7,7 +7,7 @@ from dashboard import shell
 from dashboard.components.wording import excerpt
 from dashboard.shell.navigation import VIEWS
 from nli_core.analysis.audit import Check, audit, audit_summary
-from nli_core.analysis.findings import Finding, findings, findings_summary
+from nli_core.analysis.findings import Finding, base_model, findings, findings_summary
 from nli_core.charts.estimates import finding_chart
 from nli_core.runs import Run
 
@@ -90,5 +90,6 @@ for finding in tested:
 st.caption(
     "The findings are those of Cimino, Dell'Orletta, Brunato and Venturi (2018) on TOEFL11; their "
     "two pairs are Japanese–Korean and Hindi–Telugu. “Unclear” means that this run cannot tell, "
-    "and “does not hold” that it shows the opposite or rules out all but a negligible effect."
+    "and “does not hold” that it shows the opposite or rules out all but a negligible effect. "
+    f"Essay errors are those of the {shell.md(base_model(run))} model."
 )

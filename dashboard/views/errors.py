@@ -65,7 +65,7 @@ def ask_filter(run: Run, rows: pd.DataFrame, unit: str) -> filters.Filter:
         predicted = shell.choose_many("Predicted L1", [*run.labels, *outside], "taken_for")
     with first[3]:
         words = st.text_input(
-            f"Words in the {unit[:-1]}",
+            f"Words in the {unit}",
             key="words",
             bind="query-params",
             type="search",
@@ -119,9 +119,8 @@ def ask_length(rows: pd.DataFrame) -> tuple[int, int] | None:
     return asked[0] or 0, ends["longest"] if asked[1] is None else asked[1]
 
 
-def show_predictions(run: Run, model: str) -> None:
+def show_predictions(run: Run, model: str, wanted: filters.Filter) -> None:
     rows, unit = run.predictions(model), shell.unit(run, model)
-    wanted = ask_filter(run, rows, unit)
     chosen = filters.select(rows, wanted, run.texts())
     narrowed = any(value for name, value in vars(wanted).items() if name != "outcome")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -130,9 +129,7 @@ def show_predictions(run: Run, model: str) -> None:
             st.button("Clear filters", on_click=set_filters, icon=":material/filter_alt_off:")
         st.space("stretch")
         if len(chosen):
-            orders = {title: order for order, title in filters.ORDERS.items()}
-            if rows["confidence"].isna().all():
-                orders = {title: key for title, key in orders.items() if "onfident" not in title}
+            orders = {filters.ORDERS[order]: order for order in filters.orders_for(rows)}
             title = shell.choose(
                 "Order", list(orders), "sort", label_visibility="collapsed", width=230
             )
@@ -236,7 +233,7 @@ def headline(run: Run, model: str) -> str:
     worst = filters.ordered(wrong, "confidently-wrong").iloc[0]
     if pd.notna(worst["confidence"]):
         text += (
-            f" Its most confident error takes {shell.md(worst['gold'])} for "
+            f" Its surest error takes {shell.md(worst['gold'])} for "
             f"{shell.md(worst['predicted'])}, at {worst['confidence']:.0%}."
         )
     return text
@@ -249,9 +246,11 @@ model = shell.choose_model(run, width=260)
 with slot:
     shell.answer(headline(run, model))
 listing, slicing = st.tabs(TABS, key="errors_tab", bind="query-params", on_change="rerun")
-if listing.open:
-    with listing:
-        show_predictions(run, model)
+with listing:
+    # The controls exist on both tabs: one that is set before it is first drawn misses the URL.
+    wanted = ask_filter(run, run.predictions(model), shell.unit(run, model, 1))
+    if listing.open:
+        show_predictions(run, model, wanted)
 if slicing.open:
     with slicing:
         show_worst(run, model)

@@ -102,8 +102,8 @@ def check_duplicates(essays: pd.DataFrame, pairs: pd.DataFrame | None) -> Check:
         reason = "The run holds neither the essays' text nor a list of duplicates."
         return result("cannot be checked", reason, remedy="Import it again with a text column.")
     about = essays[["id", "writer", "gold", "fold"]]
-    known = pairs["id_a"].isin(about["id"]) & pairs["id_b"].isin(about["id"])
-    pairs = pairs[known]
+    ids = pd.Index(about["id"])  # Far quicker than `isin` on thousands of strings.
+    pairs = pairs[(ids.get_indexer(pairs["id_a"]) >= 0) & (ids.get_indexer(pairs["id_b"]) >= 0)]
     if pairs.empty:
         summary = (
             f"No two of the {len(essays):,} essays share {MIN_SIMILARITY:.0%} or more of their "
@@ -206,18 +206,18 @@ def check_names(markers: pd.DataFrame | None, masked: bool = False) -> Check:
         return result("clear", "Names were hidden from every feature in training.", {"share": 0})
     if markers is None or markers.empty:
         return result("cannot be checked", "The run holds no feature weights of its own.")
-    top = markers[markers["rank"] <= TOP_FEATURES].sort_values(["rank", "l1"])
+    top = markers[markers["rank"] <= TOP_FEATURES]
     names = top[top["is_name"].astype(bool)]
     table = top.groupby("l1")["is_name"].agg(features="size", names="sum", share="mean")
-    table["examples"] = [_name_examples(names[names["l1"] == l1]) for l1 in table.index]
+    table["examples"] = [_name_examples(markers[markers["l1"] == l1]) for l1 in table.index]
     table = table.reset_index().sort_values("share", ascending=False, kind="stable")
     share, most = len(names) / len(top), table.iloc[0]
     summary = (
-        f"Names of places, languages or people are {share:.1%} of the L1s' top features "
-        f"({len(names):,} of {len(top):,})."
+        f"Names of places, languages or people, or parts of them, are {share:.1%} of the L1s' "
+        f"top features ({len(names):,} of {len(top):,})."
     )
     if len(names):
-        summary += f" {most['l1']} has the most, {most['share']:.0%}: {most['examples']}."
+        summary += f" {most['l1']} has the most, {most['share']:.0%}, such as {most['examples']}."
     figures = {"share": share, "highest_share": float(most["share"])}
     table = table.reset_index(drop=True)
     if share < NAME_SHARE and most["share"] < NAME_SHARE_OF_ONE:
@@ -226,8 +226,9 @@ def check_names(markers: pd.DataFrame | None, masked: bool = False) -> Check:
     return result("warning", summary, figures, remedy, table)
 
 
-def _name_examples(names: pd.DataFrame, most: int = 3) -> str:
+def _name_examples(markers: pd.DataFrame, most: int = 3) -> str:
     """The strongest names, as whole words where there are any, without the parts of one another."""
+    names = markers[markers["is_name"].astype(bool)].sort_values("rank")
     whole = names["family"].isin(["word", "lemma"])
     shown: list[str] = []
     for row in (names[whole] if whole.any() else names).to_dict("records"):

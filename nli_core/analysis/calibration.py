@@ -15,6 +15,7 @@ from nli_core.analysis.rates import group_rates, overall_rate
 
 BINS = 10
 _SIMULATIONS = 200
+_MOST_NOISE = 0.12  # With more noise than this, even a poor model would pass as calibrated.
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class Calibration:
             return "overconfident"
         if self.confidence < self.low:
             return "underconfident"
-        return "well calibrated" if self.error <= self.noise else "calibrated only on average"
+        if self.error > self.noise:
+            return "calibrated only on average"
+        return "well calibrated" if self.noise <= _MOST_NOISE else "too little tested to judge"
 
 
 def reliability(predictions: pd.DataFrame, labels: Sequence[str], bins: int = BINS) -> pd.DataFrame:

@@ -102,16 +102,18 @@ def _error_rates(rows: pd.DataFrame, labels: Sequence[str]) -> np.ndarray:
 
 
 def concentration(rows: pd.DataFrame, labels: Sequence[str], related: np.ndarray) -> Concentration:
-    """Whether errors gather in the cells that `related` marks, the L1s weighted equally.
+    """Whether errors gather in the cells that the symmetric `related` marks.
 
-    The null deals the L1s at random into groups of the same sizes. There must be an error.
+    The L1s are weighted equally. The null deals them at random into groups of the same sizes.
+    There must be an error.
     """
     random = np.random.default_rng(0)
     rates = _error_rates(rows, labels)
-    first, second = np.nonzero(related)
+    first, second = np.nonzero(np.triu(related))
+    both_ways = rates + rates.T
     orders = random.permuted(np.tile(np.arange(len(labels)), (_PERMUTATIONS, 1)), axis=1)
-    null = np.array([rates[order[first], order[second]].sum() for order in orders]) / rates.sum()
-    same = sum(related[order[first], order[second]].all() for order in orders)
+    moved = orders[:, first], orders[:, second]
+    null, same = both_ways[moved].sum(axis=1) / rates.sum(), related[moved].all(axis=1).sum()
     share = float(rates[related].sum() / rates.sum())
 
     errors = _errors(rows, labels)
@@ -119,7 +121,7 @@ def concentration(rows: pd.DataFrame, labels: Sequence[str], related: np.ndarray
     rate = overall_rate(inside, errors["writer"].to_numpy(), errors["weight"].to_numpy())
     return Concentration(
         share=Effect(share, rate["low"], rate["high"]),
-        expected=len(first) / (len(labels) * (len(labels) - 1)),
+        expected=2 * len(first) / (len(labels) * (len(labels) - 1)),
         p=float((1 + (null >= share - 1e-12).sum()) / (1 + _PERMUTATIONS)),
         lowest_p=float((1 + same) / (1 + _PERMUTATIONS)),
     )

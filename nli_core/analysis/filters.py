@@ -57,6 +57,16 @@ def select(
     return rows
 
 
+def orders_for(rows: pd.DataFrame) -> list[str]:
+    """Those of the `ORDERS` that the rows have the figures for."""
+    lacking = set()
+    if rows["confidence"].isna().all():
+        lacking |= {"confidently-wrong", "confidently-right", "unsure"}
+    if rows["n_tokens"].isna().all():
+        lacking |= {"longest", "shortest"}
+    return [order for order in ORDERS if order not in lacking]
+
+
 def ordered(rows: pd.DataFrame, order: str) -> pd.DataFrame:
     """The rows in one of the `ORDERS`. Ties, and rows that lack the figure, keep their order."""
     right = is_right(rows)

@@ -1,6 +1,6 @@
 """The paper's four findings, each tested on a run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
@@ -45,9 +45,14 @@ class Finding:
     """The evidence to draw: `name, n, value, low, high`, and the `reference` to judge it by."""
 
 
+def base_model(run: Run) -> str:
+    """The paper's document classifier, or the run's first model where it has none."""
+    return "document" if "document" in run.models else run.models[0]
+
+
 def findings(run: Run) -> list[Finding]:
-    """The four findings, from `document` or else the run's first model, and its sentence model."""
-    model = "document" if "document" in run.models else run.models[0]
+    """The four findings, from the `base_model` and the first sentence model."""
+    model = base_model(run)
     documents = run.predictions(model)
     sentences = run.predictions(run.sentence_models[0]) if run.sentence_models else None
     can_stack = model == "document" and "stacked" in run.models
@@ -115,15 +120,13 @@ def sentence_errors_spread(
     return result(_status(gap, _NO_SPREAD), summary, figures, pd.DataFrame([row]))
 
 
-def errors_stay_related(
-    documents: pd.DataFrame,
-    labels: Sequence[str],
-    family: Callable[[str], str | None] = family_of,
-) -> Finding:
+def errors_stay_related(documents: pd.DataFrame, labels: Sequence[str]) -> Finding:
     """Whether essay errors gather within language families and the paper's two pairs."""
-    result = partial(Finding, "families", "Errors concentrate within families and the two pairs")
-    groupings = _groupings(labels, family)
-    absent = [f"{a}–{b}" for a, b in PAIRS if f"{a}–{b}" not in groupings]
+    groupings = _groupings(labels)
+    pairs = ["–".join(pair) for pair in PAIRS]
+    absent = [pair for pair in pairs if pair not in groupings]
+    within = listed(["families", *(pair for pair in pairs if pair in groupings)])
+    result = partial(Finding, "families", f"Errors concentrate within {within}")
     note = ""
     if absent:
         names = [name for pair in PAIRS for name in pair if name not in labels]
@@ -143,7 +146,7 @@ def errors_stay_related(
     (_, found), *others = parts.items()
     summary = (
         f"{found.share.value:.0%} of essay errors fall between related L1s, against "
-        f"{found.expected:.0%} for permuted groupings ({p_text(found.p)})."
+        f"{found.expected:.0%} for permuted groupings ({p_text(found.p)}; L1s weighted equally)."
     )
     for name, part in others:
         summary += (
@@ -197,10 +200,10 @@ def _status(effect: Effect, negligible: float) -> Status:
     return "does not hold" if effect.high < negligible else "unclear"
 
 
-def _groupings(labels: Sequence[str], family: Callable[[str], str | None]) -> dict[str, np.ndarray]:
+def _groupings(labels: Sequence[str]) -> dict[str, np.ndarray]:
     """For the families and for each pair, the confusion cells that they cover, if any."""
     apart = ~np.eye(len(labels), dtype=bool)
-    codes = pd.factorize(pd.Series([family(label) for label in labels], dtype=object))[0]
+    codes = pd.factorize(pd.Series([family_of(label) for label in labels], dtype=object))[0]
     groupings = {"Same family": (codes[:, None] == codes) & (codes >= 0) & apart}
     for pair in PAIRS:
         member = np.isin(labels, pair)

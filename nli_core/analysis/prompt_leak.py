@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 _FOLDS = 5
-_WORK = 30_000_000  # Array cells to spend on the permutations.
+_WORK = 4_000_000  # Array cells to spend on the permutations.
 
 
 @dataclass(frozen=True)

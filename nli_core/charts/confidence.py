@@ -37,7 +37,7 @@ def reliability_chart(table: pd.DataFrame, chance: float, colour: str = ACCENT) 
                 size=alt.Size("share:Q", scale=alt.Scale(range=[25, 260]), legend=None),
             ),
             base.mark_text(color=MUTED, baseline="bottom", dy=-8, fontSize=10).encode(
-                x="middle:Q", y=alt.value(0), text=alt.Text("n:Q", format=",")
+                x="middle:Q", y=alt.YValue(0), text=alt.Text("n:Q", format=",")
             ),
         ],
         height=_HEIGHT,
@@ -94,8 +94,9 @@ def set_sizes_chart(table: pd.DataFrame, unit: str) -> alt.LayerChart:
     layers = [base.mark_bar(color=ACCENT, cornerRadiusEnd=3, width={"band": 0.7})]
     if len(table) <= 12:
         text = alt.Text("share:Q", format=".0%")
+        base = base.transform_filter(alt.datum.share >= 0.005)
         layers.append(base.mark_text(color=INK, baseline="bottom", dy=-3).encode(text=text))
-    return alt.LayerChart(layer=layers, height=_HEIGHT)
+    return alt.LayerChart(layer=layers, height=280)
 
 
 def _accuracy(title: str) -> alt.Y:
@@ -113,4 +114,4 @@ def _curve(base: alt.Chart, title: str) -> list[alt.Chart]:
 def _chance(chance: float) -> list[alt.Chart]:
     base = alt.Chart(pd.DataFrame({"accuracy": [chance]})).encode(y="accuracy:Q")
     name = base.mark_text(text="chance", color=MUTED, align="right", baseline="top", dy=4)
-    return [base.mark_rule(color=MUTED, strokeDash=[4, 4]), name.encode(x=alt.value("width"))]
+    return [base.mark_rule(color=MUTED, strokeDash=[4, 4]), name.encode(x=alt.XValue("width"))]

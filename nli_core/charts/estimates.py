@@ -46,7 +46,7 @@ def estimates_chart(
     colour = (
         alt.Color("name:N", scale=palette.scale(labels), legend=None)
         if labels
-        else alt.value(palette.ACCENT)
+        else alt.ColorValue(palette.ACCENT)
     )
     cursor: Any = "pointer" if clickable else alt.Undefined
     dots = base.mark_circle(size=90, opacity=1, cursor=cursor).encode(x="value:Q", color=colour)
@@ -61,7 +61,7 @@ def estimates_chart(
             note=f"format(datum.value, '{number}') + '  (n = ' + format(datum.n, ',') + ')'"
         )
         .mark_text(align="left", dx=10, color=palette.INK, fontSize=12, cursor=cursor)
-        .encode(x=alt.value("width"), text="note:N"),
+        .encode(x=alt.XValue("width"), text="note:N"),
     ]
     if "reference" in table:
         tick = base.mark_tick(color=palette.MUTED, thickness=2, size=16, opacity=1)
@@ -73,7 +73,7 @@ def estimates_chart(
         layers += [
             rule.mark_rule(color=palette.MUTED, strokeDash=[4, 4]),
             rule.mark_text(align=align, baseline="bottom", dy=-3, color=palette.MUTED).encode(
-                y=alt.value(0), text="text:N"
+                y=alt.YValue(0), text="text:N"
             ),
         ]
     return alt.LayerChart(layer=layers, height=alt.Step(_ROW))

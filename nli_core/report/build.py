@@ -12,7 +12,7 @@ from nli_core import __version__
 from nli_core.analysis import calibration, confusion, metrics, published
 from nli_core.analysis.audit import audit, audit_summary
 from nli_core.analysis.conformal import set_quality
-from nli_core.analysis.findings import findings, findings_summary
+from nli_core.analysis.findings import base_model, findings, findings_summary
 from nli_core.analysis.leaderboard import leaderboard
 from nli_core.analysis.probabilities import has_probabilities
 from nli_core.analysis.slices import accuracy_by, worst_slices
@@ -31,7 +31,7 @@ def build_report(run: Run) -> Report:
     """
     model, labels = run.models[0], run.labels
     rows = run.predictions(model)
-    reference = "document" if "document" in run.models else model
+    reference = base_model(run)
     board = leaderboard({name: run.predictions(name) for name in run.models}, reference)
     checks, tested, slices = audit(run), findings(run), worst_slices(rows)
     return _plain(
@@ -44,6 +44,7 @@ def build_report(run: Run) -> Report:
             "labels": labels,
             "model": model,
             "reference": reference,
+            "imported": list(run.info.get("imported", {})),
             "baselines": metrics.baselines(rows, labels).to_dict("index"),
             "models": board.drop(columns=["paper_row", "published"]),
             "sentence_models": metrics.model_scores(

@@ -14,8 +14,10 @@ from nli_core.charts.images import to_svg
 from nli_core.report.build import Report
 from nli_core.runs import Run
 
-_HALF, _WHOLE = 360, 800
+_HALF, _WHOLE = 340, 800
+_ANNOTATED = 270  # Leaves room for names on the left and figures on the right.
 _MOST_VALUES = 25
+_LARGEST_MATRIX = 50  # Beyond this no cell can be read on a page, and the table has to do.
 
 _Chart = tuple[str, str, alt.LayerChart]
 
@@ -35,7 +37,9 @@ def figures(run: Run, report: Report) -> dict[str, list[Figure]]:
     for part in (_scores, _errors, _confidence, _findings):
         for key, caption, chart in part(run, report):
             wide = key == "confusions" and len(run.labels) > 12
-            figure = Figure(caption, to_svg(chart, _WHOLE if wide else _HALF), wide)
+            annotated = key.startswith(("slices", "sets", "findings"))
+            svg = to_svg(chart, _WHOLE if wide else _ANNOTATED if annotated else _HALF)
+            figure = Figure(caption, svg, wide)
             drawn.setdefault(key, []).append(figure)
     return drawn
 
@@ -54,7 +58,8 @@ def _scores(run: Run, report: Report) -> Iterator[_Chart]:
 
 
 def _errors(run: Run, report: Report) -> Iterator[_Chart]:
-    for model in [report["model"], *run.sentence_models[:1]]:
+    models = [report["model"], *run.sentence_models[:1]]
+    for model in models if len(run.labels) <= _LARGEST_MATRIX else []:
         chart = matrix_chart(cells(run.predictions(model), run.labels), by_family(run.labels))
         yield "confusions", f"{model}: percent of each true L1", chart
     overall = next(row for row in report["models"] if row["model"] == report["model"])["accuracy"]
@@ -72,7 +77,7 @@ def _confidence(run: Run, report: Report) -> Iterator[_Chart]:
     for found in report["calibration"][:1]:
         model = found["model"]
         chart = confidence.reliability_chart(pd.DataFrame(found["reliability"]), chance)
-        yield "calibration", f"{model}: below the diagonal it is too sure", chart
+        yield "calibration", f"{model}: accuracy against confidence, with bin sizes", chart
         table = accuracy_by_coverage(run.predictions(model), run.labels)
         unit = "sentences" if model in run.sentence_models else "essays"
         chart = confidence.abstention_chart(table, chance, unit)

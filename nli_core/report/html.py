@@ -46,6 +46,5 @@ def render_html(run: Run, *, include_text: bool = False) -> str:
 
 def _examples(run: Run, model: str) -> list[dict[Any, Any]]:
     wrong = select(run.predictions(model), Filter(outcome="wrong"))
-    rows = ordered(wrong[wrong["id"].isin(run.texts())], "confidently-wrong").head(_EXAMPLES)
-    rows = rows.assign(text=row_texts(rows, run.texts()), confidence=rows["confidence"].fillna(0))
-    return rows.to_dict("records")
+    rows = ordered(wrong.assign(text=row_texts(wrong, run.texts())), "confidently-wrong")
+    return rows[rows["text"] != ""].head(_EXAMPLES).fillna({"confidence": 0}).to_dict("records")

@@ -82,6 +82,8 @@ def _corpus(report: Report) -> Section:
         how,
         *(text for key, text in _SETTINGS.items() if settings.get(key) in (True, "prompt")),
     ]
+    if report["imported"] and evaluation.get("kind") != "imported":
+        lead.append(f"Imported, and not known to be held out: {listed(report['imported'])}.")
     note = [corpus["description"]]
     if skipped := corpus["skipped"]:
         reasons = [f"{reason} ({count:,})" for reason, count in skipped.items()]
@@ -95,7 +97,7 @@ def _corpus(report: Report) -> Section:
 
 
 def _models(report: Report) -> Section:
-    best = max(report["models"], key=lambda row: row["macro_f1"])
+    best = max(report["models"], key=lambda row: (row["n"], row["macro_f1"]))
     chance, majority = report["baselines"]["chance"], report["baselines"]["majority"]
     rows = [
         [row["model"], _ranged(row, "macro_f1", score), percent(row["accuracy"]), *_test(row)]
@@ -111,6 +113,9 @@ def _models(report: Report) -> Section:
         f"{score(chance['macro_f1'])}."
     )
     note = "Intervals resample writers."
+    for row in report["models"]:
+        if row["n"] < best["n"]:
+            note += f" The {row['model']} model covers only {counted(row['n'], 'essay')}."
     if len(report["models"]) == 1:
         return Section(
             "models", "Models", lead, Table(header[:3], [r[:3] for r in rows], (1,)), note
@@ -240,6 +245,10 @@ def _calibration(report: Report) -> Section:
         "ECE is the class-balanced expected calibration error over 10 bins. A perfectly calibrated "
         "model stays below “Noise” 95% of the time on as many predictions."
     )
+    sizes = {row["model"]: row["n"] for row in [*report["models"], *report["sentence_models"]]}
+    for row in report["calibration"]:
+        if row["n"] < (size := sizes[row["model"]]):
+            note += f" Only {row['n']:,} of {size:,} from {row['model']} have probabilities."
     table = Table(["Model", "ECE", "Noise", f"Top-{k} accuracy", "Verdict"], rows, (4,))
     return Section("calibration", "Calibration", lead, table, note)
 
@@ -248,7 +257,7 @@ def _sets(report: Report) -> Section | None:
     if not (sets := report["conformal"]):
         return None
     lead = (
-        f"To hold the true L1 {sets['target']:.0%} of the time, {report['model']} needs "
+        f"To hold the true L1 {sets['target']:.0%} of the time, the {report['model']} model needs "
         f"{sets['mean_size']:.1f} of the {len(report['labels'])} L1s on average. Such sets held it "
         f"for {_rate(sets, 'coverage')} of the essays."
     )

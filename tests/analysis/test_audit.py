@@ -1,5 +1,4 @@
-import os
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,10 +7,12 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import CategoricalNB
 
+import nli_core
 from nli_core.analysis.audit import audit, audit_summary, check_prompts
 from nli_core.analysis.prompt_leak import prompt_leak
 from nli_core.corpus import read_corpus
 from tests.analysis.planted import LABELS, answered, write_run
+from tests.synthetic import make_essays, write_csv
 
 
 @pytest.fixture
@@ -104,7 +105,7 @@ def test_planted_names(clean, checked):
     clean["markers"].loc[240:259, ["feature", "is_name"]] = ["Milano", True]
     warning = only_warning(checked())
     assert warning.figures == {"share": 24 / 400, "highest_share": 0.21}
-    assert "Italian has the most, 21%: “Milano”" in warning.summary
+    assert "Italian has the most, 21%, such as “Milano”" in warning.summary
 
 
 def test_what_cannot_be_checked_says_why(clean, checked):
@@ -115,6 +116,31 @@ def test_what_cannot_be_checked_says_why(clean, checked):
     assert made == ["classes"]
     assert "no prompts" in checks["prompt"].summary
     assert "4 more cannot be made" in audit_summary(list(checks.values()))
+
+
+@pytest.mark.filterwarnings("ignore::nli_core.errors.L1LensWarning")
+def test_training_on_a_corpus_with_every_fault_shows_them_all(tmp_path):
+    homes = {"German": "Berlin, Germany", "Italian": "Milan, Italy", "Spanish": "Madrid, Spain"}
+    essays = [
+        replace(
+            essay,
+            text=f"I come from {homes[essay.l1]}. {essay.text}",
+            prompt=f"for {essay.l1}",
+            split="train" if number % 3 else "test",
+        )
+        for number, essay in enumerate(make_essays(tuple(homes), writers=15))
+    ]
+    essays[1] = replace(essays[1], writer=essays[0].writer)
+    essays[4] = replace(essays[4], text=essays[3].text + " The end.")
+    corpus = write_csv(tmp_path / "faulty.csv", essays)
+    checks = audit(nli_core.train(corpus, tmp_path / "run", rfe=False, jobs=1, progress=False))
+    assert {check.key: check.status for check in checks} == dict.fromkeys(
+        ["prompt", "duplicates", "writers", "classes", "names"], "warning"
+    )
+
+
+def test_a_trained_run_is_warned_only_of_its_size(tiny_run):
+    assert [check.key for check in audit(tiny_run) if check.status != "clear"] == ["classes"]
 
 
 def test_the_guess_scores_as_naive_bayes_with_equal_priors_does():
@@ -143,10 +169,8 @@ def test_writers_who_keep_to_one_prompt_are_no_leak():
     ("file", "status"),
     [("merlin-text-v1.2-german.zip", "warning"), ("KUPA-KEYS-META.csv", "clear")],
 )
-def test_merlins_tasks_leak_and_kupa_keys_prompts_do_not(file, status):
-    path = Path(os.environ.get("L1LENS_CORPORA", "")) / file
-    if not path.is_file():
-        pytest.skip(f"{file} is not in L1LENS_CORPORA")
+def test_merlins_tasks_leak_and_kupa_keys_prompts_do_not(real_corpus, file, status):
+    path = real_corpus(file)
     rows = [(essay.writer, essay.l1, essay.prompt) for essay in read_corpus(path).essays]
     essays = pd.DataFrame(rows, columns=["writer", "gold", "prompt"])
     essays = essays[essays.groupby("gold")["gold"].transform("size") >= 30]

@@ -37,6 +37,10 @@ def test_verdict_on_uneven_classes(sharpen, verdict):
     assert (found.error <= found.noise) == (sharpen == 1)
 
 
+def test_a_few_rows_earn_no_praise():
+    assert calibration(calibrated(5), LABELS).verdict == "too little tested to judge"
+
+
 def test_top_k_is_scikit_learns():
     rows = calibrated([50, 20, 30, 40])
     scores = rows[[f"p_{label}" for label in LABELS]]

@@ -79,6 +79,7 @@ def test_a_bare_run_offers_only_what_it_can_support(open_page, tmp_path):
     assert "**60** of 60 essays" in said(app)
     assert [widget.label for widget in app.multiselect] == ["True L1", "Predicted L1"]
     assert (len(app.slider), len(app.number_input), app.text_input[0].disabled) == (0, 0, True)
+    assert app.selectbox(key="sort").options == ["Corpus order"]
     assert "records no prompts" in said(open_page("errors", run, errors_tab="Slices"))
     assert "without probabilities" in said(open_page("confidence", run))
     assert said(open_page("audit", run)).count("Cannot be checked") == 4
