@@ -43,6 +43,8 @@ def show_chart(
             drawn: Any = chart
             if drawn.padding is alt.Undefined:  # Streamlit's own leaves a gap above the downloads.
                 drawn.padding = {"top": 2, "right": 2, "bottom": 5, "left": 2}
+            if drawn.config is alt.Undefined:  # Its theme pushes the first row's name off centre.
+                drawn.config = {"axisY": {"labelFlush": False}}
             with ALTAIR_LOCK:
                 event: Any = st.altair_chart(drawn, alt=description, **{"width": "stretch"} | extra)
         else:  # Plotly draws its own image, with the zoom applied, from its toolbar.

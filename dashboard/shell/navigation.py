@@ -26,7 +26,7 @@ VIEWS = {
     "compare": View("How far to trust it", "compare_arrows", "What changed between two models?"),
     "confidence": View("How far to trust it", "speed", "Does its confidence mean anything?"),
     "audit": View("How far to trust it", "fact_check", "Can this run be trusted?"),
-    "data": View("Your own", "upload_file", "How do I bring my own corpus or predictions?"),
+    "data": View("Your own", "upload_file", "How do I bring my own data?"),
 }
 
 

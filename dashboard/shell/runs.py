@@ -10,6 +10,7 @@ import streamlit as st
 from nli_core import paths
 from nli_core.errors import L1LensError
 from nli_core.runs import Run, list_runs, load_run
+from nli_core.runs.folder import damaged
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -47,7 +48,10 @@ def _version(path: Path) -> tuple[tuple[str, int, int], ...]:
 
 @st.cache_resource(max_entries=6, show_spinner=False)
 def _load(path: Path, version: tuple[tuple[str, int, int], ...]) -> Run:
-    return load_run(path)
+    run = load_run(path)
+    if not run.models or not run.labels:
+        raise damaged(path, "run.json lists no model or no label")
+    return run
 
 
 def current_run() -> Run:
@@ -96,7 +100,8 @@ def pick_run() -> None:
 
 def _opens(name: str) -> bool:
     try:
-        return not open_run(name).essays.empty
+        run = open_run(name)
+        return not run.predictions(run.models[0]).empty
     except L1LensError:
         return False
 

@@ -78,11 +78,11 @@ def headline(found: Study, a: str, b: str, unit: str) -> str:
     if found.rows.paired:
         counts = found.outcomes.value_counts()
         change = (
-            f"**{b}** fixes **{counts['fixed']:,}** of the {len(found.outcomes):,} {unit} and "
-            f"breaks **{counts['broken']:,}**, against {a}. That changes {change}"
+            f"Going from {a} to {b} fixes **{counts['fixed']:,}** of {len(found.outcomes):,} "
+            f"{unit} and breaks **{counts['broken']:,}**. That changes {change}"
         )
     else:
-        change = f"Going from {a} to **{b}** changes {change}"
+        change = f"Going from {a} to {b} changes {change}"
     verdict = "**exceeds noise**" if f1.exceeds_noise else "is **within noise**"
     return f"{change}, which {verdict} ({p_text(f1.p)})."
 
@@ -92,7 +92,7 @@ def caveats(found: Study, run_a: Run, a: str, run_b: Run, b: str, restrict: bool
     notes = []
     for run, other in ((run_a, run_b), (run_b, run_a)):
         if own := [label for label in run.labels if label not in other.labels]:
-            notes.append(f"Only {md(run.name)} knows {md(listed(own))}.")
+            notes.append(f"Only the run “{md(run.name)}” knows {md(listed(own))}.")
     if notes:
         notes.append(
             f"The comparison keeps to the {counted(len(found.rows.labels), 'L1')} in both. "
@@ -228,7 +228,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
 
 sides = [(run_a, a), (run_b, b)]
-titles = [a, b] if name_b == here else [f"{a} of {here}", f"{b} of {name_b}"]
+titles = [a, b] if name_b == here else [f"{a} ({here})", f"{b} ({name_b})"]
 found = None if (name_b, b) == (here, a) else study(run_a, a, run_b, b, restrict, by_family)
 if found is None:
     with answer:

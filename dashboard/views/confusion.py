@@ -58,7 +58,7 @@ def headline(run: Run, model: str, top: pd.DataFrame) -> str:
         "something outside the labels" if cell["predicted"] == OUTSIDE else cell["predicted"]
     )
     return (
-        f"The commonest error of the {md(model)} model is to take **{md(cell['gold'])}** {unit} "
+        f"Most often, the {md(model)} model takes **{md(cell['gold'])}** {unit} "
         f"for **{md(taken_for)}**: {cell['row_share']:.0%} of {cell['row_total']:,} "
         f"(95% interval {cell['low']:.0%} to {cell['high']:.0%})."
     )

@@ -15,6 +15,8 @@ from nli_core.charts.confusion import confusions_chart
 from nli_core.charts.scores import TITLES, class_chart, model_chart
 from nli_core.runs import Run
 
+DEVELOPED_ON = ("kupa-keys", "merlin")
+
 
 @shell.per_run
 def model_scores(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -80,11 +82,16 @@ def models(run: Run, scores: pd.DataFrame, baselines: pd.DataFrame) -> None:
                 data=scores,
             )
     sizes = scores.groupby("unit")["n"].max()
+    tuned_here = (
+        "ensemble" in run.scoring_models and run.info["corpus"].get("layout") in DEVELOPED_ON
+    )
     st.caption(
         f"On {listed([f'{n:,} {unit}' for unit, n in sizes.items()])}"
         f"{' (yellow)' if run.sentence_models else ''}. Bars are 95% intervals from resampling "
         f"writers. “Majority” answers {md(baselines.loc['majority', 'label'])} for every essay. "
         "Macro-F1 counts each L1 equally, whatever its size."
+        + " The ensemble was developed on this corpus, so its figures are somewhat optimistic."
+        * tuned_here
     )
 
 
@@ -149,11 +156,11 @@ def ways_in() -> None:
     """A link to each other page, with the question that it answers."""
     st.subheader("Where next", anchor=False)
     others = [name for name in VIEWS if name != "overview"]
-    for start in range(0, len(others), 4):
-        for column, name in zip(st.columns(4), others[start : start + 4], strict=False):
-            with column.container(border=True, height="stretch", gap="xxsmall"):
-                shell.link(name, f"**{name.capitalize()}**")
-                st.caption(VIEWS[name].question)
+    half = (len(others) + 1) // 2
+    for column, names in zip(st.columns(2), (others[:half], others[half:]), strict=True):
+        with column.container(gap="xsmall"):
+            for name in names:
+                shell.link(name, f"**{name.capitalize()}**\u2002:gray[{VIEWS[name].question}]")
 
 
 run = shell.current_run()

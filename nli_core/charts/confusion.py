@@ -35,10 +35,11 @@ def matrix_chart(
     both = cells if beside is None else pd.concat([cells, beside])
     peaks = both.groupby(both["gold"] == both["predicted"])[value].max()
     right = cells["gold"] == cells["predicted"]
+    strength = cells[value] / right.map(peaks)
     small = len(order) > 12
     table = cells[["gold", "predicted"]].assign(
         hue=np.where(right, palette.RIGHT, palette.WRONG),
-        strength=cells[value] / right.map(peaks),
+        strength=strength.where(~right | (strength == 0), 0.3 + 0.7 * strength),
         text=[_number(each, value == "n", small) if each > 0 else "" for each in cells[value]],
         marked=False,
         Count=cells["n"].map("{:,}".format),
@@ -86,7 +87,7 @@ def _matrix(
     columns = [*order, *([OUTSIDE] if (table["predicted"] == OUTSIDE).any() else [])]
     step = int(np.clip(300 / len(order), 24 if len(order) <= _MOST_NUMBERED else 12, 72))
     axis = {"domain": False, "ticks": False, "labelOverlap": False, "labelLimit": 120}
-    axis |= {"labelFontSize": 12 if step > 20 else 9}
+    axis |= {"labelFlush": False, "labelFontSize": 12 if step > 20 else 9}
     angle = 0 if len(columns) <= 3 else -40 if len(columns) <= _MOST_NUMBERED else -90
     base = alt.Chart(table).encode(
         x=alt.X(
@@ -147,7 +148,7 @@ def confusions_chart(top: pd.DataFrame, labels: Sequence[str]) -> alt.LayerChart
         y=alt.Y("pair:N", title=None, sort=None, axis=alt.Axis(labelLimit=220, ticks=False)),
         tooltip=[alt.Tooltip("pair", title="True → predicted"), alt.Tooltip("text", title="Count")],
     )
-    bars = base.mark_bar(size=14, cornerRadiusEnd=3, opacity=0.8, cursor="pointer").encode(
+    bars = base.mark_bar(size=14, cornerRadiusEnd=3, opacity=0.85, cursor="pointer").encode(
         color=alt.Color("gold:N", scale=palette.scale(labels), legend=None)
     )
     text = base.mark_text(align="left", dx=6, color=palette.INK, cursor="pointer", aria=False)
@@ -164,6 +165,7 @@ def changes_chart(changes: pd.DataFrame) -> alt.LayerChart:
     table = changes.melt(["gold", "n"], ["broken", "fixed"], "outcome", "count")
     table["signed"] = table["count"].where(table["outcome"] == "fixed", -table["count"])
     table["name"] = table["gold"] + table["n"].map(" ({:,})".format)
+    table["said"] = table["gold"] + ": " + table["outcome"] + " " + table["count"].astype(str)
     reach = 1.25 * max(table["count"].max(), 1)
     base = alt.Chart(table).encode(
         x=alt.X(
@@ -178,7 +180,7 @@ def changes_chart(changes: pd.DataFrame) -> alt.LayerChart:
     )
     hues = alt.Scale(domain=["fixed", "broken"], range=[palette.RIGHT, palette.WRONG])
     bars = base.mark_bar(size=16, cursor="pointer", opacity=0.85).encode(
-        color=alt.Color("outcome:N", scale=hues, legend=None)
+        color=alt.Color("outcome:N", scale=hues, legend=None), description="said:N"
     )
     counts = [
         base.transform_filter(test)

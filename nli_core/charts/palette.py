@@ -23,23 +23,13 @@ RIGHT = "#2a9d9f"
 WRONG = "#e2703a"
 """Right answers and errors; also better and worse, or for and against."""
 
-STRONGEST = 0.7
+STRONGEST = 0.68
 """The highest opacity of a shade that has text on it."""
 
-# The first eight follow the hues of Okabe and Ito's set, moved to middle lightness.
+# Hues after Okabe and Ito, tuned to stay apart with protanopia and deuteranopia on both themes.
 _DISTINCT = (
-    "#2f6fd0",
-    "#e0a010",
-    "#12a07a",
-    "#d1500f",
-    "#5db7ee",
-    "#d983b5",
-    "#8a4fa0",
-    "#8a7a55",
-    "#9b8cff",
-    "#c2385c",
-    "#8fc79a",
-    "#2b7f8c",
+    *("#086ccd", "#e2a215", "#009773", "#d1500b", "#5db9f2", "#da84b5"),
+    *("#8c4f9f", "#909c48", "#9f8dff", "#c23456", "#92bc92", "#2a7c86"),
 )
 _GOLDEN = 0.381966
 
@@ -64,6 +54,6 @@ def _colour(place: int) -> str:
     if place < len(_DISTINCT):
         return _DISTINCT[place]
     # No eye tells this many apart, so neighbours differ as much as they can and names do the rest.
-    lightness, saturation = ((0.46, 0.5), (0.62, 0.55), (0.52, 0.3))[place % 3]
+    lightness, saturation = ((0.46, 0.45), (0.55, 0.36), (0.48, 0.22))[place % 3]
     channels = colorsys.hls_to_rgb(place * _GOLDEN % 1, lightness, saturation)
     return "#" + bytes(round(255 * channel) for channel in channels).hex()

@@ -32,6 +32,8 @@ def model_chart(
     table["hue"] = [
         palette.SECOND if name in sentence_models else palette.ACCENT for name in table["key"]
     ]
+    if table.loc[~table["key"].isin(sentence_models), "n"].nunique() > 1:
+        table["name"] += table["n"].map(" ({:,})".format)
     table["text"] = table["value"].map(percent if metric == "accuracy" else score)
     rules = baselines[metric].to_dict()
     top = max(table["high"].max(), *rules.values())

@@ -53,7 +53,7 @@ class Tab:
 
     def click_mark(self, description, nth=0):
         """Click the middle of a chart's mark, whatever is drawn over it, as a person would."""
-        mark = self.page.locator(f'[role=graphics-symbol][aria-label*="{description}"]').nth(nth)
+        mark = self.page.locator(f'.role-mark > [aria-label*="{description}"]').nth(nth)
         mark.scroll_into_view_if_needed()
         box = mark.bounding_box()
         self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)

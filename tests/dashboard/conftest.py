@@ -32,9 +32,12 @@ def open_page(monkeypatch, tmp_path, address):
     """`open_page("confusion", run, left="stacked")` runs a page as that URL would.
 
     `run` is a Run or its folder, whose siblings are listed too; by default, the shipped run.
+    A string goes into the URL as it is, with the folder `tmp_path / "runs"` listed.
     """
 
     def open_(page, run=None, **query):
+        if isinstance(run, str):
+            run, query = None, query | {"run": run}
         folder = None if run is None else Path(getattr(run, "path", run))
         monkeypatch.setenv("L1LENS_RUNS", str(folder.parent if folder else tmp_path / "runs"))
         app = AppTest.from_file(str(DASHBOARD_SCRIPT), default_timeout=120)

@@ -1,0 +1,196 @@
+"""The shell, and every page on every shape of run."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
+
+import pytest
+import streamlit as st
+
+from dashboard.shell import read_only
+from dashboard.shell.navigation import VIEWS
+from nli_core.corpus import named
+from nli_core.importing import import_predictions
+from nli_core.paths import DASHBOARD_SCRIPT
+from tests.dashboard.components import column, drawn, words
+from tests.dashboard.made_up import LANGUAGES, made_up_run
+
+CELL = {"gold": "Portuguese", "predicted": "Spanish"}
+
+
+@pytest.fixture(scope="module")
+def shapes(tmp_path_factory, tiny_run):
+    folder = tmp_path_factory.mktemp("shapes")
+    table = folder / "bare.csv"
+    table.write_text("id,gold,predicted\n1,de,de\n2,de,fr\n3,fr,fr\n4,fr,no idea\n")
+    return {
+        "tiny": tiny_run,
+        "two labels": made_up_run(folder / "two", LANGUAGES[:2]),
+        "25 labels": made_up_run(folder / "many", LANGUAGES, 6),
+        "bare": import_predictions(table, out=folder / "bare").run,
+    }
+
+
+@pytest.fixture
+def no_corpus(monkeypatch, tmp_path):
+    """An empty cache, and no run in memory that has already found its essays."""
+    monkeypatch.delenv("L1LENS_CORPORA", raising=False)
+    monkeypatch.setenv("L1LENS_CACHE", str(tmp_path / "cache"))
+    st.cache_resource.clear()
+    yield
+    st.cache_resource.clear()
+
+
+def check_page(app, page):
+    assert [title.value for title in app.title] == [VIEWS[page].question]
+    assert page == "audit" or not app.error  # The audit's findings may be errors.
+    assert " nan" not in words(app)
+
+
+@pytest.mark.parametrize("page", VIEWS)
+@pytest.mark.parametrize("shape", ["tiny", "two labels", "25 labels", "bare"])
+def test_every_page_renders(open_page, shapes, shape, page):
+    check_page(open_page(page, shapes[shape]), page)
+
+
+def test_the_shipped_run_works_without_its_corpus(open_page, no_corpus):
+    for page in VIEWS:
+        check_page(open_page(page), page)
+    app = open_page("confusion", **CELL)
+    assert "Download the corpus" in [button.label for button in app.button]
+    assert drawn(app, "Essays")["rows"]
+
+
+@pytest.mark.corpus
+def test_the_shipped_run_works_with_its_corpus(open_page, real_corpus):
+    real_corpus("KUPA-KEYS-META.csv")
+    for page in VIEWS:
+        check_page(open_page(page), page)
+    app = open_page("confusion", **CELL)
+    assert "Download the corpus" not in [button.label for button in app.button]
+    assert all(column(drawn(app, "Essays"), "Text"))
+
+
+@pytest.fixture
+def corpus_file(real_corpus):
+    return real_corpus("KUPA-KEYS-META.csv")
+
+
+@pytest.mark.corpus
+def test_an_upload_brings_the_essays_and_a_wrong_file_a_message(open_page, corpus_file, no_corpus):
+    app = open_page("confusion", **CELL)
+    app.file_uploader[0].set_value(("other.csv", b"id,answer\n", "text/csv")).run()
+    assert "checksum differs" in app.error[0].value
+    app.file_uploader[0].set_value(("mine.csv", corpus_file.read_bytes(), "text/csv")).run()
+    assert not app.error and not app.file_uploader
+    assert all(column(drawn(app, "Essays"), "Text"))
+
+
+@pytest.mark.corpus
+def test_the_download_brings_the_essays(open_page, corpus_file, no_corpus, monkeypatch):
+    handler = partial(SimpleHTTPRequestHandler, directory=corpus_file.parent)
+    with HTTPServer(("127.0.0.1", 0), handler) as host:
+        Thread(target=host.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{host.server_port}/{corpus_file.name}"
+        monkeypatch.setitem(named.NAMED, "kupa-keys", replace(named.NAMED["kupa-keys"], url=url))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        app = open_page("confusion", **CELL)
+        next(button for button in app.button if "Download" in button.label).click().run()
+        host.shutdown()
+    assert all(column(drawn(app, "Essays"), "Text"))
+
+
+def test_a_visitor_is_offered_no_download_or_upload(open_page, address, no_corpus):
+    address("0.0.0.0")
+    app = open_page("confusion", **CELL)
+    assert "l1lens fetch kupa-keys" in words(app)
+    assert not app.file_uploader
+    assert "Download the corpus" not in [button.label for button in app.button]
+
+
+@pytest.mark.parametrize(
+    ("host", "expected"),
+    [("127.0.0.1", False), ("::1", False), ("localhost", False), ("0.0.0.0", True), (None, True)],
+)
+def test_only_loopback_may_change_anything(address, monkeypatch, host, expected):
+    address(host)
+    assert read_only() is expected
+    monkeypatch.setenv("L1LENS_ALLOW_TRAINING", "1")
+    assert not read_only()
+
+
+def test_a_url_can_choose_only_a_listed_run(open_page, tmp_path):
+    made_up_run(tmp_path / "runs" / "mine", LANGUAGES[:2])
+    unlisted = made_up_run(tmp_path / "unlisted", LANGUAGES[:3])
+    for name in ("../unlisted", str(unlisted.path)):
+        app = open_page("models", name)
+        assert app.selectbox("run").value == "mine"
+        assert app.selectbox("run").options == ["mine", "kupa-keys"]
+        assert "not here" in app.toast[0].value
+
+
+def cut_short(folder):
+    (folder / "documents.parquet").write_bytes(b"PAR1")
+
+
+def rewritten(**changes):
+    def damage(folder):
+        info = json.loads((folder / "run.json").read_text())
+        (folder / "run.json").write_text(json.dumps(info | changes))
+
+    return damage
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (cut_short, "damaged"),
+        (rewritten(format=99), "newer"),
+        (rewritten(models=[]), "damaged"),
+        (lambda folder: (folder / "run.json").unlink(), "damaged"),
+    ],
+)
+def test_a_damaged_run_gets_a_message_and_is_not_the_default(open_page, tmp_path, damage, message):
+    damage(made_up_run(tmp_path / "runs" / "a", LANGUAGES[:2]).path)
+    made_up_run(tmp_path / "runs" / "b", LANGUAGES[:2])
+    app = open_page("models")
+    assert app.selectbox("run").value == "b"
+    app.selectbox("run").select("a").run()
+    assert not app.exception
+    assert message in app.error[0].value
+
+
+def test_a_replaced_run_is_read_again(open_page, tmp_path):
+    run = made_up_run(tmp_path / "mine", LANGUAGES[:2], 12)
+    app = open_page("models", run)
+    assert "on 24 held-out essays" in words(app)
+    shutil.rmtree(run.path)
+    made_up_run(run.path, LANGUAGES[:2], 20)
+    assert "on 40 held-out essays" in words(app.run())
+
+
+def test_browsing_loads_neither_the_parser_nor_the_solver(tmp_path):
+    script = f"""
+import sys
+from streamlit.testing.v1 import AppTest
+app = AppTest.from_file({str(DASHBOARD_SCRIPT)!r}, default_timeout=120)
+app.query_params.update({CELL!r})
+app.switch_page("views/confusion.py").run()
+assert app.title and not app.exception
+print(sorted({{"spacy", "numba"}} & set(sys.modules)))
+"""
+    environment = os.environ | {"L1LENS_RUNS": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout.strip() == "[]", done.stderr
