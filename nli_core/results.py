@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from nli_core.annotate.parsed import Parsed
+
 Span = tuple[int, int]
 
 CLEAR_MARGIN = 0.05
@@ -49,6 +51,8 @@ class Score(Verdict):
     warnings: list[str] = field(default_factory=list)
     candidates: list[str] = field(default_factory=list)
     """The conformal set of `model`, likeliest first; empty for a held-out essay."""
+    parsed: Parsed | None = field(default=None, repr=False, compare=False)
+    """The parse, so that `Run.explain` need not repeat it."""
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `l1lens score --json` prints, less the file's name."""
@@ -88,7 +92,9 @@ class Explanation:
     """An exact split of `score`, the calibrated log-odds of `label` against `against`.
 
     `score` equals `bias` plus the sum of `families`, and also `bias` plus `remainder` plus the
-    values of `features`. Positive values speak for `label`.
+    values of `features`. Positive values speak for `label`. Values are measured from the average
+    training text, whose log-odds is `bias`, so what a text lacks counts too: it is in `families`
+    and `remainder`, but has no place in `highlights`.
     """
 
     model: str

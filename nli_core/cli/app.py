@@ -58,9 +58,7 @@ def main() -> None:
         sys.exit(2)
     except OSError as error:
         where = f" ({os.fsdecode(error.filename)})" if error.filename else ""
-        say(
-            f"Error: {error.strerror or error}{where}. Check the path, its rights and the free space."
-        )
+        say(f"Error: {error.strerror or error}{where}. Check the path and the free space.")
         sys.exit(2)
     except MemoryError:
         say("Error: The machine ran out of memory. Try --jobs 1, or a sample of the corpus.")

@@ -30,6 +30,7 @@ def inspect(corpus: CorpusName, json: Json = False, *, options: corpora.ReadOpti
         "Levels": ", ".join(found["levels"]),
         "Split": ", ".join(f"{part} {count:,}" for part, count in found["split"].items()),
         "Skipped": ", ".join(f"{count:,} ({why})" for why, count in found["skipped"].items()),
+        "Read as": ", ".join(f"{typed} → {l1}" for typed, l1 in found["spellings"].items()),
         "Licence": found["licence"],
     }
     print_table(["Corpus", found["name"]], [row for row in facts.items() if row[1]])

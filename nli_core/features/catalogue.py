@@ -32,7 +32,9 @@ FAMILIES = {
     "measure": Family("Measures", OTHER, 0, "{}"),
     "prompt": Family("Prompt", OTHER, 0, "answering prompt {}"),
     "skeleton": Family("Rare words masked", MORPHO, 3, "the pattern “{}”", in_paper=False),
-    "spelling": Family("Misspellings", LEXICAL, 1, "spelling: {}", in_paper=False),
+    "spelling": Family(
+        "Spelling", LEXICAL, 1, "a spelling outside the word list: {}", in_paper=False
+    ),
     "habit": Family("Punctuation and spacing", RAW, 4, "the typing pattern “{}”", in_paper=False),
     "sentence-scores": Family("Sentence scores", OTHER, 0, "{}", in_paper=False),
 }

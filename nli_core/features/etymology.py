@@ -40,7 +40,7 @@ def origins(language: str) -> dict[str, str]:
 def ancestor(links: Links, language: str, word: str) -> str | None:
     """The code of the nearest other language that `word` descends from.
 
-    Links within the language and its recent stages are followed, but not those to affixes. Where the
+    Links within the language and its recent stages are followed, except to affixes. Where the
     record ends in a recent stage, that stage is the answer.
     """
     recent = _RECENT_STAGES.get(language, set())

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
-from os.path import commonprefix
+from itertools import count
 
 _COMMON_WORDS = 300
 _LONGEST_WORD = 24
@@ -46,8 +46,8 @@ def lexicon(language: str) -> Lexicon:
 
 
 def describe_edit(written: str, intended: str) -> tuple[str, str]:
-    """One edit in words: its kind, and the letters concerned."""
-    place = len(commonprefix([written, intended]))
+    """The one edit between two words: its kind, and the letters concerned."""
+    place = next(n for n in count() if written[n : n + 1] != intended[n : n + 1])
     before = written[place - 1 : place] if place else ""
     wrote, meant = written[place : place + 1], intended[place : place + 1]
     if len(written) < len(intended):

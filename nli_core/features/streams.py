@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -132,8 +133,7 @@ def subtrees(tokens: Tokens) -> Stream:
     bounds = np.append(np.flatnonzero(np.diff(parents[order], prepend=-1)), n_tokens)
     # Spelling a group with one character per relation lets a dictionary recognise it.
     spelled = tokens.relations.codes[order].astype("<u4").tobytes().decode("utf-32-le")
-    edges = bounds.tolist()
-    groups = Column.of([spelled[start:end] for start, end in zip(edges, edges[1:], strict=False)])
+    groups = Column.of([spelled[start:end] for start, end in pairwise(bounds.tolist())])
 
     symbols: list[str] = []
     first_symbol = []

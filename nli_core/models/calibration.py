@@ -14,7 +14,7 @@ _ON_MIXING = 100.0
 
 @dataclass(frozen=True)
 class Calibration:
-    """`scores @ matrix + offsets` are logits. `loss` is their class-balanced log loss when fitted."""
+    """`scores @ matrix + offsets` are logits. `loss` is the fit's class-balanced log loss."""
 
     matrix: np.ndarray
     offsets: np.ndarray

@@ -1,7 +1,7 @@
 """A fitted model: how counts become feature values, and feature values logits. Plain NumPy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -70,6 +70,8 @@ class LinearModel:
     weighting: Weighting
     weights: np.ndarray
     bias: np.ndarray
+    means: np.ndarray
+    """Each feature's value in the average training row, with the L1s weighted equally."""
 
     def scores(self, values: sparse.csr_array) -> np.ndarray:
         """One row of scores per row of feature values: logits, once the model is calibrated."""
@@ -79,16 +81,7 @@ class LinearModel:
         """The same model with the calibration folded in, centred over the L1s."""
         matrix = calibration.matrix - calibration.matrix.mean(axis=1, keepdims=True)
         bias = self.bias @ matrix + calibration.offsets
-        return LinearModel(self.weighting, self.weights @ matrix.astype(np.float32), bias)
-
-    def contributions(
-        self, values: sparse.csr_array, row: int, label: int, against: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The features of one row, and what each adds to the log-odds of `label` to `against`."""
-        own = slice(values.indptr[row], values.indptr[row + 1])
-        columns = values.indices[own]
-        difference = self.weights[columns, label] - self.weights[columns, against]
-        return self.weighting.ids[columns], values.data[own].astype(np.float64) * difference
+        return replace(self, weights=self.weights @ matrix.astype(np.float32), bias=bias)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Plain arrays, with each weight as one byte: a fraction of its feature's largest."""
@@ -97,11 +90,13 @@ class LinearModel:
         peaks = np.abs(self.weights).max(axis=1, initial=1e-4).astype(np.float16)
         levels = self.weights * (_LEVELS / peaks.astype(np.float32))[:, None]
         np.rint(levels.clip(-_LEVELS, _LEVELS, out=levels), out=levels)
-        return arrays | {"peaks": peaks, "levels": levels.astype(np.int8), "bias": self.bias}
+        arrays |= {"peaks": peaks, "levels": levels.astype(np.int8), "bias": self.bias}
+        return arrays | {"means": self.means.astype(np.float16)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "LinearModel":
         """The inverse of `to_arrays`, but for the rounding."""
         rest = {part.name: arrays[part.name] for part in fields(Weighting) if part.name != "ids"}
         weights = arrays["levels"] * (arrays["peaks"].astype(np.float32) / _LEVELS)[:, None]
-        return cls(Weighting(np.cumsum(arrays["id_steps"]), **rest), weights, arrays["bias"])
+        weighting = Weighting(np.cumsum(arrays["id_steps"]), **rest)
+        return cls(weighting, weights, arrays["bias"], arrays["means"].astype(np.float32))

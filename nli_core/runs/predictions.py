@@ -10,6 +10,7 @@ from scipy.special import softmax
 from nli_core.annotate.parsed import Parsed
 from nli_core.corpus.types import Essay, text_checksum
 from nli_core.features.vocabulary import Vocabulary
+from nli_core.models.attribution import Attribution, default_pair, strongest
 from nli_core.models.catalogue import MODELS, SENTENCE
 from nli_core.models.linear import LinearModel
 from nli_core.runs.folder import WHOLE_ESSAY
@@ -39,12 +40,6 @@ def sentence_table(essays: pd.DataFrame, parsed: Sequence[Parsed]) -> pd.DataFra
             "gold": essays["gold"].repeat(sizes).to_numpy(),
         }
     )
-
-
-def default_pair(logits: np.ndarray, truth: int | None = None) -> tuple[int, int]:
-    """The prediction, and the truth where that differs or else the runner-up."""
-    best, second = np.argsort(-logits, kind="stable")[:2].tolist()
-    return best, second if truth is None or truth == best else truth
 
 
 class PredictionTables:
@@ -96,21 +91,20 @@ class PredictionTables:
     ) -> pd.DataFrame:
         families = self._vocabulary.families
         totals = np.zeros((len(table), len(families)), np.float32)
-        records = []
+        attribution, records = Attribution(model, self._vocabulary), []
         for row, gold in enumerate(table["gold"]):
             label, against = default_pair(logits[row], self._labels.index(gold))
-            ids, parts = model.contributions(values, row, label, against)
-            totals[row] = np.bincount(self._vocabulary.family_codes[ids], parts, len(families))
-            top = strongest(parts, _STORED_FEATURES)
+            shares = attribution.shares(values, row, label, against)
+            totals[row], top = shares.families, strongest(shares.values, _STORED_FEATURES)
             records.append(
                 {
                     "label": self._labels[label],
                     "against": self._labels[against],
                     "score": logits[row, label] - logits[row, against],
-                    "bias": model.bias[label] - model.bias[against],
-                    "remainder": parts.sum() - parts[top].sum(),
-                    "feature_ids": ids[top].astype(np.int32),
-                    "values": parts[top].astype(np.float32),
+                    "bias": shares.bias,
+                    "remainder": shares.remainder(top),
+                    "feature_ids": shares.ids[top].astype(np.int32),
+                    "values": shares.values[top].astype(np.float32),
                 }
             )
         keys = table[["id"]].assign(model=name, index=table.get("index", WHOLE_ESSAY))
@@ -129,14 +123,6 @@ class PredictionTables:
         draft.table(
             "feature_names", name_features(self._vocabulary, np.unique(np.concatenate(lists)))
         )
-
-
-def strongest(parts: np.ndarray, most: int) -> np.ndarray:
-    """The places of the largest absolute values, largest first, without zeros."""
-    sizes = np.abs(parts)
-    top = np.argpartition(-sizes, most)[:most] if len(sizes) > most else np.arange(len(sizes))
-    top = top[sizes[top] > 0]
-    return top[np.argsort(-sizes[top], kind="stable")]
 
 
 def name_features(vocabulary: Vocabulary, ids: np.ndarray) -> pd.DataFrame:

@@ -96,8 +96,11 @@ class Run:
             rows = rows.drop(columns=["model", "writer", "fold"], errors="ignore")
             rows = rows.merge(about, on="id", how="left")
             columns = [f"p_{label}" for label in self.labels]
-            rows[columns] = rows.reindex(columns=columns).astype(float)
-            self._predictions[key] = rows.assign(confidence=rows[columns].max(axis=1))
+            scores = pd.DataFrame(rows.reindex(columns=columns).to_numpy(float), columns=columns)
+            parts = [rows.drop(columns=columns, errors="ignore"), scores]
+            self._predictions[key] = pd.concat(
+                [*parts, scores.max(axis=1).rename("confidence")], axis=1
+            )
         return self._predictions[key]
 
     def _rows(self, model: str, prompt_withheld: bool) -> pd.DataFrame:
@@ -158,7 +161,7 @@ class Run:
 
     def explain(
         self,
-        text: str,
+        text: str | Score,
         label: str | None = None,
         against: str | None = None,
         *,
@@ -168,7 +171,8 @@ class Run:
         """Split a new text's log-odds of `label` against `against` among its features.
 
         By default that is the prediction against the runner-up. With `sentence`, the index of a
-        sentence, it is the sentence model's score for that sentence.
+        sentence, it is the sentence model's score for that sentence. Passing the text's `Score`
+        instead of the text saves a parse.
         """
         from nli_core.scoring.explaining import Question
 

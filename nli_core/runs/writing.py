@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -88,11 +88,18 @@ def recover(path: Path) -> None:
 def _claim(path: Path) -> Iterator[Path]:
     """Hold the lock of a run folder. The system releases it if the process dies."""
     path = path.resolve()
+    lock = beside(path, "lock")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(beside(path, "lock"), timeout=0):
-            recover(path)
-            yield path
+        with filelock.FileLock(lock, timeout=0):
+            if not lock.exists():  # Its last holder removed it just after we had opened it.
+                raise filelock.Timeout(str(lock))
+            try:
+                recover(path)
+                yield path
+            finally:
+                with suppress(OSError):
+                    lock.unlink()
     except filelock.Timeout as error:
         raise L1LensError(
             f"Another process is writing the run in {path}. "

@@ -34,9 +34,9 @@ def require_scorable(text: str) -> None:
 
 def find_warnings(parsed: Parsed, language: str, usual_tokens: Sequence[int]) -> list[str]:
     """Reasons to trust this text's scores less than the run's held-out figures suggest."""
-    words = [word.lower() for word in parsed.words if word.isalpha()]
+    words = [word.lower() for word in parsed.words if any(map(str.isalpha, word))]
     found = []
-    if words and not _is_in(language, words):
+    if not _is_in(language, words):
         name = langcodes.Language.get(language).display_name()
         found.append(
             f"This does not look like {name}. The model has only seen essays written in {name}, "

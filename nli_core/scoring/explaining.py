@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from nli_core.errors import L1LensError
+from nli_core.models.attribution import Attribution, default_pair, strongest
 from nli_core.models.catalogue import SENTENCE
 from nli_core.models.linear import LinearModel
 from nli_core.results import Contribution, Explanation, Span
-from nli_core.runs.predictions import default_pair, strongest
 from nli_core.scoring.reading import Reading
 
 _LISTED_FEATURES = 30
@@ -65,20 +65,19 @@ def explain(
         values = reading.essay_values(model, reading.essay_numbers(logits, prompt))
     scores = model.scores(values)[row]
     label, against = question.pair(labels, scores, truth)
-    ids, parts = model.contributions(values, row, label, against)
-
-    vocabulary, top = reading.vocabulary, strongest(parts, _LISTED_FEATURES)
-    codes = vocabulary.family_codes[ids]
-    totals = np.bincount(codes, parts)
+    vocabulary = reading.vocabulary
+    shares = Attribution(model, vocabulary).shares(values, row, label, against)
+    ids, parts, top = shares.ids, shares.values, strongest(shares.values, _LISTED_FEATURES)
+    totals = zip(vocabulary.families, shares.families.tolist(), strict=True)
     names = [vocabulary.name(number) for number in ids[top].tolist()]
     return Explanation(
         question.model,
         labels[label],
         labels[against],
         float(scores[label] - scores[against]),
-        float(model.bias[label] - model.bias[against]),
-        float(parts.sum() - parts[top].sum()),
-        {vocabulary.families[code]: float(totals[code]) for code in np.unique(codes)},
+        shares.bias,
+        shares.remainder(top),
+        {family: total for family, total in totals if total},
         listed(reading, ids[top].tolist(), names, parts[top].tolist(), question.sentence),
         highlights(reading, ids, parts, question.sentence),
         complete=True,

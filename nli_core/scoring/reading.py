@@ -82,7 +82,7 @@ class Reading:
     def locate(
         self, feature_ids: list[int], sentence: int | None = None
     ) -> dict[int, list[list[Span]]]:
-        """For each feature, its occurrences, each as the separate stretches of text that it covers."""
+        """Each feature's occurrences, each as the separate stretches of text that it covers."""
         located: dict[int, list[list[Span]]] = {number: [] for number in feature_ids}
         for found in self.occurrences:
             chosen = np.isin(found.ids, feature_ids)

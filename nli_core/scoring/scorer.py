@@ -96,14 +96,17 @@ class Scorer:
             sentences,
             find_warnings(reading.parsed, info["settings"]["language"], info["usual_tokens"]),
             prediction_set(answer.probabilities, self._threshold(model)),
+            reading.parsed,
         )
 
-    def explain(self, text: str, question: Question) -> Explanation:
+    def explain(self, given: str | Score, question: Question) -> Explanation:
         """See `Run.explain`."""
         if question.sentence is None:
             self._scoring_model(question.model)
+        text, parsed = (given, None) if isinstance(given, str) else (given.text, given.parsed)
         require_scorable(text)
-        found = explain(self.read(text), self.model, self._run.labels, question)
+        reading = self.read(text) if parsed is None else self.reading_of(parsed)
+        found = explain(reading, self.model, self._run.labels, question)
         offsets = original_offsets(text)
         return replace(
             found,
@@ -118,7 +121,7 @@ class Scorer:
         known = self._run.scoring_models
         if name is not None and name not in known:
             raise L1LensError(
-                f"The run keeps no whole-essay weights for “{name}”. Use one of: {', '.join(known)}."
+                f"The run has no whole-essay weights for “{name}”. Use one of: {', '.join(known)}."
             )
         return name or known[0]
 

@@ -1,6 +1,7 @@
 """Each L1's most telling features, by the last fit of the document model."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ from scipy import sparse
 from nli_core.annotate.parsed import Parsed
 from nli_core.features.families import STREAMS
 from nli_core.features.tokens import tabulate
+from nli_core.models.attribution import strongest
 from nli_core.models.linear import LinearModel
 from nli_core.models.recipes import RECIPES
-from nli_core.runs.predictions import name_features, strongest
+from nli_core.runs.predictions import name_features
 from nli_core.training.dataset import Dataset
 from nli_core.training.matrices import build_matrix
 
@@ -68,7 +70,7 @@ def _candidates(
     found = []
     for label in range(len(data.labels)):
         telling = model.weights[:n_ngrams, label].clip(0) * means[:, label].clip(0)
-        for family, (low, high) in enumerate(zip(bounds, bounds[1:], strict=False)):
+        for family, (low, high) in enumerate(pairwise(bounds)):
             top = low + strongest(telling[low:high], _CANDIDATES)
             part = {"label": label, "family": family, "column": top, "weight": telling[top]}
             found.append(pd.DataFrame(part))

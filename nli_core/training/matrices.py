@@ -1,4 +1,4 @@
-"""Pruning and weighting on a fit's training rows, and the matrices that follow, in compiled code."""
+"""Pruning and weighting on a fit's training rows, and the matrices that follow from them."""
 
 import numpy as np
 from scipy import sparse
@@ -16,8 +16,8 @@ from nli_core.training.settings import MIN_COUNT
 _LOG_COUNTS = np.log1p(np.arange(MOST_OCCURRENCES + 1)).astype(np.float32)
 
 # Beside n-grams of norm 1: the standard deviation of a measure, the value of a prompt, and the
-# norm of all the sentence statistics together.
-_MEASURE_SIZE, _PROMPT_SIZE, _STATISTICS_SIZE = 0.02, 0.05, 0.1
+# norm of all the sentence statistics together. One n-gram of an essay has a value near 0.01.
+_MEASURE_SIZE, _PROMPT_SIZE, _STATISTICS_SIZE = 0.01, 0.02, 0.1
 _MOST_DEVIATIONS = 4
 """Dense features are clipped here, so that a text of unusual length cannot swamp its n-grams."""
 

@@ -31,7 +31,8 @@ def rebuild_dataset(
         name = run.info["corpus"].get("fetch_name")
         remedy = f"Get them with `l1lens fetch {name}`" if name else "Name the corpus with --corpus"
         raise L1LensError(
-            f"This needs the text of every essay, and the run {run.name} lacks {lacking:,}. {remedy}."
+            f"This needs the text of every essay, and the run {run.name} lacks {lacking:,}. "
+            f"{remedy}."
         )
     settings = Settings.recorded(run.info["settings"])
     in_order = [texts[essay_id] for essay_id in run.essays["id"]]

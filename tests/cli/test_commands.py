@@ -1,0 +1,118 @@
+import csv
+import io
+import json
+import signal
+import socket
+import sys
+import warnings
+from types import SimpleNamespace
+
+import pytest
+
+from nli_core import load_run
+from nli_core.cli import launching, main
+from tests.synthetic import SIGNALS
+
+TEXT = "Nowadays, my friend likes 😀.\r\nNowadays, a student sells the lamp."
+
+
+@pytest.fixture
+def l1lens(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["l1lens", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with warnings.catch_warnings(), pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return run
+
+
+def test_inspect(l1lens, tiny_corpus):
+    found = json.loads(l1lens("inspect", tiny_corpus, "--json").out)
+    expected = {"essays": 60, "writers": 60, "labels": dict.fromkeys(SIGNALS, 15), "skipped": {}}
+    assert {key: found[key] for key in expected} == expected
+    assert "B2" in l1lens("inspect", tiny_corpus, "--l1-column", "level").out.split("L1 ")[-1]
+
+
+def test_train_keeps_results_and_progress_apart(l1lens, tiny_corpus):
+    done = l1lens("train", tiny_corpus, "--out", "run", "--folds", 2, "--no-rfe", "--no-text")
+    assert done.status == 0
+    assert "ensemble" in done.out and "Fitting" not in done.out and "Fitting" in done.err
+    run = load_run("run")
+    assert set(run.essays["fold"]) == {0, 1} and run.rankings is None and not run.texts()
+    assert l1lens("rfe", "run", "--corpus", tiny_corpus).status == 0
+    assert set(load_run("run").rankings["task"]) == {"document", "sentence"}
+
+
+def test_score_json_from_a_file_and_from_standard_input(l1lens, tiny_run, tmp_path):
+    (tmp_path / "é 1.txt").write_bytes(TEXT.encode())
+    done = l1lens("score", "é 1.txt", "-", "--run", tiny_run.path, "--json", stdin=TEXT.encode())
+    first, second = map(json.loads, done.out.splitlines())
+    assert (done.status, first.pop("file"), second.pop("file")) == (0, "é 1.txt", "-")
+    assert first == second and first["predicted"] == "Polish"
+    assert [TEXT[one["start"] : one["end"]] for one in first["sentences"]] == TEXT.split("\r\n")
+    assert set(first["sentences"][0]) == {"text", "start", "end", "predicted", "probabilities"}
+
+
+def test_one_bad_file_does_not_stop_the_rest(l1lens, tiny_run, tmp_path):
+    for name, content in {"a.pdf": "not a PDF", "=b.txt": TEXT, "c.txt": " "}.items():
+        (tmp_path / name).write_text(content, encoding="utf-8")
+    done = l1lens("score", "absent.txt", ".", "--run", tiny_run.path, "--csv")
+    rows = {row["file"]: row for row in csv.DictReader(io.StringIO(done.out.lstrip("\ufeff")))}
+    assert done.status == 2 and done.err.count("Error:") == 3
+    assert rows.pop("'=b.txt")["predicted"] == "Polish"
+    assert len(rows) == 3 and all(row["error"] for row in rows.values())
+
+
+def test_text_cannot_steer_the_terminal(l1lens, tiny_run):
+    done = l1lens("score", "-", "--run", tiny_run.path, stdin=b"I like [red]it \x1b[2J a lot.")
+    assert "[red]it" in done.out and "\x1b" not in done.out
+    assert "no basis for decisions about a person" in done.err
+
+
+def test_report(l1lens, tiny_run, tmp_path):
+    assert json.loads(l1lens("report", tiny_run.path, "--json").out)
+    assert "Macro-F1" in l1lens("report", tiny_run.path).out
+    assert l1lens("report", tiny_run.path, "--html", "out/report.html").out == ""
+    assert "<svg" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_import(l1lens, tmp_path):
+    (tmp_path / "llm.csv").write_text("id,gold,predicted\n1,de,de\n2,pl,de\n3,pl,pl\n4,de,de\n")
+    done = l1lens("import", "llm.csv", "--out", "run", "--name", "llm")
+    assert done.status == 0 and done.out.splitlines()[1].split()[:3] == ["llm", "4", "0.750"]
+    assert "no weights" in l1lens("score", "-", "--run", "run", stdin=b"Some words.").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "absent.csv", "--out", "run"], "absent.csv"),
+        (["report", "absent"], "There is no run"),
+        (["score", "-"], "empty"),
+        (["fetch", "toefl"], "kupa-keys"),
+        (["dashboard", "--runs", "absent"], "not a folder"),
+    ],
+)
+def test_a_mistake_is_one_message_and_status_2(l1lens, arguments, message):
+    done = l1lens(*arguments)
+    assert (done.status, done.out) == (2, "")
+    assert message in done.err and len(done.err.splitlines()) == 1
+
+
+def test_the_dashboard_listens_on_loopback_and_names_a_busy_port(l1lens, monkeypatch, tmp_path):
+    started = []
+    monkeypatch.setattr(launching.os, "execve", lambda *call: started.extend(call) or sys.exit(0))
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        assert "Choose another --port" in l1lens("dashboard", "--port", port).err
+    assert l1lens("dashboard", "--port", port, "--runs", ".").status == 0
+    _, command, environment = started
+    assert {"--server.address=127.0.0.1", f"--server.port={port}"} <= set(command)
+    assert environment["L1LENS_RUNS"] == str(tmp_path.resolve())
+    assert "L1LENS_ALLOW_TRAINING" not in environment

@@ -1,0 +1,88 @@
+"""The shipped run, and the real corpora."""
+
+import csv
+import shutil
+
+import numpy as np
+import pytest
+from sklearn.metrics import f1_score, recall_score
+
+import nli_core
+from nli_core.analysis.calibration import expected_calibration_error
+from nli_core.report import build_report
+
+KUPA = "KUPA-KEYS-META.csv"
+
+
+def macro_f1(run, model):
+    rows = run.predictions(model)
+    return f1_score(rows["gold"], rows["predicted"], average="macro")
+
+
+def test_the_shipped_run_meets_its_targets():
+    run = nli_core.load_run()
+    assert (len(run.essays), len(run.labels)) == (853, 8)
+    document = run.predictions("document")
+    assert macro_f1(run, "document") >= 0.30
+    assert recall_score(document["gold"], document["predicted"], average=None).min() > 0
+    assert macro_f1(run, "ensemble") > max(macro_f1(run, m) for m in ("document", "baseline-chars"))
+    assert expected_calibration_error(run.predictions("ensemble"), run.labels) <= 0.06
+    assert run.rankings.groupby(["task", "bin"]).size().tolist() == [100] * 800
+
+
+def test_the_shipped_run_is_small_credited_and_holds_no_text():
+    run = nli_core.load_run()
+    assert sum(file.stat().st_size for file in run.path.iterdir()) < 30_000_000
+    assert run.table("texts") is None
+    notice = (run.path / "NOTICE.md").read_text(encoding="utf-8")
+    assert "Velentzas" in notice and "CC BY-NC-SA 4.0" in notice
+
+
+@pytest.mark.corpus
+def test_essays_are_joined_back_by_id_and_checksum(real_corpus, tmp_path, monkeypatch):
+    source = real_corpus(KUPA)
+    monkeypatch.setenv("L1LENS_CORPORA", str(tmp_path))
+    monkeypatch.setenv("L1LENS_CACHE", str(tmp_path / "cache"))
+    run = nli_core.load_run()
+    assert run.texts() == {}
+    shutil.copyfile(source, tmp_path / KUPA)
+    assert len(run.texts()) == 853
+
+    with source.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    edited = next(row for row in rows if row["id"] in run.texts())
+    edited["answer"] += " Edited."
+    with (tmp_path / KUPA).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(edited))
+        writer.writeheader()
+        writer.writerows(rows)
+    assert set(run.texts()) - set(nli_core.load_run().texts()) == {edited["id"]}
+
+
+@pytest.mark.corpus
+def test_this_version_reproduces_a_shipped_prediction(real_corpus):
+    """Fails when a change to features or training has left the shipped run out of date."""
+    real_corpus(KUPA)
+    run = nli_core.load_run()
+    for model in ("ensemble", "document"):
+        essay = run.essays["id"].iloc[0]
+        again = run.explain_held_out(essay, model=model, refit=True)
+        assert again.score == pytest.approx(
+            run.explain_held_out(essay, model=model).score, abs=0.02
+        )
+
+
+@pytest.mark.corpus
+@pytest.mark.filterwarnings("ignore::nli_core.errors.L1LensWarning")
+def test_merlin_trains_in_german_and_its_task_leak_is_found(real_corpus, tmp_path):
+    merlin = real_corpus("merlin-text-v1.2-german.zip")
+    run = nli_core.train(merlin, tmp_path / "run", min_essays=30, rfe=False, progress=False)
+    assert (len(run.essays), len(run.labels)) == (606, 9)
+    assert macro_f1(run, "ensemble") > max(macro_f1(run, m) for m in ("document", "baseline-chars"))
+    score = run.score(
+        "Liebe Anna, ich wohne jetzt in einer kleinen Stadt. Kommst du mich besuchen?"
+    )
+    assert len(score.sentences) == 2 and np.isclose(sum(score.probabilities.values()), 1)
+    assert not any("does not look like" in warning for warning in score.warnings)
+    prompt_check = build_report(run)["audit"][0]
+    assert prompt_check["status"] == "warning"

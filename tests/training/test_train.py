@@ -1,0 +1,157 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.preprocessing import normalize
+
+import nli_core
+from nli_core import L1LensError
+from nli_core.corpus import Corpus
+from nli_core.errors import L1LensWarning
+from nli_core.models.recipes import RECIPES
+from nli_core.training import add_rankings
+from nli_core.training.matrices import build_matrix, fit_weighting
+from nli_core.training.rebuilding import rebuild_dataset
+from tests.synthetic import SIGNALS, make_essays
+
+TABLES = ("documents", "sentences", "rankings")
+
+
+def assert_same(run, other, tables=TABLES):
+    for name in tables:
+        pd.testing.assert_frame_equal(run.table(name), other.table(name), check_exact=True)
+
+
+def test_the_run_has_the_fixed_files_and_columns(tiny_run):
+    p = [f"p_{label}" for label in SIGNALS]
+    expected = {
+        "documents": ["id", "writer", "fold", "model", "gold", "predicted", "n_tokens", *p],
+        "sentences": ["id", "index", "start", "end", "n_tokens", "gold", "predicted", *p],
+        "rankings": ["task", "rank", "bin", "family", "feature"],
+    }
+    for name, columns in expected.items():
+        assert set(columns) <= set(pq.read_schema(tiny_run.path / f"{name}.parquet").names)
+    assert json.loads((tiny_run.path / "run.json").read_text())["format"] == 1
+    assert {file.suffix for file in tiny_run.path.iterdir()} == {".json", ".parquet", ".npz"}
+    assert tiny_run.documents.groupby("model")["id"].nunique().tolist() == [60] * 10
+    np.testing.assert_allclose(tiny_run.documents[p].sum(axis=1), 1)
+    tokens = tiny_run.sentences.groupby("id")["n_tokens"].sum()
+    assert tokens.to_dict() == tiny_run.essays.set_index("id")["n_tokens"].to_dict()
+
+
+def test_rankings_and_markers_find_the_planted_words(tiny_run):
+    for _, ranked in tiny_run.rankings.groupby("task"):
+        assert ranked["rank"].tolist() == list(range(1, len(ranked) + 1))
+        assert (ranked["bin"] == (ranked["rank"] - 1) // 100 + 1).all()
+    words = tiny_run.rankings.query("task == 'sentence' and family == 'word'").set_index("feature")
+    markers = tiny_run.table("markers").query("family == 'word'")
+    texts = tiny_run.essays.assign(text=tiny_run.essays["id"].map(tiny_run.texts()))
+    for label, word in SIGNALS.items():
+        assert words.loc[word, "l1"] == label
+        assert words.loc[word, "rank"] < words["rank"].quantile(0.25)
+        marker = markers[markers["l1"] == label].iloc[0]
+        assert word in marker["feature"]
+        users = texts[texts["text"].str.contains(marker["feature"].replace(" ,", ","))]
+        assert marker[f"w_{label}"] == (users["gold"] == label).sum()
+
+
+def test_one_job_and_a_later_ranking_give_the_same_run(tiny_run, tiny_corpus, tmp_path):
+    options = {"rfe": False, "keep_text": False, "jobs": 1, "progress": False}
+    run = nli_core.train(tiny_corpus, tmp_path / "run", **options)
+    assert run.rankings is None and not run.texts()
+    with pytest.raises(L1LensError, match="--corpus"):
+        add_rankings(run.path, progress=False)
+    assert_same(add_rankings(run.path, tiny_corpus, jobs=1, progress=False), tiny_run)
+
+
+def test_an_interrupted_ranking_resumes(tiny_run, tiny_corpus, tmp_path):
+    steps = []
+
+    def watch(stage, done, total):
+        if stage == "Ranking document features":
+            steps.append(done)
+            if len(steps) == 20:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        nli_core.train(tiny_corpus, tmp_path / "run", jobs=1, progress=watch)
+    assert not (tmp_path / "run").exists()
+    assert_same(nli_core.train(tiny_corpus, tmp_path / "run", progress=watch), tiny_run)
+    assert steps[20] == steps[19] > 0
+    assert not list(tmp_path.glob(".*rfe*"))
+
+
+def test_a_dask_cluster_gives_the_same_predictions(tiny_run, tiny_corpus, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    monkeypatch.setattr("nli_core.annotate.cache.cache_dir", lambda: tmp_path)
+    cluster = distributed.LocalCluster(
+        host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0"
+    )
+    with cluster, distributed.Client(cluster) as client, distributed.get_task_stream(client) as log:
+        address = cluster.scheduler_address
+        run = nli_core.train(tiny_corpus, tmp_path / "run", scheduler=address, progress=False)
+    assert_same(run, tiny_run)
+    ran = " ".join(str(task["key"]) for task in log.data)
+    assert "_parse_packed" in ran and "_fit_split" in ran
+
+
+def test_liblinear_agrees_with_the_native_solver(tiny_run, tiny_corpus, tmp_path):
+    options = {"solver": "liblinear", "rfe": False, "progress": False}
+    run = nli_core.train(tiny_corpus, tmp_path / "run", **options)
+    for model in ("document", "sentence", "stacked"):
+        a, b = (one.predictions(model).filter(like="p_").to_numpy() for one in (run, tiny_run))
+        assert 0 < np.abs(a - b).mean() < 0.005
+
+
+def test_weighting_matches_scikit_learn_on_the_training_rows(tiny_run):
+    data, plan = rebuild_dataset(tiny_run, tiny_run.texts())
+    recipe, split = RECIPES["baseline-words"], plan.held_out[0].split
+    train, test = np.flatnonzero(split.train), np.flatnonzero(split.test)
+    weighting = fit_weighting(data, recipe, train, data.essays.dense)
+    names = [data.vocabulary.name(number)[1] for number in weighting.ids]
+
+    counter = CountVectorizer(token_pattern=r"\w+|\S", lowercase=False, vocabulary=names)
+    counts = counter.transform(tiny_run.essays["id"].map(tiny_run.texts()))
+    idf = TfidfTransformer().fit(counts[train]).idf_
+    expected = normalize(counts[test].log1p() @ sparse.diags(np.sqrt(idf)))
+    found = build_matrix(data, recipe, weighting, test, data.essays.dense)
+    np.testing.assert_allclose(found.toarray(), expected.toarray(), atol=1e-6)
+
+
+ESSAYS = make_essays()
+
+
+@pytest.mark.parametrize(
+    ("essays", "options", "message"),
+    [
+        (ESSAYS[:15], {}, "only one L1, German"),
+        (ESSAYS, {"min_essays": 16}, "Lower --min-essays"),
+        ([replace(e, writer=e.l1) for e in ESSAYS], {}, "too few writers for 5 folds"),
+        ([replace(e, prompt=None) for e in ESSAYS], {"group_by": "prompt"}, "--prompt-column"),
+        (ESSAYS, {"folds": 1}, "--folds cannot be 1"),
+        (ESSAYS, {"solver": "fast"}, "native or liblinear"),
+        (ESSAYS, {"jobs": 0}, "--jobs cannot be 0"),
+        (ESSAYS, {"language": "de", "spacy_model": "en_core_web_sm"}, "Change --language"),
+    ],
+)
+def test_impossible_training_is_refused(essays, options, message, tmp_path):
+    with pytest.raises(L1LensError, match=message):
+        nli_core.train(Corpus("generated", essays), tmp_path / "run", progress=False, **options)
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_smallest_corpus_trains_and_says_what_it_left_out(tmp_path):
+    texts = ["Yes.", "No", "Cats sleep.", "?! a", "Hello"]
+    labels = ["A", "A", "B", "B", "C"]
+    essays = [replace(e, text=t, l1=l1) for e, t, l1 in zip(ESSAYS, texts, labels, strict=False)]
+    with pytest.warns(L1LensWarning, match="too few writers for 2 folds.*C 1"):
+        run = nli_core.train(
+            Corpus("c", essays), tmp_path / "r", folds=2, min_essays=1, progress=False
+        )
+    assert run.labels == ["A", "B"] and run.info["corpus"]["small_labels"] == {"C": 1}
+    assert sum(run.score("Dogs run.").probabilities.values()) == pytest.approx(1)
