@@ -209,7 +209,10 @@ def check_names(markers: pd.DataFrame | None, masked: bool = False) -> Check:
     top = markers[markers["rank"] <= TOP_FEATURES]
     names = top[top["is_name"].astype(bool)]
     table = top.groupby("l1")["is_name"].agg(features="size", names="sum", share="mean")
-    table["examples"] = [_name_examples(markers[markers["l1"] == l1]) for l1 in table.index]
+    table["examples"] = [
+        _name_examples(markers[markers["l1"] == l1]) if count else ""
+        for l1, count in table["names"].items()
+    ]
     table = table.reset_index().sort_values("share", ascending=False, kind="stable")
     share, most = len(names) / len(top), table.iloc[0]
     summary = (
@@ -227,9 +230,9 @@ def check_names(markers: pd.DataFrame | None, masked: bool = False) -> Check:
 
 
 def _name_examples(markers: pd.DataFrame, most: int = 3) -> str:
-    """The strongest names, as whole words where there are any, without the parts of one another."""
+    """The strongest names, as single words where there are any, without the parts of one another."""
     names = markers[markers["is_name"].astype(bool)].sort_values("rank")
-    whole = names["family"].isin(["word", "lemma"])
+    whole = names["family"].isin(["word", "lemma"]) & ~names["feature"].str.contains(" ")
     shown: list[str] = []
     for row in (names[whole] if whole.any() else names).to_dict("records"):
         name = visible(row["family"], row["feature"])

@@ -80,7 +80,7 @@ def set_quality(
         mean_size=pd.Series(size).groupby(scored.gold).mean(),
     )[["label", "n", "coverage", "low", "high", "mean_size"]].reset_index(drop=True)
     sizes = pd.Series(weight).groupby(size).agg(n="size", share="sum")
-    sizes = sizes.reindex(range(1, size.max() + 1), fill_value=0)
+    sizes = sizes.reindex(range(1, max(size.max(), min(len(labels), 4)) + 1), fill_value=0)
     return SetQuality(
         target=coverage,
         threshold=_threshold(reach, scored.gold, coverage),
