@@ -230,7 +230,7 @@ def check_names(markers: pd.DataFrame | None, masked: bool = False) -> Check:
 
 
 def _name_examples(markers: pd.DataFrame, most: int = 3) -> str:
-    """The strongest names, as single words where there are any, without the parts of one another."""
+    """The strongest names, as single words where there are any, none a part of another."""
     names = markers[markers["is_name"].astype(bool)].sort_values("rank")
     whole = names["family"].isin(["word", "lemma"]) & ~names["feature"].str.contains(" ")
     shown: list[str] = []
