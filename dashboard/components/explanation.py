@@ -18,10 +18,11 @@ from nli_core.charts.essay import waterfall
 from nli_core.results import Contribution, Explanation, Score, Verdict
 from nli_core.runs import Run
 
-ABOUT_BIAS = "The bias is the model's lean between the two before it reads anything."
+ABOUT_BIAS = "The bias is the log-odds of an average training text, from which all else counts."
 
 _LISTED = 10
 _WIDEST = 20
+_SHORT_TEXT = 500
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def ask(run: Run, score: Score, memory: Memory, gold: str | None = None) -> Ques
             scopes = ["The whole essay", f"Sentence {sentence + 1}"]
             key = memory.key("scope", sentence)
             scope = st.segmented_control(
-                "Explain", scopes, default=scopes[1], required=True, key=key
+                "Explain", scopes, default=scopes[1], required=True, key=key, size="large"
             )
             sentence = sentence if scope == scopes[1] else None
         verdict = score if sentence is None else score.sentences[sentence]
@@ -75,9 +76,9 @@ def explanation(
     listed = found.features[:_LISTED]
     st.markdown(_what_is_explained(found, sentence))
     left, right = st.columns([5, 4], gap="medium")
+    own = None if sentence is None else score.sentences[sentence]
     with left:
         if score.text:
-            own = None if sentence is None else score.sentences[sentence]
             chosen = [f for f in listed if str(f.feature_id) == memory.feature]
             highlighted(
                 score.text,
@@ -90,7 +91,7 @@ def explanation(
             st.caption(_about_highlights(found))
     with right:
         _strongest(score.text, found, listed, colours, memory)
-    with st.container() if score.text else left:
+    with left if len((own or score).text) < _SHORT_TEXT else st.container():
         parts = running_total(found.bias, found.families)
         shell.show_chart(
             waterfall(parts, found.label, found.against, run.labels),
@@ -121,7 +122,7 @@ def _about_highlights(found: Explanation) -> str:
     source = "Every feature" if found.complete else f"Each of the {len(found.features)} strongest"
     return (
         f"{source} shares its value among the words that it covers; shades are relative to this "
-        "text. Measures, the prompt and sentence scores belong to no word."
+        "text. Measures, the prompt, sentence scores and whatever the text lacks belong to no word."
     )
 
 
@@ -158,6 +159,7 @@ def _strongest(
     st.caption(
         f"These features ({signed(shown)}), all others ({signed(rest)}) and the bias "
         f"({signed(found.bias)}) add up to **{signed(shown + rest + found.bias)}**."
+        + " A common feature can also count by being rarer here than usual."
         + (" Select one to find it in the text." if text else "")
     )
     with download_row():
@@ -165,11 +167,11 @@ def _strongest(
 
 
 def _example(text: str, feature: Contribution) -> str:
-    """The feature's first occurrence, widened to whole words."""
+    """The feature's first occurrence, widened to whole words, in its own direction."""
     if not text or not feature.spans:
         return ""
     start, end = feature.spans[0]
     before = re.split(r"\s", text[max(start - _WIDEST, 0) : start])[-1]
     after = re.split(r"\s", text[end : end + _WIDEST])[0]
     example = excerpt(before + text[start:end] + after, 50)
-    return "" if example == feature.feature else f"in “{example}”"
+    return "" if example == feature.feature else f"in “\u2068{example}\u2069”"

@@ -53,6 +53,11 @@ def item_list(
         shell.offer_text(run, f"{key}-text")
         return
     with st.container(border=True):
+        if model in run.sentence_models[1:]:
+            st.caption(
+                f"**{shell.md(model)}** takes this sentence for {shell.md(current['predicted'])}. "
+                f"The sentence scores below are those of **{shell.md(run.sentence_models[0])}**."
+            )
         held_out(run, current["id"], model, _sentence(run, model, current))
 
 

@@ -11,11 +11,13 @@ from dashboard.components.memory import memory_of
 from dashboard.components.new_text import answer_for, new_text, track_record
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.shell.display import download_button, download_row
+from nli_core.analysis.wording import listed
 from nli_core.charts import palette
 from nli_core.runs import Run
 from nli_core.scoring.batch import FileResult, results_table, score_files
 
 _PAGE = 15
+_NAMED = 3
 
 
 def many_files(run: Run, model: str, answer: DeltaGenerator) -> None:
@@ -94,15 +96,15 @@ def _summary(results: list[FileResult], model: str) -> str:
     scores = [result.score for result in results if result.score is not None]
     sentence = (
         f"The **{shell.md(model)}** model scored {len(scores):,} of {len(results):,} "
-        f"file{'' if len(results) == 1 else 's'}."
+        f"file{'' if len(results) == 1 else 's'}"
     )
-    for label, n in Counter(score.predicted for score in scores).most_common(1):
-        unclear = sum(not score.is_clear for score in scores)
-        sentence += (
-            f" Its commonest answer is **{shell.md(label)}** ({n:,}), and it has no clear answer "
-            f"for {unclear:,}."
-        )
-    return sentence
+    answers = Counter(score.predicted for score in scores if score.is_clear)
+    parts = [f"**{shell.md(label)}** for {n:,}" for label, n in answers.most_common(_NAMED)]
+    if others := sum(n for _, n in answers.most_common()[_NAMED:]):
+        parts.append(f"another L1 for {others:,}")
+    if unclear := len(scores) - answers.total():
+        parts.append(f"no clear answer for {unclear:,}")
+    return f"{sentence}: {listed(parts)}." if parts else f"{sentence}."
 
 
 def _row(run: Run, result: FileResult) -> list[Cell | str]:

@@ -139,7 +139,7 @@ def _closer_look(run: Run, score: Score, memory: Memory) -> None:
         found = memory.result(
             (score.model, question),
             lambda: run.explain(
-                score.text,
+                score,
                 question.label,
                 question.against,
                 model=score.model,

@@ -65,6 +65,7 @@ _RELATIONS = {
     "relcl": "relative clause",
     "xcomp": "open complement",
 }
+_MASKED = {"CD": "number", "JJ": "adjective", "NN": "noun", "RB": "adverb", "VB": "verb"}
 _SHAPES = str.maketrans({"a": "word", "A": "Word", "0": "123"})
 
 
@@ -75,6 +76,10 @@ def plain(family: str, feature: str) -> str:
         return ", ".join(f"{_TAGS.get(tag, tag)} before “{lemma}”" for tag, _, lemma in pairs)
     if family == "habit":
         feature = feature.translate(_SHAPES)
+    elif family == "skeleton":
+        feature = re.sub(
+            r"\b(CD|JJ|NN|RB|VB)[A-Z]*", lambda tag: f"‹{_MASKED[tag[1]]} {tag[0]}›", feature
+        )
     elif family in ("pos", "etymology") or family.startswith("dep-"):
         names = _TAGS if family == "pos" else _RELATIONS
         joined = feature if family == "dep-path" else feature.replace(" ", " + ")

@@ -52,6 +52,7 @@ def test_short_names_stay_distinct():
         ("pos-lemma", "ADP+the NUM++", "preposition before “the”, number before “+”"),
         ("dep-path", "ROOT > sb", "the chain of relations “main verb > sb”"),
         ("dep-subtree", "det [cc]", "the sibling relations “determiner + [conjunction]”"),
+        ("skeleton", "the NNS of", "the pattern “the ‹noun NNS› of”"),
         ("habit", "a ,A", "the typing pattern “word␣,Word”"),
     ],
 )
