@@ -7,6 +7,8 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from nli_core.features.lexicon import lexicon
+
 MASK = "▯"
 
 # Names that writers often leave in lower case, and that are neither a country nor a language.
@@ -18,6 +20,12 @@ _PLACES = """
     africa america asia britain england europe holland korea scotland uk usa wales
     african american arab asian british european iranian mandarin scottish swiss
 """
+# The formulas of letters, which taggers often take for proper nouns.
+_GREETINGS = frozenset(
+    {"dear", "hello", "hi", "madam", "regards", "sincerely", "sir", "yours"}
+    | {"damen", "freundlichen", "geehrte", "gruss", "gruß", "grüsse", "grüssen", "grüße", "grüßen"}
+    | {"hallo", "herren", "liebe", "lieber", "tschüss"}
+)
 _DEMONYM_ENDINGS = {
     "en": ("n", "an", "ian", "ese", "i", "ns", "ans", "ians"),
     "de": ("e", "er", "es", "en", "em", "s"),
@@ -50,9 +58,17 @@ def find_names(
 ) -> np.ndarray:
     """Which tokens are names, given each one's index in `words` and whether it is tagged PROPN.
 
-    The tag alone is not enough, because taggers also give it to misspelled words.
+    The tag alone is not enough, because taggers also give it to misspelled words and to capitals.
     """
-    known = _gazetteer(language)
-    listed = np.array([word.lower() in known for word in words], dtype=bool)
-    capitalised = np.array([word[0].isupper() for word in words], dtype=bool)
-    return listed[codes] | (proper & capitalised[codes])
+    names, ordinary = _gazetteer(language), lexicon(language)
+
+    def could_be_name(word: str) -> bool:
+        lower = word.lower()
+        shouted = word.isupper() and lower in ordinary.frequencies
+        return word[0].isupper() and not (
+            shouted or lower in ordinary.common or lower in _GREETINGS
+        )
+
+    listed = np.array([word.lower() in names for word in words], dtype=bool)
+    possible = np.array([could_be_name(word) for word in words], dtype=bool)
+    return listed[codes] | (proper & possible[codes])
