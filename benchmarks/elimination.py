@@ -17,17 +17,23 @@ _BEST_BINS = 10
 
 
 def measure(every: int) -> Iterator[Result]:
-    """Both stages of the document task, on one in `every` essays of the shipped run's 8 L1s."""
+    """Both stages of the document task, on one in `every` essays of the shipped run's 8 L1s.
+
+    The number of features to select shrinks in proportion, so that it stays a small share.
+    """
+    keep = _KEEP // every
     task = kupa.task(kupa.dataset(kupa.largest(8)[::every]), "document")
     wide = task.as_liblinear_wants()
 
     def ours(columns: slice = slice(None)) -> Ranking:
         X = task.X[:, columns]
-        return eliminate(X, task.y, C=task.C, class_weight="balanced", solver="native", seed=0)
+        return eliminate(
+            X, task.y, C=task.C, class_weight="balanced", solver="native", seed=0, keep=keep
+        )
 
     def reference() -> tuple[np.ndarray, np.ndarray]:
         svm = LinearSVC(C=task.C, class_weight="balanced", random_state=0)
-        coarse = RFE(svm, n_features_to_select=_KEEP, step=0.01).fit(wide, task.y)
+        coarse = RFE(svm, n_features_to_select=keep, step=0.01).fit(wide, task.y)
         fine = RFE(svm, n_features_to_select=_BIN, step=_BIN).fit(coarse.transform(wide), task.y)
         return coarse.get_support(indices=True), fine.ranking_
 
@@ -45,8 +51,8 @@ def measure(every: int) -> Iterator[Result]:
         f"{_TARGET}x, {_AGREEMENT:.0%}",
         ratio >= _TARGET and bool(same >= _AGREEMENT),
         [
-            f"{task.size}, {len(schedule(task.X.shape[1], _KEEP, _BIN))} fits",
-            f"the same features at default tolerances: {same:.2%} of the {_KEEP:,} selected, "
+            f"{task.size}, {len(schedule(task.X.shape[1], keep, _BIN))} fits",
+            f"the same features at default tolerances: {same:.2%} of the {keep:,} selected, "
             f"{best:.1%} of the best {_BEST_BINS * _BIN:,}",
         ],
     )

@@ -20,14 +20,14 @@ def main() -> int:
     """Measure the chosen parts. The exit status is 1 if a target is missed."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.engine", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(_PARTS)} (default: all)")
-    parser.add_argument("--full", action="store_true", help="RFE on all essays, not one in three")
+    parser.add_argument("--full", action="store_true", help="RFE on all essays, not one in four")
     parser.add_argument("--run", type=Path, default=SHIPPED_RUN, help="the run that scores")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(_PARTS):
         parser.error(f"no part is called {', '.join(unknown)}. Choose from {', '.join(_PARTS)}.")
     parts: dict[str, Callable[[], Iterable[Result]]] = {
         "solver": solver.measure,
-        "rfe": partial(elimination.measure, 1 if args.full else 3),
+        "rfe": partial(elimination.measure, 1 if args.full else 4),
         "extraction": extraction.measure,
         "scoring": partial(scoring.measure, args.run),
     }

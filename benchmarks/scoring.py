@@ -17,15 +17,14 @@ _WORDS, _ESSAYS = 400, 20
 
 
 def measure(run_folder: Path) -> Iterator[Result]:
-    """The mean over the essays nearest to 400 words, with every model loaded."""
-    texts = [essay.text for essay in kupa.largest(8)]
-    texts = sorted(texts, key=lambda text: abs(len(text.split()) - _WORDS))[:_ESSAYS]
+    """Mean over texts of 400 words, cut from the corpus's shorter essays, with models loaded."""
+    words = [word for essay in kupa.largest(8) for word in essay.text.split()]
+    texts = [" ".join(words[at : at + _WORDS]) for at in range(0, _ESSAYS * _WORDS, _WORDS)]
     run = load_run(run_folder)
     run.score(texts[0])
     nlp = load(parser_of(run).folder)
     times = [fastest(partial(run.score, text), partial(nlp, text), rounds=5) for text in texts]
     ours, reference = np.mean(times, axis=0).tolist()
-    words = np.mean([len(text.split()) for text in texts])
     yield Result(
         "Scoring an essay",
         ours,
@@ -33,5 +32,5 @@ def measure(run_folder: Path) -> Iterator[Result]:
         f"{ours / reference:.2f}x spaCy's time",
         f"at most {_TARGET}x",
         ours <= _TARGET * reference,
-        [f"{len(texts)} essays of {words:.0f} words; spaCy runs {', '.join(nlp.pipe_names)}"],
+        [f"{len(texts)} texts of {_WORDS} words; spaCy runs {', '.join(nlp.pipe_names)}"],
     )
