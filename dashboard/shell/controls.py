@@ -16,7 +16,7 @@ def choose(
     label: str, options: Sequence[str], key: str, default: str | None = None, **extra: Any
 ) -> str:
     """One of a list, which may hold users' text. The default is the first unless named."""
-    index = list(options).index(default) if default in options else 0
+    index = next((place for place, option in enumerate(options) if option == default), 0)
     _keep_url_true(key, options, options[index])
     return st.selectbox(label, options, index, key=key, bind="query-params", **extra)
 
@@ -38,7 +38,7 @@ def switch(
     label: str, options: Sequence[str], key: str, default: str | None = None, **extra: Any
 ) -> str:
     """One of a few fixed words, all in view. They are Markdown, so never users' text."""
-    default = default if default in options else options[0]
+    default = default if default is not None and default in options else options[0]
     extra.setdefault("size", "large")  # As tall as the boxes beside it.
     chosen = st.segmented_control(
         label, options, default=default, required=True, key=key, bind="query-params", **extra

@@ -45,11 +45,17 @@ def show_chart(
                 drawn.padding = {"top": 2, "right": 2, "bottom": 5, "left": 2}
             if drawn.config is alt.Undefined:  # Its theme pushes the first row's name off centre.
                 drawn.config = {"axisY": {"labelFlush": False}}
+            extra.setdefault("width", "stretch")
             with ALTAIR_LOCK:
-                event: Any = st.altair_chart(drawn, alt=description, **{"width": "stretch"} | extra)
+                event: Any = st.altair_chart(drawn, alt=description, **extra)
         else:  # Plotly draws its own image, with the zoom applied, from its toolbar.
             image = {"format": "svg", "filename": name}
-            config = {"displaylogo": False, "displayModeBar": True, "toImageButtonOptions": image}
+            config = {
+                "displaylogo": False,
+                "displayModeBar": True,
+                "modeBarButtons": [["toImage", "resetScale2d"]],
+                "toImageButtonOptions": image,
+            }
             event = st.plotly_chart(chart, config=config, alt=description, **extra)
         with download_row():
             if isinstance(chart, alt.TopLevelMixin):
@@ -103,7 +109,7 @@ def show_table(
 ) -> Any:
     """Show a table as `st.dataframe` does. The CSV holds `data` if given, else the table."""
     with st.container(gap=None):
-        options = {"hide_index": True, "placeholder": "–"} | extra
+        options: dict[str, Any] = {"hide_index": True, "placeholder": "–"} | extra
         event = st.dataframe(table, alt=description, **options)
         with download_row():
             csv_button(table if data is None else data, name)

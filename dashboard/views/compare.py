@@ -1,17 +1,16 @@
 """Any two models, from one run or two: what was fixed, what was broken, and is it noise?"""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from dashboard import shell
 from dashboard.components.item_list import item_list
 from dashboard.shell import md
 from dashboard.shell.navigation import VIEWS
-from nli_core.analysis import comparison, confusion, pairing
+from nli_core.analysis import comparison
 from nli_core.analysis.notation import percent, points, score, signed
+from nli_core.analysis.pairing import Study, pair, study
 from nli_core.analysis.wording import counted, listed, p_text
 from nli_core.charts.confusion import changes_chart, difference_chart
 from nli_core.runs import OUTSIDE, Run
@@ -24,51 +23,18 @@ OUTCOMES = {
 }
 
 
-@dataclass(frozen=True)
-class Study:
-    """Two models' rows, the same rows as they are counted (by L1 or by family), and the tests."""
-
-    rows: pairing.Pairing
-    counted: pairing.Pairing
-    macro_f1: comparison.Difference
-    accuracy: comparison.Difference
-    outcomes: pd.Series
-    cells: pd.DataFrame
-
-
 @st.cache_resource(max_entries=6, show_spinner=False, hash_funcs={Run: lambda run: run.stamp})
-def study(run_a: Run, a: str, run_b: Run, b: str, restrict: bool, by_family: bool) -> Study | None:
+def compared(
+    run_a: Run, a: str, run_b: Run, b: str, restrict: bool, by_family: bool
+) -> Study | None:
     """Compare two models; None if they have no L1 in common. The result is shared: read only."""
     checksums = [run.essays.set_index("id")["checksum"] for run in (run_a, run_b)]
-    rows = pairing.pair(run_a.predictions(a), run_b.predictions(b), checksums)
+    rows = pair(run_a.predictions(a), run_b.predictions(b), checksums)
     if not rows.labels:
         return None
     labels = [label for label in run_a.labels if label in run_b.labels]
-    if restrict:
-        rows = replace(
-            rows, a=pairing.choose_among(rows.a, labels), b=pairing.choose_among(rows.b, labels)
-        )
-    first, second = rows.a, rows.b
-    if by_family:
-        (first, _), (second, labels) = (
-            confusion.collapse(each, labels) for each in (first, second)
-        )
-    if rows.paired and (found := comparison.compare(first, second)):
-        macro_f1, accuracy = found.macro_f1, found.accuracy
-        outcomes = comparison.outcomes(first, second)
-    else:
-        macro_f1 = comparison.compare_unpaired(first, second, "macro_f1")
-        accuracy = comparison.compare_unpaired(first, second, "accuracy")
-        outcomes = pd.Series()
-    # Two corpora's writers are different people, even under the same ids.
-    apart = not rows.paired and run_a.stamp != run_b.stamp
-    cells = confusion.difference(
-        first.assign(writer="a" + first["writer"]) if apart else first,
-        second.assign(writer="b" + second["writer"]) if apart else second,
-        labels,
-    )
-    counted_as = pairing.Pairing(first, second, labels, rows.paired)
-    return Study(rows, counted_as, macro_f1, accuracy, outcomes, cells)
+    same_corpus = run_a.stamp == run_b.stamp
+    return study(rows, labels, restrict=restrict, by_family=by_family, same_corpus=same_corpus)
 
 
 def headline(found: Study, a: str, b: str, unit: str) -> str:
@@ -183,23 +149,6 @@ def charts(found: Study, chosen: tuple[str | None, str | None]) -> None:
     )
 
 
-def texts(
-    found: Study, side: int, outcome: str, gold: str | None, predicted: str | None
-) -> pd.DataFrame:
-    """One model's rows that match the controls, with the other model's answer if it has one."""
-    rows, counted_as = found.rows, found.counted
-    inside = [
-        confusion.in_cell(each, counted_as.labels, gold, predicted)
-        for each in (counted_as.a, counted_as.b)
-    ]
-    own, other = (rows.a, rows.b) if side == 0 else (rows.b, rows.a)
-    if not rows.paired:
-        return own[inside[side]]
-    kept = inside[0] != inside[1] if predicted else inside[0]
-    own = own.assign(**{"Other model": other["predicted"], "Outcome": found.outcomes})
-    return own[kept & found.outcomes.isin(OUTCOMES[outcome])]
-
-
 run_a = shell.current_run()
 shell.header(VIEWS["compare"].question)
 answer = st.container()
@@ -229,7 +178,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 sides = [(run_a, a), (run_b, b)]
 titles = [a, b] if name_b == here else [f"{a} ({here})", f"{b} ({name_b})"]
-found = None if (name_b, b) == (here, a) else study(run_a, a, run_b, b, restrict, by_family)
+found = None if (name_b, b) == (here, a) else compared(run_a, a, run_b, b, restrict, by_family)
 if found is None:
     with answer:
         shell.answer(
@@ -250,9 +199,9 @@ st.subheader("The texts", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     paired = found.rows.paired
     outcome = shell.switch("Outcome", list(OUTCOMES), "outcome") if paired else "All"
-    gold = shell.choose_or_none("True", sorted(found.counted.labels), "row", width=160)
+    gold = shell.choose_or_none("True L1", sorted(found.counted.labels), "row", width=160)
     predicted = shell.choose_or_none(
-        "Moved to or from" if paired else "Predicted",
+        "Moved to or from" if paired else "Predicted L1",
         sorted(found.cells["predicted"].unique()),
         "column",
         width=160,
@@ -261,8 +210,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 with above:
     charts(found, (gold, predicted))
 shell.reveal()
-chosen = texts(found, side, outcome, gold, predicted)
+chosen = found.select(side, OUTCOMES[outcome], gold, predicted)
 chosen = chosen.sort_values("confidence", ascending=False, kind="stable")
+chosen = chosen.rename(columns={"other": "Other model", "outcome": "Outcome"})
 with st.container(horizontal=True, vertical_alignment="center"):
     size = f"**{len(chosen):,}** {shell.unit(*sides[side], len(chosen))}"
     st.markdown(f"{size}, the most confident first", width="stretch")

@@ -195,9 +195,9 @@ charts = st.container()
 st.subheader("Inside a cell", anchor=False)
 outside = any((table["predicted"] == OUTSIDE).any() for table in tables.values())
 with st.container(horizontal=True):
-    gold = shell.choose_or_none("True", labels, "gold", width=200)
+    gold = shell.choose_or_none("True L1", labels, "gold", width=200)
     predicted = shell.choose_or_none(
-        "Predicted", labels + [OUTSIDE] * outside, "predicted", width=200
+        "Predicted L1", labels + [OUTSIDE] * outside, "predicted", width=200
     )
     side = shell.choose("By the model", models, "side", width=200)
 with charts:

@@ -39,11 +39,11 @@ def overall(run: Run, model: str, only: list[str]) -> dict[str, Any]:
 
 def finding(unit: str, trend: Effect) -> str:
     """Whether accuracy changes with length, in a sentence."""
-    figures = f"(95% interval {points(trend.low)} to {points(trend.high)})"
-    change = f"{points(trend.value)} points for each doubling of length {figures}"
-    if trend.low > 0 or trend.high < 0:
-        return f"Longer {unit} are **{'easier' if trend.low > 0 else 'harder'}**: {change}."
-    return f"For {unit}, the effect on accuracy is **within noise**: {change}."
+    verdict = "easier" if trend.low > 0 else "harder" if trend.high < 0 else "not clearly easier"
+    return (
+        f"Longer {unit} are **{verdict}**: {points(trend.value)} points of accuracy per doubling "
+        f"(95% interval {points(trend.low)} to {points(trend.high)})."
+    )
 
 
 def section(

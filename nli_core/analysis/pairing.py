@@ -1,12 +1,13 @@
 """Putting two models' predictions on common ground, when they may come from different runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis.comparison import align
+from nli_core.analysis import confusion
+from nli_core.analysis.comparison import Difference, align, compare, compare_unpaired, outcomes
 
 
 @dataclass(frozen=True)
@@ -56,4 +57,59 @@ def choose_among(rows: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     probabilities = rows[[f"p_{label}" for label in labels]].to_numpy()
     best = np.array(labels, dtype=object)[np.nan_to_num(probabilities, nan=-1).argmax(axis=1)]
     kept = rows["predicted"].isin(labels) | np.isnan(probabilities).all(axis=1)
-    return rows.assign(predicted=rows["predicted"].where(kept, best))
+    return rows.assign(
+        predicted=rows["predicted"].where(kept, best),
+        confidence=rows["confidence"].where(kept, np.fmax.reduce(probabilities, axis=1)),
+    )
+
+
+@dataclass(frozen=True)
+class Study:
+    """Two models' rows, the same rows as they are counted (by L1 or by family), and the tests."""
+
+    rows: Pairing
+    counted: Pairing
+    macro_f1: Difference
+    accuracy: Difference
+    outcomes: pd.Series
+    """Empty where the rows are not paired."""
+    cells: pd.DataFrame
+
+    def select(
+        self, side: int, wanted: Sequence[str], gold: str | None, predicted: str | None
+    ) -> pd.DataFrame:
+        """The first (0) or the second (1) model's rows in a line or a cell of the matrix.
+
+        Paired rows are those with a `wanted` outcome and, for a cell, those that entered or left
+        it. They gain the columns `outcome` and `other`, the other model's answer.
+        """
+        inside = [
+            confusion.in_cell(each, self.counted.labels, gold, predicted)
+            for each in (self.counted.a, self.counted.b)
+        ]
+        own, other = (self.rows.b, self.rows.a) if side else (self.rows.a, self.rows.b)
+        if not self.rows.paired:
+            return own[inside[side]]
+        kept = inside[0] != inside[1] if predicted else inside[0]
+        own = own.assign(other=other["predicted"], outcome=self.outcomes)
+        return own[kept & self.outcomes.isin(wanted)]
+
+
+def study(
+    rows: Pairing, labels: list[str], *, restrict: bool, by_family: bool, same_corpus: bool
+) -> Study:
+    """Compare a pairing. `labels` are those that both models know; `restrict` keeps them to it."""
+    if restrict:
+        rows = replace(rows, a=choose_among(rows.a, labels), b=choose_among(rows.b, labels))
+    a, b = rows.a, rows.b
+    if by_family:
+        (a, _), (b, labels) = (confusion.collapse(each, labels) for each in (a, b))
+    if rows.paired and (found := compare(a, b)):
+        macro_f1, accuracy, changes = found.macro_f1, found.accuracy, outcomes(a, b)
+    else:
+        macro_f1, accuracy = (compare_unpaired(a, b, name) for name in ("macro_f1", "accuracy"))
+        changes = pd.Series()
+        if not same_corpus:  # Their writers are different people, even under the same ids.
+            a, b = a.assign(writer="a" + a["writer"]), b.assign(writer="b" + b["writer"])
+    counted = Pairing(a, b, labels, rows.paired)
+    return Study(rows, counted, macro_f1, accuracy, changes, confusion.difference(a, b, labels))

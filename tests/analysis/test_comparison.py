@@ -102,7 +102,19 @@ def test_two_corpora_that_both_count_from_zero_are_not_paired():
 
 def test_choosing_among_shared_labels():
     rows = table("AAA", "CCB").assign(p_A=[0.1, np.nan, 0.1], p_B=[0.3, np.nan, 0.6])
-    assert pairing.choose_among(rows, ["A", "B"])["predicted"].tolist() == ["B", "C", "B"]
+    chosen = pairing.choose_among(rows.assign(confidence=0.6), ["A", "B"])
+    assert chosen["predicted"].tolist() == ["B", "C", "B"]
+    assert chosen["confidence"][0] == 0.3
+
+
+def test_a_changed_cell_holds_what_entered_or_left_it():
+    rows = pairing.pair(table("AAAAB", "BBACB"), table("AAAAB", "BABCB"))
+    found = pairing.study(rows, list("ABC"), restrict=False, by_family=False, same_corpus=True)
+    moved = found.select(1, comparison.OUTCOMES, "A", "B")
+    assert moved[["id", "predicted", "other", "outcome"]].to_numpy().tolist() == [
+        ["1", "A", "B", "fixed"],
+        ["2", "B", "A", "broken"],
+    ]
 
 
 def test_leaderboard_tells_real_differences_from_noise():
