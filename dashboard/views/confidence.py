@@ -67,7 +67,7 @@ def show_curves(run: Run, model: str) -> None:
         st.markdown(
             f"On its most confident {row['coverage']:.0%} of {unit} it is right "
             f"**{row['accuracy']:.0%}** of the time ({row['low']:.0%} to {row['high']:.0%}), "
-            f"against {abstention['accuracy'].iloc[-1]:.0%} on all."
+            f"against {abstention['accuracy'].iloc[-1]:.0%} on all (L1s not weighted)."
         )
         chart = confidence.abstention_chart(abstention, 1 / len(run.labels), unit)
         shell.show_chart(chart, "abstention", "Accuracy against coverage", data=abstention)

@@ -57,7 +57,7 @@ def audit_summary(checks: list[Check]) -> str:
     """The audit in one sentence."""
     made = [check for check in checks if check.status != "cannot be checked"]
     titles = [check.title for check in made if check.status == "warning"]
-    warned = [title if title.startswith("L1") else title.lower() for title in titles]
+    warned = [title[0].lower() + title[1:] for title in titles]
     if warned:
         verb = "raises" if len(warned) == 1 else "raise"
         text = f"{len(warned)} of {counted(len(made), 'check')} {verb} a warning: {listed(warned)}"
@@ -69,7 +69,7 @@ def audit_summary(checks: list[Check]) -> str:
 
 def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check:
     """Whether the prompt alone predicts the L1, so that topic can pass for language."""
-    result = partial(Check, "prompt", "L1 predictable from the prompt")
+    result = partial(Check, "prompt", "The prompt as a clue to the L1")
     prompts = essays["prompt"].nunique()
     if not prompts:
         reason = "The run records no prompts."

@@ -83,6 +83,9 @@ def read_info(path: Path) -> dict[str, Any]:
     for key, kind in _KEYS.items():
         if not isinstance(info.get(key), kind):
             raise damaged(path, f"run.json lacks its “{key}”")
+    for key in ("labels", "models"):
+        if not info[key] or not all(isinstance(name, str) for name in info[key]):
+            raise damaged(path, f"run.json lists no {key}")
     for name in {"essays.parquet", "documents.parquet", *info["files"]}:
         _check_file(path, name, info["files"].get(name))
     return info

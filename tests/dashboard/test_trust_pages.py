@@ -102,7 +102,7 @@ def test_confidence_starts_on_a_model_that_has_probabilities(open_page, tmp_path
 def test_the_audit_leads_with_a_leak_and_its_remedy(open_page, tmp_path):
     rows = answered(LABELS * 30, 0.5, prompt=["*a*", "*a*", "b", "c"] * 30)
     text = said(open_page("audit", write_run(tmp_path / "run", {"document": rows})))
-    assert "raises a warning: L1 predictable from the prompt" in text
+    assert "raises a warning: the prompt as a clue to the L1" in text
     assert "`--group-by prompt`" in text
 
 
