@@ -10,7 +10,6 @@ import streamlit as st
 from nli_core import paths
 from nli_core.errors import L1LensError
 from nli_core.runs import Run, list_runs, load_run
-from nli_core.runs.folder import damaged
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,10 +47,7 @@ def _version(path: Path) -> tuple[tuple[str, int, int], ...]:
 
 @st.cache_resource(max_entries=6, show_spinner=False)
 def _load(path: Path, version: tuple[tuple[str, int, int], ...]) -> Run:
-    run = load_run(path)
-    if not run.models or not run.labels:
-        raise damaged(path, "run.json lists no model or no label")
-    return run
+    return load_run(path)
 
 
 def current_run() -> Run:

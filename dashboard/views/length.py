@@ -114,6 +114,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     bins = st.slider("Number of bins", 2, 20, 8, key="bins", bind="query-params", width=160)
     only = shell.choose_many("True L1", run.labels, "l1s")
 
+st.space("xxsmall")
 findings = []
 default = "document" if "document" in run.models else None
 for title, key, models in (
@@ -139,12 +140,13 @@ st.caption(
     "Bars are 95% intervals from resampling writers. Texts of equal length share a bin, so there "
     "may be fewer bins than asked for. With some L1s chosen, accuracy is their recall, and F1 "
     "still counts other texts that were taken for them. The trend at the top is a least-squares "
-    "fit of accuracy within each L1, and does not depend on the bins."
+    "fit within each L1, so it stays flat where the chart rises only because an easy L1 "
+    "writes longer texts."
 )
 with answer:
-    scope = f"Among writers of {md(listed(only))}: " if only else ""
+    scope = f"Within {md(listed(only)) if only else 'an L1'}, "
     found = " ".join(filter(None, findings))
-    found = found[:1].lower() + found[1:] if scope else found
+    found = found[:1].lower() + found[1:]
     shell.answer(
         scope + found if found else "These predictions have no differing lengths to compare."
     )

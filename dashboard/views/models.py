@@ -7,12 +7,12 @@ from dashboard import shell
 from dashboard.shell import md
 from dashboard.shell.display import download_button, download_row
 from dashboard.shell.navigation import VIEWS
-from nli_core.analysis import leaderboard, published
+from nli_core.analysis import leaderboard, metrics, published
 from nli_core.analysis.notation import score, signed, with_interval
 from nli_core.analysis.wording import counted, p_text
 from nli_core.charts.scores import gap_chart
 from nli_core.export import to_latex
-from nli_core.models.catalogue import MODELS
+from nli_core.models.catalogue import MODELS, SENTENCE
 from nli_core.runs import Run
 
 COLOURS = {leaderboard.BETTER: "green", leaderboard.WORSE: "orange"}
@@ -27,6 +27,12 @@ def board(run: Run, reference: str) -> pd.DataFrame:
         table["model"].isin(list(run.info.get("imported", {}))), ["paper_row", "published"]
     ] = None
     return table
+
+
+@shell.per_run
+def sentence_scores(run: Run) -> dict[str, float]:
+    """The sentence model's scores."""
+    return metrics.summary(run.predictions(SENTENCE))
 
 
 def headline(table: pd.DataFrame, reference: str) -> str:
@@ -89,7 +95,10 @@ if table["difference"].notna().any():
             "compare", {"a": reference, "b": mark["key"], "run_b": None, "grouped": None}
         ),
     )
-    st.caption("Bars are 95% intervals. Click a model to see which essays it fixed and broke.")
+    st.caption(
+        "Bars are 95% intervals. Click a model to see which essays it fixed and broke. "
+        + leaderboard.optimism(run.info)
+    )
 else:
     shell.lacks("To have a model to test against, add its predictions with `l1lens import --into`.")
 
@@ -119,6 +128,13 @@ with st.container(gap=None):
         latex = to_latex(printed, f"{method} {source}")
         download_button("LaTeX", lambda: latex, "table-2.tex", "application/x-tex")
         shell.csv_button(table, "table-2")
+if SENTENCE in run.sentence_models and SENTENCE not in run.info.get("imported", {}):
+    alone = sentence_scores(run)
+    st.markdown(
+        f"On {alone['n']:,} single sentences, the **{SENTENCE}** model has a macro-F1 of "
+        f"{with_interval(alone, 'macro_f1', score)}. The published figure is "
+        f"{published.MACRO_F1[SENTENCE]}."
+    )
 st.caption(md(method) + " The CSV adds accuracy and its paired test.")
 
 with st.expander("What each model is"):

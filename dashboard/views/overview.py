@@ -9,13 +9,12 @@ from dashboard import shell
 from dashboard.shell import md
 from dashboard.shell.navigation import VIEWS
 from nli_core.analysis import confusion, metrics, published
+from nli_core.analysis.leaderboard import optimism
 from nli_core.analysis.notation import percent
 from nli_core.analysis.wording import counted, listed
 from nli_core.charts.confusion import confusions_chart
 from nli_core.charts.scores import TITLES, class_chart, model_chart
 from nli_core.runs import Run
-
-DEVELOPED_ON = ("kupa-keys", "merlin")
 
 
 @shell.per_run
@@ -82,16 +81,11 @@ def models(run: Run, scores: pd.DataFrame, baselines: pd.DataFrame) -> None:
                 data=scores,
             )
     sizes = scores.groupby("unit")["n"].max()
-    tuned_here = (
-        "ensemble" in run.scoring_models and run.info["corpus"].get("layout") in DEVELOPED_ON
-    )
     st.caption(
         f"On {listed([f'{n:,} {unit}' for unit, n in sizes.items()])}"
         f"{' (yellow)' if run.sentence_models else ''}. Bars are 95% intervals from resampling "
         f"writers. “Majority” answers {md(baselines.loc['majority', 'label'])} for every essay. "
-        "Macro-F1 counts each L1 equally, whatever its size."
-        + " The ensemble was developed on this corpus, so its figures are somewhat optimistic."
-        * tuned_here
+        "Macro-F1 counts each L1 equally, whatever its size. " + optimism(run.info)
     )
 
 

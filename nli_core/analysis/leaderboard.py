@@ -1,6 +1,7 @@
 """The paper's Table 2 for a run: every model against a reference, beside the published figures."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from nli_core.analysis.notation import p_value, score, signed, with_interval
 
 BETTER, WORSE, BORDERLINE, NOISE = "better", "worse", "borderline", "within noise"
 REFERENCE = "reference"
+_TUNED_ON = ("kupa-keys", "merlin")
 _TESTED = ["difference", "difference_low", "difference_high", "p", "p_accuracy", "p_adjusted"]
 
 
@@ -47,6 +49,13 @@ def _verdict(row: pd.Series) -> str:
     if row["p_adjusted"] < ALPHA:
         return BETTER if row["difference"] > 0 else WORSE
     return BORDERLINE if row["p"] < ALPHA else NOISE
+
+
+def optimism(info: Mapping[str, Any]) -> str:
+    """A caveat for a run, given its `run.json`, on a corpus that shaped the ensemble; or ""."""
+    if "ensemble" in info.get("scoring_models", []) and info["corpus"].get("layout") in _TUNED_ON:
+        return "The ensemble was developed on this corpus, so its figures are somewhat optimistic."
+    return ""
 
 
 def formatted(table: pd.DataFrame) -> pd.DataFrame:

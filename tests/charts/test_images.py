@@ -1,8 +1,8 @@
 from xml.etree import ElementTree
 
-from nli_core.analysis.confusion import cells
+from nli_core.analysis.confusion import cells, difference
 from nli_core.charts import palette
-from nli_core.charts.confusion import matrix_chart
+from nli_core.charts.confusion import difference_chart, matrix_chart
 from nli_core.charts.images import to_png, to_svg
 from tests.analysis.guesses import table
 
@@ -21,6 +21,15 @@ def test_a_matrix_leaves_zeros_blank_and_scales_errors_on_their_own():
     right, wrong = marks["A taken for A: 100"], marks["A taken for B: 1"]
     assert (right.get("fill"), wrong.get("fill")) == (palette.RIGHT, palette.WRONG)
     assert right.get("fill-opacity") == wrong.get("fill-opacity")
+
+
+def test_only_changes_beyond_noise_are_starred():
+    gold = "A" * 20 + "B" * 20
+    changes = difference(table(gold, "B" * 40), table(gold, gold[:-1] + "A"), ["A", "B"])
+    texts, marks = drawn(difference_chart(changes, ["A", "B"], "n_change"))
+    assert {"+20*", "−20*", "+1", "−1"} <= set(texts)
+    assert marks["A taken for B: −20*"].get("fill") == palette.RIGHT
+    assert marks["B taken for A: +1"].get("fill") == palette.WRONG
 
 
 def test_any_label_can_be_drawn():
