@@ -39,7 +39,7 @@ def intake() -> None:
     if sentence is None and jobs:
         sentence = progress.sentence(*jobs[0])
     with answer:
-        shell.answer(sentence or "Upload them here, check what was understood, and make a run.")
+        shell.answer(sentence or "Upload it here, check what was understood, and make a run.")
 
 
 shell.header(VIEWS["data"].question)

@@ -77,6 +77,11 @@ def _plan(predictions: Predictions, run: Run | None, name: str | None) -> Plan:
             _add_sentences(plan, str(model), own, None if run is None else run.sentences)
         else:
             _add_essays(plan, str(model), own, "Imported predictions")
+    if clashing := sorted(plan.documents.keys() & plan.sentences.keys()):
+        raise L1LensError(
+            f"{listing(clashing)} is also the name of a model that is derived from another's "
+            "sentences. Rename it in the table."
+        )
     return plan
 
 

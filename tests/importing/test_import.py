@@ -100,8 +100,9 @@ def test_probabilities(make, columns, cells, german):
         ("id,gold,predicted,p_de,p_fr\n1,de,de,1,0\n2,fr,de,high,0", "Row 3 has “high”"),
         ("id,gold,predicted,sentence_index\n1,de,de,0\n2,fr,de,x", "Row 3 has no whole number"),
         ("id,gold,predicted\n" + "".join(f"{n},g{n},g1\n" for n in range(101)), "100 labels"),
+        ("id,gold,predicted,sentence,model\n1,de,de,A.,m\n2,fr,de,B.,m-vote", "Rename it"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_table_makes_no_run(make, tmp_path, content, message):
     with pytest.raises(L1LensError, match=message):
