@@ -92,6 +92,7 @@ def explanation(
     with right:
         _strongest(score.text, found, listed, colours, memory)
     with left if len((own or score).text) < _SHORT_TEXT else st.container():
+        st.markdown("**Totals by family**")
         parts = running_total(found.bias, found.families)
         shell.show_chart(
             waterfall(parts, found.label, found.against, run.labels),
@@ -100,7 +101,7 @@ def explanation(
             data=parts,
         )
         st.caption(
-            f"Totals by family. Steps to the right speak for {shell.md(found.label)}, and steps to "
+            f"Steps to the right speak for {shell.md(found.label)}, and steps to "
             f"the left for {shell.md(found.against)}. {ABOUT_BIAS}"
         )
 

@@ -66,6 +66,7 @@ _RELATIONS = {
     "xcomp": "open complement",
 }
 _MASKED = {"CD": "number", "JJ": "adjective", "NN": "noun", "RB": "adverb", "VB": "verb"}
+_SINGLE = {"pos": "the part of speech", "dep-linear": "the relation", "dep-path": "the relation"}
 _SHAPES = str.maketrans({"a": "word", "A": "Word", "0": "123"})
 
 
@@ -82,6 +83,8 @@ def plain(family: str, feature: str) -> str:
         )
     elif family in ("pos", "etymology") or family.startswith("dep-"):
         names = _TAGS if family == "pos" else _RELATIONS
+        if family in _SINGLE and " " not in feature:
+            return f"{_SINGLE[family]} “{names.get(feature, feature)}”"
         joined = feature if family == "dep-path" else feature.replace(" ", " + ")
         feature = "“{}”".format(re.sub(r"\w+", lambda name: names.get(name[0], name[0]), joined))
     return describe(family, feature)

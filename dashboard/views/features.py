@@ -31,14 +31,15 @@ def curves_of(run: Run, task: str | None, smooth: bool) -> pd.DataFrame:
 
 
 def summary(shares: pd.DataFrame) -> str:
-    parts = []
+    parts, named = [], None
     for task, own in shares.groupby("task"):
         largest = own.loc[own["share"].idxmax()]
-        parts.append(
-            f"the {own['selected'].sum():,} features kept for {task}s, {largest['share']:.0%} are "
-            f"**{FAMILIES[largest['family']].title.lower()}**"
-        )
-    sentence = f"Of {'; of '.join(parts)}."
+        title = FAMILIES[largest["family"]].title
+        lead = "" if title == named else f"**{title.lower() if named else title}** make up "
+        kept = f"{own['selected'].sum():,}{'' if named else ' features kept'}"
+        parts.append(f"{lead}{largest['share']:.0%} of the {kept} for {task}s")
+        named = title
+    sentence = f"{', and '.join(parts)}."
     common = shares[~shares["family"].isin(rankings.rare_families(shares))]
     for best in common.dropna(subset="ratio").nlargest(1, "ratio").to_dict("records"):
         sentence += (
@@ -70,19 +71,11 @@ def families(shares: pd.DataFrame) -> None:
 
 
 def curves(run: Run, tasks: list[str]) -> None:
-    st.subheader("How early does each family come?", anchor=False)
     views = [DIFFERENCE] * (len(tasks) > 1) + [task.capitalize() for task in tasks]
     with st.container(horizontal=True):
         view = shell.switch("Curves", views, "curves")
         smooth = shell.switch("Drawn", ["Smoothed", "Raw"], "drawn") == "Smoothed"
     table = curves_of(run, None if view == DIFFERENCE else view.lower(), smooth)
-    st.caption(
-        "As in the paper's Figure 3(b–d): the share of a family's selected features that falls in "
-        "each bin."
-        + (" Above zero, the bin holds more of it for documents." if view == DIFFERENCE else "")
-        + (" Smoothed by a cubic spline, the same for every family." if smooth else "")
-        + " A small family swings more by chance alone. Drag to zoom."
-    )
     for group in (RAW, MORPHO, SYNTACTIC):
         own = table[[family for family in table if FAMILIES[family].group == group]]
         st.markdown(f"**{group}**")
@@ -95,6 +88,13 @@ def curves(run: Run, tasks: list[str]) -> None:
             f"{group} families over the bins of the ranking",
             data=own.reset_index(),
         )
+    st.caption(
+        "As in the paper's Figure 3(b–d): the share of a family's selected features that falls in "
+        "each bin."
+        + (" Above zero, the bin holds more of it for documents." if view == DIFFERENCE else "")
+        + (" Smoothed by a cubic spline, the same for every family." if smooth else "")
+        + " A small family swings more by chance alone. Drag to zoom."
+    )
 
 
 def rare(ranked: pd.DataFrame, shares: pd.DataFrame) -> None:
@@ -147,9 +147,20 @@ else:
     shares = shares_of(run)
     tasks = list(shares["task"].unique())
     shell.answer(summary(shares))
-    families(shares)
-    curves(run, tasks)
-    rare(run.rankings, shares)
-    st.subheader("Which features are they?", anchor=False)
-    st.caption("Click a bin to list its features, or search them all. ␣ stands for a space.")
-    ranked_features(run, run.rankings, tasks)
+    sections = ["Families", "Along the ranking", "Bins and search"]
+    first, second, third = st.tabs(
+        sections, key="features_tab", bind="query-params", on_change="rerun"
+    )
+    if first.open:
+        with first:
+            families(shares)
+            rare(run.rankings, shares)
+    elif second.open:
+        with second:
+            curves(run, tasks)
+    else:
+        with third:
+            st.caption(
+                "Click a bin to list its features, or search them all. ␣ stands for a space."
+            )
+            ranked_features(run, run.rankings, tasks)

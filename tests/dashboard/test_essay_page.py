@@ -53,6 +53,7 @@ def test_short_names_stay_distinct():
         ("dep-path", "ROOT > sb", "the chain of relations “main verb > sb”"),
         ("dep-subtree", "det [cc]", "the sibling relations “determiner + [conjunction]”"),
         ("skeleton", "the NNS of", "the pattern “the ‹noun NNS› of”"),
+        ("dep-path", "prt", "the relation “particle”"),
         ("habit", "a ,A", "the typing pattern “word␣,Word”"),
     ],
 )

@@ -5,21 +5,21 @@ import pytest
 from nli_core.features.catalogue import FAMILIES, visible
 from tests.dashboard.components import column, drawn, without, words
 
+SEARCH = {"features_tab": "Bins and search"}
+
 
 def test_features_page_names_the_largest_family(open_page, tiny_run):
     families = tiny_run.rankings.query("task == 'document'")["family"]
     shares = families.value_counts(normalize=True)
-    title = FAMILIES[shares.index[0]].title.lower()
-    expected = (
-        f"{len(families):,} features kept for documents, {shares.iloc[0]:.0%} are **{title}**"
-    )
-    assert expected in words(open_page("features", tiny_run))
+    expected = f"**{FAMILIES[shares.index[0]].title}** make up {shares.iloc[0]:.0%}"
+    app = open_page("features", tiny_run, share="Relative to before selection")
+    assert f"{expected} of the {len(families):,} features kept for documents" in words(app)
 
 
 @pytest.mark.parametrize(("curves", "total"), [("Document − sentence", 0), ("Sentence", 100)])
 def test_every_raw_curve_covers_its_whole_family(open_page, tiny_run, curves, total):
     app = open_page(
-        "features", tiny_run, curves=curves, drawn="Raw", share="Relative to before selection"
+        "features", tiny_run, curves=curves, drawn="Raw", features_tab="Along the ranking"
     )
     lines = [line for own in app.get("plotly_chart") for line in json.loads(own.proto.spec)["data"]]
     assert len(lines) >= 3
@@ -27,7 +27,9 @@ def test_every_raw_curve_covers_its_whole_family(open_page, tiny_run, curves, to
 
 
 def test_a_bin_lists_one_page_of_its_features(open_page, tiny_run):
-    table = drawn(open_page("features", tiny_run, task="Sentence", bin="2"), "Ranked features")
+    table = drawn(
+        open_page("features", tiny_run, task="Sentence", bin="2", **SEARCH), "Ranked features"
+    )
     rows = tiny_run.rankings.query("task == 'sentence' and bin == 2").sort_values("rank")[:20]
     assert column(table, "Feature") == list(map(visible, rows["family"], rows["feature"]))
     assert column(table, "Points to") == rows["l1"].tolist()
@@ -35,7 +37,9 @@ def test_a_bin_lists_one_page_of_its_features(open_page, tiny_run):
 
 def test_search_and_filters(open_page, tiny_run):
     label = tiny_run.labels[1]
-    app = open_page("features", tiny_run, search="e ", families="Characters", points_to=label)
+    app = open_page(
+        "features", tiny_run, search="e ", families="Characters", points_to=label, **SEARCH
+    )
     table = drawn(app, "Ranked features")
     assert all("e␣" in feature.lower() for feature in column(table, "Feature"))
     assert set(column(table, "Points to")) == {label}
@@ -73,7 +77,7 @@ def test_a_page_says_what_the_run_lacks(open_page, tiny_run, tmp_path, page, tab
 
 @pytest.mark.browser
 def test_a_click_on_a_bin_lists_it_and_enters_the_url(visit):
-    tab = visit("features")
+    tab = visit("features", **SEARCH)
     tab.page.locator("[class*=st-key-chart-bins-] .mark-rect.role-mark path").first.click(
         force=True
     )
