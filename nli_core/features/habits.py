@@ -43,6 +43,11 @@ def _shape(word: str) -> str:
     return re.sub(r"[^\W\d_]+", "a", re.sub(r"\d+", "0", word))
 
 
+def _gap(space: str) -> str:
+    # How many line breaks part two paragraphs depends on the program that a text was copied from.
+    return "\n" if "\n" in space else space[:2]
+
+
 def typing_habits(tokens: Tokens) -> Stream:
     """Each token's shape with the white space after it, read on across the ends of sentences."""
     essays = tokens.sentences[tokens.essays]
@@ -50,7 +55,7 @@ def typing_habits(tokens: Tokens) -> Stream:
     following[essays[1:] - 1] = tokens.ends[essays[1:] - 1]
     shapes = tokens.words.map(_shape)
     pieces = zip(shapes.codes.tolist(), tokens.ends.tolist(), following.tolist(), strict=True)
-    column = Column.of(shapes.symbols[code] + tokens.text[end:to][:3] for code, end, to in pieces)
+    column = Column.of(shapes.symbols[code] + _gap(tokens.text[end:to]) for code, end, to in pieces)
     links = in_order(column, essays, tokens.starts, following).links
     return Stream(column.symbols, column.codes, links, tokens.sentences, tokens.starts, following)
 

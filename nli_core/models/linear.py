@@ -71,7 +71,7 @@ class LinearModel:
     weights: np.ndarray
     bias: np.ndarray
     means: np.ndarray
-    """Each feature's value in the average training row, with the L1s weighted equally."""
+    """Each feature's mean value in the training rows."""
 
     def scores(self, values: sparse.csr_array) -> np.ndarray:
         """One row of scores per row of feature values: logits, once the model is calibrated."""

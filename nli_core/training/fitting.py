@@ -83,16 +83,11 @@ def _fit_split(
     weighting = fit_weighting(data, recipe, train, dense)
     values = build_matrix(data, recipe, weighting, train, dense)
     solutions = _solve(data, values, rows.y[train], recipe.costs)
-    means = _balanced_means(values, rows.y[train]) if keep else np.empty(0)
+    means = values.T @ np.full(len(train), 1 / len(train), np.float32) if keep else np.empty(0)
     del values
     models = [LinearModel(weighting, weights, bias, means) for weights, bias in solutions]
     held_out = build_matrix(data, recipe, weighting, test, dense)
     return _Fit([model.scores(held_out) for model in models], models if keep else [])
-
-
-def _balanced_means(values: sparse.csr_array, y: np.ndarray) -> np.ndarray:
-    shares = 1 / np.bincount(y)[y]
-    return values.T @ (shares / shares.sum()).astype(np.float32)
 
 
 def _solve(

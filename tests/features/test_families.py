@@ -120,6 +120,12 @@ def test_typing_habits_see_the_space_between_sentences():
     assert features(essay, "habit", 2) == once("A |,  |a0|A ,  |,  a0")
 
 
+def test_typing_habits_see_a_paragraph_break_but_not_its_size():
+    for gap in ("\n", " \n\n\t"):
+        essay = parsed(f"Hi{gap}you", "Hi/x/X/a/0", "you/x/X/a/0")
+        assert features(essay, "habit", 1) == once("A\n|a")
+
+
 def test_measures():
     tokens = tabulate([DOGS], "en")
     np.testing.assert_allclose(sentence_measures(tokens), [[6, 15 / 5], [2, 5 / 2]])
