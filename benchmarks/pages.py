@@ -29,18 +29,19 @@ _START_SECONDS = 120
 _CELL = "[role=graphics-symbol][aria-roledescription='rect mark']"
 _ROW = "tbody tr[aria-selected=false]"
 _TAB = "[role=tab][aria-selected=false]"
+_MENU = "[data-testid=stSelectbox] [role=combobox]"
 _OPTION = "[data-testid=stButtonGroup] button[aria-checked=false]"
 
 # Each click goes to the first match of its selector, on the page as the clicks before left it.
 _CLICKS = {
-    "essay": {"score a sample": "button:has-text('City traffic')", "another option": _OPTION},
-    "confusion": {"another measure": _OPTION, "a cell": _CELL, "an essay": _ROW, "a tab": _TAB},
-    "errors": {"another filter": _OPTION, "an essay": _ROW, "a tab": _TAB},
-    "length": {"another measure": _OPTION},
-    "features": {"another option": _OPTION, "a tab": _TAB},
-    "languages": {"a feature": _ROW, "another option": _OPTION},
-    "compare": {"a cell": _CELL, "an essay": _ROW},
-    "confidence": {"another option": _OPTION, "a tab": _TAB},
+    "essay": {"score a sample": "button:has-text('City traffic')", "a menu": _MENU},
+    "confusion": {"an option": _OPTION, "a cell": _CELL, "an essay": _ROW, "a tab": _TAB},
+    "errors": {"an option": _OPTION, "an essay": _ROW, "a menu": _MENU, "a tab": _TAB},
+    "length": {"an option": _OPTION},
+    "features": {"an option": _OPTION, "a tab": _TAB},
+    "languages": {"a feature": _ROW, "a menu": _MENU},
+    "compare": {"an essay": _ROW, "a cell": _CELL, "a menu": _MENU},
+    "confidence": {"a menu": _MENU},
 }
 
 
@@ -106,6 +107,10 @@ class _Visitor:
         if not target.count():
             return None
         target.scroll_into_view_if_needed()
+        if selector.endswith(_MENU):
+            target.click()
+            target = self.page.locator("[role=option]:not([aria-selected=true])").first
+            target.hover(timeout=10_000)
         box = target.bounding_box()
         middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         return self.time(partial(self.page.mouse.click, *middle))
