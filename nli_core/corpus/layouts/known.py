@@ -14,7 +14,8 @@ KNOWN: dict[str, dict[str, Any]] = {
         "language": "en",
         "fetch_name": "kupa-keys",
         "licence": "CC BY-NC-SA 4.0",
-        "credit": "KUPA-KEYS, published by ALTA Cambridge "
+        "credit": "Velentzas et al., Logging Keystrokes in Writing by English Learners, "
+        "LREC-COLING 2024 "
         "(https://huggingface.co/datasets/ALTACambridge/KUPA-KEYS)",
         "description": "Short English essays, one per writer, mostly at levels B2 and C1. "
         "Its English class is native writers.",
@@ -32,7 +33,7 @@ KNOWN: dict[str, dict[str, Any]] = {
     "merlin": {
         "name": "MERLIN",
         "licence": "CC BY-SA 4.0",
-        "credit": "The MERLIN corpus (http://merlin-platform.eu)",
+        "credit": "The MERLIN project (merlin-platform.eu)",
         "description": "Texts from language examinations, one per writer, rated on the CEFR scale.",
     },
     "fce": {
