@@ -54,7 +54,8 @@ class Answer:
 
 
 @contextmanager
-def _serving(runs: Path) -> Iterator[str]:
+def serving(runs: Path) -> Iterator[str]:
+    """Serve a folder of runs on loopback, and yield the address."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -137,7 +138,7 @@ def main() -> int:
     except L1LensError as error:
         parser.exit(2, f"{error}\n")
     print(machine(), flush=True)
-    with sync_playwright() as playwright, _serving(run.path.parent) as server:
+    with sync_playwright() as playwright, serving(run.path.parent) as server:
         if (browser := launch(playwright)) is None:
             parser.exit(2, "No Chromium: install it, or run `playwright install chromium`.\n")
         first, second = (_Visitor(browser, server).tour(run.path.name) for _ in range(2))

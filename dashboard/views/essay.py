@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import shell
 from dashboard.components.memory import memory_of
 from dashboard.components.new_text import answer_for, choose_scorer, new_text, track_record
+from dashboard.components.warm_up import warm_up
 from dashboard.shell.navigation import VIEWS
 from nli_core.runs import Run
 
@@ -52,6 +53,7 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
                 "sentence, and why."
             )
         track_record(run, model)
+        warm_up(run)
         return
     with st.spinner("Reading the text. The first one takes a few seconds longer."):
         score = memory.result(model, lambda: run.score(text, model))

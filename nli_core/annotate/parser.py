@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # One lock for all pipelines: the dashboard's sessions are threads, and spaCy is not thread-safe.
 _LOCK = threading.RLock()
 _LOADED: dict[Path, Language] = {}
+_LONGEST_SPLIT = 100
 
 
 def load(folder: Path) -> Language:
@@ -39,8 +40,16 @@ def load(folder: Path) -> Language:
                     f"The spaCy pipeline in {folder} has no dependency parser. "
                     "Name one that has with --spacy-model."
                 )
+            _keep_long_runs_whole(nlp.tokenizer)
             _LOADED[folder] = nlp
         return _LOADED[folder]
+
+
+def _keep_long_runs_whole(tokenizer: Any) -> None:
+    """spaCy strips punctuation one mark at a time, which takes minutes on a page of "!!!"."""
+    if hasattr(tokenizer, "token_match"):
+        usual = tokenizer.token_match or (lambda _: None)
+        tokenizer.token_match = lambda run: len(run) > _LONGEST_SPLIT or usual(run)
 
 
 def parse(texts: Sequence[str], folder: Path) -> list[Parsed]:

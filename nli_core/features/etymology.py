@@ -29,11 +29,10 @@ def origins(language: str) -> dict[str, str]:
     except (LookupError, ValueError):
         return {}
     found = {}
-    # Capitalised entries first, so that "polish" overwrites "Polish".
-    for word in sorted(links.get(own, {}), key=str.islower):
+    for word in filter(str.islower, links.get(own, {})):  # Or "job" would come from "Job".
         if code := ancestor(links, own, word):
             name = names.get(code, code).split(" (")[0]
-            found[word.lower()] = name.replace(" ", "-")
+            found[word] = name.replace(" ", "-")
     return found
 
 
@@ -51,9 +50,11 @@ def ancestor(links: Links, language: str, word: str) -> str | None:
             last_stage = code
         elif code != language:
             return code
-        for link in links.get(code, {}).get(form, []):
-            for source, source_code in link.items():
-                if (source_code, source) not in seen and source == source.strip("-"):
-                    seen.add((source_code, source))
-                    queue.append((source_code, source))
+        listed = links.get(code, {}).get(form, [])
+        sources = [(own, source) for link in listed for source, own in link.items()]
+        # Senses are not told apart, and an inherited word is likelier than a borrowed homograph.
+        for source in [one for one in sources if one[0] in recent] or sources:
+            if source not in seen and source[1] == source[1].strip("-"):
+                seen.add(source)
+                queue.append(source)
     return last_stage

@@ -30,7 +30,8 @@ def spelling(tokens: Tokens) -> Stream:
         )
         if suspect and (intended := known.intended(word)):
             edits[code] = describe_edit(word, intended)
-    slips = np.flatnonzero(np.isin(words.codes, list(edits)))
+    names = tokens.pos.test("PROPN".__eq__) & tokens.words.test(str.istitle)
+    slips = np.flatnonzero(np.isin(words.codes, list(edits)) & ~names)
     column = Column.of(name for code in words.codes[slips].tolist() for name in edits[code])
     places = np.repeat(slips, 2)
     sentences = np.searchsorted(places, tokens.sentences)

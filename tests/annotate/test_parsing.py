@@ -40,6 +40,11 @@ def test_tokens_sentences_and_heads_leave_white_space_out(pipeline):
     assert (essay.lemmas[6], essay.pos[6], essay.relations[5]) == ("run", "VERB", "nsubj")
 
 
+def test_a_very_long_run_without_spaces_stays_one_token(pipeline):
+    (essay,) = parse(["Yes!! " + "!" * 101], pipeline.folder)
+    assert essay.words == ["Yes", "!", "!", "!" * 101]
+
+
 def test_cleaning_can_be_traced_back():
     text = "\ufeffa\r\nb\rc\ud800"
     assert clean(text) == "a\nb\nc\ufffd"

@@ -30,7 +30,8 @@ def assert_same_scores(model, reference, X, atol):
 
 
 @parametrize_with_checks([LinearSVM()])
-def test_scikit_learn_checks(estimator, check):
+def test_scikit_learn_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Without it, one of the checks skips itself.
     check(estimator)
 
 

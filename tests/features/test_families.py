@@ -48,7 +48,7 @@ def test_etymology_follows_links_past_middle_english_and_not_through_affixes():
         "eng": {
             "kingly": [{"-ly": "eng"}, {"king": "eng"}],
             "-ly": [{"-lice": "lat"}],
-            "king": [{"kyng": "enm"}],
+            "king": [{"qing": "cmn"}, {"kyng": "enm"}],
             "dog": [{"dogge": "enm"}],
             "loop": [{"loop": "eng"}],
         },
@@ -96,7 +96,10 @@ def test_rare_words_are_masked_by_their_tag():
 
 
 def test_misspellings_are_described_as_edits():
-    essay = parsed("posible definately house", "posible/x/X/a/0 definately/x/X/a/1 house/x/X/a/1")
+    essay = parsed(
+        "posible definately house Marko",
+        "posible/x/X/a/0 definately/x/X/a/1 house/x/X/a/1 Marko/x/PROPN/a/1",
+    )
     assert features(essay, "spelling", 1) == once(
         "double letter made single|s for ss|vowel for vowel|a for i"
     )

@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import f1_score, recall_score
 
 import nli_core
+from nli_core.analysis.audit import audit
 from nli_core.analysis.calibration import expected_calibration_error
-from nli_core.report import build_report
 
 KUPA = "KUPA-KEYS-META.csv"
 
@@ -84,5 +84,4 @@ def test_merlin_trains_in_german_and_its_task_leak_is_found(real_corpus, tmp_pat
     )
     assert len(score.sentences) == 2 and np.isclose(sum(score.probabilities.values()), 1)
     assert not any("does not look like" in warning for warning in score.warnings)
-    prompt_check = build_report(run)["audit"][0]
-    assert prompt_check["status"] == "warning"
+    assert next(check for check in audit(run) if check.key == "prompt").status == "warning"
