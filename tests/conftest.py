@@ -12,7 +12,7 @@ from tests.synthetic import make_essays, write_csv
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if os.environ.get("L1LENS_NO_SKIPS") and reporter.stats.get("skipped"):
+    if os.environ.get("L1LENS_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nL1LENS_NO_SKIPS is set, so a skipped test fails the run.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 

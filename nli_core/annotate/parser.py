@@ -63,7 +63,7 @@ def parse(texts: Sequence[str], folder: Path) -> list[Parsed]:
 
 def _convert(text: str, doc: Doc) -> Parsed:
     names = ["IDX", "LENGTH", "HEAD", "SENT_START", "IS_SPACE", "LEMMA", "POS", "TAG", "DEP"]
-    table = doc.to_array(names).reshape(-1, len(names))
+    table = doc.to_array([*names]).reshape(-1, len(names))
     starts, lengths, steps, opens, spaces = table[:, :5].astype(np.int64).T
     kept = np.flatnonzero(spaces == 0)
 

@@ -55,11 +55,16 @@ def score(
             score_corpus(opened, files[0], out, keep_text=keep, force=force, read_options=options)
         )
         return
+    if options != ReadOptions(encoding=options.encoding):
+        raise L1LensError(
+            "Of the options for reading, only --encoding applies to single essays, since the run "
+            "sets the language. Leave the others off, or add --out to score a labelled corpus."
+        )
     if json and csv:
         raise L1LensError("--json and --csv cannot be combined. Choose one.")
 
     results = []
-    for result in _results(opened, files, model):
+    for result in _results(opened, files, model, options.encoding):
         results.append(result)
         if result.score is None:
             error = str(result.error)
@@ -75,7 +80,9 @@ def score(
         raise Exit(2)
 
 
-def _results(run: Run, names: list[str], model: str | None) -> Iterator[FileResult]:
+def _results(
+    run: Run, names: list[str], model: str | None, encoding: str | None
+) -> Iterator[FileResult]:
     from nli_core.scoring.batch import FileResult, score_files
 
     for name in _expanded(names):
@@ -87,14 +94,14 @@ def _results(run: Run, names: list[str], model: str | None) -> Iterator[FileResu
             )
             yield FileResult(name, error=f"{name} cannot be read. {remedy}. Check the path.")
         else:
-            yield from score_files(run, [(name, content)], model)
+            yield from score_files(run, [(name, content)], model, encoding)
 
 
 def _expanded(names: list[str]) -> Iterator[str]:
     for name in names:
         inside = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
         essays = [f for f in inside if f.suffix.lower() in _SUFFIXES and f.name[0] not in ".~"]
-        yield from map(str, essays or [name])
+        yield from [str(file) for file in essays] or [name]
 
 
 def _print_results(run: Run, results: list[FileResult], csv: bool) -> None:

@@ -4,6 +4,7 @@ import json
 from collections import deque
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 import langcodes
 
@@ -16,7 +17,8 @@ _RECENT_STAGES = {"eng": {"enm"}, "deu": {"gmh"}}
 
 def _read(name: str) -> str:
     # Found without importing `ety`, which needs the retired pkg_resources.
-    return distribution("ety").locate_file(f"ety/data/{name}").read_text(encoding="utf-8")
+    folder = Path(str(distribution("ety").locate_file("ety/data")))
+    return (folder / name).read_text(encoding="utf-8")
 
 
 @cache

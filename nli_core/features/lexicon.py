@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 from itertools import count
+from pathlib import Path
 
 _COMMON_WORDS = 300
 _LONGEST_WORD = 24
@@ -36,7 +37,8 @@ class Lexicon:
 @cache
 def lexicon(language: str) -> Lexicon:
     """The word list that pyspellchecker ships for `language`."""
-    file = distribution("pyspellchecker").locate_file(f"spellchecker/resources/{language}.json.gz")
+    folder = Path(str(distribution("pyspellchecker").locate_file("spellchecker/resources")))
+    file = folder / f"{language}.json.gz"
     if not file.exists():
         return Lexicon({}, frozenset(), "")
     frequencies = json.loads(gzip.decompress(file.read_bytes()))

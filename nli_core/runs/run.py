@@ -127,7 +127,7 @@ class Run:
         verdicts = {row["model"]: self._verdict(row) for row in rows.to_dict("records")}
         if not verdicts:
             raise L1LensError(f"The run has no held-out essay “{essay_id}”. Check the id.")
-        if model not in verdicts:
+        if model is None or model not in verdicts:
             model = next(name for name in self.models if name in verdicts)
         text = self.texts().get(essay_id, "")
         sentences = []

@@ -79,6 +79,12 @@ def amended_run(path: Path) -> Iterator[Draft]:
 
 def recover(path: Path) -> None:
     """Put back a run whose replacement was killed between its two renames."""
+    if beside(path, "old").is_dir():
+        with _claim(path):  # Refused if that replacement is in fact still under way.
+            pass
+
+
+def _restore(path: Path) -> None:
     old = beside(path, "old")
     if old.is_dir() and not path.exists():
         old.rename(path)
@@ -95,7 +101,7 @@ def _claim(path: Path) -> Iterator[Path]:
             if not lock.exists():  # Its last holder removed it just after we had opened it.
                 raise filelock.Timeout(str(lock))
             try:
-                recover(path)
+                _restore(path)
                 yield path
             finally:
                 with suppress(OSError):
@@ -138,7 +144,7 @@ def _seal(draft: Draft) -> None:
 
 
 def _swap(new: Path, path: Path) -> None:
-    # No portable call exchanges two folders; `recover` covers the moment between the renames.
+    # No portable call exchanges two folders; `_restore` covers the moment between the renames.
     old = beside(path, "old")
     shutil.rmtree(old, ignore_errors=True)
     if path.exists():
@@ -146,5 +152,5 @@ def _swap(new: Path, path: Path) -> None:
     try:
         new.rename(path)
     finally:
-        recover(path)
+        _restore(path)
     shutil.rmtree(old, ignore_errors=True)

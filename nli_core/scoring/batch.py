@@ -22,12 +22,15 @@ class FileResult:
 
 
 def score_files(
-    run: Run, files: Iterable[tuple[str, bytes]], model: str | None = None
+    run: Run,
+    files: Iterable[tuple[str, bytes]],
+    model: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[FileResult]:
     """Score `(name, content)` pairs. A fault of the run, rather than of a file, is raised."""
     for name, content in files:
         try:
-            text = read_document(name, content)
+            text = read_document(name, content, encoding)
             require_scorable(text)
         except L1LensError as error:
             yield FileResult(name, error=str(error))

@@ -69,6 +69,12 @@ def test_one_bad_file_does_not_stop_the_rest(l1lens, tiny_run, tmp_path):
     assert len(rows) == 3 and all(row["error"] for row in rows.values())
 
 
+def test_score_takes_an_encoding(l1lens, tiny_run):
+    options = ["--run", tiny_run.path, "--json", "--encoding", "cp1250"]
+    done = l1lens("score", "-", *options, stdin="I like Łódź".encode("cp1250"))
+    assert json.loads(done.out)["sentences"][0]["text"] == "I like Łódź"
+
+
 def test_text_cannot_steer_the_terminal(l1lens, tiny_run):
     done = l1lens("score", "-", "--run", tiny_run.path, stdin=b"I like [red]it \x1b[2J a lot.")
     assert "[red]it" in done.out and "\x1b" not in done.out
@@ -95,6 +101,7 @@ def test_import(l1lens, tmp_path):
         (["train", "absent.csv", "--out", "run"], "absent.csv"),
         (["report", "absent"], "There is no run"),
         (["score", "-"], "empty"),
+        (["score", "-", "--l1-column", "x"], "--out"),
         (["fetch", "toefl"], "kupa-keys"),
         (["dashboard", "--runs", "absent"], "not a folder"),
     ],
