@@ -61,7 +61,9 @@ def _free_port(host: str, wanted: int | None) -> int:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
+            cause = (
+                os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
+            )
         else:
             return port
     raise L1LensError(
