@@ -1,6 +1,7 @@
 """Fixtures that more than one test module needs, and the rule that CI allows no skip."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,14 @@ def private_cache(tmp_path_factory):
         if corpora := os.environ.get("L1LENS_CORPORA"):
             patch.setenv("L1LENS_CORPORA", str(Path(corpora).resolve()))
         yield cache
+
+
+@pytest.fixture(autouse=True)
+def own_main_module():
+    """AppTest leaves the dashboard as `__main__`, which a spawned process would then run."""
+    main = sys.modules["__main__"]
+    yield
+    sys.modules["__main__"] = main
 
 
 @pytest.fixture(scope="session")
