@@ -39,6 +39,7 @@ def main() -> None:
                 tab = Tab(browser, server, height=height).open(page, **query)
                 if page == "essay":
                     tab.page.get_by_role("button", name="Working from home").click()
+                    tab.page.get_by_role("group", name="The evidence in the text").wait_for()
                     tab.page.mouse.move(0, 0)
                     tab.settle()
                 tab.page.screenshot(path=_IMAGES / f"{page}.png")
