@@ -20,7 +20,7 @@ from nli_core.models.svm import ClassWeight, make_svm, one_against_rest
 from nli_core.models.svm_dual import Dual, aligned_weights, rows_of
 from nli_core.models.svm_kernels import Rows
 from nli_core.selection.checkpoint import Checkpoint, fingerprint
-from nli_core.selection.kernels import compact_columns, compact_rows
+from nli_core.selection.kernels import column_counts, compact_columns, compact_rows
 
 _COARSE_STEP = 0.01
 _NATIVE_TOL = 0.01
@@ -111,8 +111,10 @@ class _Elimination:
     def __init__(self, rows: Rows, n_features: int, y: np.ndarray, svm: Any, selected: int) -> None:
         self.rows, self.y, self.svm = rows, y, svm
         _, self.signs, self.costs = one_against_rest(y, svm.C, svm.class_weight)
+        # The commonest columns go first, so that most fetches fall within a few pages of memory.
+        self.alive = np.argsort(-column_counts(rows, n_features), kind="stable")
+        compact_columns(rows, np.argsort(self.alive).astype(np.int32))
         self.dual = Dual.start(rows, n_features, self.signs)
-        self.alive = np.arange(n_features)
         self.columns, self.classes = np.zeros((2, selected), np.int64)
         self.fits = 0
 
@@ -139,7 +141,7 @@ class _Elimination:
     def shrink(self, weights: np.ndarray, size: int) -> None:
         """Drop all but the `size` most important features, and rank them if they were selected."""
         importance = np.einsum("jk,jk->j", weights, weights)
-        dropped = _least(importance, len(importance) - size)
+        dropped = _least(importance, self.alive, len(importance) - size)
         if len(self.alive) <= len(self.columns):
             ranks, own = slice(size, len(self.alive)), weights[dropped]
             self.columns[ranks] = self.alive[dropped]
@@ -179,7 +181,7 @@ class _Elimination:
         )
 
 
-def _least(importance: np.ndarray, count: int) -> np.ndarray:
-    """The `count` least important positions, best first. Ties favour earlier columns."""
+def _least(importance: np.ndarray, columns: np.ndarray, count: int) -> np.ndarray:
+    """The `count` least important positions, best first. Ties favour lower `columns`."""
     candidates = np.flatnonzero(importance <= np.partition(importance, count - 1)[count - 1])
-    return candidates[np.argsort(-importance[candidates], kind="stable")][-count:]
+    return candidates[np.lexsort((columns[candidates], -importance[candidates]))][-count:]

@@ -7,6 +7,16 @@ from nli_core.models.svm_simd import kernel
 
 
 @kernel
+def column_counts(rows: Rows, n_columns: int) -> np.ndarray:
+    """Each column's non-zeros. `np.bincount` would first copy the indices to twice their size."""
+    _, indices, indptr = rows
+    counts = np.zeros(n_columns, np.int32)
+    for p in range(indptr[-1]):
+        counts[np.uintp(indices[p])] += 1
+    return counts
+
+
+@kernel
 def compact_columns(rows: Rows, renumbered: np.ndarray) -> None:
     """Give each column its new number in place, and drop those whose new number is negative."""
     data, indices, indptr = rows
