@@ -10,11 +10,16 @@ from nli_core.runs import Run
 
 
 @st.cache_resource(show_spinner=False, max_entries=1, hash_funcs={Run: lambda run: run.stamp})
-def warm_up(run: Run) -> None:
-    """Score a few words in the background, once per run."""
+def warm_up(run: Run) -> threading.Thread:
+    """Score a few words in the background, once per run.
+
+    Join the thread before scoring, or each early visitor loads the word lists again beside it.
+    """
 
     def score() -> None:
         with suppress(L1LensError):  # The visitor's own text will meet it, and show it.
             run.score("A few words.")
 
-    threading.Thread(target=score, name="warm-up").start()
+    thread = threading.Thread(target=score, name="warm-up")
+    thread.start()
+    return thread

@@ -56,6 +56,7 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
         warm_up(run)
         return
     with st.spinner("Reading the text. The first one takes a few seconds longer."):
+        warm_up(run).join()
         score = memory.result(model, lambda: run.score(text, model))
     with answer:
         shell.answer(answer_for(score))
