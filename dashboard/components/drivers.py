@@ -11,10 +11,11 @@ from dashboard.components.concordance import concordance
 from dashboard.components.explanation import ABOUT_BIAS
 from dashboard.components.memory import memory_of
 from dashboard.components.picker import Cell, Column, picker
-from dashboard.components.wording import feature_cell, plain, signed
+from dashboard.components.wording import feature_cell, plain
 from dashboard.shell.display import download_row
 from nli_core.analysis.drivers import explained, family_means, feature_drivers
 from nli_core.analysis.evidence import running_total
+from nli_core.analysis.notation import signed
 from nli_core.charts import palette
 from nli_core.charts.essay import waterfall
 from nli_core.features.catalogue import FAMILIES

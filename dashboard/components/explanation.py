@@ -10,9 +10,10 @@ from dashboard import shell
 from dashboard.components.memory import Memory
 from dashboard.components.picker import Cell, Column, picker
 from dashboard.components.reader import highlighted
-from dashboard.components.wording import excerpt, feature_cell, signed
+from dashboard.components.wording import excerpt, feature_cell
 from dashboard.shell.display import download_row
 from nli_core.analysis.evidence import contribution_table, running_total
+from nli_core.analysis.notation import signed
 from nli_core.charts import palette
 from nli_core.charts.essay import waterfall
 from nli_core.results import Contribution, Explanation, Score, Verdict

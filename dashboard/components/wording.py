@@ -75,6 +75,11 @@ def plain(family: str, feature: str) -> str:
     if family == "pos-lemma":
         pairs = (pair.partition("+") for pair in feature.split())
         return ", ".join(f"{_TAGS.get(tag, tag)} before “{lemma}”" for tag, _, lemma in pairs)
+    if family in ("word", "lemma") and " " not in feature:
+        if not any(map(str.isalnum, feature)):
+            return f"the mark “{feature}”"
+        if family == "word":
+            return f"the word “{feature}”"
     if family == "habit":
         feature = feature.translate(_SHAPES)
     elif family == "skeleton":
@@ -95,11 +100,6 @@ def feature_cell(family: str, feature: str, note: str = "") -> Cell:
     return Cell(
         plain(family, feature), note=" · ".join(filter(None, [FAMILIES[family].title, note]))
     )
-
-
-def signed(value: float) -> str:
-    """Log-odds with their sign, to a thousandth: most single features are worth little more."""
-    return f"{value:+.3f}".replace("-", "−")
 
 
 def chance(n_labels: int) -> str:

@@ -59,8 +59,8 @@ def headline(run: Run, model: str, top: pd.DataFrame) -> str:
     )
     return (
         f"Most often, the {md(model)} model takes **{md(cell['gold'])}** {unit} "
-        f"for **{md(taken_for)}**: {cell['row_share']:.0%} of {cell['row_total']:,} "
-        f"(95% interval {cell['low']:.0%} to {cell['high']:.0%})."
+        f"for **{md(taken_for)}**: {cell['n']:,} of {cell['row_total']:,}, or "
+        f"{cell['row_share']:.0%} (95% interval {cell['low']:.0%} to {cell['high']:.0%})."
     )
 
 

@@ -70,9 +70,10 @@ def page(run: Run, markers: pd.DataFrame) -> None:
     worded = by_gap_in_use(own[[FAMILIES[family].longest > 0 for family in own["family"]]])
     for best in worded.head(1).to_dict("records"):
         with slot:
+            sign = plain(best["family"], best["feature"])
             shell.answer(
-                f"The most telling sign of **{shell.md(label)}** is "
-                f"**{shell.md(plain(best['family'], best['feature']))}**: {best['own']:.0%} of its "
+                f"The most telling sign of **{shell.md(label)}** is **{shell.md(sign)}**"
+                f"{' (␣ is a space)' if '␣' in sign else ''}: {best['own']:.0%} of its "
                 f"{writers[label]:,} writers use it, against {best['others']:.0%} of the others."
             )
 
@@ -91,7 +92,7 @@ def page(run: Run, markers: pd.DataFrame) -> None:
             picker(
                 f"The most telling features of {label}",
                 [
-                    Column("Feature", kind="wrap"),
+                    Column("Feature", kind="wrap", help="␣ is a space"),
                     Column("Rank", 10, "number", "By weight, among all this L1's features"),
                     Column(f"{label} writers", 20, "bar"),
                     Column("Other writers", 20, "bar"),

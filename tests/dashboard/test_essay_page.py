@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dashboard.components.reader import cut, short_names
-from dashboard.components.wording import plain, signed
+from dashboard.components.wording import plain
 from dashboard.shell import md
+from nli_core.analysis.notation import signed
 from nli_core.paths import DASHBOARD_SCRIPT
 from tests.dashboard.components import HOSTILE, column, drawn, without, words
 
@@ -48,6 +49,10 @@ def test_short_names_stay_distinct():
     ("family", "feature", "expected"),
     [
         ("char", "e ,", "the characters “e␣,”"),
+        ("word", "however", "the word “however”"),
+        ("word", "of the", "the wording “of the”"),
+        ("lemma", "be", "any form of “be”"),
+        ("lemma", "-", "the mark “-”"),
         ("pos", "DET NOUN", "the parts of speech “determiner + noun”"),
         ("pos-lemma", "ADP+the NUM++", "preposition before “the”, number before “+”"),
         ("dep-path", "ROOT > sb", "the chain of relations “main verb > sb”"),

@@ -55,6 +55,16 @@ def test_a_cell_lists_its_essays(open_page, run, side):
     assert f"{len(expected)} of 20" in words(app)
 
 
+def test_confusion_answers_with_the_commonest_error(open_page, run):
+    rows = run.predictions("document")
+    counts = rows[rows["gold"] != rows["predicted"]].value_counts(["gold", "predicted"])
+    answer = open_page("confusion", run).container(key="answer").markdown[0].value
+    assert any(
+        f"**{gold}** essays for **{predicted}**: {n} of 20, or {n / 20:.0%}" in answer
+        for (gold, predicted), n in counts[counts == counts.max()].items()
+    )
+
+
 def test_a_cell_of_families_holds_all_their_l1s(open_page, run):
     rows, romance = run.predictions("document"), ["French", "Spanish"]
     count = (rows["gold"].isin(romance) & rows["predicted"].isin(romance)).sum()
