@@ -22,7 +22,9 @@ _PAGES: dict[str, tuple[dict[str, str], int]] = {
     "languages": ({"l1": "Polish"}, 900),
     "models": ({}, 900),
     "compare": ({}, 900),
+    "confidence": ({}, 900),
     "audit": ({}, 900),
+    "data": ({}, 800),
 }
 
 

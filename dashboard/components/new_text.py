@@ -100,6 +100,8 @@ def _candidates(run: Run, score: Score) -> None:
             f" Lists made this way held the true L1 for {sets.coverage:.0%} of held-out essays "
             f"({sets.low:.0%}–{sets.high:.0%}), with {sets.mean_size:.1f} L1s on average."
         )
+        if len(score.candidates) == 1 and not score.is_clear:
+            sentence += f" Trust this one less: {shell.md(score.ranked[1])} is nearly as likely."
     st.markdown(
         sentence,
         help=f"A conformal set: the fewest L1s that hold the truth {conformal.COVERAGE:.0%} of "

@@ -65,7 +65,24 @@ _RELATIONS = {
     "relcl": "relative clause",
     "xcomp": "open complement",
 }
-_MASKED = {"CD": "number", "JJ": "adjective", "NN": "noun", "RB": "adverb", "VB": "verb"}
+# The English pipeline's fine tags, by their first two letters.
+_MASKED = {
+    "CC": "conjunction",
+    "CD": "number",
+    "DT": "determiner",
+    "FW": "foreign word",
+    "IN": "preposition",
+    "JJ": "adjective",
+    "MD": "modal",
+    "NN": "noun",
+    "PO": "possessive",
+    "PR": "pronoun",
+    "RB": "adverb",
+    "RP": "particle",
+    "UH": "interjection",
+    "VB": "verb",
+}
+_MASKED_TAG = re.compile(rf"\b({'|'.join(_MASKED)})(?:PS|[A-Z])?\b\$?")
 _SINGLE = {"pos": "the part of speech", "dep-linear": "the relation", "dep-path": "the relation"}
 _SHAPES = str.maketrans({"a": "word", "A": "Word", "0": "123"})
 
@@ -81,11 +98,10 @@ def plain(family: str, feature: str) -> str:
         if family == "word":
             return f"the word “{feature}”"
     if family == "habit":
-        feature = feature.translate(_SHAPES)
+        # A contraction is two tokens, such as "did" and "n't", but one word to a reader.
+        feature = re.sub("(?<=[aA])a", "", feature).translate(_SHAPES)
     elif family == "skeleton":
-        feature = re.sub(
-            r"\b(CD|JJ|NN|RB|VB)[A-Z]*", lambda tag: f"‹{_MASKED[tag[1]]} {tag[0]}›", feature
-        )
+        feature = _MASKED_TAG.sub(lambda tag: f"‹{_MASKED[tag[1]]} {tag[0]}›", feature)
     elif family in ("pos", "etymology") or family.startswith("dep-"):
         names = _TAGS if family == "pos" else _RELATIONS
         if family in _SINGLE and " " not in feature:

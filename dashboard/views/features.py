@@ -40,6 +40,8 @@ def summary(shares: pd.DataFrame) -> str:
         parts.append(f"{lead}{largest['share']:.0%} of the {kept} for {task}s")
         named = title
     sentence = f"{', and '.join(parts)}."
+    if shares["selected"].equals(shares["before"]):
+        return f"{sentence} The corpus has so few features that all were kept, and only ranked."
     common = shares[~shares["family"].isin(rankings.rare_families(shares))]
     for best in common.dropna(subset="ratio").nlargest(1, "ratio").to_dict("records"):
         sentence += (
@@ -104,7 +106,7 @@ def rare(ranked: pd.DataFrame, shares: pd.DataFrame) -> None:
     ranks = rankings.family_ranks(ranked, shares)
     ranks = ranks[[f in few or FAMILIES[f].group not in drawn for f in ranks["family"]]]
     whole = st.column_config.NumberColumn(format="%,d")
-    left, right = st.columns(2, gap="medium")
+    left, right = st.columns([8, 7])
     with left:
         table = pd.DataFrame(
             {

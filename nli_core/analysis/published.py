@@ -26,7 +26,6 @@ TABLE_2 = (
 )
 MACRO_F1 = {row.model: row.macro_f1 for row in TABLE_2 if row.model} | {"sentence": 0.4035}
 TRAINING_ESSAYS = 12_100
-TEST_ESSAYS = 1_100
 MEAN_TOKENS = 330
 
 

@@ -58,6 +58,8 @@ def test_short_names_stay_distinct():
         ("dep-path", "ROOT > sb", "the chain of relations “main verb > sb”"),
         ("dep-subtree", "det [cc]", "the sibling relations “determiner + [conjunction]”"),
         ("skeleton", "the NNS of", "the pattern “the ‹noun NNS› of”"),
+        ("skeleton", "i MD", "the pattern “i ‹modal MD›”"),
+        ("habit", "A aa'a", "the typing pattern “Word␣word'word”"),
         ("dep-path", "prt", "the relation “particle”"),
         ("habit", "a ,A", "the typing pattern “word␣,Word”"),
     ],
@@ -85,6 +87,13 @@ def test_the_answer_is_the_named_models_beside_its_held_out_accuracy(paste, tiny
 def test_close_leaders_are_no_clear_answer(paste, monkeypatch):
     monkeypatch.setattr("nli_core.results.CLEAR_MARGIN", 1.1)
     assert "no clear answer" in paste(TEXT).container(key="answer").markdown[0].value
+
+
+@pytest.mark.parametrize(("margin", "doubted"), [(1.1, True), (0, False)])
+def test_a_shortlist_of_one_is_doubted_beside_a_close_rival(paste, monkeypatch, margin, doubted):
+    monkeypatch.setattr("nli_core.results.CLEAR_MARGIN", margin)
+    monkeypatch.setattr("nli_core.scoring.scorer.prediction_set", lambda p, _: [max(p, key=p.get)])
+    assert ("Trust this one less" in words(paste(TEXT))) == doubted
 
 
 def test_the_parts_of_a_chosen_pair_add_up_to_its_log_odds(paste, tiny_run):

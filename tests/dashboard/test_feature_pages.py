@@ -16,6 +16,11 @@ def test_features_page_names_the_largest_family(open_page, tiny_run):
     assert f"{expected} of the {len(families):,} features kept for documents" in words(app)
 
 
+def test_selection_favours_a_family_only_where_it_dropped_features(open_page, tiny_run):
+    assert "all were kept" in words(open_page("features", tiny_run))
+    assert "selection favours" in words(open_page("features"))
+
+
 @pytest.mark.parametrize(("curves", "total"), [("Document − sentence", 0), ("Sentence", 100)])
 def test_every_raw_curve_covers_its_whole_family(open_page, tiny_run, curves, total):
     app = open_page(
