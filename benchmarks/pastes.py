@@ -17,12 +17,14 @@ from tests.dashboard.browser import Tab, launch
 
 _READINGS = 10
 _MOST_GROWTH = 30e6
-"""Bytes, from the first reading to the last. The first comes after everything has loaded."""
+"""Bytes, from the lowest reading to the last. The first comes after everything has loaded."""
 
 
 def _server_memory() -> int:
+    """Without libraries' pages, which the system may take back and so hide a leak."""
     children = psutil.Process().children()
-    return next(c for c in children if "streamlit" in c.cmdline()).memory_info().rss
+    memory = next(c for c in children if "streamlit" in c.cmdline()).memory_info()
+    return memory.rss - getattr(memory, "shared", 0)
 
 
 def main() -> int:
@@ -47,13 +49,14 @@ def main() -> int:
             page.locator("textarea").press("Control+Enter")
             evidence = page.get_by_role("group", name="The evidence in the text")
             evidence.filter(has_text=words[0]).wait_for()
+            page.locator("[data-test-script-state=notRunning]").wait_for()
             if number % step == 0:
                 readings[number] = _server_memory()
                 print(f"{number} pastes: {readings[number] / 1e6:.0f} MB", file=sys.stderr)
     print_table(
         ["Pastes", "Server (MB)"], ([str(n), f"{b / 1e6:.0f}"] for n, b in readings.items())
     )
-    growth = readings[step * _READINGS] - readings[step]
+    growth = readings[step * _READINGS] - min(readings.values())
     print(f"Growth {growth / 1e6:+.0f} MB: {verdict(growth <= _MOST_GROWTH)}")
     return 0 if growth <= _MOST_GROWTH else 1
 
