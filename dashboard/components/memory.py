@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
-from uuid import uuid4
 
 import streamlit as st
 
@@ -12,6 +11,9 @@ from dashboard import shell
 T = TypeVar("T")
 
 _MOST_RESULTS = 8
+_KEYS = 4
+"""Texts take turns at this many sets of widget keys. Streamlit keeps the callbacks of every key
+that a session has used, and with them the text, so a new key for each would fill the server."""
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Memory:
     """One text's selections and latest results. They go when another text takes its place."""
 
     subject: Hashable = field(repr=False)
+    slot: str
+    turn: int
     linked: bool = False
     """Whether a link can bring the text back, so that its selections belong in the URL."""
     about: dict[str, str] | None = None
@@ -28,12 +32,11 @@ class Memory:
     reason: tuple[str, str] | None = None
     refitted: set[str] = field(default_factory=set)
     """The models whose fold the visitor asked to have fitted again."""
-    _token: str = field(default_factory=lambda: uuid4().hex[:8])
     _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def key(self, *parts: object) -> str:
-        """A widget key that no other text has had, so that no selection outlives its text."""
-        return "-".join(map(str, (*parts, self._token)))
+        """A widget key unlike the last text's, so that no selection outlives its text."""
+        return "-".join(map(str, (*parts, self.slot, self.turn)))
 
     def select(self, index: int, n_sentences: int) -> None:
         """Select a sentence."""
@@ -56,5 +59,6 @@ def memory_of(slot: str, subject: Hashable, *, linked: bool = False) -> Memory:
     """The memory in `slot`; a new one when the subject has changed."""
     memory = st.session_state.get(slot)
     if memory is None or memory.subject != subject:
-        memory = st.session_state[slot] = Memory(subject, linked)
+        turn = 0 if memory is None else (memory.turn + 1) % _KEYS
+        memory = st.session_state[slot] = Memory(subject, slot, turn, linked)
     return memory

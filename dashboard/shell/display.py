@@ -27,6 +27,8 @@ About = Mapping[str, object] | None
 
 _IMAGES = {"svg": "image/svg+xml", "png": "image/png"}
 _LONGEST_NAME = 120
+_CHART_KEYS = 4
+"""A clicked chart takes turns at these, since Streamlit never frees a key's callback."""
 _SCROLL = """setTimeout(() => {
     const mark = document.getElementById("revealed");
     if (!mark) return;
@@ -134,7 +136,7 @@ def show_clickable(
     key = f"chart-{name}-{clicks}"
 
     def handle() -> None:
-        st.session_state[f"clicks-{name}"] = clicks + 1
+        st.session_state[f"clicks-{name}"] = (clicks + 1) % _CHART_KEYS
         for marks in st.session_state[key]["selection"].values():
             if marks:
                 st.session_state["click"] = uuid.uuid4().hex

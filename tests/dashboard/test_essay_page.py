@@ -1,3 +1,4 @@
+import gc
 import io
 import math
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dashboard.components.memory import Memory
 from dashboard.components.reader import cut, short_names
 from dashboard.shell import md
 from nli_core.notation import signed
@@ -130,6 +132,21 @@ def test_a_known_l1_gets_its_reasons_each_with_its_search(paste, tiny_run):
     expected = reasons_for(tiny_run, tiny_run.scorer, tiny_run.score(text), "Italian")
     assert [card["verdict"] for card in cards] == [reason.verdict for reason in expected]
     assert cards[0]["link"].startswith("search?") and "indeed" in cards[0]["link"].lower()
+
+
+def test_earlier_texts_leave_neither_a_choice_nor_a_growing_trace(paste):
+    def kept_after(numbers):
+        for number in numbers:
+            box(app, "I know").select("Italian").run()
+            app.text_area(key="paste").set_value(f"My friend sells {number} old lamps.").run()
+            assert box(app, "I know").value is None
+        gc.collect()
+        return sum(
+            type(one) is Memory and "old lamps" in str(one.subject) for one in gc.get_objects()
+        )
+
+    app = paste("My friend likes the old book.")
+    assert 0 < kept_after(range(5)) == kept_after(range(5, 9))
 
 
 def test_another_version_of_the_parser_is_told_once(open_page, tiny_run, tmp_path):
