@@ -12,6 +12,7 @@ import numpy as np
 from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.parts import LONGEST_SPLIT, PART_TOKENS, Part, cut, join
 from nli_core.annotate.preparing import Prepared
+from nli_core.annotate.rules import look_rules_up
 from nli_core.annotate.sentences import pieces, sentence_starts
 from nli_core.errors import L1LensError, Option
 from nli_core.sharing import Turns, once
@@ -42,6 +43,9 @@ def load(folder: Path) -> Language:
             Option("spacy_model"),
             ".",
         )
+    for name, component in nlp.pipeline:
+        if nlp.get_pipe_meta(name).factory == "attribute_ruler":
+            look_rules_up(component)
     return nlp
 
 
