@@ -29,6 +29,9 @@ _NATIVE_TOL = 0.01
 # the next step corrects what one sweep leaves. The last bins are still solved to `_NATIVE_TOL`.
 _SMALL_STEP, _SMALL_STEP_TOL = 0.05, 0.2
 
+_LITTLE_WEIGHT = 0.02
+"""Steps share a fit while all that they drop holds less than this share of the squared weights."""
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -43,7 +46,7 @@ class Ranking:
 
 
 def schedule(n_features: int, keep: int, bin_size: int) -> list[int]:
-    """Each fit's features: 1% of the first count fewer down to `keep`, then a bin fewer."""
+    """Each step's features: 1% of the first count fewer down to `keep`, then a bin fewer."""
     selected = min(keep, n_features)
     coarse = range(n_features, selected, -max(1, int(_COARSE_STEP * n_features)))
     fine = range((selected - 1) // bin_size * bin_size, 0, -bin_size)
@@ -67,7 +70,8 @@ def eliminate(
 ) -> Ranking:
     """Rank the best `keep` columns of `X` by the sum over classes of their squared weights.
 
-    `progress` is told the fits done and the fits in all, and may raise to stop the work.
+    `progress` is told the steps done and the steps in all, and may raise to stop the work.
+    With a `tol`, or LIBLINEAR, every step has a fit of its own.
     A call with the same data, settings and `checkpoint` goes on from there, to the same result.
     The file stays for the caller to remove. With `overwrite`, a CSR `X` is used up, not copied.
     No row of `X` may list a column twice.
@@ -86,7 +90,7 @@ def eliminate(
 
     file = None
     if checkpoint is not None:
-        settings = (__version__, X.shape, solver, seed, keep, bin_size, tol)
+        settings = (__version__, _LITTLE_WEIGHT, X.shape, solver, seed, keep, bin_size, tol)
         file = Checkpoint(checkpoint, fingerprint(settings, [*rows, state.signs, state.costs]))
         if saved := file.load():
             state.restore(saved)
@@ -94,19 +98,20 @@ def eliminate(
     def report() -> None:
         try:
             if progress:
-                progress(state.fits, len(sizes))
+                progress(state.steps, len(sizes))
         except BaseException:
             if file:
                 file.save(state.arrays())
             raise
 
     report()
-    for size in [*sizes[1:], 0][state.fits : len(sizes)]:
-        small = state.fits > 0 and size > (1 - _SMALL_STEP) * len(state.alive)
+    while state.steps < len(sizes):
+        ahead = np.array([*sizes[state.steps + 1 :], 0])
+        small = state.steps > 0 and ahead[0] > (1 - _SMALL_STEP) * len(state.alive)
         usual = _SMALL_STEP_TOL if small else _NATIVE_TOL
         weights = state.descend(tol or usual) if solver == "native" else state.refit()
-        state.shrink(weights, size)
-        if file and (file.due or size == 0):
+        state.shrink(weights, ahead if solver == "native" and tol is None else ahead[:1])
+        if file and (file.due or state.steps == len(sizes)):
             file.save(state.arrays())
         report()
     return Ranking(state.columns, np.arange(len(state.columns)) // bin_size + 1, state.classes)
@@ -123,12 +128,12 @@ class _Elimination:
         self._squares = compact_columns(rows, np.argsort(self.alive).astype(np.int32))
         self.dual = Dual.start(rows, n_features, self.signs)
         self.columns, self.classes = np.zeros((2, selected), np.int64)
-        self.fits = 0
+        self.steps = 0
         self._heavy: dict[int, np.ndarray] = {}
 
     def descend(self, tol: float) -> np.ndarray:
         """The weights by feature and class, from the native solver's warm start."""
-        rng = np.random.default_rng([self.svm.random_state, self.fits])
+        rng = np.random.default_rng([self.svm.random_state, self.steps])
         _, converged = self.dual.descend(
             self.rows,
             self.signs,
@@ -162,9 +167,17 @@ class _Elimination:
         X.sum_duplicates()
         return self.svm.fit(X, self.y).coef_.T
 
-    def shrink(self, weights: np.ndarray, size: int) -> None:
-        """Drop all but the `size` most important features, and rank them if they were selected."""
+    def shrink(self, weights: np.ndarray, sizes: np.ndarray) -> None:
+        """Keep the most important features, and rank the others if they were selected.
+
+        It steps to the first of `sizes`, and on through them while little weight is lost.
+        """
         importance = np.einsum("jk,jk->j", weights, weights)
+        if len(self.alive) > len(self.columns):  # The second stage begins with a fit.
+            sizes = sizes[sizes >= len(self.columns)]
+        lost = np.cumsum(np.sort(importance), dtype=np.float64)
+        steps = max(int((lost[len(lost) - sizes - 1] < _LITTLE_WEIGHT * lost[-1]).sum()), 1)
+        size = sizes[steps - 1]
         dropped = _least(importance, self.alive, len(importance) - size)
         if len(self.alive) <= len(self.columns):
             ranks, own = slice(size, len(self.alive)), weights[dropped]
@@ -174,7 +187,7 @@ class _Elimination:
         kept[dropped] = False
         self._keep(kept)
         self.dual.weights = compact_rows(self.dual.weights, kept)
-        self.fits += 1
+        self.steps += steps
 
     def _keep(self, kept: np.ndarray) -> None:
         self._squares = compact_columns(
@@ -185,7 +198,7 @@ class _Elimination:
     def arrays(self) -> dict[str, np.ndarray]:
         """All that `restore` needs. Recomputing the weights would round them differently."""
         return {
-            "fits": np.array(self.fits),
+            "fits": np.array(self.steps),
             "alive": self.alive,
             "columns": self.columns,
             "classes": self.classes,
@@ -200,7 +213,7 @@ class _Elimination:
         weights = aligned_weights(len(self.alive), self.signs.shape[1])
         weights[:] = saved["weights"]
         self.dual = Dual(saved["alpha"], weights, saved["bias"])
-        self.fits, self.columns, self.classes = (
+        self.steps, self.columns, self.classes = (
             int(saved["fits"]),
             saved["columns"],
             saved["classes"],

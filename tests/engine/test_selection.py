@@ -21,7 +21,7 @@ class Stop(Exception):
 
 def stop_at(fits):
     def progress(done, total):
-        if done == fits:
+        if done >= fits:
             raise Stop
 
     return progress
@@ -123,11 +123,25 @@ def test_the_matrix_is_changed_only_when_that_is_allowed(problem):
     assert not np.array_equal(X.toarray(), before)
 
 
-def test_progress_counts_every_fit(problem):
+def steps_done(problem, **settings):
     calls = []
-    eliminate(*problem, **SMALL, progress=lambda *call: calls.append(call))
-    # 1,001 features fall by 10 to 201 (81 fits), and then 200 fall by 20 (10 fits).
-    assert calls == [(done, 91) for done in range(92)]
+    eliminate(*problem, **SMALL | settings, progress=lambda *call: calls.append(call))
+    # 1,001 features fall by 10 to 201 (81 steps), and then 200 fall by 20 (10 steps).
+    assert {total for _, total in calls} == {91}
+    return [done for done, _ in calls]
+
+
+def test_with_a_tolerance_every_step_has_its_own_fit(problem):
+    assert steps_done(problem, tol=0.01) == list(range(92))
+
+
+def test_steps_that_drop_little_weight_share_a_fit(problem):
+    X, y = problem
+    weights = LinearSVC(tol=1e-8, class_weight="balanced").fit(X, y).coef_
+    shares = np.cumsum(np.sort((weights**2).sum(axis=0))) / (weights**2).sum()
+    done = steps_done(problem)
+    assert done[1] == (shares < 0.02).sum() // 10 > 1
+    assert done[-11:] == list(range(81, 92))
 
 
 @pytest.mark.slow
@@ -138,7 +152,7 @@ def test_an_aborted_elimination_resumes_to_the_same_ranking(problem, uninterrupt
     with pytest.raises(Stop):
         eliminate(X.copy(), y, **settings, progress=stop_at(fits))
     ranking, skipped = recorded(X.copy(), y, **settings)
-    assert skipped == fits
+    assert skipped == min(done for done in steps_done(problem) if done >= fits)
     assert_same(ranking, uninterrupted)
     assert [path.name for path in (tmp_path / "new").iterdir()] == ["state"]
 
@@ -152,10 +166,10 @@ def test_a_killed_elimination_resumes_from_its_last_save(
         *problem,
         **SMALL,
         checkpoint=state,
-        progress=lambda done, total: done == 30 and shutil.copy(state, as_left),
+        progress=lambda done, total: done == 85 and shutil.copy(state, as_left),
     )
     ranking, skipped = recorded(*problem, **SMALL, checkpoint=as_left)
-    assert skipped == 30
+    assert skipped == 85
     assert_same(ranking, uninterrupted)
 
 
