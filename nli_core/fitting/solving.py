@@ -22,11 +22,9 @@ from nli_core.models.svm_gram import inner_products, solve_dual
 from nli_core.models.svm_primal import has_small_hessian
 
 _USUAL = LinearSVM()
+_PRODUCTS_TOL = 0.003
 _INNER_TOL = 0.15
-"""Scores of held-out rows then stay within about 0.03 of converged."""
-
-_MOST_FOR_PRODUCTS, _PRODUCTS_TOL = 2500, 0.003
-"""Their cost grows with the square of the rows, and overtakes their gain about here."""
+"""For fits whose scores only serve calibration."""
 
 
 class Solution(NamedTuple):
@@ -71,7 +69,7 @@ class Solver:
             or has_small_hessian(self.values)
         ):
             solutions = self._plainly(costs, statistics)
-        elif len(self.y) <= _MOST_FOR_PRODUCTS:
+        elif len(self.y) <= self.recipe.products_up_to:
             solutions = self._by_products(costs, statistics, keep)
         else:
             solutions = self._from_anchor(costs, statistics)

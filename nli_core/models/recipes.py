@@ -58,12 +58,17 @@ class Recipe:
     shortcuts: bool = False
     """Whether its fits take the shortcuts of `fitting.solving`, which move scores within the
     solver's tolerance. A refit must go the same way to give the stored predictions."""
+    products_up_to: int = 0
+    """The most rows for the shortcut of inner products. Their cost grows with the square of the
+    rows, and is repaid only by several solutions of one matrix: for two costs, or for stacks."""
 
 
 PAPER = View(
     {"char": 8, "word": 4, "lemma": 4, "function": 3, "etymology": 4, "pos": 4}
     | {"pos-lemma": 4, "dep-linear": 4, "dep-path": 4, "dep-subtree": 1}
 )
+
+_DOCUMENT = Recipe("", (PAPER,), measures=True, products_up_to=1500)
 
 _GRAMMAR = {"function": 2, "pos": 3, "dep-linear": 3, "dep-path": 3, "dep-subtree": 1}
 _STATISTIC_WORDS = {
@@ -101,12 +106,10 @@ RECIPES = {
         _ensemble("habit"),
         costs=(1.0, 10.0),
         scores_text=True,
+        products_up_to=1000,
     ),
-    DOCUMENT: Recipe(
-        "The paper's classifier of the whole essay",
-        (PAPER,),
-        measures=True,
-        scores_text=True,
+    DOCUMENT: replace(
+        _DOCUMENT, description="The paper's classifier of the whole essay", scores_text=True
     ),
     "sentence-features": Recipe(
         "Only the statistics of the sentence model's confidences",
@@ -114,15 +117,14 @@ RECIPES = {
         costs=(0.1, 1.0),
     ),
     **{
-        f"stacked-{name}": Recipe(
-            f"Document features and {words}", (PAPER,), measures=True, statistics=(name,)
+        f"stacked-{name}": replace(
+            _DOCUMENT, description=f"Document features and {words}", statistics=(name,)
         )
         for name, words in _STATISTIC_WORDS.items()
     },
-    "stacked": Recipe(
-        "Document features and all the sentence statistics",
-        (PAPER,),
-        measures=True,
+    "stacked": replace(
+        _DOCUMENT,
+        description="Document features and all the sentence statistics",
         statistics=STATISTICS,
         scores_text=True,
     ),
@@ -137,6 +139,7 @@ RECIPES = {
         ),
         costs=(1.0, 10.0),
         scores_text=True,
+        products_up_to=1000,
     ),
     "sentence-ensemble": Recipe(
         "The ensemble, on single sentences",

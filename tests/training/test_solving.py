@@ -6,7 +6,6 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from nli_core.fitting import solving
 from nli_core.fitting.settings import Settings
 from nli_core.fitting.solving import Solver, Statistics
 from nli_core.models.recipes import Recipe
@@ -16,8 +15,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.mark.parametrize("way", ["plain", "products", "anchor"])
 @pytest.mark.parametrize("present", [[0, 2], [0, 1, 3], [0, 1, 2, 3]], ids=len)
-def test_a_stack_is_solved_as_liblinear_solves_it(way, present, monkeypatch):
-    monkeypatch.setattr(solving, "_MOST_FOR_PRODUCTS", 0 if way == "anchor" else 1000)
+def test_a_stack_is_solved_as_liblinear_solves_it(way, present):
     rng = np.random.default_rng(0)
     y = rng.choice(present, 150)
     ngrams = normalize(rng.random((150, 400)) < np.geomspace(0.6, 0.01, 400))
@@ -27,7 +25,7 @@ def test_a_stack_is_solved_as_liblinear_solves_it(way, present, monkeypatch):
 
     def solve(*blocks):
         parts = (sparse.csr_array(own, dtype=np.float32) for own in (whole[:100], whole[100:]))
-        recipe = Recipe("", shortcuts=way != "plain")
+        recipe = Recipe("", shortcuts=way != "plain", products_up_to=1000 * (way != "anchor"))
         solver = Solver(Settings(), 4, recipe, *parts, y[:100], inner=False)
         return [solver.solve(Statistics(one[:100], one[100:]), keep=True)[0] for one in blocks]
 
