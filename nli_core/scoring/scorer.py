@@ -1,5 +1,7 @@
 """Scoring and explaining new text with a run's last fits. No text is kept or written."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from scipy.special import softmax
 
@@ -38,6 +40,12 @@ class Scorer:
     def _load_model(self, name: str) -> Attribution:
         return Attribution(load_model(self._run, name), self.vocabulary)
 
+    def _load_weights(self) -> None:
+        """Unpacking them needs no interpreter lock, so it goes on while spaCy loads."""
+        for name, recipe in self._run.recipes.items():
+            if recipe.scores_text:
+                self.model(name)
+
     def parse(self, text: str) -> Parsed:
         """Prepare and parse a text as the run's essays were."""
         run = self._run
@@ -53,8 +61,10 @@ class Scorer:
         """See `Run.score`."""
         run, model = self._run, self._scoring_model(model)
         require_scorable(text)
-        parsed = self.parse(text)
-        features = self.features(parsed)
+        with ThreadPoolExecutor(1) as pool:  # A fault in loading is met again below, and raised.
+            pool.submit(self._load_weights)
+            parsed = self.parse(text)
+            features = self.features(parsed)
         values = {name: values_of(run, features, self.model, name) for name in run.scoring_models}
         verdicts = {
             name: self._verdicts(self.model(name).model.scores(own))[0]
