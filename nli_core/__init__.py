@@ -1,8 +1,8 @@
 """Native language identification: train classifiers, keep their predictions, explain them."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from nli_core.lazy import lazily
 from nli_core.version import __version__
 
 if TYPE_CHECKING:
@@ -24,19 +24,14 @@ __all__ = [
 
 # Imported on first use, so that browsing a run loads neither spaCy nor the solver.
 _HOMES = {
-    "L1LensError": "nli_core.errors",
-    "LinearSVM": "nli_core.models.svm",
-    "Run": "nli_core.run",
-    "import_predictions": "nli_core.importing",
-    "load_run": "nli_core.run",
-    "train": "nli_core.training",
+    "L1LensError": ".errors",
+    "LinearSVM": ".models.svm",
+    "Run": ".run",
+    "import_predictions": ".importing",
+    "load_run": ".run",
+    "train": ".training",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+__getattr__ = lazily(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -13,6 +13,9 @@ from nli_core.errors import L1LensError
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 
+ALL_CORES = -1
+"""As a number of `jobs`."""
+
 _MOST_WAITING = 4
 
 
@@ -95,7 +98,7 @@ class HeavyWork:
         """Wait until no other thread is at such work. Yields `jobs`, the cores to use."""
         from joblib import cpu_count  # It knows a container's limits.
 
-        jobs = max(cpu_count() // 2, 1) if self._serving else -1
+        jobs = max(cpu_count() // 2, 1) if self._serving else ALL_CORES
         if getattr(self._inside, "now", False):
             yield jobs
             return

@@ -22,6 +22,7 @@ from nli_core.errors import L1LensWarning
 from nli_core.paths import cache_dir
 from nli_core.progress import Progress, silent
 from nli_core.schema import Preparation
+from nli_core.sharing import ALL_CORES
 
 _ENTRY_FORMAT = 1
 _NUMBERS = ("starts", "ends", "heads", "sentences")
@@ -36,7 +37,7 @@ def parse_corpus(
     pipeline: Pipeline,
     preparation: Preparation = CURRENT,
     *,
-    jobs: int = -1,
+    jobs: int = ALL_CORES,
     remote: bool = False,
     progress: Progress = silent,
 ) -> list[Parsed]:

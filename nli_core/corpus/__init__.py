@@ -1,7 +1,8 @@
 """Files in, essays out. docs/data.md lists the layouts and the limits."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from nli_core.lazy import lazily
 
 if TYPE_CHECKING:
     from nli_core.corpus.named import fetch, find_named, store_named
@@ -23,22 +24,17 @@ __all__ = [
 
 # Imported on first use, so that the command can list its options without loading the readers.
 _HOMES = {
-    "Corpus": "types",
-    "Essay": "types",
-    "ReadOptions": "options",
-    "Source": "reading",
-    "fetch": "named",
-    "find_named": "named",
-    "read_corpus": "reading",
-    "store_named": "named",
-    "summarise": "reading",
+    "Corpus": ".types",
+    "Essay": ".types",
+    "ReadOptions": ".options",
+    "Source": ".reading",
+    "fetch": ".named",
+    "find_named": ".named",
+    "read_corpus": ".reading",
+    "store_named": ".named",
+    "summarise": ".reading",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazily(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -7,8 +7,6 @@ from typing import Any
 
 from nli_core.errors import L1LensError, Option
 
-ALL_CORES = -1
-
 _CHOICES = {
     "group_by": ("writer", "prompt"),
     "preset": ("default", "paper"),

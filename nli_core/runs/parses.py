@@ -13,6 +13,7 @@ from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.preparing import CURRENT
 from nli_core.errors import Advice, L1LensError, L1LensWarning, Message, Option
 from nli_core.progress import Progress, silent
+from nli_core.sharing import ALL_CORES
 
 if TYPE_CHECKING:
     from nli_core.runs.stored import StoredRun
@@ -53,7 +54,7 @@ def parse_essays(
     run: StoredRun,
     texts: Mapping[str, str] | None = None,
     *,
-    jobs: int = -1,
+    jobs: int = ALL_CORES,
     remote: bool = False,
     progress: Progress = silent,
 ) -> list[Parsed]:

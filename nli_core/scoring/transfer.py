@@ -15,7 +15,6 @@ from nli_core.annotate.cache import parse_corpus
 from nli_core.corpus import Corpus, Essay, ReadOptions, Source, read_corpus
 from nli_core.corpus.types import text_checksum
 from nli_core.errors import L1LensError, L1LensWarning, Option
-from nli_core.fitting.settings import ALL_CORES
 from nli_core.progress import Progress, reporting
 from nli_core.runs.parses import parser_of
 from nli_core.runs.predictions import PredictionTables
@@ -26,6 +25,7 @@ from nli_core.runs.writing import new_run
 from nli_core.schema import TRAINING_ONLY
 from nli_core.scoring.explaining import values_of
 from nli_core.scoring.scorer import Scorer
+from nli_core.sharing import ALL_CORES
 
 _INHERITED = (
     "labels",

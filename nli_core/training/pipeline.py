@@ -18,13 +18,14 @@ from nli_core.corpus import ReadOptions, Source, read_corpus
 from nli_core.errors import L1LensError, L1LensWarning, Option
 from nli_core.fitting.dataset import build_dataset
 from nli_core.fitting.folds import make_plan
-from nli_core.fitting.settings import ALL_CORES, Settings
+from nli_core.fitting.settings import Settings
 from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import choose_recipes
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
 from nli_core.runs.provenance import announce, write_corpus
 from nli_core.runs.writing import new_run
+from nli_core.sharing import ALL_CORES
 from nli_core.training.all_fits import write_models
 from nli_core.training.essays import select_essays, with_folds
 from nli_core.training.ranking import remove_checkpoints, write_rankings

@@ -13,7 +13,6 @@ from nli_core.corpus import Source
 from nli_core.errors import L1LensError, Option
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.matrices import build_matrix, fit_weighting
-from nli_core.fitting.settings import ALL_CORES
 from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import DOCUMENT, SENTENCE
 from nli_core.progress import Progress, reporting
@@ -24,6 +23,7 @@ from nli_core.runs.weights import require_own_fits
 from nli_core.runs.writing import Draft, amended_run, beside
 from nli_core.scoring.refitting import rebuild_dataset
 from nli_core.selection import eliminate
+from nli_core.sharing import ALL_CORES
 
 _TASKS = (DOCUMENT, SENTENCE)
 

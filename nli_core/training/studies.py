@@ -16,7 +16,6 @@ from nli_core.features.catalogue import FAMILIES
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.fits import Fitted, fit_folds
 from nli_core.fitting.folds import Fold, Split
-from nli_core.fitting.settings import ALL_CORES
 from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import ENSEMBLE, Recipe
 from nli_core.progress import Progress, reporting
@@ -27,6 +26,7 @@ from nli_core.runs.weights import require_own_fits
 from nli_core.runs.writing import amended_run
 from nli_core.scoring.refitting import rebuild_dataset
 from nli_core.scoring.text_features import TextFeatures
+from nli_core.sharing import ALL_CORES
 
 SIZES = (12.5, 25, 50)
 """Percentages of the training writers, besides all of them."""
