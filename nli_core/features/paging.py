@@ -1,6 +1,8 @@
 """Keeping a large corpus's counts in a nameless file, so that memory is free for the fits."""
 
+import ctypes
 import mmap
+import platform
 import tempfile
 
 import numpy as np
@@ -30,3 +32,9 @@ def page_out(*arrays: np.ndarray) -> None:
     for array in arrays:
         if isinstance(array.base, mmap.mmap):
             array.base.madvise(mmap.MADV_DONTNEED)
+
+
+def release_freed() -> None:
+    """Give back what earlier work has freed. glibc would hold hundreds of MB of it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

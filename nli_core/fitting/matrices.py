@@ -1,5 +1,6 @@
 """Pruning and weighting on a fit's training rows, and the matrices that follow from them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +9,14 @@ from scipy import sparse
 from nli_core.compiling import kernel
 from nli_core.errors import L1LensError
 from nli_core.features.counting import MOST_OCCURRENCES, Block
-from nli_core.features.paging import page_out
+from nli_core.features.paging import page_out, release_freed
 from nli_core.features.tokens import pointers
 from nli_core.fitting.dataset import Dataset
 from nli_core.models.linear import Weighting
 from nli_core.models.recipes import Recipe
 from nli_core.models.stacking import statistic_columns
 
+_COUNTS_AT_ONCE = 2**23
 _LOG_COUNTS = np.log1p(np.arange(MOST_OCCURRENCES + 1)).astype(np.float32)
 
 
@@ -27,8 +29,8 @@ def fit_weighting(data: Dataset, recipe: Recipe, train: np.ndarray, dense: np.nd
     for number, view in enumerate(recipe.views):
         for family, longest in view.families.items():
             view_of[slice(*vocabulary.id_range(family, longest))] = number
-            _add_usage(rows.blocks[family], train, rows.writers, totals, present, owners)
-            page_out(*rows.blocks[family])
+            for part in _parts(rows.blocks[family], len(train)):
+                _add_usage(rows.blocks[family], train[part], rows.writers, totals, present, owners)
     kept = (view_of >= 0) & (totals >= recipe.min_count)
     if data.settings.min_writers > 1:
         kept &= owners == -2
@@ -91,30 +93,40 @@ def build_matrix(
     sizes = np.full(len(rows), n_dense, np.int64)
     for view in recipe.views:
         for family in view.families:
-            _add_sizes(blocks[family], rows, column_of, sizes)
-            page_out(*blocks[family])
+            for part in _parts(blocks[family], len(rows)):
+                _add_sizes(blocks[family], rows[part], column_of, sizes[part])
     indptr = pointers(sizes)
     if indptr[-1] > np.iinfo(np.int32).max:
         raise L1LensError(
             f"The corpus is too large: one fit would hold {indptr[-1]:,} feature values, and the "
             "limit is about 2 billion. Train on a sample of it."
         )
+    if indptr[-1] > 4 * _COUNTS_AT_ONCE:
+        release_freed()
     indices, values = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
     cursors = indptr[:-1].copy()
     for view, norm in zip(recipe.views, weighting.norms, strict=True):
         starts, squares = cursors.copy(), np.zeros(len(rows))
         for family in view.families:
-            _fill(
-                blocks[family], rows, column_of, weighting.scales, _LOG_COUNTS,
-                cursors, indices, values, squares,
-            )  # fmt: skip
-            page_out(*blocks[family])
+            for part in _parts(blocks[family], len(rows)):
+                _fill(
+                    blocks[family], rows[part], column_of, weighting.scales, _LOG_COUNTS,
+                    cursors[part], indices, values, squares[part],
+                )  # fmt: skip
         _rescale(values, starts, cursors, norm / np.sqrt(np.maximum(squares, 1e-12)))
     places = cursors[:, None] + np.arange(n_dense)
     indices[places] = n_ngrams + np.arange(n_dense)
     values[places] = weighting.dense_values(dense[rows])
     shape = (len(rows), len(weighting.ids))
     return sparse.csr_array((values, indices, indptr.astype(np.int32)), shape=shape)
+
+
+def _parts(block: Block, n_rows: int) -> Iterator[slice]:
+    """Stretches of some rows of a block, whose counts leave memory once they have been read."""
+    step = n_rows // (len(block.indices) // _COUNTS_AT_ONCE + 1) + 1
+    for start in range(0, n_rows, step):
+        yield slice(start, start + step)
+        page_out(*block)
 
 
 @kernel

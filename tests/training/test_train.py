@@ -111,7 +111,9 @@ def test_liblinear_agrees_with_the_native_solver(tiny_run, tiny_corpus, tmp_path
         assert 0 < np.abs(a - b).mean() < 0.005
 
 
-def test_weighting_matches_scikit_learn_on_the_training_rows(tiny_run):
+@pytest.mark.parametrize("at_once", [2**23, 50], ids=["whole", "in parts"])
+def test_weighting_matches_scikit_learn_on_the_training_rows(tiny_run, monkeypatch, at_once):
+    monkeypatch.setattr("nli_core.fitting.matrices._COUNTS_AT_ONCE", at_once)
     data, plan = rebuild_dataset(tiny_run, parse_essays(tiny_run))
     recipe, split = RECIPES["baseline-words"], plan.held_out[0].split
     train, test = np.flatnonzero(split.train), np.flatnonzero(split.test)
