@@ -54,15 +54,19 @@ def parse_essays(
     run: StoredRun,
     texts: Mapping[str, str] | None = None,
     *,
+    as_trained: bool = True,
     jobs: int = ALL_CORES,
     remote: bool = False,
     progress: Progress = silent,
 ) -> list[Parsed]:
-    """Every essay's parse, in the order of `run.essays`. It comes from the cache if it is there."""
+    """Every essay's parse, in the order of `run.essays`. It comes from the cache if it is there.
+
+    Unless `as_trained`, the text is prepared in today's way even for a run that had another.
+    """
     from nli_core.annotate.cache import parse_corpus
 
     in_order = all_texts(run, texts)
-    preparation = run.info["preparation"] if run.recipes else CURRENT
+    preparation = run.info["preparation"] if run.recipes and as_trained else CURRENT
     parser = parser_of(run, progress)
     return parse_corpus(in_order, parser, preparation, jobs=jobs, remote=remote, progress=progress)
 

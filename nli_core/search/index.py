@@ -151,7 +151,7 @@ def _build(run: StoredRun, jobs: int, progress: Progress) -> Index:
     at_hand = ids.isin(texts.keys()).to_numpy()
     # With no text at all, `parse_essays` says how to get it.
     filled = dict.fromkeys(ids, "") | texts if at_hand.any() else texts
-    parsed = parse_essays(run, filled, jobs=jobs, progress=progress)
+    parsed = parse_essays(run, filled, as_trained=False, jobs=jobs, progress=progress)
     meta = json.loads((parser_of(run).folder / "meta.json").read_text(encoding="utf-8"))
     labels = meta.get("labels", {})
     known = {"tag": labels.get("tagger", []), "dep": labels.get("parser", [])}

@@ -24,8 +24,8 @@ TEXTS += ["I think I don't. Think twice! She not only sang but danced, but who m
 ANY = {"OP": "?"}
 
 
-def index_of(texts, preparation="plain-1", pipeline="en_core_web_sm"):
-    parsed = parse_corpus(texts, find_pipeline(pipeline), preparation, jobs=1)
+def index_of(texts, pipeline="en_core_web_sm"):
+    parsed = parse_corpus(texts, find_pipeline(pipeline), jobs=1)
     ids = [str(number) for number in range(len(texts))]
     essays = pd.DataFrame({"id": ids, "writer": ids, "gold": "X", "prompt": None, "level": None})
     return Index(essays, parsed, ["X"], pipeline[:2]), parsed
@@ -98,13 +98,12 @@ def test_counts_equal_those_of_dependency_matcher(corpus, query, upwards):
     assert Search(index, query).hits == sum(len(matcher(doc)) for doc in docs) > 0
 
 
-@pytest.mark.parametrize("preparation", ["none", "plain-1"])
-def test_typography_is_ignored_and_lines_quote_the_text_as_given(preparation):
+def test_typography_is_ignored_and_lines_quote_the_text_as_given():
     texts = [
-        "\ufeffWell…\r\n\r\nI DON’T like the ﬁrst cafe\u0301 here.",
+        "\ufeffWell…\r\n\r\nI DON’T like the ﬁrst cafe\u0301.",
         "I don't. We cannot, can not.",
     ]
-    index, _ = index_of(texts, preparation)
+    index, _ = index_of(texts)
     for query, expected in {
         "don't": ["DON’T", "don't"],
         "don’t": ["DON’T", "don't"],
@@ -147,6 +146,14 @@ def test_a_format_1_run(tmp_path):
     assert run.search("the").hits == sum(
         t.lower().split().count("the") for t in run.texts().values()
     )
+
+
+def test_typography_is_ignored_in_a_format_1_run_too(tmp_path, monkeypatch):
+    run = nli_core.load_run(shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "old"))
+    text = "We met at the cafe\u0301. It was dif\u00adferent."
+    monkeypatch.setattr(run, "texts", lambda: {run.essays["id"][0]: text})
+    assert run.search("café").lines()["match"].tolist() == ["cafe\u0301"]
+    assert run.search("different").lines()["match"].tolist() == ["dif\u00adferent"]
 
 
 def test_an_imported_run_with_most_of_its_texts(tmp_path):
