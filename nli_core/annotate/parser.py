@@ -82,6 +82,14 @@ def parse(texts: Sequence[Prepared], folder: Path) -> list[Parsed]:
     ]
 
 
+def forget_lemmas(folder: Path) -> None:
+    """Empty the lemmatizer's cache, the one place where spaCy keeps the words that it has met."""
+    nlp = load(folder)
+    with _TURNS.take():
+        for _, component in nlp.pipeline:
+            getattr(component, "cache", {}).clear()
+
+
 def _batches(parts: Iterable[Part]) -> list[list[Part]]:
     batches: list[list[Part]] = []
     room = 0

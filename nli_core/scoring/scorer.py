@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from nli_core.analysis.conformal import prediction_set, threshold
 from nli_core.annotate.parsed import Parsed
-from nli_core.annotate.parser import parse
+from nli_core.annotate.parser import forget_lemmas, parse
 from nli_core.annotate.preparing import prepare
 from nli_core.errors import L1LensError
 from nli_core.features.vocabulary import Vocabulary
@@ -50,7 +50,10 @@ class Scorer:
         """Prepare and parse a text as the run's essays were."""
         run = self._run
         prepared = prepare(text, run.info["preparation"], run.language)
-        return parse([prepared], parser_of(run).folder)[0]
+        folder = parser_of(run).folder
+        (parsed,) = parse([prepared], folder)
+        forget_lemmas(folder)
+        return parsed
 
     def features(self, parsed: Parsed, vocabulary: Vocabulary | None = None) -> TextFeatures:
         """Find the features of a parsed text."""

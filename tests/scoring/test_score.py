@@ -80,14 +80,16 @@ def test_scoring_writes_logs_and_remembers_nothing(tiny_run, private_cache, monk
 
     sys.addaudithook(audit)
     with caplog.at_level(logging.DEBUG):
-        tiny_run.score("My secret is called Quibblewort.")
+        tiny_run.score("My secrets are called Quibblewort.")
         tiny_run.explain("My secret is called Quibblewort.")
     Path(os.devnull).write_text("")  # The hook does see a write.
     watching.clear()
     assert written == [os.devnull]
     assert before == {file: file.stat().st_mtime_ns for top in folders for file in top.rglob("*")}
     assert "Quibblewort" not in caplog.text
-    assert "Quibblewort" not in parser.load(parser_of(tiny_run).folder).vocab.strings
+    nlp = parser.load(parser_of(tiny_run).folder)
+    assert "Quibblewort" not in nlp.vocab.strings
+    assert "secret" not in str(nlp.get_pipe("lemmatizer").cache)
 
 
 def test_threads_get_their_own_results(tiny_run):
