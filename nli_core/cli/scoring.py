@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -53,6 +54,7 @@ def score(
     options: ReadOptions,
 ) -> None:
     """Score essays. With --out, score one labelled corpus and write the result as a new run."""
+    gc.set_threshold(1_000_000)  # The parser and the word lists are many objects, and no garbage.
     from nli_core.run import load_run
 
     opened = load_run(run)
