@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -76,9 +77,10 @@ def _first_paste(browser: Any, run: Run, pause: float) -> tuple[str, float]:
     """A note, and the seconds until the page is complete and its charts are drawn."""
     with serving(run.path.parent) as server:
         tab = Tab(browser, server.address)
-        page = tab.open("essay", run=run.name).page
-        page.locator("textarea").fill(essay(0))
-        page.wait_for_function(f"performance.now() - window.idleSince > {1000 * pause}", polling=50)
+        page = tab.page
+        page.goto(f"{server.address}/essay?{urlencode({'run': run.name})}")
+        page.locator("textarea").fill(essay(0))  # As soon as the box is there.
+        page.wait_for_timeout(1000 * pause)
         start = page.evaluate("performance.now()")
         page.locator("textarea").press("Control+Enter")
         page.wait_for_function(

@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import streamlit as st
 
 from dashboard import shell
@@ -11,7 +12,9 @@ from dashboard.components.memory import Memory
 from dashboard.shell.display import download_button, download_row
 from nli_core.analysis import conformal
 from nli_core.analysis.evidence import score_table
+from nli_core.analysis.metrics import per_class
 from nli_core.charts.essay import probability_bars
+from nli_core.charts.scores import INTERVALS, class_chart
 from nli_core.models.recipes import CONTENT_FREE
 from nli_core.results import Explanation, Reason, Score
 from nli_core.run import Run
@@ -26,6 +29,11 @@ _PLAIN_NAMES = {CONTENT_FREE: "grammar and punctuation only"}
 @shell.per_run
 def _caveats(run: Run, model: str) -> list[str]:
     return caveats(run, model)
+
+
+@shell.per_run
+def _by_l1(run: Run, model: str) -> pd.DataFrame:
+    return per_class(run.predictions(model, prompt_withheld=True), run.labels)
 
 
 def answer_for(score: Score) -> str:
@@ -85,6 +93,29 @@ def new_text(run: Run, score: Score, memory: Memory) -> None:
             "scores.json",
             "application/json",
         )
+
+
+def what_to_expect(run: Run, model: str) -> None:
+    """A model's record, in the places that a text's result will take.
+
+    Its chart also has the browser load the code for charts, so that the first result need not wait.
+    """
+    left, right = st.columns([11, 9], gap="medium")
+    with left:
+        st.subheader("How often it finds each L1", anchor=False)
+        by_l1, legend = _by_l1(run, model), "In brackets, the number of held-out essays."
+        shell.show_chart(
+            class_chart(by_l1, "recall", run.labels),
+            "recall-by-l1",
+            "The share of each L1's essays that the model gets right",
+            data=by_l1,
+            about={"Model": model},
+            legend=f"{INTERVALS} {legend}",
+        )
+        st.caption(f"{INTERVALS} {legend}")
+    with right:
+        st.subheader("How far to trust it", anchor=False)
+        track_record(run, model)
 
 
 def track_record(run: Run, model: str) -> None:

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
 from dashboard.components.memory import memory_of
-from dashboard.components.new_text import answer_for, choose_scorer, new_text, track_record
+from dashboard.components.new_text import answer_for, choose_scorer, new_text, what_to_expect
 from dashboard.components.warm_up import warm_up
 from dashboard.shell.navigation import PAGES
 from nli_core.run import Run
@@ -52,7 +52,7 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
                 f"Paste a text to see which of {len(run.labels)} L1s it resembles, sentence by "
                 "sentence, and why."
             )
-        track_record(run, model)
+        what_to_expect(run, model)
         return
     with st.spinner("Reading the text. The first one takes a few seconds longer."):
         score = memory.result(model, lambda: run.score(text, model))
