@@ -30,6 +30,11 @@ def words(app):
     return "\n".join(element.value for kind in kinds for element in kind)
 
 
+def said(app):
+    elements = [*app.markdown, *app.info, *app.caption, *app.error]
+    return "\n".join(element.value for element in elements)
+
+
 def without(run, folder, *tables, **info):
     """A copy of a run in `folder` that lacks some tables, with `info` changed in its run.json."""
     copy = shutil.copytree(run.path, folder / "partial")

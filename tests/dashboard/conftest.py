@@ -50,6 +50,17 @@ def open_page(monkeypatch, tmp_path, address):
     return open_
 
 
+@pytest.fixture
+def show(address):
+    def show_(script, *args, **query):
+        app = AppTest.from_function(script, args=args, default_timeout=120)
+        app.query_params.update(query)
+        assert not app.run().exception, app.exception[0].stack_trace
+        return app
+
+    return show_
+
+
 @pytest.fixture(scope="session")
 def browser():
     api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")

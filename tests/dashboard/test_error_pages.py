@@ -10,7 +10,7 @@ from sklearn.metrics import top_k_accuracy_score
 from nli_core import load_run
 from nli_core.runs.writing import amended_run
 from tests.analysis.planted import LABELS, answered, bare_run, calibrated, full_run, write_run
-from tests.dashboard.components import column, drawn
+from tests.dashboard.components import column, drawn, said
 
 pytestmark = pytest.mark.slow
 
@@ -18,11 +18,6 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     return full_run(tmp_path_factory.mktemp("trust") / "full")
-
-
-def said(app):
-    elements = [*app.markdown, *app.info, *app.caption, *app.error]
-    return "\n".join(element.value for element in elements)
 
 
 def weak_prompt_run(path):

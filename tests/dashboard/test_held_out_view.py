@@ -2,7 +2,6 @@ import math
 from pathlib import Path
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from nli_core import train
 from nli_core.features.catalogue import describe
@@ -24,17 +23,6 @@ def cell(run, model, gold, predicted):
     from dashboard.components.drivers import drivers
 
     drivers(run, model, gold, predicted, key="drivers")
-
-
-@pytest.fixture
-def show(address):
-    def show_(script, *args, **query):
-        app = AppTest.from_function(script, args=args, default_timeout=120)
-        app.query_params.update(query)
-        assert not app.run().exception, app.exception[0].stack_trace
-        return app
-
-    return show_
 
 
 def surest(run, model="ensemble"):

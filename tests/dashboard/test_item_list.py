@@ -1,5 +1,4 @@
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from tests.dashboard.components import column, drawn
 
@@ -10,17 +9,6 @@ def listing(run, model):
     from dashboard.components.item_list import item_list
 
     item_list(run, model, run.predictions(model)[::-1], key="items")
-
-
-@pytest.fixture
-def show(address):
-    def show_(script, *args, **query):
-        app = AppTest.from_function(script, args=args, default_timeout=120)
-        app.query_params.update(query)
-        assert not app.run().exception, app.exception[0].stack_trace
-        return app
-
-    return show_
 
 
 def test_the_list_is_one_page_in_the_order_given(show, tiny_run):

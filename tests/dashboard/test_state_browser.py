@@ -100,6 +100,13 @@ def test_a_click_on_a_cell_is_one_step_and_stays_out_of_the_saved_chart(visit, o
     assert tab.settle().page.get_by_role("tab", selected=True).inner_text() == "Side by side"
 
 
+def test_a_chart_answers_every_click_however_many_came_before(visit, other):
+    tab = visit("confusion", run="other", values="Counts")
+    for gold, predicted in [("Arabic", "Bengali"), ("Bengali", "Arabic")] * 3:
+        tab.click_mark(f"{gold} taken for {predicted}", 1)
+        assert (query(tab)["gold"], query(tab)["predicted"]) == (gold, predicted)
+
+
 def seen(tab):
     """The page's words, its controls' values, and the name and content of its first CSV."""
     main = tab.page.get_by_test_id("stMain")

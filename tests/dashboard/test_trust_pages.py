@@ -4,6 +4,7 @@ import pytest
 
 from nli_core.report import render_html
 from tests.analysis.planted import LABELS, answered, bare_run, full_run, write_run
+from tests.dashboard.components import said
 
 pytestmark = pytest.mark.slow
 
@@ -11,11 +12,6 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     return full_run(tmp_path_factory.mktemp("trust") / "full")
-
-
-def said(app):
-    elements = [*app.markdown, *app.info, *app.caption, *app.error]
-    return "\n".join(element.value for element in elements)
 
 
 def test_a_bare_run_says_which_checks_it_cannot_make(open_page, tmp_path):
