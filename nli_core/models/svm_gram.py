@@ -11,50 +11,51 @@ _COMMON = 10
 
 def inner_products(train: Rows, test: Rows, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
     """`train @ train.T` and `test @ train.T`, in double precision."""
-    n_rows = len(train[2]) - 1
+    n_train, n_test = len(train[2]) - 1, len(test[2]) - 1
     counts = np.bincount(train[1], minlength=n_columns)
-    common = counts * _COMMON > n_rows
+    common = counts * _COMMON > n_train
     places = np.where(common, np.cumsum(common) - 1, -1).astype(np.int32)
-    index = _by_column(train, places, np.append(0, np.cumsum(np.where(common, 0, counts))))
-    own, products = _multiply(train, places, index, int(common.sum()), n_rows)
-    other, crossed = _multiply(test, places, index, int(common.sum()), n_rows)
-    return products + own @ own.T, crossed + other @ own.T
+    counts += np.bincount(test[1], minlength=n_columns)
+    indptr = np.append(0, np.cumsum(np.where(common, 0, counts)))
+    rare = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32), indptr
+    dense, cursors = np.zeros((n_train + n_test, common.sum()), np.float32), indptr[:-1].copy()
+    _deal(train, 0, places, dense, rare, cursors)
+    _deal(test, n_train, places, dense, rare, cursors)
+    products, own = _lower_products(rare, len(dense), n_train), dense[:n_train]
+    lower = products[:n_train]
+    return lower + np.tril(lower, -1).T + own @ own.T, products[n_train:] + dense[n_train:] @ own.T
 
 
 @kernel
-def _by_column(rows: Rows, places: np.ndarray, indptr: np.ndarray) -> Rows:
-    """The rare columns, transposed."""
-    data, indices = np.empty(indptr[-1], np.float32), np.empty(indptr[-1], np.int32)
-    cursors = indptr[:-1].copy()
+def _deal(
+    rows: Rows, first: int, places: np.ndarray, dense: np.ndarray, rare: Rows, cursors: np.ndarray
+) -> None:
+    """Put rows, numbered from `first`, into the common columns and the transposed rare ones."""
+    data, indices, _ = rare
     for i in range(len(rows[2]) - 1):
         values, columns = row(rows, i)
         for p in range(len(values)):
             column = np.uintp(columns[p])
-            if places[column] < 0:
-                data[cursors[column]], indices[cursors[column]] = values[p], i
+            if places[column] >= 0:
+                dense[first + i, np.uintp(places[column])] += values[p]
+            else:
+                data[cursors[column]], indices[cursors[column]] = values[p], first + i
                 cursors[column] += 1
-    return data, indices, indptr
 
 
 @kernel
-def _multiply(
-    rows: Rows, places: np.ndarray, index: Rows, n_common: int, n_train: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The common columns as a dense matrix, and the products over the rare ones."""
-    n_rows = len(rows[2]) - 1
-    dense, products = np.zeros((n_rows, n_common), np.float32), np.zeros((n_rows, n_train))
-    data, others, indptr = index
-    for i in range(n_rows):
-        values, columns = row(rows, i)
-        sums = products[i]
-        for p in range(len(values)):
-            column, value = np.uintp(columns[p]), values[p]
-            if places[column] >= 0:
-                dense[i, np.uintp(places[column])] += value
-            else:
-                for q in range(np.uintp(indptr[column]), np.uintp(indptr[column + np.uintp(1)])):
-                    sums[np.uintp(others[q])] += value * data[q]
-    return dense, products
+def _lower_products(rare: Rows, n_rows: int, n_train: int) -> np.ndarray:
+    """Each row's products with the training rows up to itself. No row lists a column twice."""
+    products = np.zeros((n_rows, n_train))
+    for column in range(len(rare[2]) - 1):
+        values, users = row(rare, column)
+        partners = 0
+        for p in range(len(users)):
+            partners += users[p] < n_train
+            sums, value = products[np.uintp(users[p])], values[p]
+            for q in range(partners):
+                sums[np.uintp(users[q])] += value * values[q]
+    return products
 
 
 def solve_dual(
