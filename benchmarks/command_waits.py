@@ -50,15 +50,19 @@ def cold_script(run: Run) -> tuple[object, ...]:
 def _side_by_side(
     name: str, ours: tuple[object, ...], reference: tuple[object, ...], most: float, rounds: int
 ) -> Result:
-    times = [(*python(*ours), *python(*reference)) for _ in range(rounds)]
-    seconds, cpu, its_seconds, its_cpu = map(min, zip(*times, strict=True))
+    """The pair of runs with the median ratio, since a machine's speed drifts between pairs."""
+    pairs = [(*python(*ours), *python(*reference)) for _ in range(3 * rounds)]
+    pairs.sort(key=lambda pair: pair[0] / pair[2])
+    seconds, cpu, its_seconds, its_cpu = pairs[len(pairs) // 2]
+    low, high = (pair[0] / pair[2] for pair in (pairs[0], pairs[-1]))
+    spread = f"{len(pairs)} pairs, from {low:.2f}x to {high:.2f}x"
     note = f"CPU time: {cpu:.2f} s against {its_cpu:.2f} s, {cpu / its_cpu:.2f}x"
-    return ratio(name, seconds, its_seconds, most, note)
+    return ratio(name, seconds, its_seconds, most, spread, note)
 
 
 def help_page(run: Run, rounds: int) -> Iterator[Result]:
     """`l1lens --help`, against importing Typer and the parts of Rich that draw its help."""
-    yield _side_by_side("l1lens --help", (*_L1LENS, "--help"), _TYPER_AND_RICH, 2, 3 * rounds)
+    yield _side_by_side("l1lens --help", (*_L1LENS, "--help"), _TYPER_AND_RICH, 2, rounds)
 
 
 def score(run: Run, rounds: int) -> Iterator[Result]:
