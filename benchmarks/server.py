@@ -94,7 +94,7 @@ class Visitor:
         box = next(one.text_area for one in self._shown if one.HasField("text_area"))
         message.rerun_script.widget_states.widgets.add(id=box.id, string_value=text)
         seconds = self._ask(message)
-        if not any(one.HasField("vega_lite_chart") for one in self._shown):
+        if not any("Probability" in one.vega_lite_chart.spec for one in self._shown):
             raise RuntimeError("A paste got no chart of its probabilities.")
         return seconds
 
