@@ -51,7 +51,7 @@ def measure(every: int) -> Iterator[Result]:
         f"{_TARGET}x, {_AGREEMENT:.0%}",
         ratio >= _TARGET and bool(same >= _AGREEMENT),
         [
-            f"{task.size}, {len(schedule(task.X.shape[1], keep, _BIN))} fits",
+            f"{task.size}, {len(schedule(task.X.shape[1], keep, _BIN))} steps",
             f"the same features at default tolerances: {same:.2%} of the {keep:,} selected, "
             f"{best:.1%} of the best {_BEST_BINS * _BIN:,}",
         ],

@@ -37,8 +37,8 @@ def look_rules_up(ruler: Any) -> None:
         tried = rest(doc, allow_missing=True) if len(rest) else []
         found = [(int(strings[key]), key, start, end) for key, start, end in tried]
         for columns, rules in tables.items():
-            rows = doc.to_array(list(columns)).reshape(len(doc), len(columns)).tolist()
-            for place, row in enumerate(map(tuple, rows)):
+            rows: Any = doc.to_array(list(columns)).reshape(len(doc), len(columns))
+            for place, row in enumerate(map(tuple, rows.tolist())):
                 if row in rules:
                     found += [(number, keys[number], place, place + 1) for number in rules[row]]
         return sorted(found)  # A later rule overrides an earlier one.
@@ -46,7 +46,7 @@ def look_rules_up(ruler: Any) -> None:
     ruler.match = match
 
 
-def _allowed(column: str, value: object) -> list[str]:
+def _allowed(column: str, value: Any) -> list[str]:
     """The values that meet a condition, if it is no more than a list of them."""
     listed = value["IN"] if isinstance(value, dict) and value.keys() == {"IN"} else [value]
     return listed if column in _COLUMNS and all(isinstance(one, str) for one in listed) else []
