@@ -62,19 +62,28 @@ def paste(run: Run, rounds: int) -> Iterator[Result]:
 
 
 def first_paste(run: Run, rounds: int) -> Iterator[Result]:
-    """The first paste on a new server in Chromium, against the cold script."""
-    reference = min(python(*cold_script(run))[0] for _ in range(rounds))
+    """The first paste on a new server in Chromium, against the cold script. Medians count."""
     with sync_playwright() as playwright:
         if (browser := launch(playwright)) is None:
             sys.exit("No Chromium: install it, or run `playwright install chromium`.")
-        at_once, later = (_first_paste(browser, run, pause) for pause in (0, _OPEN_SECONDS))
-    yield ratio("First paste, at once", at_once[1], reference, 2, at_once[0])
-    result = ratio(f"First paste, after {_OPEN_SECONDS} s", later[1], reference, 0, later[0])
-    yield replace(result, target="1 s", met=later[1] < 1)
+
+        def measure(name: str, pause: float) -> Result:
+            tries = [
+                (*_first_paste(browser, run, pause), python(*cold_script(run))[0])
+                for _ in range(3 * rounds)
+            ]
+            answered, drawn, reference = zip(*tries, strict=True)
+            spread = f"{len(tries)} servers, from {min(drawn):.2f} to {max(drawn):.2f} s"
+            note = f"The answer itself shows after {median(answered):.2f} s"
+            return ratio(name, median(drawn), median(reference), 2, spread, note)
+
+        yield measure("First paste, at once", 0)
+        later = measure(f"First paste, after {_OPEN_SECONDS} s", _OPEN_SECONDS)
+        yield replace(later, target="1 s", met=later.ours < 1)
 
 
-def _first_paste(browser: Any, run: Run, pause: float) -> tuple[str, float]:
-    """A note, and the seconds until the page is complete and its charts are drawn."""
+def _first_paste(browser: Any, run: Run, pause: float) -> tuple[float, float]:
+    """The seconds until the answer shows, and until the page is complete with its charts."""
     with serving(run.path.parent) as server:
         tab = Tab(browser, server.address)
         page = tab.page
@@ -90,7 +99,7 @@ def _first_paste(browser: Any, run: Run, pause: float) -> tuple[str, float]:
         tab.settle()
         drawn = page.evaluate("window.idleSince") - start
         page.context.close()
-    return f"The answer itself shows after {answered / 1000:.2f} s", drawn / 1000
+    return answered / 1000, drawn / 1000
 
 
 def worst_text(run: Run, rounds: int) -> Iterator[Result]:
