@@ -1,6 +1,7 @@
 """Keeping a large corpus's counts in a nameless file, so that memory is free for the fits."""
 
 import ctypes
+import gc
 import mmap
 import platform
 import tempfile
@@ -35,6 +36,7 @@ def page_out(*arrays: np.ndarray) -> None:
 
 
 def release_freed() -> None:
-    """Give back what earlier work has freed. glibc would hold hundreds of MB of it."""
+    """Give back what earlier work is done with. glibc would hold hundreds of MB of it."""
+    gc.collect()  # Compiling leaves cycles that hold the matrices of the fit that set it off.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

@@ -1,3 +1,4 @@
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -74,3 +75,13 @@ def test_paged_counts_stay_readable_and_leave_no_file(monkeypatch, tmp_path):
     assert counts.tolist() == list(range(5000)) and not list(tmp_path.iterdir())
     monkeypatch.setattr(paging, "cache_dir", lambda: tmp_path / "absent")
     assert paging.paged(counts) is counts
+
+
+def test_a_matrix_that_only_a_cycle_holds_is_released():
+    cycle = [np.zeros(10)]
+    cycle.append(cycle)
+    matrix = weakref.ref(cycle[0])
+    del cycle
+    assert matrix() is not None
+    paging.release_freed()
+    assert matrix() is None
