@@ -128,15 +128,20 @@ def changes_by_label(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
 
 
 def swapped_sums(changes: sparse.csr_array, permutations: int = PERMUTATIONS) -> np.ndarray:
-    """The column sums of `changes`, one row per writer, over random halves of the writers."""
-    kinds, counts = distinct_rows(changes)
+    """The column sums of `changes`, one row per writer, over random halves of the writers.
+
+    Negated changes get the same halves, so a test does not depend on which model comes first.
+    """
+    values = changes.sorted_indices().data
+    sign = np.sign(values[values != 0][:1]).prod()
+    kinds, counts = distinct_rows(changes * sign)
     rng = np.random.default_rng(0)
     swapped = rng.integers(
         2, size=(permutations, len(counts)), dtype=np.min_scalar_type(counts.max())
     )
     repeated = counts > 1
     swapped[:, repeated] = rng.binomial(counts[repeated], 0.5, (permutations, repeated.sum()))
-    return weighted_sums(kinds, swapped)
+    return weighted_sums(kinds, swapped) * sign
 
 
 def mcnemar(fixed: int, broken: int) -> float:

@@ -36,6 +36,13 @@ def test_the_permutation_agrees_with_trying_every_swap_of_writers():
     assert found.accuracy.test == "permutation by writer"
 
 
+@pytest.mark.parametrize("per_writer", [1, 3])
+def test_p_does_not_depend_on_which_model_comes_first(per_writer):
+    a, b = guesses(80, per_writer, seed=1), guesses(80, per_writer, skill=0.45, seed=2)
+    forth, back = comparison.compare(a, b), comparison.compare(b, a)
+    assert (forth.macro_f1.p, forth.accuracy.p) == (back.macro_f1.p, back.accuracy.p)
+
+
 def test_many_rows_from_one_writer_are_one_piece_of_evidence():
     gold, before = "A" * 60 + "BB", "B" * 62
     assert comparison.compare(table(gold, before), table(gold, gold)).macro_f1.exceeds_noise
