@@ -110,8 +110,11 @@ def compare_unpaired(a: pd.DataFrame, b: pd.DataFrame, metric: str) -> Differenc
     """Test `b` against `a` on different rows, by resampling each table's writers on its own."""
     tallies = [class_tallies(rows, gold_labels(rows)) for rows in (a, b)]
     value_a, value_b = (float(from_tallies(each.sum(axis=0))[metric][0]) for each in tallies)
+    # The seeds go by score, so that the test does not depend on which model comes first.
+    seeds = (0, 1) if (value_a, len(a)) <= (value_b, len(b)) else (1, 0)
     first, second = (
-        from_tallies(resample(each, seed=seed))[metric][:, 0] for seed, each in enumerate(tallies)
+        from_tallies(resample(each, seed=seed))[metric][:, 0]
+        for seed, each in zip(seeds, tallies, strict=True)
     )
     gaps = second - first
     low, high = interval(gaps)

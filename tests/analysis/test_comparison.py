@@ -43,6 +43,14 @@ def test_p_does_not_depend_on_which_model_comes_first(per_writer):
     assert (forth.macro_f1.p, forth.accuracy.p) == (back.macro_f1.p, back.accuracy.p)
 
 
+@pytest.mark.parametrize("metric", ["macro_f1", "accuracy"])
+def test_an_unpaired_test_is_mirrored_when_the_models_change_places(metric):
+    a, b = guesses(80, 1, seed=1), guesses(90, 1, skill=0.45, seed=2)
+    forth = comparison.compare_unpaired(a, b, metric)
+    back = comparison.compare_unpaired(b, a, metric)
+    assert (forth.p, forth.low, forth.high) == pytest.approx((back.p, -back.high, -back.low))
+
+
 def test_many_rows_from_one_writer_are_one_piece_of_evidence():
     gold, before = "A" * 60 + "BB", "B" * 62
     assert comparison.compare(table(gold, before), table(gold, gold)).macro_f1.exceeds_noise
