@@ -24,7 +24,15 @@ NAMES = [
         for name in ("Verdict", "SentenceScore", "Score", "Contribution", "Explanation", "Context")
     ),
     "nli_core.training:add_rankings",
+    "nli_core.training:add_studies",
     "nli_core.scoring.transfer:score_corpus",
+    *(
+        f"nli_core:Run.{name}"
+        for name in (
+            *("describe", "splits", "evaluate", "tokens", "counts"),
+            *("compare", "confusion", "search", "contrast"),
+        )
+    ),
 ]
 
 # What later versions prepare before parsing, and a format 1 run must go on seeing as it is.
@@ -96,6 +104,23 @@ def answers(run, text):
         part = {"model": model} if model else {"sentence": 1}
         found[f"stored {model}"] = _explained(run.explain_held_out("e007", **part))
         found[f"refit {model}"] = _explained(run.explain_held_out("e007", **part, refit=True))
+    return found
+
+
+def searches(run):
+    """What a run's searches and a contrast count. Their tests may change, and are left out."""
+    found = {}
+    for query in ("furthermore ,", "[pos=ADJ] book|lamp", "[dep=dobj & head.lemma=like]", "b*"):
+        search = run.search(query)
+        counts = search.by_l1[["hits", "words", "writers", "writers_using", "per_1000"]]
+        lines = search.lines("German")[["id", "match", "start", "end"]]
+        found[query] = {"by_l1": counts.to_dict("index"), "lines": sorted(lines.values.tolist())}
+    rows = run.contrast("German").to_dict()["rows"]
+    found["contrast"] = {
+        row["feature"]: [row["writers_l1"], row["writers_other"], row["log_ratio"]]
+        for row in rows
+        if row["family"] == "word" and " " not in row["feature"]
+    }
     return found
 
 

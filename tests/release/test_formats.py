@@ -1,6 +1,6 @@
 """Runs that released versions wrote must open, whole, for ever. Never rewrite these fixtures.
 
-`format-1` was trained on `generated.csv`, which `tests.synthetic` wrote. `format-1.json` holds
+Each `format-N` was trained on `generated.csv`, which `tests.synthetic` wrote. `format-N.json` holds
 what the version that wrote it answered.
 """
 
@@ -11,7 +11,7 @@ import pytest
 
 from nli_core import load_run
 from nli_core.report import build_report
-from tests.release.surface import answers
+from tests.release.surface import answers, searches
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -40,10 +40,24 @@ def leaves(value, path=()):
     return {path: value}
 
 
+def released(name):
+    then = json.loads((FIXTURES / f"{name}.json").read_text(encoding="utf-8"))
+    return load_run(FIXTURES / name), then
+
+
 @pytest.mark.slow
-def test_format_1_gives_the_scores_explanations_and_refits_that_it_gave():
-    then = json.loads((FIXTURES / "format-1.json").read_text(encoding="utf-8"))
-    now = answers(load_run(FIXTURES / "format-1"), then["text"])
-    for name, expected in then["answers"].items():
-        within = 0.02 if name.startswith("refit") else 1e-5  # A refit has the solver's tolerance.
-        assert leaves(now[name]) == pytest.approx(leaves(expected), abs=within), name
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_released_run_gives_the_scores_explanations_and_refits_that_it_gave(name):
+    run, then = released(name)
+    now = answers(run, then["text"])
+    for part, expected in then["answers"].items():
+        within = 0.02 if part.startswith("refit") else 1e-5  # A refit has the solver's tolerance.
+        assert leaves(now[part]) == pytest.approx(leaves(expected), abs=within), part
+
+
+@pytest.mark.slow
+def test_format_2_opens_whole_and_counts_what_it_counted():
+    run, then = released("format-2")
+    assert {name: len(run.table(name)) for name in then["rows"]} == then["rows"]
+    assert build_report(run)
+    assert leaves(searches(run)) == pytest.approx(leaves(then["searches"]))
