@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks import kupa
 from benchmarks.measuring import machine, print_table, timed, verdict
-from nli_core.analysis.frequency import LEVEL, difference
+from nli_core.analysis.inference.frequency import LEVEL, difference
 from nli_core.runs.rows import essay_table
 from nli_core.search.contrasting import contrast
 from nli_core.search.index import Index

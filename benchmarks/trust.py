@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.measuring import print_table
 from benchmarks.retyping import CHANGES, wrapped
 from nli_core import Run, load_run
-from nli_core.analysis.conformal import prediction_set, threshold
+from nli_core.analysis.confidence.conformal import prediction_set, threshold
 from nli_core.annotate.preparing import prepare
 from nli_core.corpus import Essay, ReadOptions, read_corpus
 from nli_core.results import Score

@@ -19,7 +19,7 @@ from nli_core.wording import counted, listed
 if TYPE_CHECKING:
     from scipy import sparse
 
-    from nli_core.analysis.comparison import Comparison
+    from nli_core.analysis.scores.comparison import Comparison
     from nli_core.scoring.held_out import HeldOutExplainer
     from nli_core.scoring.scorer import Scorer
     from nli_core.search.contrasting import Contrast
@@ -163,7 +163,7 @@ class Run(StoredRun):
 
     def compare(self, a: str, b: str) -> Comparison:
         """The paired test of the model `b` against the model `a`, with writers as its units."""
-        from nli_core.analysis.comparison import compare
+        from nli_core.analysis.scores.comparison import compare
         from nli_core.errors import L1LensError
 
         found = compare(self.predictions(a), self.predictions(b))
@@ -176,7 +176,7 @@ class Run(StoredRun):
 
     def confusion(self, model: str | None = None) -> pd.DataFrame:
         """A model's confusion matrix in counts, with a row per true L1."""
-        from nli_core.analysis.confusion import cells
+        from nli_core.analysis.mistakes.confusion import cells
 
         table = cells(self.predictions(model or self.models[0]), self.labels)
         matrix = table.pivot(index="gold", columns="predicted", values="n")
@@ -197,7 +197,7 @@ class Run(StoredRun):
         return HeldOutExplainer(self, self.scorer)
 
     def _repr_html_(self) -> str:
-        from nli_core.analysis.metrics import summary
+        from nli_core.analysis.scores.metrics import summary
         from nli_core.notation import score, with_interval
 
         rows: list[list[object]] = [["Model", "What it is", "Accuracy", "Macro-F1 (95% interval)"]]

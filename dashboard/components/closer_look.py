@@ -11,7 +11,7 @@ from dashboard.components.explanation import Question, ask, explanation
 from dashboard.components.memory import Memory
 from dashboard.components.reasons import reason_cards
 from dashboard.components.sentences import has_places, sentences
-from nli_core.analysis.evidence import sentence_gifts, weightiest
+from nli_core.analysis.features.evidence import sentence_gifts, weightiest
 from nli_core.results import Explanation, Reason, Score, Span, no_reasons
 from nli_core.run import Run
 from nli_core.wording import listed

@@ -12,7 +12,7 @@ from dashboard.components.concordance import search_lines, search_link
 from dashboard.components.indexing import indexed
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.shell.display import download_row
-from nli_core.analysis.frequency import LEVEL
+from nli_core.analysis.inference.frequency import LEVEL
 from nli_core.charts import palette
 from nli_core.charts.search import contrast_scatter
 from nli_core.notation import p_value

@@ -12,8 +12,8 @@ from dashboard.components.explanation import ABOUT_BIAS
 from dashboard.components.feature_words import feature_cell, search_cell
 from dashboard.components.picker import Cell, Column, picker
 from dashboard.shell.display import download_row
-from nli_core.analysis.drivers import explained, family_means, feature_drivers
-from nli_core.analysis.evidence import running_total
+from nli_core.analysis.features.drivers import explained, family_means, feature_drivers
+from nli_core.analysis.features.evidence import running_total
 from nli_core.charts import palette
 from nli_core.charts.essay import waterfall
 from nli_core.features.catalogue import FAMILIES, describe

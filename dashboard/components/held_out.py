@@ -11,8 +11,8 @@ from dashboard.components.fold_source import FoldSource, explained_models
 from dashboard.components.memory import Memory, memory_of
 from dashboard.components.picker import Cell, Column, picker
 from dashboard.components.reader import marked_text
-from nli_core.analysis import evidence
-from nli_core.analysis.leaderboard import main_models
+from nli_core.analysis.features import evidence
+from nli_core.analysis.scores.leaderboard import main_models
 from nli_core.charts import palette
 from nli_core.charts.essay import probability_bars
 from nli_core.results import Score, Span, Verdict

@@ -10,9 +10,9 @@ from dashboard.components.closer_look import Source, closer_look
 from dashboard.components.explanation import Question
 from dashboard.components.memory import Memory
 from dashboard.shell.display import download_button, download_row
-from nli_core.analysis import conformal
-from nli_core.analysis.evidence import score_table
-from nli_core.analysis.metrics import per_class
+from nli_core.analysis.confidence import conformal
+from nli_core.analysis.features.evidence import score_table
+from nli_core.analysis.scores.metrics import per_class
 from nli_core.charts.essay import probability_bars
 from nli_core.charts.scores import INTERVALS, class_chart
 from nli_core.models.recipes import CONTENT_FREE

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.shell import md
-from nli_core.analysis.leaderboard import BETTER, WORSE
+from nli_core.analysis.scores.leaderboard import BETTER, WORSE
 
 _BADGES = {BETTER: "green", WORSE: "orange"}
 _CARDS = """

@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard import shell
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.shell.display import download_row
-from nli_core.analysis import rankings
+from nli_core.analysis.features import rankings
 from nli_core.charts import palette
 from nli_core.charts.features import bin_strip
 from nli_core.features.catalogue import FAMILIES, SPACE_KEY, describe, visible

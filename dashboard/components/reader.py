@@ -11,7 +11,7 @@ import numpy as np
 
 from dashboard.components.browser import mount
 from dashboard.components.feature_words import chance
-from nli_core.analysis.evidence import full_tint_from, tint_strength
+from nli_core.analysis.features.evidence import full_tint_from, tint_strength
 from nli_core.charts import palette
 from nli_core.notation import signed
 from nli_core.results import Explanation, Score, Span

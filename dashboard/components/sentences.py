@@ -10,7 +10,7 @@ from dashboard.components.feature_words import excerpt
 from dashboard.components.memory import Memory
 from dashboard.components.picker import paged
 from dashboard.components.reader import short_names
-from nli_core.analysis.evidence import running_evidence, score_table, tint_strength
+from nli_core.analysis.features.evidence import running_evidence, score_table, tint_strength
 from nli_core.charts import palette
 from nli_core.charts.essay import running_lines
 from nli_core.notation import signed

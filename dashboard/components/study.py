@@ -7,8 +7,8 @@ from dashboard import shell
 from dashboard.components.printed_table import printed_table
 from dashboard.shell import md
 from dashboard.shell.display import download_button, download_row
-from nli_core.analysis import studies
-from nli_core.analysis.studies import Study, printed
+from nli_core.analysis.scores import studies
+from nli_core.analysis.scores.studies import Study, printed
 from nli_core.charts.scores import INTERVALS, TITLES, VERDICTS
 from nli_core.charts.studies import charts
 from nli_core.export import to_latex

@@ -14,9 +14,10 @@ from dashboard.intake.form import WIDE_FIELD, Form
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, NONE
-from nli_core.corpus import Corpus, ReadOptions, read_corpus, summarise, tables
+from nli_core.corpus import Corpus, ReadOptions, read_corpus, summarise
 from nli_core.corpus.columns import CORPUS_ROLES
-from nli_core.corpus.files import open_files
+from nli_core.corpus.formats import tables
+from nli_core.corpus.formats.files import open_files
 from nli_core.corpus.types import SkippedRow
 from nli_core.errors import L1LensError
 from nli_core.languages import family_of, normalise_label

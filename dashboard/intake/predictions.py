@@ -15,7 +15,7 @@ from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
 from dashboard.shell.fields import in_page_terms
 from nli_core import paths
-from nli_core.analysis import metrics
+from nli_core.analysis.scores import metrics
 from nli_core.corpus.types import FoundLabel
 from nli_core.errors import L1LensError
 from nli_core.importing import ImportOptions, import_predictions

@@ -11,7 +11,7 @@ import streamlit as st
 
 from dashboard.shell import state
 from dashboard.shell.text import md, plain
-from nli_core.analysis.leaderboard import main_models
+from nli_core.analysis.scores.leaderboard import main_models
 from nli_core.run import Run
 
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from dashboard import shell
 from dashboard.components.feature_words import excerpt
 from dashboard.shell.fields import in_page_terms
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis.audit import Check, audit, audit_summary
-from nli_core.analysis.findings import Finding, base_model, findings, findings_summary
+from nli_core.analysis.audit.checks import Check, audit, audit_summary
+from nli_core.analysis.scores.findings import Finding, base_model, findings, findings_summary
 from nli_core.charts.estimates import finding_chart
 from nli_core.run import Run
 

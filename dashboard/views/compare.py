@@ -10,8 +10,9 @@ from dashboard.components.item_list import item_list
 from dashboard.shell import md
 from dashboard.shell.display import About
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis import comparison, filters
-from nli_core.analysis.pairing import Study, compare_runs, shared_labels
+from nli_core.analysis.mistakes import filters
+from nli_core.analysis.scores import comparison
+from nli_core.analysis.scores.pairing import Study, compare_runs, shared_labels
 from nli_core.charts.confusion import STAR, changes_chart, difference_chart
 from nli_core.notation import percent, points, score, signed
 from nli_core.run import Run

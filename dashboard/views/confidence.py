@@ -7,9 +7,9 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis import calibration, conformal
 from nli_core.analysis.about import chance
-from nli_core.analysis.probabilities import Scored, has_probabilities
+from nli_core.analysis.confidence import calibration, conformal
+from nli_core.analysis.confidence.probabilities import Scored, has_probabilities
 from nli_core.charts import confidence, estimates, palette
 from nli_core.run import Run
 

@@ -11,7 +11,7 @@ from dashboard.components.drivers import drivers
 from dashboard.components.item_list import item_list
 from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis import confusion, filters
+from nli_core.analysis.mistakes import confusion, filters
 from nli_core.charts.confusion import STAR, Cell, difference_chart, matrix_chart
 from nli_core.run import Run
 from nli_core.schema import OUTSIDE

@@ -13,10 +13,10 @@ from dashboard.components.picker import Column, paged, picker
 from dashboard.shell.display import download_row
 from dashboard.shell.navigation import PAGES
 from dashboard.shell.state import Value
-from nli_core.analysis import filters, slices
 from nli_core.analysis.about import chance
-from nli_core.analysis.kept import with_kept
-from nli_core.analysis.metrics import accuracy
+from nli_core.analysis.mistakes import filters, slices
+from nli_core.analysis.mistakes.kept_columns import with_kept
+from nli_core.analysis.scores.metrics import accuracy
 from nli_core.charts.estimates import slices_chart
 from nli_core.run import Run
 from nli_core.wording import counted

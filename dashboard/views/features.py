@@ -9,7 +9,8 @@ from dashboard.components.study import study_answer, study_charts, study_details
 from dashboard.intake.study import offer_rankings, offer_studies
 from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis import rankings, studies
+from nli_core.analysis.features import rankings
+from nli_core.analysis.scores import studies
 from nli_core.charts.features import bin_curves, family_bars
 from nli_core.features.catalogue import FAMILIES, describe
 from nli_core.features.measures import ESSAY_MEASURES

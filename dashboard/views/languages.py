@@ -13,7 +13,7 @@ from dashboard.components.feature_words import feature_cell
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.shell.display import download_row
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis.markers import by_gap_in_use, markers_of, training_writers, usage
+from nli_core.analysis.features.markers import by_gap_in_use, markers_of, training_writers, usage
 from nli_core.charts import palette
 from nli_core.charts.features import usage_bars
 from nli_core.features.catalogue import FAMILIES, describe

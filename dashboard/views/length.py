@@ -11,8 +11,9 @@ from dashboard.components.study import study_answer, study_charts, study_details
 from dashboard.intake.study import offer_studies
 from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis import about, length, metrics, studies
-from nli_core.analysis.error_patterns import Effect
+from nli_core.analysis import about
+from nli_core.analysis.mistakes.spread import Effect
+from nli_core.analysis.scores import length, metrics, studies
 from nli_core.charts.length import length_chart
 from nli_core.charts.scores import INTERVALS, TITLES
 from nli_core.notation import points

@@ -11,8 +11,8 @@ from dashboard.intake.study import offer_studies
 from dashboard.shell import md
 from dashboard.shell.display import download_button, download_row
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis import leaderboard, metrics, published, studies
-from nli_core.analysis.findings import base_model
+from nli_core.analysis.scores import leaderboard, metrics, published, studies
+from nli_core.analysis.scores.findings import base_model
 from nli_core.charts.scores import VERDICTS, gap_chart
 from nli_core.models.recipes import SENTENCE
 from nli_core.notation import score, signed, with_interval

@@ -9,7 +9,9 @@ from dashboard import shell
 from dashboard.components.glossary import glossary
 from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis import about, confusion, leaderboard, metrics, published
+from nli_core.analysis import about
+from nli_core.analysis.mistakes import confusion
+from nli_core.analysis.scores import leaderboard, metrics, published
 from nli_core.charts.confusion import confusions_chart
 from nli_core.charts.scores import INTERVALS, TITLES, class_chart, model_chart
 from nli_core.notation import percent

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from nli_core.analysis.metrics import per_class
+from nli_core.analysis.scores.metrics import per_class
 from nli_core.analysis.source import RunTables
 from nli_core.wording import counted, listed
 

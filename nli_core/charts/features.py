@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import altair as alt
 import pandas as pd
 
-from nli_core.analysis.rankings import TASKS, family_groups, rare_families
+from nli_core.analysis.features.rankings import TASKS, family_groups, rare_families
 from nli_core.charts import palette
 from nli_core.charts.essay import ROW, label_axis, label_colour
 from nli_core.features.catalogue import FAMILIES, OTHER

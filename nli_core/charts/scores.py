@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from nli_core.analysis.leaderboard import BETTER, WORSE
+from nli_core.analysis.scores.leaderboard import BETTER, WORSE
 from nli_core.charts import palette
 from nli_core.notation import percent, score, signed
 

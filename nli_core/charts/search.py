@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis.frequency import LEVEL
+from nli_core.analysis.inference.frequency import LEVEL
 from nli_core.charts import palette
 from nli_core.charts.essay import ROW, label_axis
 from nli_core.search.searching import rate_text

@@ -3,8 +3,8 @@
 import altair as alt
 import pandas as pd
 
-from nli_core.analysis.leaderboard import REFERENCE
-from nli_core.analysis.studies import POOLED, Study
+from nli_core.analysis.scores.leaderboard import REFERENCE
+from nli_core.analysis.scores.studies import POOLED, Study
 from nli_core.charts import palette
 from nli_core.charts.length import level, score_axis, slanted
 from nli_core.charts.scores import TITLES, dot_chart, dots, gap_chart, verdict_hues

@@ -46,9 +46,10 @@ def report(
 
 def print_outcome(run: Run) -> None:
     """Print each model's held-out scores, and where to go next."""
-    from nli_core.analysis import about, published
-    from nli_core.analysis.leaderboard import main_models
-    from nli_core.analysis.metrics import summary
+    from nli_core.analysis import about
+    from nli_core.analysis.scores import published
+    from nli_core.analysis.scores.leaderboard import main_models
+    from nli_core.analysis.scores.metrics import summary
 
     comparable = published.comparable(run.info)
     rows = []
@@ -74,7 +75,7 @@ def print_outcome(run: Run) -> None:
 
 def print_studies(run: Run) -> None:
     """Print each study's question and answer, and where the rest is."""
-    from nli_core.analysis.studies import studies
+    from nli_core.analysis.scores.studies import studies
 
     for study in studies(run):
         print(study.question, textwrap.fill(plain(study.answer), 88), sep="\n", end="\n\n")

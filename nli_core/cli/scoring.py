@@ -135,7 +135,7 @@ def _results(
 
 
 def _expanded(names: list[str]) -> Iterator[str]:
-    from nli_core.corpus.documents import SUFFIXES
+    from nli_core.corpus.formats.documents import SUFFIXES
 
     for name in names:
         inside = sorted(Path(name).iterdir()) if Path(name).is_dir() else []

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
-from nli_core.corpus.files import Files, open_files
+from nli_core.corpus.formats.files import Files, open_files
+from nli_core.corpus.formats.tables import frame_table, is_frame
 from nli_core.corpus.layouts import fce, folders, merlin, table, toefl
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.named import NAMED, find_named
 from nli_core.corpus.options import ReadOptions
-from nli_core.corpus.tables import frame_table, is_frame
 from nli_core.corpus.types import Corpus
 from nli_core.errors import Advice, L1LensError, Option
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from nli_core.corpus import documents, tables
 from nli_core.corpus.collecting import clean_text
 from nli_core.corpus.columns import CORPUS_ROLES, known_keys
-from nli_core.corpus.files import check_unpacked, open_files
-from nli_core.corpus.layouts.table_choice import chosen_columns
-from nli_core.corpus.layouts.table_html import plain_text
+from nli_core.corpus.formats import documents, tables
+from nli_core.corpus.formats.files import check_unpacked, open_files
+from nli_core.corpus.layouts.table.choosing import chosen_columns
+from nli_core.corpus.layouts.table.html_cells import plain_text
 from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.reading import Source, locate
 from nli_core.corpus.types import Corpus

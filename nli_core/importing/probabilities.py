@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from nli_core.corpus.collecting import clean_value
+from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.tables import Table
 from nli_core.errors import L1LensError
 from nli_core.importing.labels import Spellings
 from nli_core.importing.table import Predictions

@@ -8,10 +8,10 @@ from typing import TypeAlias
 import pandas as pd
 
 from nli_core.corpus import columns as roles
-from nli_core.corpus import tables
 from nli_core.corpus.collecting import clean_text, clean_value
 from nli_core.corpus.columns import Role, TableError
-from nli_core.corpus.files import open_files
+from nli_core.corpus.formats import tables
+from nli_core.corpus.formats.files import open_files
 from nli_core.corpus.messages import quoted
 from nli_core.corpus.options import ReadOptions
 from nli_core.errors import L1LensError, Message, Option

@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis import about, calibration, confusion, metrics, published
-from nli_core.analysis.audit import audit, audit_summary
-from nli_core.analysis.conformal import set_quality
-from nli_core.analysis.findings import base_model, findings, findings_summary
-from nli_core.analysis.kept import with_kept
-from nli_core.analysis.leaderboard import leaderboard
-from nli_core.analysis.probabilities import has_probabilities
-from nli_core.analysis.slices import accuracy_by, worst_slices
-from nli_core.analysis.studies import studies
+from nli_core.analysis import about
+from nli_core.analysis.audit.checks import audit, audit_summary
+from nli_core.analysis.confidence import calibration
+from nli_core.analysis.confidence.conformal import set_quality
+from nli_core.analysis.confidence.probabilities import has_probabilities
+from nli_core.analysis.mistakes import confusion
+from nli_core.analysis.mistakes.kept_columns import with_kept
+from nli_core.analysis.mistakes.slices import accuracy_by, worst_slices
+from nli_core.analysis.scores import metrics, published
+from nli_core.analysis.scores.findings import base_model, findings, findings_summary
+from nli_core.analysis.scores.leaderboard import leaderboard
+from nli_core.analysis.scores.studies import studies
 from nli_core.run import Run
 from nli_core.version import __version__
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from nli_core.analysis import about, slices
-from nli_core.analysis.calibration import accuracy_by_coverage
-from nli_core.analysis.confusion import by_family, cells
-from nli_core.analysis.leaderboard import main_models
-from nli_core.analysis.studies import Study
+from nli_core.analysis import about
+from nli_core.analysis.confidence.calibration import accuracy_by_coverage
+from nli_core.analysis.mistakes import slices
+from nli_core.analysis.mistakes.confusion import by_family, cells
+from nli_core.analysis.scores.leaderboard import main_models
+from nli_core.analysis.scores.studies import Study
 from nli_core.charts import confidence, estimates, scores, studies
 from nli_core.charts.confusion import matrix_chart
 from nli_core.charts.images import Chart, to_svg

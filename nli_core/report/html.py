@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
-from nli_core.analysis.filters import Filter, ordered, row_texts, select
+from nli_core.analysis.mistakes.filters import Filter, ordered, row_texts, select
 from nli_core.errors import L1LensError
 from nli_core.report.build import build_report
 from nli_core.report.outline import credit, outline

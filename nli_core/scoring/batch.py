@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from nli_core.corpus.documents import read_essay
+from nli_core.corpus.formats.documents import read_essay
 from nli_core.errors import L1LensError
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun

@@ -1,7 +1,7 @@
 """How far to trust an answer about a new text. The page and the command both say this."""
 
-from nli_core.analysis.conformal import set_quality
-from nli_core.analysis.metrics import accuracy, summary
+from nli_core.analysis.confidence.conformal import set_quality
+from nli_core.analysis.scores.metrics import accuracy, summary
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun
 from nli_core.wording import listed

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy.special import softmax
 
-from nli_core.analysis.conformal import prediction_set, threshold
+from nli_core.analysis.confidence.conformal import prediction_set, threshold
 from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.parser import forget_lemmas, parse
 from nli_core.annotate.preparing import prepare

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from nli_core.analysis.markers import training_writers
+from nli_core.analysis.features.markers import training_writers
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.weights import load_usage
 

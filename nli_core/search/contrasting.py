@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis.frequency import LEVEL, Surplus, false_discovery
+from nli_core.analysis.inference.frequency import LEVEL, Surplus, false_discovery
 from nli_core.errors import L1LensError
 from nli_core.features.catalogue import describe
 from nli_core.notation import p_value, signed

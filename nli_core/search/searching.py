@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis import frequency
-from nli_core.analysis.frequency import FEWEST_USERS, LEVEL
-from nli_core.analysis.kept import kept_columns
-from nli_core.analysis.slices import natural_order
+from nli_core.analysis.inference import frequency
+from nli_core.analysis.inference.frequency import FEWEST_USERS, LEVEL
+from nli_core.analysis.mistakes.kept_columns import kept_columns
+from nli_core.analysis.mistakes.slices import natural_order
 from nli_core.errors import L1LensError
 from nli_core.notebook import card
 from nli_core.search.index import Index, place_of

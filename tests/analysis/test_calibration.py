@@ -3,7 +3,7 @@ import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import top_k_accuracy_score
 
-from nli_core.analysis.calibration import (
+from nli_core.analysis.confidence.calibration import (
     accuracy_by_coverage,
     calibration,
     expected_calibration_error,
@@ -73,5 +73,5 @@ def test_rows_without_probabilities_are_left_out():
 def test_the_noise_of_a_large_table_is_what_simulation_gives(monkeypatch):
     rows = calibrated(4000)
     simulated = calibration(rows, LABELS).noise
-    monkeypatch.setattr("nli_core.analysis.calibration._MOST_SIMULATED_ROWS", 0)
+    monkeypatch.setattr("nli_core.analysis.confidence.calibration._MOST_SIMULATED_ROWS", 0)
     assert calibration(rows, LABELS).noise == pytest.approx(simulated, rel=0.1)

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from nli_core.analysis import comparison, leaderboard, pairing, published
+from nli_core.analysis.scores import comparison, leaderboard, pairing, published
 from tests.analysis.guesses import guesses, table
 
 

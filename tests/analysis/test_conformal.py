@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nli_core.analysis.conformal import prediction_set, set_quality, threshold
+from nli_core.analysis.confidence.conformal import prediction_set, set_quality, threshold
 from tests.analysis.planted import LABELS, calibrated, table
 
 

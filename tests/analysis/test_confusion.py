@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import confusion_matrix
 
-from nli_core.analysis import confusion
+from nli_core.analysis.mistakes import confusion
 from nli_core.schema import OUTSIDE
 from tests.analysis.guesses import LABELS, guesses, table
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from nli_core.analysis.drivers import explained, family_means, feature_drivers
+from nli_core.analysis.features.drivers import explained, family_means, feature_drivers
 
 NAMES = pd.DataFrame({"feature_id": [1, 2, 3], "family": "word", "feature": ["a", "b", "c"]})
 STORED = pd.DataFrame(

@@ -1,6 +1,6 @@
 import pytest
 
-from nli_core.analysis import evidence
+from nli_core.analysis.features import evidence
 from nli_core.results import Score, SentenceScore, Verdict
 
 WHOLE = {"A": 0.6, "B": 0.4}

@@ -1,6 +1,6 @@
 import pytest
 
-from nli_core.analysis.filters import Filter, ordered, select
+from nli_core.analysis.mistakes.filters import Filter, ordered, select
 from tests.analysis.planted import table
 
 ROWS = table(

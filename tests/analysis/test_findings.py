@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 from sklearn.linear_model import LinearRegression
 
-from nli_core.analysis.error_patterns import concentration, error_spread, length_slope
-from nli_core.analysis.findings import (
+from nli_core.analysis.mistakes.spread import concentration, error_spread, length_slope
+from nli_core.analysis.scores.findings import (
     errors_stay_related,
     findings,
     findings_summary,

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from nli_core.analysis.kept import categories, kept_columns, kept_names, with_kept
+from nli_core.analysis.mistakes.kept_columns import categories, kept_columns, kept_names, with_kept
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from nli_core.analysis.markers import by_gap_in_use, markers_of, training_writers, usage
+from nli_core.analysis.features.markers import by_gap_in_use, markers_of, training_writers, usage
 
 WRITERS = {"A": 10, "B": 20, "C": 30}
 MARKERS = pd.DataFrame(

@@ -5,7 +5,8 @@ from scipy import sparse, stats
 from sklearn import metrics as reference
 from sklearn.dummy import DummyClassifier
 
-from nli_core.analysis import bootstrap, length, metrics
+from nli_core.analysis.inference import bootstrap
+from nli_core.analysis.scores import length, metrics
 from nli_core.schema import OUTSIDE
 from tests.analysis.guesses import LABELS, guesses, table
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.interpolate import make_smoothing_spline
 
-from nli_core.analysis import rankings
+from nli_core.analysis.features import rankings
 from nli_core.charts.features import bin_curves, bin_strip
 from nli_core.features.catalogue import FAMILIES, Family, describe
 

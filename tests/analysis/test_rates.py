@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from nli_core.analysis.rates import group_rates, overall_rate
+from nli_core.analysis.inference.rates import group_rates, overall_rate
 
 
 @pytest.mark.parametrize(("hits", "n"), [(0, 7), (1, 1), (3, 10), (12, 12), (41, 200)])

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from nli_core.analysis.slices import accuracy_by, natural_order, worst_slices
+from nli_core.analysis.mistakes.slices import accuracy_by, natural_order, worst_slices
 from tests.analysis.planted import LABELS, answered, table
 
 

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from nli_core.analysis.confusion import cells, difference
+from nli_core.analysis.mistakes.confusion import cells, difference
 from nli_core.charts import palette
 from nli_core.charts.confusion import difference_chart, matrix_chart
 from nli_core.charts.images import Heading, to_png, to_svg

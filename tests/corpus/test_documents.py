@@ -9,10 +9,10 @@ from pypdf import PdfWriter
 
 from nli_core import L1LensError
 from nli_core.annotate.preparing import prepare
-from nli_core.corpus.decoding import guess_notes
-from nli_core.corpus.documents import read_essay
-from nli_core.corpus.files import open_files
-from nli_core.corpus.markup import html_to_text, looks_like_html
+from nli_core.corpus.formats.decoding import guess_notes
+from nli_core.corpus.formats.documents import read_essay
+from nli_core.corpus.formats.documents.markup import html_to_text, looks_like_html
+from nli_core.corpus.formats.files import open_files
 from nli_core.errors import Option
 from tests.corpus.forms import as_docx, as_pdf, as_zip, save
 

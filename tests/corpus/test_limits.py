@@ -146,7 +146,7 @@ def test_an_oversized_table_is_refused_before_its_rows_are_built(tmp_path, monke
 
     monkeypatch.setattr(limits, "MAX_TABLE_ROWS", 50)
     for place in ("delimited._rows", "excel._rows", "records._values", "records.as_text"):
-        monkeypatch.setattr(f"nli_core.corpus.tables.{place}", built)
+        monkeypatch.setattr(f"nli_core.corpus.formats.tables.{place}", built)
     with pytest.raises(L1LensError, match="more than 50 rows"):
         read_corpus(save(tmp_path / "a", write([HEADER, *ROWS * 40])))
 

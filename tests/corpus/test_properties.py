@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from nli_core import L1LensError
 from nli_core.corpus import read_corpus
-from nli_core.corpus.documents import read_essay
+from nli_core.corpus.formats.documents import read_essay
 from tests.corpus import forms
 from tests.corpus.forms import HEADER, ROWS, rows_of, save
 

@@ -3,7 +3,7 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from nli_core.analysis.leaderboard import VARIANTS
+from nli_core.analysis.scores.leaderboard import VARIANTS
 from tests.dashboard.made_up import LANGUAGES, made_up_run
 
 pytestmark = pytest.mark.slow

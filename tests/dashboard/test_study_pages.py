@@ -4,8 +4,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from nli_core.analysis.leaderboard import VARIANTS
-from nli_core.analysis.studies import studies
+from nli_core.analysis.scores.leaderboard import VARIANTS
+from nli_core.analysis.scores.studies import studies
 from tests.analysis.planted import LABELS, answered, write_run
 from tests.analysis.studied import studied_run
 from tests.dashboard.components import without, words

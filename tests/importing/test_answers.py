@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from nli_core import L1LensError, import_predictions, load_run
-from nli_core.analysis import metrics
+from nli_core.analysis.scores import metrics
 from nli_core.corpus.labels import LabelMap
 from nli_core.errors import worded
 from nli_core.importing import ImportOptions, report

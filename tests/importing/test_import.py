@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from nli_core import L1LensError, load_run
-from nli_core.analysis import metrics
+from nli_core.analysis.scores import metrics
 from nli_core.importing import ImportOptions, import_predictions, report
 from nli_core.schema import OUTSIDE
 from tests.corpus.forms import as_xlsx, save

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
-from nli_core.analysis import leaderboard, published
-from nli_core.analysis.studies import printed, studies
+from nli_core.analysis.scores import leaderboard, published
+from nli_core.analysis.scores.studies import printed, studies
 from nli_core.export import to_latex
 from tests.analysis.planted import LABELS, answered
 from tests.analysis.studied import studied_run

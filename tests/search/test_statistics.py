@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse, stats
 
 from nli_core import L1LensError
-from nli_core.analysis import frequency
+from nli_core.analysis.inference import frequency
 from nli_core.search.contrasting import contrast
 from nli_core.search.searching import Search
 from tests.search import made

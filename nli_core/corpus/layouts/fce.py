@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from nli_core.corpus.collecting import UNREADABLE, Collector
-from nli_core.corpus.documents import parse_xml
-from nli_core.corpus.files import Files, stem
+from nli_core.corpus.formats.documents import parse_xml
+from nli_core.corpus.formats.files import Files, stem
+from nli_core.corpus.formats.tables import read_table
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.layouts.splits import split_in
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.corpus.options import ReadOptions
-from nli_core.corpus.tables import read_table
 from nli_core.corpus.types import Corpus, Place
 from nli_core.errors import L1LensError
 

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from statistics import median
 
-from nli_core.corpus import documents, limits
+from nli_core.corpus import limits
 from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
 from nli_core.corpus.columns import TableError
-from nli_core.corpus.decoding import guess_notes
-from nli_core.corpus.files import Files, check_unpacked, stem
+from nli_core.corpus.formats import documents
+from nli_core.corpus.formats.decoding import guess_notes
+from nli_core.corpus.formats.files import Files, check_unpacked, stem
 from nli_core.corpus.label_notes import for_example
 from nli_core.corpus.labels import LabelMap, judge_labels
 from nli_core.corpus.layouts.splits import split_named

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from nli_core.corpus.collecting import UNREADABLE, Collector
-from nli_core.corpus.files import Files, stem
+from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.messages import quoted

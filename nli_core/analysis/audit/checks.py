@@ -1,0 +1,344 @@
+"""The ways in which a run's scores can mislead, each checked on the run itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+import pandas as pd
+
+from nli_core.analysis.about import chance
+from nli_core.analysis.audit.names import name_examples
+from nli_core.analysis.audit.prompt_leak import PromptLeak, prompt_leak, telling_prompts
+from nli_core.analysis.mistakes.kept_columns import kept_columns
+from nli_core.analysis.scores.comparison import compare
+from nli_core.analysis.source import RunTables
+from nli_core.corpus.duplicates import MIN_SIMILARITY, duplicate_groups, near_duplicates
+from nli_core.errors import Advice, Message, Option
+from nli_core.models.recipes import CONTENT_FREE, DOCUMENT, ENSEMBLE
+from nli_core.notation import p_value, score, signed
+from nli_core.schema import TRAINING_ONLY, EvaluationInfo
+from nli_core.wording import counted, listed, p_text
+
+LEAK_P, LEAK_GAIN = 0.01, 0.02
+"""A prompt or a kept column must beat the shuffles at this p-value and by this much macro-F1."""
+
+TOPIC_SHARE = 0.5
+"""The share of the lead over chance that is too much to lose with the content words."""
+
+FEW_WRITERS, FEW_HELD_OUT = 20, 10
+
+TOP_FEATURES = 100
+NAME_SHARE, NAME_SHARE_OF_ONE = 0.05, 0.15
+"""The share of names that is too much among all the top features, and among one L1's."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One check. `summary` gives the result in words, or the reason that there is none."""
+
+    key: str
+    title: str
+    status: Literal["clear", "warning", "cannot be checked"]
+    summary: str
+    figures: Mapping[str, float] = field(default_factory=dict)
+    remedy: str = ""
+    """A `Message` where it names an option."""
+    table: pd.DataFrame | None = None
+
+
+def audit(run: RunTables) -> list[Check]:
+    """Every check, always in the same order. The last is only for a run with kept columns."""
+    info, essays = run.info, run.essays
+    pairs = run.table("duplicates")
+    if pairs is None and (texts := run.texts()):
+        pairs = near_duplicates(texts)
+    prompts_held_out = info["settings"].get("group_by") == "prompt"
+    kept = kept_columns(essays)
+    return [
+        check_prompts(essays, prompts_held_out),
+        check_duplicates(essays, pairs),
+        check_writers(essays, info["evaluation"], prompts_held_out),
+        check_classes(essays, run.labels, info["corpus"].get("small_labels") or {}),
+        check_names(run),
+        check_topic(run),
+        *([check_columns(essays, kept)] if len(kept.columns) else []),
+    ]
+
+
+def audit_summary(checks: list[Check]) -> str:
+    """The audit in one sentence."""
+    made = [check for check in checks if check.status != "cannot be checked"]
+    titles = [check.title for check in made if check.status == "warning"]
+    warned = [title[0].lower() + title[1:] for title in titles]
+    if warned:
+        verb = "raises" if len(warned) == 1 else "raise"
+        text = f"{len(warned)} of {counted(len(made), 'check')} {verb} a warning: {listed(warned)}"
+    else:
+        text = f"No warning from {counted(len(made), 'check')}"
+    missing = len(checks) - len(made)
+    return text + (f"; {missing} more cannot be made on this run." if missing else ".")
+
+
+def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check:
+    """Whether the prompt alone predicts the L1, so that topic can pass for language."""
+    result = partial(Check, "prompt", "The prompt as a clue to the L1")
+    prompts = essays["prompt"].nunique()
+    if not prompts:
+        reason = "The run records no prompts."
+        return result("cannot be checked", reason, remedy="Give the corpus a prompt column.")
+    if essays["prompt"].nunique(dropna=False) == 1:
+        return result("clear", "Every essay answers the same prompt.", {"prompts": 1})
+    if not essays["prompt"].dropna().duplicated().any():
+        return result("clear", "No two essays answer the same prompt.", {"prompts": prompts})
+    leak = prompt_leak(essays)
+    summary = (
+        f"Guessing from the prompt alone ({counted(prompts, 'prompt')}, writers held out) reaches "
+        f"macro-F1 {leak.macro_f1:.2f}, against {leak.null_mean:.2f} with the L1s shuffled "
+        f"({p_text(leak.p, leak.bound)})."
+    )
+    figures, table = {"prompts": prompts, **vars(leak)}, telling_prompts(essays)
+    if not _leaks(leak):
+        return result("clear", summary, figures, table=table)
+    if prompts_held_out:
+        summary += " This run holds out whole prompts, so its scores do not gain from that."
+        return result("clear", summary, figures, table=table)
+    remedy = _train_again(Option("group_by", "prompt"), "how much was topic")
+    summary += " Part of a model's score may be topic rather than language."
+    return result("warning", summary, figures, remedy, table)
+
+
+def check_duplicates(essays: pd.DataFrame, pairs: pd.DataFrame | None) -> Check:
+    """Whether an essay occurs twice, so that a model can be tested on what it was trained on."""
+    result = partial(Check, "duplicates", "Duplicate essays")
+    if pairs is None:
+        reason = "The run holds neither the essays' text nor a list of duplicates."
+        return result("cannot be checked", reason, remedy="Import it again with a text column.")
+    about = essays[["id", "writer", "gold", "fold"]]
+    ids = pd.Index(about["id"])  # Far quicker than `isin` on thousands of strings.
+    pairs = pairs[(ids.get_indexer(pairs["id_a"]) >= 0) & (ids.get_indexer(pairs["id_b"]) >= 0)]
+    if pairs.empty:
+        summary = (
+            f"No two of the {len(essays):,} essays share {MIN_SIMILARITY:.0%} or more of their "
+            "word trigrams."
+        )
+        return result("clear", summary, {"essays": 0, "groups": 0})
+    table = duplicate_groups(pairs).merge(about, on="id")
+    ends = pairs.melt("similarity", ["id_a", "id_b"], value_name="id")
+    table["similarity"] = table["id"].map(ends.groupby("id")["similarity"].max())
+    groups = table.groupby("group")
+    split = (groups["fold"].transform("nunique") > 1) & (table["fold"] != TRAINING_ONLY)
+    figures = {
+        "essays": len(table),
+        "groups": groups.ngroups,
+        "held_out_with_copy": int(split.sum()),
+        "groups_with_several_l1s": int((groups["gold"].nunique() > 1).sum()),
+    }
+    summary = (
+        f"{len(table):,} essays form {counted(groups.ngroups, 'group')} of copies or near-copies."
+    )
+    if leaked := figures["held_out_with_copy"]:
+        summary += (
+            f" A copy in another fold or split exists for {counted(leaked, 'held-out essay')}."
+        )
+    if mixed := figures["groups_with_several_l1s"]:
+        summary += f" The copies have different L1s in {counted(mixed, 'group')}."
+    remedy = "Keep one essay of each group, and train again."
+    return result("warning", summary, figures, remedy, table)
+
+
+def check_writers(
+    essays: pd.DataFrame, evaluation: EvaluationInfo, prompts_held_out: bool = False
+) -> Check:
+    """Whether a writer is on both sides, so that knowing the person can pass for knowing the L1."""
+    result = partial(Check, "writers", "Writers on both sides of the split")
+    by_writer = essays.groupby("writer").agg(
+        l1=("gold", "first"), essays=("id", "size"), folds=("fold", "nunique")
+    )
+    shared = by_writer[by_writer["folds"] > 1].reset_index()
+    if recorded := evaluation.get("shared_writers"):
+        dropped = evaluation.get("dropped_essays") or 0
+        summary = (
+            f"The corpus's own split has {counted(recorded, 'writer')} on both sides. Training "
+            f"left out {counted(dropped, 'essay')} of theirs, so this run's scores do not gain "
+            "from it."
+        )
+        remedy = "Expect higher scores from any system that trained on the split as it is given."
+        figures = {"shared_writers": recorded, "dropped_essays": dropped}
+        return result("warning", summary, figures, remedy, shared if len(shared) else None)
+    if prompts_held_out:
+        summary = "Each fold holds out whole prompts, and trains on no essay by their writers."
+        return result("clear", summary, {"shared_writers": 0})
+    if len(shared):
+        summary = (
+            f"The essays of {len(shared):,} of {counted(len(by_writer), 'writer')} lie on both "
+            "sides, so a model can score by recognising the person."
+        )
+        remedy = "Split the essays by writer, and train again."
+        return result("warning", summary, {"shared_writers": len(shared)}, remedy, shared)
+    if essays["fold"].nunique() < 2:
+        reason = "The run does not record which writers its models were trained on."
+        return result("cannot be checked", reason)
+    summary = f"Each of the {len(by_writer):,} writers stays on one side."
+    if (essays["writer"] == essays["id"]).all():
+        summary += " Every essay counts as a writer of its own."
+    return result("clear", summary, {"shared_writers": 0})
+
+
+def check_classes(essays: pd.DataFrame, labels: list[str], left_out: dict[str, int]) -> Check:
+    """Whether an L1 rests on so few people that its figures describe them, not the language."""
+    result = partial(Check, "classes", "Classes with few writers")
+    tested = essays[essays["fold"] != TRAINING_ONLY]
+    counts = {
+        "essays": essays.groupby("gold").size(),
+        "writers": essays.groupby("gold")["writer"].nunique(),
+        "held_out_writers": tested.groupby("gold")["writer"].nunique(),
+    }
+    table = pd.DataFrame(counts).reindex(labels).fillna(0).astype(int).reset_index(names="l1")
+    table = table[table["essays"] > 0].sort_values("writers", kind="stable", ignore_index=True)
+    small = table[(table["writers"] < FEW_WRITERS) | (table["held_out_writers"] < FEW_HELD_OUT)]
+    figures = {"small_classes": len(small), "fewest_writers": int(table["writers"].min())}
+    note = f" Training left out {counted(len(left_out), 'smaller L1')}." if left_out else ""
+    if small.empty:
+        smallest = f"{table['l1'].iloc[0]}, has {figures['fewest_writers']:,} writers"
+        return result("clear", f"The smallest class, {smallest}.{note}", figures, table=table)
+    names = [
+        f"{l1} ({writers}{'' if held_out == writers else f', {held_out} held out'})"
+        for l1, _, writers, held_out in small.itertuples(index=False)
+    ]
+    summary = (
+        f"Too few writers for steady figures in {len(small)} of {len(table)} L1s: "
+        f"{listed(names)}. The bar is {FEW_WRITERS} writers, {FEW_HELD_OUT} of them held out.{note}"
+    )
+    remedy = Message(
+        "Add writers, or leave these L1s out with a higher ", Option("min_essays"), "."
+    )
+    return result("warning", summary, figures, remedy, table)
+
+
+def check_names(run: RunTables) -> Check:
+    """Whether the model leans on names of places, languages and people."""
+    result = partial(Check, "names", "Names among the top features")
+    markers = run.table("markers")
+    if run.info["settings"].get("mask_names"):
+        return result("clear", "Names were hidden from every feature in training.", {"share": 0})
+    if markers is None or markers.empty:
+        reason = "The run holds no list of each L1's telling features."
+        return result("cannot be checked", reason, remedy=_train_with(run, DOCUMENT))
+    top = markers[markers["rank"] <= TOP_FEATURES]
+    names = top[top["is_name"].astype(bool)]
+    table = top.groupby("l1")["is_name"].agg(features="size", names="sum", share="mean")
+    examples = name_examples(run, markers)
+    table["examples"] = [
+        listed([f"“{name}”" for name in examples[l1]]) if count else ""
+        for l1, count in table["names"].items()
+    ]
+    table = table.reset_index().sort_values("share", ascending=False, kind="stable")
+    share, most = len(names) / len(top), table.iloc[0]
+    summary = (
+        f"Names of places, languages or people, or parts of them, are {share:.1%} of the L1s' "
+        f"top features ({len(names):,} of {len(top):,})."
+    )
+    if len(names):
+        summary += f" {most['l1']} has the most, {most['share']:.0%}"
+        summary += f", such as {most['examples']}." if most["examples"] else "."
+    figures = {"share": share, "highest_share": float(most["share"])}
+    table = table.reset_index(drop=True)
+    if share < NAME_SHARE and most["share"] < NAME_SHARE_OF_ONE:
+        return result("clear", summary, figures, table=table)
+    remedy = _train_again(Option("mask_names", True), "how much they gave away")
+    return result("warning", summary, figures, remedy, table)
+
+
+def check_topic(run: RunTables) -> Check:
+    """How much of the score goes with the content words, and so may be topic and vocabulary."""
+    result = partial(Check, "topic", "Topic and vocabulary")
+    own = set(run.models) - set(run.info.get("imported", {}))
+    lacking = [name for name in (ENSEMBLE, CONTENT_FREE) if name not in own]
+    found = None if lacking else compare(run.predictions(ENSEMBLE), run.predictions(CONTENT_FREE))
+    if found is None:
+        reason = (
+            f"It compares {ENSEMBLE} with {CONTENT_FREE}, a model that sees no content word, and "
+            f"the run lacks {listed(lacking)}."
+        )
+        return result("cannot be checked", reason, remedy=_train_with(run, ENSEMBLE, CONTENT_FREE))
+    f1, guess = found.macro_f1, chance(run)
+    summary = (
+        f"From grammar and punctuation alone, {CONTENT_FREE} reaches macro-F1 {score(f1.b)}, "
+        f"against {score(f1.a)} for {ENSEMBLE} and {score(guess)} by chance "
+        f"({signed(f1.difference)}, 95% interval {signed(f1.low)} to {signed(f1.high)}, "
+        f"{p_text(f1.p)})."
+    )
+    figures = {ENSEMBLE: f1.a, CONTENT_FREE: f1.b, "difference": f1.difference}
+    figures |= {"low": f1.low, "high": f1.high, "p": f1.p}
+    if f1.difference >= 0 or not f1.exceeds_noise or f1.a <= guess:
+        summary += " So nothing beyond noise is shown to be owed to topic and vocabulary."
+        return result("clear", summary, figures)
+    share = min(-f1.difference / (f1.a - guess), 1)
+    summary += (
+        f" That gap, {share:.0%} of the lead over chance, may be owed to topic and vocabulary. It "
+        "also holds spelling and word choice, which can be true traces of an L1."
+    )
+    remedy = (
+        f"Report {CONTENT_FREE} beside {ENSEMBLE}, and score a corpus on other topics with both."
+    )
+    if share <= TOPIC_SHARE:
+        return result("clear", summary, figures | {"share": share})
+    return result("warning", summary, figures | {"share": share}, remedy)
+
+
+def check_columns(essays: pd.DataFrame, kept: pd.DataFrame) -> Check:
+    """Whether one of the user's own columns predicts the L1, so that it can pass for language."""
+    result = partial(Check, "columns", "Your own columns as clues to the L1")
+    rows, telling = [], []
+    for name, values in kept.items():
+        about = essays[["writer", "gold"]].assign(value=values.cat.codes.to_numpy())
+        # A value that only one writer has is never seen in training, so it can tell nothing.
+        if values.nunique(dropna=False) < 2 or about.groupby("value")["writer"].nunique().max() < 2:
+            continue
+        leak = prompt_leak(about, "value")
+        rows.append(
+            (name, values.nunique(), leak.macro_f1, leak.null_mean, p_value(leak.p, leak.bound))
+        )
+        if _leaks(leak):
+            telling.append(
+                f"“{name}” alone reaches macro-F1 {leak.macro_f1:.2f}, against "
+                f"{leak.null_mean:.2f} with the L1s shuffled ({p_text(leak.p, leak.bound)})"
+            )
+    if not rows:
+        return result("clear", "No kept column sorts the writers into groups.", {"columns": 0})
+    table = pd.DataFrame(rows, columns=["column", "values", "macro_f1", "shuffled", "p"])
+    figures = {"columns": len(table), "telling": len(telling)}
+    if not telling:
+        names = listed([f"“{name}”" for name in table["column"]])
+        summary = f"Guessing from {names} does not clearly beat shuffled L1s."
+        return result("clear", summary, figures, table=table)
+    summary = (
+        f"Guessing from {'; from '.join(telling)}. No model sees these columns, but what looks "
+        "like a trait of an L1 may be a trait of such a group."
+    )
+    remedy = (
+        "Split by the column on the Errors and Search pages, to see if a result holds within it."
+    )
+    return result("warning", summary, figures, remedy, table)
+
+
+def _leaks(leak: PromptLeak) -> bool:
+    return leak.p <= LEAK_P and leak.macro_f1 - leak.null_mean >= LEAK_GAIN
+
+
+def _train_again(option: Option, to_see: str) -> Message:
+    return Message("Train again with ", option, f" and compare the runs to see {to_see}.")
+
+
+def _train_with(run: RunTables, *models: str) -> str:
+    if run.info["evaluation"]["kind"] not in ("folds", "split"):
+        return ""
+    return Message(
+        Advice(
+            f"Train again, with every model or with {listed(models)} among ",
+            page="Train the corpus again on the Data page, with every model",
+        ),
+        Advice("--models", python="`models`"),
+        ".",
+    )

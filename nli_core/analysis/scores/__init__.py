@@ -1,0 +1,1 @@
+"""How well models do, alone and against each other."""

@@ -1,0 +1,212 @@
+"""The paper's four findings, each tested on a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from nli_core.analysis.about import tested_labels
+from nli_core.analysis.mistakes.filters import is_right
+from nli_core.analysis.mistakes.spread import (
+    Effect,
+    concentration,
+    error_spread,
+)
+from nli_core.analysis.scores.comparison import ALPHA, compare
+from nli_core.analysis.scores.length import by_length, trend
+from nli_core.analysis.source import RunTables
+from nli_core.languages import family_of
+from nli_core.notation import points, signed
+from nli_core.wording import listed, p_text
+
+Status = Literal["holds", "does not hold", "unclear"]
+
+PAIRS = (("Japanese", "Korean"), ("Hindi", "Telugu"))
+MIN_ERRORS, MIN_WRITERS = 20, 10
+
+# An effect whose whole interval lies below these counts as absent.
+_NO_SLOPE = 0.01  # Accuracy per doubling of the length.
+_NO_SPREAD = 0.1  # Effective wrong L1s.
+_NO_CONCENTRATION = 1.1  # Times the share under permuted groupings.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One claim and its test. Without `figures` it could not be tested, and `summary` says why."""
+
+    key: str
+    claim: str
+    status: Status
+    summary: str
+    figures: dict[str, float] = field(default_factory=dict)
+    table: pd.DataFrame | None = None
+    """The evidence to draw: `name, n, value, low, high`, and the `reference` to judge it by."""
+
+
+def base_model(run: RunTables) -> str:
+    """The paper's document classifier, or the run's first model where it has none."""
+    return "document" if "document" in run.models else run.models[0]
+
+
+def findings(run: RunTables) -> list[Finding]:
+    """The four findings, from the `base_model` and the first sentence model."""
+    model = base_model(run)
+    documents = run.predictions(model)
+    sentences = run.predictions(run.sentence_models[0]) if run.sentence_models else None
+    can_stack = model == "document" and "stacked" in run.models
+    return [
+        length_helps(sentences, tested_labels(run)),
+        sentence_errors_spread(documents, sentences, run.labels),
+        errors_stay_related(documents, run.labels),
+        stacking_helps(documents, run.predictions("stacked") if can_stack else None),
+    ]
+
+
+def findings_summary(tested: Sequence[Finding]) -> str:
+    """The findings in one sentence."""
+    verbs = {
+        "holds": ("holds", "hold"),
+        "does not hold": ("does not hold", "do not hold"),
+        "unclear": ("is unclear", "are unclear"),
+    }
+    counts = {status: sum(finding.status == status for finding in tested) for status in verbs}
+    parts = [f"{count} {verbs[status][count > 1]}" for status, count in counts.items() if count]
+    return f"Of the paper's {len(tested)} findings, {listed(parts)} on this run."
+
+
+def length_helps(sentences: pd.DataFrame | None, labels: Sequence[str]) -> Finding:
+    """Whether longer sentences are classified better."""
+    result = partial(Finding, "length", "Accuracy rises with sentence length")
+    if sentences is None:
+        return result("unclear", "The run has no sentence predictions.")
+    slope = trend(sentences)
+    if slope is None or sentences["writer"].nunique() < MIN_WRITERS:
+        reason = f"The test needs sentences of differing lengths by {MIN_WRITERS} or more writers."
+        return result("unclear", reason)
+    summary = (
+        f"Doubling a sentence's length changes accuracy by {points(slope.value)} points "
+        f"(95% interval {points(slope.low)} to {points(slope.high)}), within each L1."
+    )
+    bins = by_length(sentences, 5)
+    table = bins.assign(name=bins["tokens"] + " tokens", reference=1 / len(labels)).rename(
+        columns={"accuracy": "value", "accuracy_low": "low", "accuracy_high": "high"}
+    )[["name", "n", "value", "low", "high", "reference"]]
+    return result(_status(slope, _NO_SLOPE), summary, vars(slope), table)
+
+
+def sentence_errors_spread(
+    documents: pd.DataFrame, sentences: pd.DataFrame | None, labels: Sequence[str]
+) -> Finding:
+    """Whether sentence errors fall on more of the wrong L1s than essay errors do."""
+    result = partial(Finding, "spread", "Sentence errors are more diffuse than document errors")
+    if sentences is None:
+        return result("unclear", "The run has no sentence predictions.")
+    if len(labels) < 3:
+        return result("unclear", "With two L1s, an error has only one way to go.")
+    spread = error_spread(documents, sentences, labels)
+    if spread is None or spread.errors < MIN_ERRORS:
+        return result("unclear", f"The test needs errors by {MIN_ERRORS} or more writers.")
+    gap = spread.difference
+    summary = (
+        f"At {spread.errors:,} errors each, an L1's sentence errors spread in effect over "
+        f"{spread.sentences:.2f} of the {len(labels) - 1} other L1s and its essay errors over "
+        f"{spread.documents:.2f}: {signed(gap.value, 2)} "
+        f"(95% interval {signed(gap.low, 2)} to {signed(gap.high, 2)})."
+    )
+    figures = {**vars(gap), "documents": spread.documents, "sentences": spread.sentences}
+    row = {"name": "Sentences − essays", "n": spread.errors, **vars(gap), "reference": 0.0}
+    return result(_status(gap, _NO_SPREAD), summary, figures, pd.DataFrame([row]))
+
+
+def errors_stay_related(documents: pd.DataFrame, labels: Sequence[str]) -> Finding:
+    """Whether essay errors gather within language families and the paper's two pairs."""
+    groupings = _groupings(labels)
+    pairs = ["–".join(pair) for pair in PAIRS]
+    absent = [pair for pair in pairs if pair not in groupings]
+    within = listed(["families", *(pair for pair in pairs if pair in groupings)])
+    result = partial(Finding, "families", f"Errors concentrate within {within}")
+    note = ""
+    if absent:
+        names = [name for pair in PAIRS for name in pair if name not in labels]
+        note = f" {listed(absent)} cannot be tested, as the run lacks {listed(names)}."
+    if not groupings:
+        return result("unclear", f"No two of the run's L1s share a family.{note}")
+    related = np.logical_or.reduce(list(groupings.values()))
+    if related.sum() == len(labels) * (len(labels) - 1):
+        return result("unclear", f"All of the run's L1s are related, so every error is too.{note}")
+    errors = int((~is_right(documents) & documents["predicted"].isin(labels)).sum())
+    if errors < MIN_ERRORS:
+        return result("unclear", f"The test needs {MIN_ERRORS} or more essay errors.{note}")
+
+    parts = {name: concentration(documents, labels, cells) for name, cells in groupings.items()}
+    if len(parts) > 1:
+        parts = {"All related L1s": concentration(documents, labels, related), **parts}
+    (_, found), *others = parts.items()
+    summary = (
+        f"{found.share.value:.0%} of essay errors fall between related L1s, against "
+        f"{found.expected:.0%} for permuted groupings ({p_text(found.p)}; L1s weighted equally)."
+    )
+    for name, part in others:
+        summary += (
+            f" {name}: {part.share.value:.1%} against {part.expected:.1%} ({p_text(part.p)})."
+        )
+    status: Status = "unclear"
+    if found.p <= ALPHA:
+        status = "holds"
+    elif found.share.high < _NO_CONCENTRATION * found.expected:
+        status = "does not hold"
+    elif found.lowest_p > ALPHA:
+        summary += " So few L1s can be grouped in too few ways for the test to pass."
+    rows = [
+        {"name": name, "n": errors, **vars(part.share), "reference": part.expected, "p": part.p}
+        for name, part in parts.items()
+    ]
+    figures = {**vars(found.share), "expected": found.expected, "p": found.p}
+    return result(status, summary + note, figures, pd.DataFrame(rows))
+
+
+def stacking_helps(documents: pd.DataFrame, stacked: pd.DataFrame | None) -> Finding:
+    """Whether `stacked` beats `document` in macro-F1."""
+    result = partial(Finding, "stacking", "Stacking helps")
+    comparison = None if stacked is None else compare(documents, stacked)
+    if comparison is None:
+        return result("unclear", "The test needs both a document and a stacked model.")
+    f1 = comparison.macro_f1
+    summary = (
+        f"The stacked model has macro-F1 {f1.b:.3f} and the document model {f1.a:.3f}: "
+        f"{signed(f1.difference)} (95% interval {signed(f1.low)} to {signed(f1.high)}, "
+        f"{p_text(f1.p)})."
+    )
+    status: Status = "unclear"
+    if f1.exceeds_noise:
+        status = "holds" if f1.difference > 0 else "does not hold"
+    else:
+        summary += " That is within noise."
+    rows = [
+        {"name": name, "n": comparison.n, "value": gap.difference, "low": gap.low, "high": gap.high}
+        | {"reference": 0.0, "p": gap.p}
+        for name, gap in (("Macro-F1", f1), ("Accuracy", comparison.accuracy))
+    ]
+    figures = {"value": f1.difference, "low": f1.low, "high": f1.high, "p": f1.p}
+    figures |= {"document": f1.a, "stacked": f1.b}
+    return result(status, summary, figures, pd.DataFrame(rows))
+
+
+def _status(effect: Effect, negligible: float) -> Status:
+    if effect.low > 0:
+        return "holds"
+    return "does not hold" if effect.high < negligible else "unclear"
+
+
+def _groupings(labels: Sequence[str]) -> dict[str, np.ndarray]:
+    """For the families and for each pair, the confusion cells that they cover, if any."""
+    apart = ~np.eye(len(labels), dtype=bool)
+    codes = pd.factorize(pd.Series([family_of(label) for label in labels], dtype=object))[0]
+    groupings = {"Same family": (codes[:, None] == codes) & (codes >= 0) & apart}
+    for pair in PAIRS:
+        member = np.isin(labels, pair)
+        groupings["–".join(pair)] = member[:, None] & member & apart
+    return {name: cells for name, cells in groupings.items() if cells.any()}

@@ -1,0 +1,73 @@
+"""Scores by the length of a sentence or an essay: the paper's Figure 1."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from nli_core.analysis.mistakes.spread import Effect, length_slope
+from nli_core.analysis.scores.metrics import summary_by
+
+
+def with_length(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows whose length is known, in the few columns that this module needs."""
+    known = rows["n_tokens"].fillna(0) > 0
+    return rows.loc[known, ["writer", "gold", "predicted", "n_tokens"]].astype({"n_tokens": int})
+
+
+def bin_starts(lengths: np.ndarray, bins: int, equal_width: bool = False) -> np.ndarray:
+    """The least length of each of up to `bins` bins. Equal lengths always share a bin.
+
+    Bins of equal width span all but the longest 1%, which join the last, so that one runaway
+    sentence does not squeeze the others into a single bin.
+    """
+    if equal_width:
+        least, most = lengths.min(), np.quantile(lengths, 0.99, method="lower")
+        return np.arange(least, most + 1, -((least - most - 1) // bins))
+    return np.unique(np.sort(lengths)[np.arange(bins) * len(lengths) // bins])
+
+
+def by_length(
+    rows: pd.DataFrame, bins: int = 10, equal_width: bool = False, only: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Per bin that has rows: its name in `tokens`, `shortest`, `longest`, and its `summary`."""
+    rows = with_length(rows)
+    lengths = _of(rows, only)["n_tokens"].to_numpy()
+    if not len(lengths):
+        return pd.DataFrame(columns=["tokens", "shortest", "longest", "n"])
+    starts = bin_starts(lengths, bins, equal_width)
+    ends = np.append(starts[1:] - 1, lengths.max())
+    rows = rows[rows["n_tokens"].between(starts[0], ends[-1])]
+    place = np.searchsorted(starts, rows["n_tokens"], side="right") - 1
+    table = summary_by(rows.assign(bin=place), "bin", only)
+    used = table.pop("bin").to_numpy()
+    spans = zip(starts[used], ends[used], strict=True)
+    names = [str(start) if start == end else f"{start}–{end}" for start, end in spans]
+    about = pd.DataFrame({"tokens": names, "shortest": starts[used], "longest": ends[used]})
+    return pd.concat([about, table], axis=1)
+
+
+def trend(rows: pd.DataFrame, only: Sequence[str] = ()) -> Effect | None:
+    """The gain in accuracy for each doubling of length, which needs no bins."""
+    return length_slope(_of(with_length(rows), only))
+
+
+def in_bin(
+    rows: pd.DataFrame, shortest: int, longest: int, only: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The predictions of one bin, the most confident first."""
+    inside = _of(rows[rows["n_tokens"].between(shortest, longest)], only)
+    return inside.sort_values("confidence", ascending=False, kind="stable")
+
+
+def chance(rows: pd.DataFrame, labels: Sequence[str], only: Sequence[str] = ()) -> dict[str, float]:
+    """`accuracy` and `macro_f1` by chance. Single L1s have an F1 that depends on their size."""
+    guess = 1 / len(labels)
+    if not only:
+        return {"accuracy": guess, "macro_f1": guess}
+    shares = rows["gold"].value_counts(normalize=True).reindex(only).dropna()
+    return {"accuracy": guess, "macro_f1": float((2 * shares * guess / (shares + guess)).mean())}
+
+
+def _of(rows: pd.DataFrame, only: Sequence[str]) -> pd.DataFrame:
+    return rows[rows["gold"].isin(only)] if only else rows

@@ -1,0 +1,195 @@
+"""A file, a folder or an archive as one list of named files. Nothing is unpacked to disk."""
+
+import bz2
+import gzip
+import lzma
+import os
+import re
+import stat
+import tarfile
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, Literal
+
+from nli_core.corpus import limits
+from nli_core.corpus.formats.entry_names import zip_names
+from nli_core.corpus.messages import parsing, quoted
+from nli_core.errors import L1LensError
+
+Kind = Literal["file", "folder", "archive"]
+Opener = Callable[[], IO[bytes]]
+
+_COMPRESSORS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+_TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
+
+
+class Files:
+    """The files of one source, by their paths inside it."""
+
+    def __init__(
+        self, title: str, openers: dict[str, Opener], kind: Kind, notes: Iterable[str] = ()
+    ) -> None:
+        self.notes = list(notes)
+        self.title = title
+        self.kind = kind
+        self._openers = openers
+        self.names = sorted(openers)
+
+    def with_suffix(self, *suffixes: str) -> list[str]:
+        """The names that end in one of `suffixes`, in any letter case."""
+        return [name for name in self.names if name.lower().endswith(suffixes)]
+
+    def open(self, name: str) -> IO[bytes]:
+        """A seekable stream of one file."""
+        return self._openers[name]()
+
+    def read(self, name: str, size: int) -> bytes:
+        """At most `size` bytes from the start of a file."""
+        with parsing(name, "a file"), self.open(name) as stream:
+            return stream.read(size)
+
+    def each(self, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Documents in the order of storage, since going back in a compressed tar starts it anew.
+
+        One that is over the limit for a document is cut just beyond it.
+        """
+        wanted = set(names)
+        for name in self._openers:
+            if name in wanted:
+                yield name, self.read(name, limits.MAX_DOCUMENT_BYTES + 1)
+
+
+def stem(name: str) -> str:
+    """A file's name without its folders and its suffix."""
+    return PurePosixPath(name).stem
+
+
+@contextmanager
+def open_files(path: Path, encoding: str | None = None) -> Iterator[Files]:
+    """List what is in `path`, leaving out hidden files and the litter of archivers."""
+    name = _readable(path.resolve().name if path.is_dir() else path.name)
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        yield Files(name, dict(_walk(path)), "folder")
+    elif suffix == ".zip":
+        with parsing(name, "a zip archive"):
+            zipped = zipfile.ZipFile(path)
+        with zipped:
+            entries = zipped.infolist()
+            # zipfile never yields more of an entry than its header declares, so these sizes bind.
+            check_unpacked(name, sum(entry.file_size for entry in entries), len(entries))
+            names, notes = zip_names(name, entries, encoding)
+            yield Files(stem(name), _zip_entries(name, zipped, names), "archive", notes)
+    elif _TAR.search(name):
+        with parsing(name, "a tar archive"):
+            tarred = tarfile.open(path)  # noqa: SIM115
+        with tarred:
+            with parsing(name, "a tar archive"):
+                openers = _tar_entries(name, tarred)
+            yield Files(_TAR.sub("", name), openers, "archive")
+    elif suffix in _COMPRESSORS:
+        opener = partial(_COMPRESSORS[suffix].open, path)
+        with parsing(name, "a compressed file"), opener() as stream:
+            while stream.read(2**24):
+                check_unpacked(name, stream.tell())
+        yield Files(stem(stem(name)), {stem(name): opener}, "file")
+    else:
+        yield Files(stem(name), {name: _opener(path)}, "file")
+
+
+def check_unpacked(name: str, size: int, entries: int = 1) -> None:
+    """Refuse an archive that holds too much."""
+    if size > limits.MAX_UNPACKED_BYTES:
+        raise L1LensError(
+            f"{quoted(name)} unpacks to more than 2 GB, which is the limit for an archive. "
+            "Unpack the essays yourself and name their folder."
+        )
+    if entries > limits.MAX_ARCHIVE_ENTRIES:
+        raise L1LensError(
+            f"{quoted(name)} has more than {limits.MAX_ARCHIVE_ENTRIES:,} entries, which is the "
+            "limit for an archive. Unpack the essays yourself and name their folder."
+        )
+
+
+def _opener(path: Path) -> Opener:
+    return lambda: path.open("rb")
+
+
+def _walk(root: Path) -> Iterator[tuple[str, Opener]]:
+    def refuse(error: OSError) -> None:
+        raise L1LensError(
+            f"The folder {error.filename} cannot be listed: {error.strerror}. "
+            "Change its permissions, or move it out of the corpus."
+        ) from error
+
+    seen = set()
+    for folder, children, names in os.walk(root, onerror=refuse, followlinks=True):
+        if (real := Path(folder).resolve()) in seen:  # Links can form a loop.
+            children.clear()
+            continue
+        seen.add(real)
+        children[:] = sorted(child for child in children if not _is_litter(child))
+        for name in sorted(names):
+            file = Path(folder, name)
+            if not _is_litter(name) and file.is_file():
+                yield _readable(file.relative_to(root).as_posix()), _opener(file)
+
+
+def _zip_entries(name: str, archive: zipfile.ZipFile, names: list[str]) -> dict[str, Opener]:
+    openers: dict[str, Opener] = {}
+    for entry, path in zip(archive.infolist(), names, strict=True):
+        inside = _inside(name, path)
+        if stat.S_ISLNK(entry.external_attr >> 16):
+            raise _link(name, path)
+        if inside and not path.endswith(("/", "\\")):
+            openers[inside] = partial(archive.open, entry)
+    return openers
+
+
+def _tar_entries(name: str, archive: tarfile.TarFile) -> dict[str, Opener]:
+    openers: dict[str, Any] = {}
+    size = 0
+    for count, entry in enumerate(archive, start=1):
+        size += entry.size
+        check_unpacked(name, size, count)
+        inside = _inside(name, entry.name)
+        if entry.issym():
+            raise _link(name, entry.name)
+        # A hard link is how tar stores a second copy; it can only name another entry.
+        if entry.islnk():
+            entry = archive.getmember(entry.linkname)
+            size += entry.size
+            check_unpacked(name, size)
+        if inside and entry.isfile():
+            openers[inside] = partial(archive.extractfile, entry)
+    return openers
+
+
+def _inside(archive: str, entry: str) -> str | None:
+    """An entry's tidy path, or None for litter."""
+    path = PurePosixPath(entry.replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:[/\\]", entry):
+        raise L1LensError(
+            f"{quoted(archive)} has the entry {quoted(entry)}, which points outside the archive. "
+            "Make the archive again from inside the corpus's folder."
+        )
+    return None if not path.parts or any(map(_is_litter, path.parts)) else _readable(str(path))
+
+
+def _link(archive: str, entry: str) -> L1LensError:
+    return L1LensError(
+        f"{quoted(archive)} has the entry {quoted(entry)}, which is a link and could point "
+        "outside the archive. Make the archive again with the file itself."
+    )
+
+
+def _is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
+
+
+def _readable(name: str) -> str:
+    return unicodedata.normalize("NFC", name.encode("utf-8", "replace").decode())

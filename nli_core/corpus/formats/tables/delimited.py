@@ -1,0 +1,183 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Set
+from contextlib import suppress
+from itertools import islice
+from typing import IO, Any
+
+from nli_core.corpus import limits
+from nli_core.corpus.formats.decoding import read_text
+from nli_core.corpus.formats.tables.grid import (
+    HEADER_WITHIN,
+    Row,
+    Table,
+    check_size,
+    filled,
+    from_grid,
+    locate_header,
+)
+from nli_core.corpus.messages import quoted
+from nli_core.corpus.options import ReadOptions
+from nli_core.errors import L1LensError, Option
+
+_DELIMITERS = ",\t;|"
+_SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
+_SAMPLE = 2**20
+_BLOCK = 2**24
+
+# An overlong essay is skipped and counted, so the parser has to get past it first.
+csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UPLOAD_BYTES))
+
+
+def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Set[str]) -> Table:
+    """Read delimited text, whatever its encoding, separator and way of quoting."""
+    decoded = read_text(name, stream.read(), options.encoding)
+    # As UTF-8, a large table takes a quarter of the memory that a StringIO would.
+    notes, data = decoded.notes, decoded.text.encode("utf-8", "replace")
+    del decoded
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8")
+    sample = text.read(_SAMPLE)
+    delimiter = _chosen(options.delimiter) if options.delimiter else _guess(sample, known)
+    _check_size(name, data, sample, delimiter, known)
+
+    def attempt(**dialect: Any) -> Table:
+        starts = [0]
+        rows = _rows(name, _lines(name, text), delimiter, starts, **dialect)
+        return from_grid(name, rows, known, starts)
+
+    try:
+        table = attempt()
+    except L1LensError as error:
+        table = _other_quoting(attempt, sample, delimiter, error)
+    table.notes.extend(notes)
+    return table
+
+
+def _check_size(name: str, data: bytes, sample: str, delimiter: str, known: Set[str]) -> None:
+    """Refuse an oversized table by Arrow's count, which is far quicker than building the rows.
+
+    Rows that Arrow cannot parse are not counted here, but later, as the table is built.
+    """
+    if not (top := _top(sample, delimiter)):
+        return
+    place, _ = locate_header(top, known)
+    names = list(map(str, range(len(top[place][1]))))
+    lines = data.count(b"\n") or data.count(b"\r")
+    if lines <= limits.MAX_TABLE_ROWS and lines * len(names) <= limits.MAX_TABLE_CELLS:
+        return
+    import pyarrow as pa
+    from pyarrow import csv as arrow
+
+    rows = -place - 1
+    with suppress(ValueError, pa.ArrowException):
+        for batch in arrow.open_csv(
+            pa.BufferReader(data),
+            arrow.ReadOptions(use_threads=False, block_size=_BLOCK, column_names=names),
+            arrow.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, invalid_row_handler=lambda _: "skip"
+            ),
+            arrow.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.binary()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        ):
+            rows += len(batch) - min(column.null_count for column in batch.columns)
+            check_size(name, rows, len(names))
+
+
+def _top(sample: str, delimiter: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
+    return list(islice(filled(enumerate(reader)), HEADER_WITHIN))
+
+
+def _other_quoting(
+    attempt: Callable[..., Table], sample: str, delimiter: str, error: L1LensError
+) -> Table:
+    """Databases escape quotation marks with a backslash, and scripts often write TSV with none."""
+    if '\\"' in sample:
+        with suppress(L1LensError):
+            return attempt(escapechar="\\")
+    if re.search(rf'" +({re.escape(delimiter)}|$)', sample, re.MULTILINE):
+        with suppress(L1LensError):
+            return attempt(padded=True)
+    if delimiter in "\t|":
+        with suppress(L1LensError):
+            return attempt(quoting=csv.QUOTE_NONE, even=True)
+    raise error
+
+
+def _chosen(delimiter: str) -> str:
+    character = _SPELLED.get(delimiter.lower(), delimiter)
+    if len(character) != 1 or character in '"\r\n ':
+        raise L1LensError(
+            f"{quoted(delimiter)} cannot separate cells. Give ",
+            Option("delimiter"),
+            " one character, or “tab”.",
+        )
+    return character
+
+
+def _guess(sample: str, known: Set[str]) -> str:
+    if declared := re.match(r'"?sep=([,;|\t])"?\n', sample):  # Excel's own hint.
+        return declared[1]
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        if not (rows := _top(sample, delimiter)):
+            return 0, 0
+        place, hits = locate_header(rows, known)
+        width = len(rows[place][1])
+        return hits, sum(len(cells) == width > 1 for _, cells in rows[place:])
+
+    return max(_DELIMITERS, key=fit)
+
+
+def _lines(name: str, text: IO[str]) -> Iterator[str]:
+    text.seek(0)
+    while line := text.readline(limits.MAX_UPLOAD_BYTES):
+        if len(line) == limits.MAX_UPLOAD_BYTES:
+            raise L1LensError(
+                f"{quoted(name)} has a line of over 200 MB. Check that it is a table."
+            )
+        yield line.removeprefix("\ufeff").rstrip("\x1a")  # DOS ended files with that character.
+
+
+def _rows(
+    name: str,
+    lines: Iterable[str],
+    delimiter: str,
+    starts: list[int],
+    *,
+    padded: bool = False,
+    even: bool = False,
+    **dialect: Any,
+) -> Iterator[Row]:
+    """Parse strictly, since one unclosed quotation mark would swallow the essays after it.
+
+    The line on which each row starts is added to `starts`.
+    """
+    if padded:
+        # Only an odd run of quotation marks closes a cell; an even one is text inside it.
+        closing = re.compile(rf'(?<!")((?:"")*") +(?={re.escape(delimiter)}|$)')
+        lines = (closing.sub(r"\1", line) for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True, **dialect)
+    start, width = 1, 1
+    try:
+        for cells in reader:
+            if even and width > 1 and cells and len(cells) != width:
+                raise csv.Error
+            width = max(width, len(cells))
+            starts.append(start)
+            yield len(starts) - 1, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise L1LensError(
+            f"The row that starts on line {start} of {quoted(name)} has a quotation mark that is "
+            "not closed or not doubled, or the file is cut short. Mend that row, or name the "
+            "separator with ",
+            Option("delimiter"),
+            ".",
+        ) from error

@@ -1,0 +1,216 @@
+"""A table with one essay in each row, KUPA-KEYS and PELIC among them."""
+
+from nli_core.corpus import columns as roles
+from nli_core.corpus.collecting import Collector, clean_text, clean_value
+from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
+from nli_core.corpus.formats.files import Files
+from nli_core.corpus.formats.tables import Table
+from nli_core.corpus.layouts.known import KNOWN
+from nli_core.corpus.layouts.table.choosing import chosen_columns, find_table
+from nli_core.corpus.layouts.table.essay_files import file_column, with_texts
+from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers
+from nli_core.corpus.layouts.table.html_cells import plain_texts
+from nli_core.corpus.layouts.table.ids_and_splits import settle_ids, settle_splits
+from nli_core.corpus.layouts.table.joining import Joined, join, table_to_join
+from nli_core.corpus.messages import listing, quoted
+from nli_core.corpus.options import ReadOptions
+from nli_core.corpus.types import Corpus
+from nli_core.errors import L1LensError, Message, Option
+
+PELIC_MIN_WORDS = 20
+
+_PRESETS = {
+    "kupa-keys": {
+        "id": "id",
+        "l1": "nativelang",
+        "text": "answer",
+        "writer": "id",
+        "prompt": "prompt_id",
+        "level": "cefr_h1",
+    },
+    "pelic": {
+        "id": "answer_id",
+        "l1": "L1",
+        "text": "text",
+        "writer": "anon_id",
+        "prompt": "question_id",
+        "level": "level_id",
+    },
+}
+# A table with all of these columns is that corpus.
+_SIGNATURES = {
+    "kupa-keys": {"id", "nativelang", "answer", "promptid", "cefrh1"},
+    "pelic": {"answerid", "anonid", "l1", "text", "version"},
+}
+
+
+def read(files: Files, options: ReadOptions) -> Corpus | None:
+    """Read the table or tables among `files`, if there are any."""
+    other = table_to_join(files, options)
+    if table := find_table(files, options, other):
+        return _read(files, table, other, options)
+    if other:  # Joined to a folder of essays, a table lists their files.
+        return _read(files, other, None, options, _listing_column(files, other, options))
+    return None
+
+
+def read_given(table: Table, options: ReadOptions) -> Corpus:
+    """Read a table that came from no file."""
+    files = Files(table.name, {}, "file")
+    lift_further_headers(table)
+    return _read(files, table, table_to_join(files, options), options)
+
+
+def _read(
+    files: Files, table: Table, other: Table | None, options: ReadOptions, listed: str | None = None
+) -> Corpus:
+    joined = join(table, other, options.join_on) if other else Joined(table)
+    header = joined.table.header
+    keys = set(map(key, header))
+    layout = next((name for name, needed in _SIGNATURES.items() if needed <= keys), "table")
+    columns: dict[str, str] = {}
+    try:
+        columns, listed = _columns(files, joined.table, layout, options, listed)
+        return _corpus(files, joined, columns, listed, layout, options)
+    except L1LensError as error:
+        raise TableError(
+            error.message,
+            header,
+            columns or getattr(error, "columns", {}),
+            found_labels=getattr(error, "found_labels", ()),
+            shared_columns=joined.shared,
+        ) from error
+
+
+def _listing_column(files: Files, table: Table, options: ReadOptions) -> str:
+    named = (options.join_on or "").rpartition("=")[2]
+    column = named and roles.column_named(table.header, named, Option("join_on"))
+    if column := column or file_column(files, table):
+        return column
+    raise L1LensError(
+        f"No column of {quoted(table.title)} names the files or folders in {quoted(files.title)}, "
+        f"such as {listing(files.names[:3])}. Add one, and give that table to ",
+        Option("join"),
+        ".",
+    )
+
+
+def _columns(
+    files: Files, table: Table, layout: str, options: ReadOptions, listed: str | None
+) -> tuple[dict[str, str], str | None]:
+    """The column for each role, and the one that names files if the essays are in those."""
+    chosen = chosen_columns(options)
+    for name, column in _PRESETS.get(layout, {}).items():
+        if chosen[name] is None and roles.find_column(table.header, column):
+            chosen[name] = column
+    if not (listed or chosen["text"] or any(roles.named_for(roles.TEXT, table.header))):
+        listed = file_column(files, table)
+    guessed = candidates(table, chosen)
+    if listed:
+        guessed.pop("text", None)
+        chosen["text"] = ""
+    unclear = []
+    for role in (roles.TEXT, roles.L1):
+        if len(best := guessed.get(role.name, [])) == 1:
+            chosen[role.name] = best[0]
+            table.notes.append(
+                roles.taken_for(role, best[0], roles.named_for(role, table.header)[2])
+            )
+        elif best:
+            chosen[role.name] = ""
+            unclear.append(roles.choose_among(role, best))
+    columns = roles.assign(table.header, CORPUS_ROLES, chosen, table.notes)
+    if unclear:
+        raise TableError(Message(" ").join(unclear), table.header, columns)
+    roles.require(table.header, columns, *([] if listed else [roles.TEXT]), roles.L1)
+    return columns, listed
+
+
+def _corpus(
+    files: Files,
+    joined: Joined,
+    columns: dict[str, str],
+    listed: str | None,
+    layout: str,
+    options: ReadOptions,
+) -> Corpus:
+    table = joined.table
+    if columns.get("text") == columns["l1"]:
+        raise L1LensError(
+            "The text and the L1 cannot be one column. Check ",
+            roles.TEXT.option,
+            " and ",
+            roles.L1.option,
+            ".",
+        )
+    collector = Collector(options, PELIC_MIN_WORDS if layout == "pelic" else 0)
+    collector.notes = table.notes
+    for place in table.further_headers:
+        collector.skip("further header row", place)
+    kept = _kept_columns(table, columns, options)
+    wanted = columns | {f"kept {name}": column for name, column in kept.items()}
+    if layout == "pelic":
+        wanted["version"] = next(column for column in table.header if key(column) == "version")
+    if listed:
+        rows = list(table.records({"id": listed, "file": listed} | wanted))
+        rows = with_texts(files, table, rows, options, collector)
+    else:
+        rows = list(table.records(wanted))
+        texts = plain_texts([row["text"] for _, row in rows], collector.notes)
+        for (_, row), text in zip(rows, texts, strict=True):
+            row["text"] = text
+
+    needed = [role for role in ("text", "l1") if columns.get(role) in joined.added]
+    for position, (number, row) in enumerate(rows, start=1):
+        place = table.place(number)
+        if row.get("version", "").strip() not in ("", "0", "1", "1.0"):
+            collector.skip("revision of an earlier text", place)
+        elif number in joined.faults and not all(row[role] for role in needed):
+            reason, value = joined.faults[number]
+            empty = "text" not in needed and collector.fault(clean_text(row["text"]))
+            collector.skip(empty or reason, place, value)
+        else:
+            fallback = f"row {position}" if "id" in row else str(position)
+            collector.add(
+                place,
+                clean_value(row.get("id")) or fallback,
+                row["text"],
+                row["l1"],
+                row.get("writer"),
+                row.get("prompt"),
+                row.get("level"),
+                clean_value(row.get("split")),
+                tuple((name, clean_value(row[f"kept {name}"])) for name in kept),
+            )
+
+    def settle() -> None:
+        settle_splits(collector, columns, options)
+        settle_ids(collector, columns)
+
+    return collector.corpus(
+        **KNOWN.get(layout, {"name": files.title}),
+        settle=settle,
+        layout=layout,
+        header=table.header,
+        columns=columns,
+        other_columns=[c for c in table.header if c not in columns.values() and _filled(table, c)],
+        shared_columns=joined.shared,
+    )
+
+
+def _filled(table: Table, column: str) -> bool:
+    at = table.header.index(column)
+    return any(cells[at].strip() for _, cells in table.rows)
+
+
+def _kept_columns(table: Table, columns: dict[str, str], options: ReadOptions) -> dict[str, str]:
+    """The column for each name that the user wants kept."""
+    option = Option("keep_columns")
+    found = {n: roles.column_named(table.header, n, option) for n in options.keep_columns or ()}
+    if "text" in columns and columns["text"] in found.values():
+        raise L1LensError(
+            f"{quoted(columns['text'])} holds the essays, which a run keeps apart. Take it out of ",
+            option,
+            ".",
+        )
+    return {name: column for name, column in found.items() if column}

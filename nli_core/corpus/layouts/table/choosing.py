@@ -1,0 +1,194 @@
+"""Which of the tables in a folder, an archive or a workbook make up the corpus."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from pathlib import PurePosixPath
+
+from nli_core.corpus import columns as roles
+from nli_core.corpus.columns import CORPUS_ROLES, key
+from nli_core.corpus.formats import documents, tables
+from nli_core.corpus.formats.files import Files, stem
+from nli_core.corpus.formats.tables import Table
+from nli_core.corpus.formats.tables.stacking import stack
+from nli_core.corpus.labels import LabelMap
+from nli_core.corpus.layouts.splits import split_in
+from nli_core.corpus.layouts.table.essay_files import file_column
+from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers
+from nli_core.corpus.messages import listing, quoted
+from nli_core.corpus.options import ReadOptions
+from nli_core.errors import L1LensError, Message, Option
+from nli_core.languages import family_of
+from nli_core.wording import counted
+
+
+def chosen_columns(options: ReadOptions) -> dict[str, str | None]:
+    """The column that the user named for each role."""
+    return {role.name: getattr(options, role.option.name) for role in CORPUS_ROLES}
+
+
+def file_named(files: Files, wanted: str) -> list[str]:
+    """The files whose path ends in `wanted`."""
+    return [name for name in files.names if f"/{name}".endswith(f"/{wanted}")]
+
+
+def find_table(files: Files, options: ReadOptions, joined: Table | None) -> Table | None:
+    """The table to read, stacked if it comes in parts; None if the corpus is in no table."""
+    known = roles.known_keys(CORPUS_ROLES, chosen_columns(options))
+    found, failures = [], []
+    for name in _names(files, options):
+        try:
+            found += tables.read_tables(files, name, options, known)
+        except L1LensError as error:
+            failures.append((name, error))
+    found = [t for t in found if not joined or (t.header, t.rows) != (joined.header, joined.rows)]
+    for table in found:
+        lift_further_headers(table)
+    if files.kind == "file" and len(found) == 1 and not found[0].sheet:
+        return found[0]
+
+    fits = [(table, *_essay_columns(files, table, options)) for table in found]
+    with_text = [(table, text, l1) for table, text, l1 in fits if text]
+    usable = [fit for fit in with_text if fit[2]] or with_text
+    # Beside folders of essays, a table that labels no essays is someone's notes.
+    folders = {name.rpartition("/")[0] for name in files.with_suffix(*documents.SUFFIXES)} - {""}
+    labelled = any(l1 for *_, l1 in usable) or (usable and joined)
+    if len(folders) > 1 and not labelled and not options.table:
+        return None
+    for name, failure in failures:
+        if not usable or split_in(stem(name)) or _like_a_part(name, usable[0][0]):
+            raise failure  # Going on would lose a part of the corpus unnoticed.
+    if not found:
+        return None
+    if not usable:
+        if joined and files.with_suffix(*documents.SUFFIXES):
+            return None
+        usable = fits
+    parts = [table for table, *_ in usable]
+    _check_alike(usable, [table for table, *_ in fits])
+    table = _stacked(parts, options, has_l1=bool(usable[0][2] or joined))
+    table.notes[:0] = _what_was_read(parts, [t for t in found if all(t is not p for p in parts)])
+    table.notes.extend(Message("Left out: ", error.message) for _, error in failures[:3])
+    return table
+
+
+def _names(files: Files, options: ReadOptions) -> list[str]:
+    if files.kind == "file":
+        return files.names
+    names = files.with_suffix(*tables.SUFFIXES)
+    if not options.table:
+        return [name for name in names if stem(name) == "PELIC_compiled"] or names
+    if len(matches := file_named(files, options.table)) != 1:
+        raise L1LensError(
+            f"{quoted(options.table)} names {counted(len(matches), 'file')} in "
+            f"{quoted(files.title)}. Give ",
+            Option("table"),
+            f" one of {listing(matches or names, 12)}.",
+        )
+    return matches
+
+
+def _like_a_part(name: str, part: Table) -> bool:
+    one, other = PurePosixPath(name), PurePosixPath(part.name)
+    return (one.parent, one.suffix) == (other.parent, other.suffix)
+
+
+def _essay_columns(files: Files, table: Table, options: ReadOptions) -> tuple[str, str]:
+    """The keys of the columns that seem to hold a table's essays and its L1, or ""."""
+    chosen = chosen_columns(options)
+    guessed = candidates(table, chosen)
+
+    def column(role: roles.Role) -> str:
+        if name := chosen[role.name]:
+            return key(roles.find_column(table.header, name) or "")
+        named = [name for tier in roles.named_for(role, table.header) for name in tier]
+        return key([*guessed.get(role.name, []), *named, ""][0])
+
+    return column(roles.TEXT) or key(file_column(files, table) or ""), column(roles.L1)
+
+
+def _check_alike(usable: Sequence[tuple[Table, str, str]], found: Sequence[Table]) -> None:
+    """Stop unless the tables have the same column for every role."""
+    known = roles.known_keys(CORPUS_ROLES, {}) - {"split"}
+    shapes = {
+        (text, l1, frozenset(set(map(key, table.header)) & known if text else table.header))
+        for table, text, l1 in usable
+    }
+    if len(shapes) > 1:
+        titles, option = _titles(found)
+        raise L1LensError(
+            f"There are several {option.name}s, and their columns differ: {listing(titles, 12)}. "
+            "Give them the same headers to read them as one, or choose one with ",
+            option,
+            ". If another holds the writers' L1s, add it with ",
+            Option("join"),
+            ".",
+        )
+
+
+def _titles(parts: Sequence[Table]) -> tuple[list[str], Option]:
+    """What tells the parts apart, and the option that chooses one."""
+    if len({part.name for part in parts}) == 1 and all(part.sheet for part in parts):
+        return [part.sheet or "" for part in parts], Option("sheet")
+    return [part.title for part in parts], Option("table")
+
+
+def _stacked(parts: Sequence[Table], options: ReadOptions, *, has_l1: bool) -> Table:
+    """One table, with a column for what the parts' names say: their split, or their L1."""
+    titles, option = _titles(parts)
+    names = titles if option.name == "sheet" else [_file_title(part) for part in parts]
+    constants: dict[str, Sequence[str]] = {}
+    if all(roles.find_column(part.header, option.name) is None for part in parts):
+        constants[option.name] = names
+    splits = [split_in(stem(title)) or split_in(title) or "" for title in titles]
+    if len(parts) > 1 and all(splits):
+        constants["split"] = splits
+    elif any(splits) and len(parts) > 1 and options.split_column is None:
+        raise L1LensError(
+            f"Only some of the {option.name}s are named for a split: {listing(titles, 12)}. Put "
+            "train, dev or test in every name, choose one with ",
+            option,
+            ", or read them all without a split with ",
+            Option("split_column", "none"),
+            ".",
+        )
+    l1s = None if has_l1 or options.l1_column else _as_l1s(names, options.labels)
+    if l1s:
+        constants["l1"] = l1s
+    elif len(parts) == 1:
+        return parts[0]
+    table = stack(parts, constants)
+    if l1s:
+        table.notes.append(f"Each {option.name}'s name was taken for its L1.")
+    return table
+
+
+def _file_title(part: Table) -> str:
+    return " ".join(filter(None, [part.name.rpartition(".")[0] or part.name, part.sheet]))
+
+
+def _as_l1s(names: Sequence[str], labels: Mapping[str, str] | None) -> Sequence[str] | None:
+    """The names, or the part in which they differ, if most of those are languages."""
+    words = [re.split(r"[/_\s.-]+", name) for name in names]
+    start = _shared(words)
+    end = _shared([each[start:][::-1] for each in words])
+    own = [" ".join(each[start : len(each) - end]) for each in words]
+    mapping = LabelMap(labels)
+    for choice in ([name.rpartition("/")[2] for name in names], own):
+        if 2 * sum(bool(mapping.get(n) or family_of(n)) for n in choice) > len(names):
+            return choice
+    return None
+
+
+def _shared(lists: Sequence[Sequence[str]]) -> int:
+    """How many items all the lists begin with."""
+    return len(list(takewhile(lambda items: len(set(items)) == 1, zip(*lists, strict=False))))
+
+
+def _what_was_read(parts: Sequence[Table], others: Sequence[Table]) -> list[str]:
+    titles, option = _titles([*parts, *others])
+    read = f"Read {listing(titles[: len(parts)], 8)}{' as one table' if len(parts) > 1 else ''}"
+    if not others and len(parts) == 1:
+        return [f"{read}."]
+    left = f", and not {listing(titles[len(parts) :])}" if others else ""
+    return [Message(f"{read}{left}; ", option, " chooses one.")]

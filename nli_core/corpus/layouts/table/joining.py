@@ -1,0 +1,200 @@
+"""Adding the columns of a second table, such as each writer's L1, by a key that both have."""
+
+import os
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from nli_core.corpus import columns as roles
+from nli_core.corpus.collecting import clean_value, loosely
+from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
+from nli_core.corpus.formats import tables
+from nli_core.corpus.formats.files import Files, open_files
+from nli_core.corpus.formats.tables import Table
+from nli_core.corpus.formats.tables.grid import check_size, unique_names
+from nli_core.corpus.formats.tables.stacking import stack
+from nli_core.corpus.layouts.table.choosing import chosen_columns, file_named
+from nli_core.corpus.layouts.table.form_headers import lift_further_headers
+from nli_core.corpus.messages import listing, quoted
+from nli_core.corpus.options import ReadOptions
+from nli_core.errors import L1LensError, Message, Option
+from nli_core.wording import counted
+
+UNMATCHED = "not in the joined table"
+DISPUTED = "joined rows disagree"
+
+
+@dataclass
+class Joined:
+    """A table after any join."""
+
+    table: Table
+    shared: list[str] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
+    faults: dict[int, tuple[str, str]] = field(default_factory=dict)
+    """By a row's number, why its added cells may be empty, and its key."""
+
+
+def table_to_join(files: Files, options: ReadOptions) -> Table | None:
+    """The table that `join` names: a DataFrame, a path, or a file or sheet of the corpus."""
+    if options.join is None:
+        return None
+    if tables.is_frame(options.join):
+        return tables.frame_table(options.join, "joined DataFrame")
+    if not isinstance(options.join, str | os.PathLike):
+        raise L1LensError(Option("join"), " takes a table's path or a DataFrame.")
+    wanted = os.fspath(options.join)
+    known = roles.known_keys(CORPUS_ROLES, chosen_columns(options) | {"key": options.join_on})
+
+    def read(source: Files, name: str, sheet: str | None = None) -> Table:
+        sheets = tables.read_tables(
+            source, name, ReadOptions(encoding=options.encoding, sheet=sheet), known
+        )
+        return _one(sheets, known)
+
+    if len(inside := file_named(files, wanted)) == 1 and files.kind != "file":
+        return read(files, inside[0])
+    if os.path.isfile(wanted):  # noqa: PTH113 - unlike Path's, it is false for an overlong name
+        with open_files(Path(wanted)) as other:
+            if other.kind == "file":
+                return read(other, other.names[0])
+    elif files.kind == "file" and files.with_suffix(".xlsx", ".xlsm") and not Path(wanted).suffix:
+        return read(files, files.names[0], wanted)
+    raise L1LensError(
+        f"There is no table {quoted(wanted, 200)}. Give ", Option("join"), " one table's file."
+    )
+
+
+def _one(sheets: list[Table], known: set[str]) -> Table:
+    """Of a workbook's sheets, those that are like the likeliest to describe writers."""
+    for sheet in sheets:
+        lift_further_headers(sheet)
+
+    def fit(sheet: Table) -> tuple[bool, int]:
+        return any(roles.named_for(roles.L1, sheet.header)), len(
+            set(map(key, sheet.header)) & known
+        )
+
+    best = max(sheets, key=fit)
+    alike = [sheet for sheet in sheets if sheet.header == best.header]
+    return best if len(alike) == 1 else stack(alike, {})
+
+
+def join(table: Table, other: Table, join_on: str | None) -> Joined:
+    """`table` with the columns of `other`. No row is added or lost, and mismatches are noted."""
+    shared = [c for c in table.header if _is_named(c) and roles.find_column(other.header, c)]
+    ours, theirs = _key_columns(table, other, join_on, shared)
+    added = [column for column in other.header if column != theirs]
+    header = unique_names([*table.header, *added])
+    check_size(table.name, len(table.rows), len(header))
+
+    rows: dict[str, list[list[str]]] = defaultdict(list)
+    for _, row in other.records({column: column for column in other.header}):
+        if value := clean_value(row[theirs]):
+            rows[value].append([row[column] for column in added])
+    similar = defaultdict(list)
+    for value in rows:
+        similar[loosely(value)].append(value)
+    agreed = {value: _agreed(found) for value, found in rows.items()}
+    disputed = {value: None for value, cells in agreed.items() if None in cells}
+
+    result = Joined(replace(table, header=header, rows=[]), shared, header[len(table.header) :])
+    result.table.captions = other.captions | table.captions
+    at, used = table.header.index(ours), set()
+    for number, cells in table.rows:
+        value = clean_value(cells[at]) or ""
+        near = [value] if value in rows else similar.get(loosely(value), [])
+        more = agreed[near[0]] if len(near) == 1 else [None] * len(added)
+        if len(near) != 1:
+            result.faults[number] = (UNMATCHED, value)
+        else:
+            used.add(near[0])
+            if near[0] in disputed:
+                result.faults[number] = (DISPUTED, value)
+        result.table.rows.append((number, cells + [cell or "" for cell in more]))
+    if table.rows and not used:
+        raise TableError(
+            Message(
+                f"No value of {quoted(ours)}, such as {listing(table.sample(ours)[:3])}, is in "
+                f"{quoted(other.title)}, which has {listing(list(rows)[:3]) or 'none'}. "
+                "Name the column that matches with ",
+                Option("join_on"),
+                ".",
+            ),
+            table.header,
+            shared_columns=shared,
+        )
+    unmatched = [value for reason, value in result.faults.values() if reason == UNMATCHED]
+    repeated = [value for value in rows if len(rows[value]) > 1]
+    unused = [value for value in rows if value not in used]
+    result.table.notes += [
+        *other.notes,
+        *_notes(quoted(other.title), ours, unmatched, repeated, list(disputed), unused),
+    ]
+    return result
+
+
+def _notes(
+    other: str,
+    column: str,
+    unmatched: list[str],
+    repeated: list[str],
+    disputed: list[str],
+    unused: list[str],
+) -> list[str]:
+    notes = [f"Joined {other} on {quoted(column)}."]
+    if unmatched:
+        keys = listing(dict.fromkeys(unmatched))
+        notes.append(f"Found no match in {other} for {counted(len(unmatched), 'row')}: {keys}.")
+    if repeated:
+        outcome = "Their rows agree."
+        if disputed:
+            outcome = f"Cells that disagree count as empty, for {listing(disputed)}."
+        notes.append(
+            f"{other} has {counted(len(repeated), 'repeated key')}: {listing(repeated)}. {outcome}"
+        )
+    if unused:
+        notes.append(
+            f"No essay matches {counted(len(unused), 'key')} of {other}: {listing(unused, 3)}."
+        )
+    return notes
+
+
+def _key_columns(
+    table: Table, other: Table, join_on: str | None, shared: list[str]
+) -> tuple[str, str]:
+    names = (join_on or "").split("=", 1) if join_on not in table.header else [join_on]
+    if not join_on and len(shared) == 1:
+        names = shared
+    ours = roles.find_column(table.header, names[0].strip())
+    theirs = roles.find_column(other.header, names[-1].strip())
+    if ours and theirs:
+        return ours, theirs
+    if shared and not join_on:
+        problem = f"The corpus and {quoted(other.title)} share several columns: {listing(shared)}."
+    else:
+        lack = f"{quoted(join_on)} is not a column of both" if join_on else "No column is in both"
+        problem = (
+            f"{lack} tables: the corpus has {listing(table.header, 12)}, and "
+            f"{quoted(other.title)} has {listing(other.header, 12)}."
+        )
+    remedy = Message(
+        " Name the one to match on with ",
+        Option("join_on"),
+        ", as OURS=THEIRS if its names differ.",
+    )
+    raise TableError(problem + remedy, table.header, shared_columns=shared)
+
+
+def _is_named(column: str) -> bool:
+    return not re.fullmatch(r"(column|Unnamed:) \d+", column)
+
+
+def _agreed(rows: list[list[str]]) -> list[str | None]:
+    """The cell that one key's rows have in each column, or None where they disagree."""
+    columns = [
+        {cell.strip().casefold(): cell for cell in column if clean_value(cell)}
+        for column in zip(*rows, strict=True)
+    ]
+    return [next(iter(cells.values()), "") if len(cells) < 2 else None for cells in columns]
