@@ -18,6 +18,7 @@ from streamlit.proto.Element_pb2 import Element
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import ClientConnection, connect
 
+from nli_core.ownership import token
 from nli_core.paths import DASHBOARD_SCRIPT
 
 _START_SECONDS, _ANSWER_SECONDS = 120, 600
@@ -45,7 +46,7 @@ class Server:
         """A new session, which has not asked for its page yet."""
         url = f"{self.address.replace('http', 'ws')}/_stcore/stream"
         with connect(url, proxy=None, max_size=None, ping_interval=None, open_timeout=120) as line:
-            yield Visitor(line, page, urlencode(query))
+            yield Visitor(line, page, urlencode(query | {"token": token()}))
 
 
 @contextmanager
@@ -57,7 +58,7 @@ def serving(runs: Path, **environment: str) -> Iterator[Server]:
     command = [sys.executable, "-m", "streamlit", "run", str(DASHBOARD_SCRIPT)]
     server = psutil.Popen(
         [*command, f"--server.port={port}", "--server.address=127.0.0.1", "--server.headless=true"],
-        env=os.environ | {"L1LENS_RUNS": str(runs)} | environment,
+        env=os.environ | {"L1LENS_RUNS": str(runs), "L1LENS_TOKEN": token()} | environment,
         stdout=subprocess.DEVNULL,
     )
     try:

@@ -10,6 +10,7 @@ if str(HERE.parent) not in sys.path:
 
 import streamlit as st  # noqa: E402
 
+from dashboard.shell.access import admit  # noqa: E402
 from dashboard.shell.navigation import sections  # noqa: E402
 from dashboard.shell.runs import pick_run  # noqa: E402
 from dashboard.shell.state import keep_history_short, page_state  # noqa: E402
@@ -24,6 +25,7 @@ st.logo(HERE / "logo.svg", size="large", icon_image=HERE / "icon.svg")
 page = st.navigation(sections(), expanded=True)
 st.set_page_config(page_title=f"{page.title} · L1 Lens")
 with st.sidebar.container(gap="xsmall"):
+    admit()
     pick_run()
 with st.container(horizontal_alignment="center"), st.container(width=1400):
     body = st.container()

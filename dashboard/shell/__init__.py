@@ -1,6 +1,6 @@
 """What every page shares: the chosen run, safe text, controls bound to the URL, and downloads."""
 
-from dashboard.shell.access import read_only
+from dashboard.shell.access import AS_OWNER, is_owner, read_only
 from dashboard.shell.controls import (
     choose,
     choose_many,
@@ -31,6 +31,7 @@ from dashboard.shell.text import ADD_A_MODEL, answer, header, lacks, md, message
 
 __all__ = [
     "ADD_A_MODEL",
+    "AS_OWNER",
     "address",
     "answer",
     "choose",
@@ -42,6 +43,7 @@ __all__ = [
     "file_name",
     "go",
     "header",
+    "is_owner",
     "lacks",
     "link",
     "listed_runs",

@@ -1,17 +1,64 @@
-"""Whether visitors may change anything on the server."""
+"""Who is looking, and so what they may read and change."""
 
-import ipaddress
+import hashlib
+import hmac
 import os
 
 import streamlit as st
 
+from nli_core.ownership import is_loopback, owner_link, token
+
+AS_OWNER = "If this dashboard is yours, open the link that it printed when it started."
+_KEEP_COOKIE = """<script>
+document.cookie = "%s=%s; path=/; max-age=2592000; samesite=strict"
+    + (location.protocol === "https:" ? "; secure" : "");
+</script>"""
+
+
+def admit() -> None:
+    """Recognise the owner, by the token in her link or by the cookie that it left.
+
+    The token leaves the address at once, so that the links she copies do not carry it.
+    """
+    secret = _token()
+    proof = hashlib.sha256(secret.encode()).hexdigest()
+    cookie = f"l1lens-{hashlib.sha256(proof.encode()).hexdigest()[:8]}"
+    if _same(st.query_params.pop("token", ""), secret):
+        st.session_state["proof"] = proof
+    if "proof" in st.session_state:
+        st.html(_KEEP_COOKIE % (cookie, proof), unsafe_allow_javascript=True)
+    st.session_state["owner"] = "proof" in st.session_state or _same(
+        st.context.cookies.get(cookie), proof
+    )
+
+
+def _same(given: object, secret: str) -> bool:
+    return isinstance(given, str) and hmac.compare_digest(given.encode(), secret.encode())
+
+
+@st.cache_resource(show_spinner=False)
+def _token() -> str:
+    if "L1LENS_TOKEN" not in os.environ:  # Started by `streamlit run`, which has printed no link.
+        link = owner_link(st.get_option("server.address") or "", st.get_option("server.port"))
+        print(f"  To open it as its owner: {link}\n", flush=True)
+    return token()
+
+
+def on_loopback() -> bool:
+    """Whether the server listens on this machine alone."""
+    return is_loopback(st.get_option("server.address") or "")
+
+
+def is_owner() -> bool:
+    """Whether this session has shown the token, or is a program that runs the pages itself."""
+    return st.session_state.get("owner", False) or (on_loopback() and not st.context.headers)
+
 
 def read_only() -> bool:
-    """True when served beyond loopback, unless the dashboard was started with --allow-training."""
-    if os.environ.get("L1LENS_ALLOW_TRAINING") == "1":
-        return False
-    address = st.get_option("server.address") or ""  # No address means every interface.
-    try:
-        return not ipaddress.ip_address(address.strip("[]")).is_loopback
-    except ValueError:
-        return address.lower() != "localhost"
+    """Whether this session may not upload or train."""
+    return not is_owner() and os.environ.get("L1LENS_ALLOW_TRAINING") != "1"
+
+
+def may_read_essays() -> bool:
+    """Whether this session is shown the runs' essays, and the ids of their writers."""
+    return is_owner() or os.environ.get("L1LENS_SHARE_TEXT") == "1"

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from dashboard.shell.access import read_only
+from dashboard.shell.access import AS_OWNER, read_only
 from dashboard.shell.fields import FIELDS
 from dashboard.shell.text import md, messages
+from dashboard.shell.withheld import Withheld
 from nli_core.errors import L1LensError
 from nli_core.run import Run
 
@@ -14,12 +15,12 @@ def offer_text(run: Run, key: str = "text", essays: str = "The essays") -> bool:
     if run.texts():
         return True
     name = run.info["corpus"].get("fetch_name")
-    if not name:
+    if isinstance(run, Withheld):
+        st.caption(f":material/visibility_off: {essays} are not shown to visitors. {AS_OWNER}")
+    elif not name:
         st.caption(f":material/visibility_off: {_reason(run)}")
     elif read_only():
-        st.caption(
-            f":material/visibility_off: {essays} are not on this server. Ask its host to add them."
-        )
+        st.caption(f":material/visibility_off: {essays} are not on this server. {AS_OWNER}")
     else:
         _offer(run, name, key, essays)
     return False

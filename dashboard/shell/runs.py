@@ -7,10 +7,12 @@ from typing import ParamSpec, TypeVar, cast
 
 import streamlit as st
 
+from dashboard.shell.access import may_read_essays, on_loopback
 from dashboard.shell.state import update
+from dashboard.shell.withheld import Withheld
 from nli_core import paths
 from nli_core.errors import L1LensError
-from nli_core.run import Run, load_run
+from nli_core.run import Run
 from nli_core.runs import list_runs
 
 P = ParamSpec("P")
@@ -36,7 +38,8 @@ def open_run(name: str) -> Run:
     path = listed_runs().get(name)
     if path is None:
         raise L1LensError(f"There is no run “{name}” here. Choose another in the sidebar.")
-    return _load(path, _version(path))
+    public = path == paths.SHIPPED_RUN and on_loopback()  # Anyone may download its essays.
+    return _load(path, _version(path), may_read_essays() or public)
 
 
 def _version(path: Path) -> tuple[tuple[str, int, int], ...]:
@@ -48,8 +51,8 @@ def _version(path: Path) -> tuple[tuple[str, int, int], ...]:
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)
-def _load(path: Path, version: tuple[tuple[str, int, int], ...]) -> Run:
-    return load_run(path)
+def _load(path: Path, version: tuple[tuple[str, int, int], ...], whole: bool) -> Run:
+    return (Run if whole else Withheld).open(path)
 
 
 def current_run() -> Run:

@@ -1,6 +1,5 @@
 """The command's entry point, and how it reports what went wrong."""
 
-import gc
 import io
 import os
 import signal
@@ -44,20 +43,30 @@ def _options(
     """Tell a writer's first language (L1) from their essay, and see where and why it goes wrong."""
 
 
+def command() -> Any:
+    """The command, whose help shows a switch with no value: Typer would print `--json <bool>`."""
+    group: Any = typer.main.get_command(app)
+    for one in [group, *group.commands.values()]:
+        for parameter in one.get_params(typer.Context(one)):
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
+    return group
+
+
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     say("Warning: ", message)
 
 
 def main() -> None:
     """Run the command. A user's mistake ends in one message and exit status 2."""
-    gc.set_threshold(100_000)  # Imports make no garbage, yet set off a thousand collections.
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A redirected stream on Windows is not UTF-8.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A redirected stream on Windows is not UTF-8.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, as after Ctrl+C.
     warnings.simplefilter("always", L1LensWarning)
     warnings.showwarning = _show_warning
     try:
-        app(prog_name="l1lens")
+        command()(prog_name="l1lens")
     except L1LensError as error:
         say("Error: ", error)
         sys.exit(2)
@@ -68,5 +77,3 @@ def main() -> None:
     except MemoryError:
         say("Error: The machine ran out of memory. Try --jobs 1, or a sample of the corpus.")
         sys.exit(2)
-    finally:
-        gc.freeze()  # Or leaving takes a tenth of a second to search every library for garbage.

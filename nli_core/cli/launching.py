@@ -1,6 +1,5 @@
 """`l1lens dashboard`, which hands over to Streamlit."""
 
-import ipaddress
 import os
 import socket
 import subprocess
@@ -12,6 +11,7 @@ from typer import Exit, Option
 
 from nli_core.cli.output import say
 from nli_core.errors import L1LensError
+from nli_core.ownership import is_loopback, owner_link, token
 from nli_core.paths import DASHBOARD_SCRIPT
 from nli_core.progress import reporting
 
@@ -25,48 +25,65 @@ def dashboard(
         int | None, Option(min=1, max=65535, help="By default, the first free port from 8501.")
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+    share_text: Annotated[
+        bool, Option("--share-text", help="Let visitors read the runs' essays and ids.")
+    ] = False,
     allow_training: Annotated[
-        bool, Option("--allow-training", help="Let other machines' visitors upload and train.")
+        bool, Option("--allow-training", help="Let visitors upload and train.")
     ] = False,
     allow_host: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Answer only to this host name, and to localhost. Repeatable."),
+        Option(metavar="NAME", help="Answer to this host name too, as behind a proxy. Repeatable."),
     ] = None,
 ) -> None:
-    """Open the dashboard. On any address but loopback it is read-only."""
+    """Open the dashboard. Only the link that it prints lets you train and read the essays."""
     environment = dict(os.environ)
     if runs is not None:
         environment["L1LENS_RUNS"] = str(_runs_folder(runs))
+    if share_text:
+        environment["L1LENS_SHARE_TEXT"] = "1"
     if allow_training:
         environment["L1LENS_ALLOW_TRAINING"] = "1"
+    names, port = _host_names(host, allow_host or []), _free_port(host, port)
+    environment["L1LENS_TOKEN"], link = token(), owner_link(host, port)
     # -P keeps a `dashboard` folder in the working directory from hiding ours.
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(DASHBOARD_SCRIPT)]
-    command += [f"--server.address={host}", f"--server.port={_free_port(host, port)}"]
-    command += [f"--server.allowedHosts={name}" for name in _host_names(host, allow_host or [])]
-    if host in ("0.0.0.0", "::"):  # Or Streamlit asks a web service for the public address.
-        command.append(f"--browser.serverAddress={socket.gethostname()}")
-    if no_browser:
-        command.append("--server.headless=true")
+    python = [sys.executable, "-P"]
+    command = [*python, "-m", "streamlit", "run", str(DASHBOARD_SCRIPT), "--server.headless=true"]
+    command += [f"--server.address={host}", f"--server.port={port}"]
+    command += [f"--server.allowedHosts={name}" for name in names]
+    # Streamlit's own welcome lacks the token, and asks a web service for the public address.
+    command.append("--logger.hideWelcomeMessage=true")
     _fetch_parser()
+    print(f"Open L1 Lens as its owner, and keep this link to yourself:\n  {link}", flush=True)
+    if not is_loopback(host):
+        shown = "and read" if environment.get("L1LENS_SHARE_TEXT") == "1" else "but not read"
+        print(f"Visitors can browse the runs, {shown} their essays, at port {port} of:")
+        print(" ", ", ".join(name for name in names if not is_loopback(name)), flush=True)
+    if not no_browser:
+        subprocess.Popen([*python, "-m", "nli_core.ownership", host, str(port)], env=environment)
     if os.name == "posix":  # Become the server, so that a signal to this process stops it.
         os.execve(sys.executable, command, environment)
     raise Exit(subprocess.call(command, env=environment))
 
 
 def _host_names(host: str, allowed: list[str]) -> list[str]:
-    """The names by which a browser may call the server. Beyond loopback they cannot be known."""
+    """The names by which a browser may call the server: the given ones, or else this machine's."""
     for name in allowed:
         if "/" in name or name.count(":") == 1:
             raise L1LensError(
                 f"Give --allow-host a bare name, such as lens.example.org, not {name}."
             )
-    try:
-        loopback = ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        loopback = host.lower() == "localhost"
-    if not loopback and not allowed:
-        return ["*"]
-    return list(dict.fromkeys(["localhost", "127.0.0.1", "::1", *[host] * loopback, *allowed]))
+    everywhere = host in ("0.0.0.0", "::")
+    names = ["localhost", "127.0.0.1", "::1", *[host] * (not everywhere), *allowed]
+    if not allowed and not is_loopback(host):
+        import psutil
+
+        own = socket.gethostname()
+        names += [own, f"{own.partition('.')[0]}.local", socket.getfqdn()]
+        cards = psutil.net_if_addrs().values() if everywhere else []
+        families = (socket.AF_INET, socket.AF_INET6) if ":" in host else (socket.AF_INET,)
+        names += [one.address for card in cards for one in card if one.family in families]
+    return list(dict.fromkeys(names))
 
 
 def _runs_folder(folder: Path) -> Path:

@@ -121,8 +121,9 @@ def test_the_dashboard_listens_on_loopback_and_names_a_busy_port(l1lens, monkeyp
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
         assert "Choose another --port" in l1lens("dashboard", "--port", port).err
-    assert l1lens("dashboard", "--port", port, "--runs", ".").status == 0
+    done = l1lens("dashboard", "--port", port, "--runs", ".", "--no-browser")
     _, command, environment = started
+    assert f"http://127.0.0.1:{port}/?token={environment['L1LENS_TOKEN']}" in done.out
     assert {"--server.address=127.0.0.1", f"--server.port={port}"} <= set(command)
     assert environment["L1LENS_RUNS"] == str(tmp_path.resolve())
-    assert "L1LENS_ALLOW_TRAINING" not in environment
+    assert not {"L1LENS_ALLOW_TRAINING", "L1LENS_SHARE_TEXT"} & set(environment)

@@ -9,6 +9,7 @@ import time
 import tomllib
 from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,12 +28,20 @@ LOCAL = CONFIG["server"]["allowedHosts"]
         ("127.0.0.1", [], LOCAL),
         ("localhost", [], LOCAL),
         ("127.0.0.2", [], [*LOCAL, "127.0.0.2"]),
-        ("0.0.0.0", [], ["*"]),
         ("0.0.0.0", ["lens.example.org"], [*LOCAL, "lens.example.org"]),
     ],
 )
 def test_the_names_that_the_server_answers_to(host, allowed, names):
     assert launching._host_names(host, allowed) == names
+
+
+def test_on_every_address_the_server_answers_to_this_machines_names_alone(monkeypatch):
+    monkeypatch.setattr(socket, "gethostname", lambda: "desk")
+    monkeypatch.setattr(socket, "getfqdn", lambda: "desk.example.org")
+    card = [SimpleNamespace(family=socket.AF_INET, address="192.0.2.7")]
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: {"eth0": card})
+    own = ["desk", "desk.local", "desk.example.org", "192.0.2.7"]
+    assert launching._host_names("0.0.0.0", []) == [*LOCAL, *own]
 
 
 def test_an_address_is_not_a_host_name():

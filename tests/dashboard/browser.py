@@ -4,6 +4,8 @@ import shutil
 from pathlib import Path
 from urllib.parse import urlencode
 
+from nli_core.ownership import token
+
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _OFFLINE = [
     "--disable-background-networking",
@@ -34,7 +36,8 @@ def launch(playwright):
 class Tab:
     """One browser session. `page` is Playwright's; `refused` lists requests to other hosts."""
 
-    def __init__(self, browser, server, width=1280, height=900, theme="light"):
+    def __init__(self, browser, server, width=1280, height=900, theme="light", owner=True):
+        self._token = {"token": token()} if owner else {}
         self.server = server
         self.refused = []
         size = {"width": width, "height": height}
@@ -48,7 +51,7 @@ class Tab:
 
     def open(self, page="", **query):
         path = "" if page == "overview" else page
-        self.page.goto(f"{self.server}/{path}?{urlencode(query, doseq=True)}")
+        self.page.goto(f"{self.server}/{path}?{urlencode(query | self._token, doseq=True)}")
         return self.settle()
 
     def click_mark(self, description, nth=0):

@@ -13,7 +13,6 @@ from threading import Thread
 import pytest
 import streamlit as st
 
-from dashboard.shell import read_only
 from dashboard.shell.navigation import PAGES
 from nli_core import train
 from nli_core.corpus import named
@@ -116,20 +115,9 @@ def test_the_download_brings_the_essays(open_page, corpus_file, no_corpus, monke
 def test_a_visitor_is_offered_no_download_or_upload(open_page, address, no_corpus):
     address("0.0.0.0")
     app = open_page("confusion", **CELL)
-    assert "Ask its host to add them" in words(app)
+    assert "not shown to visitors" in words(app)
     assert not app.file_uploader
     assert "Download the corpus" not in [button.label for button in app.button]
-
-
-@pytest.mark.parametrize(
-    ("host", "expected"),
-    [("127.0.0.1", False), ("::1", False), ("localhost", False), ("0.0.0.0", True), (None, True)],
-)
-def test_only_loopback_may_change_anything(address, monkeypatch, host, expected):
-    address(host)
-    assert read_only() is expected
-    monkeypatch.setenv("L1LENS_ALLOW_TRAINING", "1")
-    assert not read_only()
 
 
 def test_a_url_can_choose_only_a_listed_run(open_page, tmp_path):
