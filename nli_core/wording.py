@@ -1,6 +1,6 @@
 """Counts, lists and p-values as they read in a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from nli_core.notation import p_value
 
@@ -10,10 +10,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Sequence[str], most: int = 5) -> str:
-    """For example "A, B and C", or "A, B and 4 more"."""
-    shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+def listed(items: Iterable[str], most: int | None = 5, last: str = "and") -> str:
+    """For example "A, B and C", or "A, B and 4 more". With `most=None`, every item is named."""
+    shown = list(items)
+    if most is not None and len(shown) > most:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def p_text(p: float, bound: bool = False) -> str:

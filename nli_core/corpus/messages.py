@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from nli_core.errors import L1LensError
+from nli_core.wording import listed
 
 
 def quoted(value: str, width: int = 60) -> str:
@@ -13,10 +14,8 @@ def quoted(value: str, width: int = 60) -> str:
 
 
 def listing(values: Iterable[str], limit: int = 5) -> str:
-    """The first few values, quoted, and how many more there are."""
-    items = list(values)
-    shown = ", ".join(quoted(item) for item in items[:limit])
-    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
+    """A user's values, `quoted` and `listed`."""
+    return listed(map(quoted, values), limit)
 
 
 @contextmanager

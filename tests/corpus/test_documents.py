@@ -73,7 +73,7 @@ def test_a_named_encoding_overrules_the_guess():
 
 def test_a_folder_gets_one_note_for_each_guess():
     first, second = guess_notes({"a": "cp949", "b": None, "c": "cp949", "d": "koi8-r"})
-    assert "“a”, “c” is not Unicode, and was guessed to be cp949" in first
+    assert "“a” and “c” is not Unicode, and was guessed to be cp949" in first
     assert "“d” is not Unicode, and was guessed to be koi8-r" in second
 
 

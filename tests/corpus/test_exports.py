@@ -103,9 +103,9 @@ def test_an_l1_given_as_numbers_is_not_passed_over_for_the_forms_language(read):
     [
         (
             table(["Language", "Q7", "Essay"], ["de", "en", "en"], L1S, TEXTS),
-            "“Language”, “Q7”.*--l1-c",
+            "“Language” and “Q7”.*--l1-c",
         ),
-        (table(["L1", "Q1", "Q2"], L1S, TEXTS, TEXTS[::-1]), "“Q1”, “Q2”.*--text-column"),
+        (table(["L1", "Q1", "Q2"], L1S, TEXTS, TEXTS[::-1]), "“Q1” and “Q2”.*--text-column"),
         ([*map(list, RIGHT), ["French", TEXTS[0]]], "add a header row"),
     ],
     ids=["two languages", "two essays", "no header"],

@@ -43,7 +43,11 @@ def test_a_join_reports_unmatched_and_repeated_keys(read):
         (6, "joined rows disagree", "5"),
         (7, "not in the joined table", ""),
     ]
-    for fact in ("for 2 rows: “9”", "2 repeated keys: “AB1”, “5”", "1 key of “students.csv”: “4”"):
+    for fact in (
+        "for 2 rows: “9”",
+        "2 repeated keys: “AB1” and “5”",
+        "1 key of “students.csv”: “4”",
+    ):
         assert fact in noted(corpus)
     assert pickle.loads(pickle.dumps(corpus)) == corpus
 
@@ -60,7 +64,7 @@ def test_a_row_without_a_match_stays_if_it_has_its_own_l1(read):
     ("students", "message", "join_on"),
     [
         ("code,l1\nw1,de\n", "No column is in both.*--join-on", "writer=code"),
-        ("id,writer,l1\n9,w1,de\n", "several columns: “id”, “writer”.*--join-on", "Writer"),
+        ("id,writer,l1\n9,w1,de\n", "several columns: “id” and “writer”.*--join-on", "Writer"),
         ("id,name,l1\n9,w1,de\n", "No value of “id”, such as “1”.*--join-on", "writer=name"),
     ],
 )

@@ -88,10 +88,10 @@ def test_label_limit(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("essay,answer,l1\nA.,B.,de", "“essay”, “answer”.*--text-column"),
+        ("essay,answer,l1\nA.,B.,de", "“essay” and “answer”.*--text-column"),
         ("text,text,l1\nA.,B.,de", r"“text \(2\)”.*--text-column"),
         ("text,mother tongue,first language\nA.,de,fr", "--l1-column"),
-        ("a,b\nA.,de", "“a”, “b”.*--text-column and --l1-column"),
+        ("a,b\nA.,de", "“a” and “b”.*--text-column and --l1-column"),
         ('text,l1\nA.,de\n"Never closed,de\nB.,fr\n', "line 3.*quotation mark"),
         ("text,l1\nA.,de\nOne, two,fr\n", "Line 3.*3 cells"),
         ("id,text,l1\n1,A.,de\n1,B.,de\n", "Rows 2 and 3.*“1”.*--writer-column.*--id-column"),
@@ -103,7 +103,7 @@ def test_label_limit(read):
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "Git LFS pointer"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", r"\.xlsx"),
         ('{"text": "A.", "l1": "de"}\n{"text": \n', "not valid JSON"),
-        (as_xlsx(TABLE, Autumn=[row[:3] for row in TABLE]), "“Essays”, “Autumn”.*--sheet"),
+        (as_xlsx(TABLE, Autumn=[row[:3] for row in TABLE]), "“Essays” and “Autumn”.*--sheet"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
