@@ -16,6 +16,7 @@ FIELDS = {
     "prompt_column": "Prompt",
     "level_column": "Level",
     "split_column": "Split",
+    "corrected_column": "Corrected text",
     "index_column": "Sentence number",
     "model_column": "Model",
     "encoding": "Encoding",

@@ -28,6 +28,7 @@ _HELP = {
     "prompt_column": "The column with the prompt; `none` for no column.",
     "level_column": "The column with the proficiency level; `none` for no column.",
     "split_column": "The column that says train, dev or test; `none` for no column.",
+    "corrected_column": "The column with the essay as someone corrected it; blank if nobody did.",
     "gold_column": "The column with the true L1.",
     "predicted_column": "The column with the predicted L1.",
     "index_column": "The column that numbers the sentences of an essay.",

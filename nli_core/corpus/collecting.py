@@ -13,7 +13,7 @@ from nli_core.corpus.label_notes import review_labels
 from nli_core.corpus.labels import LabelMap, judge_labels, one_spelling, too_many_labels
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.options import ReadOptions
-from nli_core.corpus.types import Corpus, Essay, FoundLabel, Place, SkippedRow
+from nli_core.corpus.types import Corpus, Correction, Essay, FoundLabel, Place, SkippedRow
 from nli_core.errors import Message, Option
 from nli_core.languages import tidy
 from nli_core.wording import counted
@@ -85,6 +85,7 @@ class Collector:
         level: str | None = None,
         split: str | None = None,
         kept: tuple[tuple[str, str | None], ...] = (),
+        correction: Correction | None = None,
     ) -> None:
         """Offer one row. Its label is judged later, among all the others."""
         text = clean_text(text)
@@ -93,7 +94,7 @@ class Collector:
             return
         typed = tidy(l1.encode("utf-8", "replace").decode())[: 2 * limits.MAX_LABEL_CHARACTERS]
         details = (clean_value(writer) or "", clean_value(prompt), clean_value(level), split, kept)
-        self.essays.append(Essay(essay_id, text, typed, *details))
+        self.essays.append(Essay(essay_id, text, typed, *details, correction))
         self.places.append(place)
 
     def fault(self, text: str) -> str | None:

@@ -89,8 +89,9 @@ LEVEL = Role(
     "cefr cefrlevel proficiency proficiencylevel scorelevel levelid",
 )
 SPLIT = Role("split", "the split", "datasplit traintest", "partition subset set")
+CORRECTED = Role("corrected", "the corrected essays", "")
 
-CORPUS_ROLES = (TEXT, L1, ID, WRITER, PROMPT, LEVEL, SPLIT)
+CORPUS_ROLES = (TEXT, L1, ID, WRITER, PROMPT, LEVEL, SPLIT, CORRECTED)
 
 
 def key(name: str) -> str:

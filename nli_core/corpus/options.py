@@ -44,6 +44,8 @@ class ReadOptions:
     """The column that both tables have, or `OURS=THEIRS` where its two names differ."""
     keep_columns: Sequence[str] | None = None
     """Further columns to keep in the run. None is kept unasked, since they may be personal."""
+    corrected_column: str | None = None
+    """The column with each essay as someone corrected it. None is taken unasked."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.labels, Mapping | None):

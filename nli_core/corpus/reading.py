@@ -45,7 +45,7 @@ def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
 
 
 def _refuse_unused(corpus: Corpus, options: ReadOptions) -> None:
-    for name in ("join", "keep_columns"):
+    for name in ("join", "keep_columns", "corrected_column"):
         if not corpus.header and getattr(options, name) is not None:
             raise L1LensError(
                 f"{quoted(corpus.name)} is not a table, so it has no columns for ",
@@ -68,6 +68,7 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "licence": corpus.licence,
         "columns": corpus.columns,
         "spellings": corpus.spellings,
+        "corrected": sum(essay.correction is not None for essay in corpus.essays),
         "prompts": len({essay.prompt for essay in corpus.essays} - {None}),
         "levels": sorted({essay.level for essay in corpus.essays if essay.level}),
         "split": dict(Counter(essay.split for essay in corpus.essays if essay.split)),

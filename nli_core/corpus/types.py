@@ -5,6 +5,25 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
+class Mark(NamedTuple):
+    """One of an examiner's corrections: its characters in the essay and in the corrected text."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+    code: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    """An essay as someone corrected it."""
+
+    text: str
+    marks: tuple[Mark, ...] | None = None
+    """Where it was changed, in order, if the corpus says so."""
+
+
 @dataclass(frozen=True, slots=True)
 class Essay:
     """One text. Its `id` is unique in the corpus, and its line endings are `\\n`."""
@@ -19,6 +38,8 @@ class Essay:
     """`train`, `dev` or `test` when the corpus has a split of its own."""
     kept: tuple[tuple[str, str | None], ...] = ()
     """The name and the value of each column in `ReadOptions.keep_columns`."""
+    correction: Correction | None = None
+    """None if nobody corrected the essay, which does not make it free of errors."""
 
 
 class Place(NamedTuple):

@@ -1,11 +1,13 @@
 """CLC FCE, as its original XML or as the JSON Lines of the BEA-2019 shared task."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
-from nli_core.corpus.collecting import UNREADABLE, Collector
+from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
 from nli_core.corpus.formats.documents import parse_xml
 from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.formats.tables import read_table
@@ -13,14 +15,17 @@ from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.layouts.splits import split_in
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.corpus.options import ReadOptions
-from nli_core.corpus.types import Corpus, Place
+from nli_core.corpus.types import Corpus, Correction, Mark, Place
 from nli_core.errors import L1LensError
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _JSON_NAME = re.compile(r"fce[._-](train|dev|test)", re.IGNORECASE)
-_FIELDS = ("id", "l1", "q", "answer-s", "text")
+_FIELDS = ("id", "l1", "q", "answer-s", "text", "edits")
+
+Piece = tuple[str, str | None, str | None]
+"""A stretch as written, what an examiner put in its place if anything, and the examiner's code."""
 
 
 def read(files: Files, options: ReadOptions) -> Corpus | None:
@@ -62,8 +67,23 @@ def _read_json(files: Files, names: list[str], options: ReadOptions, collector: 
             writer = row["id"].strip()
             answers[writer] += 1
             details = (writer, row.get("q"), row.get("answer-s"), split_in(stem(name)))
-            essay_id = f"{writer}-{answers[writer]}"
-            collector.add(table.place(number), essay_id, row["text"], row["l1"], *details)
+            essay_id, text, correction = f"{writer}-{answers[writer]}", row["text"], None
+            if row.get("edits"):
+                with parsing(f"{name}, line {number}", "an FCE answer with its edits"):
+                    correction = _corrected(text, _json_pieces(text, json.loads(row["edits"])))
+            collector.add(table.place(number), essay_id, text, row["l1"], *details, (), correction)
+
+
+def _json_pieces(text: str, annotations: list[Any]) -> Iterator[Piece]:
+    """By the first annotator. Of edits that overlap, the first counts."""
+    edits = [(int(start), int(end), rest) for start, end, *rest in annotations[0][1]]
+    done = 0
+    for start, end, (new, *code) in sorted(edits, key=lambda edit: edit[:2]):
+        if new is not None and done <= start <= end <= len(text):
+            yield text[done:start], None, None
+            yield text[start:end], new, code[0] if code else None
+            done = end
+    yield text[done:], None, None
 
 
 def _read_xml(files: Files, names: list[str], collector: Collector) -> None:
@@ -79,7 +99,7 @@ def _read_xml(files: Files, names: list[str], collector: Collector) -> None:
             continue
         writer = head.get("sortkey") or name
         exam = name.rpartition("/")[0].rpartition("/")[2]
-        for answer, text in texts.items():
+        for answer, (text, correction) in texts.items():
             answers[writer] += 1
             question = (answer.findtext("question_number") or "").strip()
             collector.add(
@@ -90,19 +110,53 @@ def _read_xml(files: Files, names: list[str], collector: Collector) -> None:
                 writer,
                 f"{exam} {question}" if question else None,  # Each sitting numbers its own.
                 answer.findtext("exam_score"),
+                correction=correction,
             )
 
 
-def _answer(answer: "Element") -> str:
-    paragraphs = ("".join(_written(p)) for p in answer.iterfind("coded_answer/p"))
+def _answer(answer: "Element") -> tuple[str, Correction]:
+    paragraphs = [[*_xml_pieces(p), ("\n", None, None)] for p in answer.iterfind("coded_answer/p")]
     # Dropping a correction that only inserted a word leaves two spaces that nobody wrote.
-    return "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
+    lines = ["".join(old for old, *_ in pieces).split() for pieces in paragraphs]
+    text = "\n".join(map(" ".join, lines))
+    return text, _corrected(text, chain.from_iterable(paragraphs))
 
 
-def _written(element: "Element") -> Iterator[str]:
-    """The learner's own words: everything outside the corrections."""
+def _xml_pieces(element: "Element") -> Iterator[Piece]:
+    """A correction that holds others is one piece, from what was written to its last wording."""
+    if any(child.tag in ("i", "c") for child in element) and element.tag == "NS":
+        yield "".join(_outside("c", element)), "".join(_outside("i", element)), element.get("type")
+        return
+    yield element.text or "", None, None
+    for child in element:
+        yield from _xml_pieces(child) if child.tag != "c" else ()
+        yield child.tail or "", None, None
+
+
+def _outside(tag: str, element: "Element") -> Iterator[str]:
     yield element.text or ""
     for child in element:
-        if child.tag != "c":
-            yield from _written(child)
+        if child.tag != tag:
+            yield from _outside(tag, child)
         yield child.tail or ""
+
+
+def _corrected(text: str, pieces: Iterable[Piece]) -> Correction:
+    """The pieces spell `text` but for its spacing, so places are counted in letters and marks."""
+    text = clean_text(text)
+    places = [found.start() for found in re.finditer(r"\S", text)] + [len(text)]
+    corrected, marks, count, done = "", [], 0, 0
+    for old, new, code in pieces:
+        first, count = count, count + len(re.findall(r"[^\s\0]", old))
+        if new is None or count >= len(places):
+            continue
+        start = places[first]
+        end = places[count - 1] + 1 if count > first else start
+        corrected += text[done:start]
+        # A new word stands apart from its neighbours, unless the mark is inside a word.
+        inside = 0 < start < len(text) and text[start - 1 : start + 1].isalpha()
+        gap = "" if inside or text[start:end][:1].isalnum() else " "
+        new = gap + " ".join(new.split()) + gap
+        marks.append(Mark(start, end, len(corrected), len(corrected) + len(new), code))
+        corrected, done = corrected + new, end
+    return Correction(corrected + text[done:], tuple(marks))

@@ -3,19 +3,20 @@
 import re
 from typing import Any
 
-from nli_core.corpus.collecting import UNREADABLE, Collector
+from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
 from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.messages import quoted
 from nli_core.corpus.options import ReadOptions
-from nli_core.corpus.types import Corpus, Place
+from nli_core.corpus.types import Corpus, Correction, Place
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.languages import normalise_label
 
 _CODES = {"German": "de", "Italian": "it", "Czech": "cs"}
 _START = re.compile(r"^Learner text ?:", re.MULTILINE | re.IGNORECASE)
 _CORRECTIONS = re.compile(r"^(-{5,}\s*)?^(No )?target hypothes[ie]s", re.MULTILINE | re.IGNORECASE)
+_MINIMAL = re.compile(r"^Target hypothesis 1 ?:\s*(?!-{5})(\S.*)", re.MULTILINE | re.IGNORECASE)
 
 
 def read(files: Files, options: ReadOptions) -> Corpus | None:
@@ -40,6 +41,7 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
         writer = fields.get("author id", "")
         if language == "Czech":  # A final A or B tells one candidate's two tasks apart.
             writer = re.sub(r"(?<=.)[AB]$", "", writer)
+        hypothesis = _MINIMAL.search(parts[1])
         collector.add(
             Place(name),
             stem(name),
@@ -48,6 +50,7 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
             writer,
             task.strip() or "".join(task_id),
             fields.get("overall cefr rating"),
+            correction=Correction(clean_text(hypothesis[1])) if hypothesis else None,
         )
     about: dict[str, Any] = KNOWN["merlin"] | {"name": f"MERLIN {language or ''}".strip()}
     return collector.corpus(**about, layout="merlin", language=_CODES.get(language or ""))
@@ -55,8 +58,14 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
 
 def _one_copy(files: Files) -> list[str]:
     names = files.with_suffix(".txt")
-    if proper := [name for name in names if "meta_ltext" in name.lower().split("/")]:
-        return proper
+    # Where a text comes both without and with its corrections, the second copy takes its place.
+    if proper := {
+        name.lower().replace("meta_ltext_ths", "meta_ltext"): name
+        for folder in ("meta_ltext", "meta_ltext_ths")
+        for name in names
+        if folder in name.lower().split("/")
+    }:
+        return list(proper.values())
     # Someone may name a folder further down, which only its files' headers give away.
     head = files.read(names[len(names) // 2], 4096) if names else b""
     if b"Author ID" in head and b"Mother tongue" in head:

@@ -1,5 +1,6 @@
 """Finding the table in a grid of cells that may have titles, gaps and repeated headers."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -73,7 +74,8 @@ def as_text(value: object) -> str:
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, list | tuple):
-        return ", ".join(map(as_text, value))
+        nested = any(isinstance(item, list) for item in value)
+        return json.dumps(value, default=str) if nested else ", ".join(map(as_text, value))
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays. A float32 prints as it was typed.
         plain = value.tolist()
         return as_text(float(str(value)) if isinstance(plain, float) else plain)

@@ -7,6 +7,7 @@ from nli_core.corpus.formats.files import Files
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.layouts.table.choosing import chosen_columns, find_table
+from nli_core.corpus.layouts.table.corrected import corrections_in
 from nli_core.corpus.layouts.table.essay_files import file_column, with_texts
 from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers
 from nli_core.corpus.layouts.table.html_cells import plain_texts
@@ -99,7 +100,7 @@ def _columns(
     files: Files, table: Table, layout: str, options: ReadOptions, listed: str | None
 ) -> tuple[dict[str, str], str | None]:
     """The column for each role, and the one that names files if the essays are in those."""
-    chosen = chosen_columns(options)
+    chosen = chosen_columns(options) | {"corrected": options.corrected_column or ""}
     for name, column in _PRESETS.get(layout, {}).items():
         if chosen[name] is None and roles.find_column(table.header, column):
             chosen[name] = column
@@ -135,14 +136,15 @@ def _corpus(
     options: ReadOptions,
 ) -> Corpus:
     table = joined.table
-    if columns.get("text") == columns["l1"]:
-        raise L1LensError(
-            "The text and the L1 cannot be one column. Check ",
-            roles.TEXT.option,
-            " and ",
-            roles.L1.option,
-            ".",
-        )
+    for role, name in ((roles.L1, "the L1"), (roles.CORRECTED, "its correction")):
+        if role.name in columns and columns.get("text") == columns[role.name]:
+            raise L1LensError(
+                f"The text and {name} cannot be one column. Check ",
+                roles.TEXT.option,
+                " and ",
+                role.option,
+                ".",
+            )
     collector = Collector(options, PELIC_MIN_WORDS if layout == "pelic" else 0)
     collector.notes = table.notes
     for place in table.further_headers:
@@ -160,6 +162,7 @@ def _corpus(
         for (_, row), text in zip(rows, texts, strict=True):
             row["text"] = text
 
+    corrections = corrections_in([row for _, row in rows], columns, collector.notes)
     needed = [role for role in ("text", "l1") if columns.get(role) in joined.added]
     for position, (number, row) in enumerate(rows, start=1):
         place = table.place(number)
@@ -181,6 +184,7 @@ def _corpus(
                 row.get("level"),
                 clean_value(row.get("split")),
                 tuple((name, clean_value(row[f"kept {name}"])) for name in kept),
+                corrections[position - 1],
             )
 
     def settle() -> None:
@@ -207,10 +211,12 @@ def _kept_columns(table: Table, columns: dict[str, str], options: ReadOptions) -
     """The column for each name that the user wants kept."""
     option = Option("keep_columns")
     found = {n: roles.column_named(table.header, n, option) for n in options.keep_columns or ()}
-    if "text" in columns and columns["text"] in found.values():
-        raise L1LensError(
-            f"{quoted(columns['text'])} holds the essays, which a run keeps apart. Take it out of ",
-            option,
-            ".",
-        )
+    for role in (roles.TEXT, roles.CORRECTED):
+        if role.name in columns and columns[role.name] in found.values():
+            raise L1LensError(
+                f"{quoted(columns[role.name])} holds {role.meaning}, which a run keeps apart. "
+                "Take it out of ",
+                option,
+                ".",
+            )
     return {name: column for name, column in found.items() if column}
