@@ -1,6 +1,6 @@
 """What a pasted and a held-out essay share: reasons, sentences, and the exact figures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import streamlit as st
@@ -33,7 +33,7 @@ def closer_look(
     memory: Memory,
     source: Source | None,
     gold: str | None = None,
-    marks: Sequence[Span] = (),
+    marks: reader.Marks = (),
 ) -> None:
     """Everything under the verdict. A model that L1 Lens did not train has no `source`."""
     chosen = _choose_pair(run, score, memory, gold) if source else (None, None)
@@ -121,7 +121,7 @@ def _essay(
     gifts: list[float],
     label: str,
     against: str | None,
-    marks: Sequence[Span],
+    marks: reader.Marks,
     memory: Memory,
 ) -> None:
     if not has_places(score):

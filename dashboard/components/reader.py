@@ -1,11 +1,11 @@
-"""An essay exactly as it was typed, with its sentences or its evidence tinted.
+"""An essay exactly as it was typed, with its sentences or its evidence tinted, and with marks.
 
 Offsets count Python code points, and JavaScript counts UTF-16 units, so the text is cut here.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from operator import itemgetter
-from typing import Any
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,25 @@ _HTML = '<div class="text" role="group" tabindex="0"></div><div class="key"></di
 _FAINTEST = 0.08
 _CONTRAST = 1.5
 _LEAST_FULL_TINT = 0.4
-_RING: Style = {"ring": True}
 _STEPS = [0.15, 0.55, 1.0]
+
+
+class Mark(NamedTuple):
+    """A stretch of the text to point out. Marks may overlap, and a plain `Span` is a ring."""
+
+    start: int
+    end: int
+    kind: Literal["ring", "error", "habit"] = "ring"
+    correction: str | None = None
+    """Drawn after the stretch, which may be empty. An empty one strikes the stretch out."""
+    title: str = ""
+    focus: bool = False
+    """Whether the reader scrolls to it. Where no mark has the focus, the first ring has."""
+    pick: str | None = None
+    """What a click on it passes to `on_pick`."""
+
+
+Marks = Sequence[Mark | Span]
 
 
 def cut(text: str, spans: Iterable[tuple[int, int, Style]], within: Span) -> list[Style]:
@@ -43,6 +60,43 @@ def cut(text: str, spans: Iterable[tuple[int, int, Style]], within: Span) -> lis
             runs.append({"text": text[start:end], **style})
             place = end
     return [*runs, {"text": text[place:stop]}] if place < stop else runs
+
+
+def marked(text: str, marks: Marks, within: Span) -> list[Style]:
+    """The characters `within`, cut wherever a mark starts or ends, with the corrections."""
+    first, last = within
+    near = [Mark(*one) for one in marks if one[0] <= last and one[1] >= first]
+    edges = sorted({*within, *(at for one in near for at in one[:2] if first < at < last)})
+    runs: list[Style] = []
+    for start, end in pairwise(edges):
+        here = [one for one in near if one.start < end and one.end > start]
+        ended = [one for one in here if one.end == end and one.correction]
+        before, after = (
+            [one for one in near if one.start == one.end == at] for at in (start, len(text))
+        )
+        runs += [_run("", [one], one.correction) for one in before]
+        runs.append(_run(text[start:end], here))
+        runs += [_run("", [one], one.correction) for one in ended + after * (end == len(text))]
+    return runs
+
+
+def _run(text: str, marks: list[Mark], correction: str | None = None) -> Style:
+    if not marks:
+        return {"text": text}
+    kinds = {one.kind if one.correction != "" else "error struck" for one in marks}
+    return {
+        "text": text,
+        "kind": "correction" if correction else " ".join(sorted(kinds)),
+        "correction": correction,
+        "title": "; ".join(one.title for one in marks if one.title),
+        "focus": any(one.focus for one in marks),
+        "pick": next((one.pick for one in marks if one.pick), None),
+    }
+
+
+def _mark_key(marks: Marks) -> list[dict[str, Any]]:
+    kinds = {Mark(*one).kind for one in marks}
+    return [{"text": kind, "sample": kind} for kind in ("error", "habit") if kind in kinds]
 
 
 def short_names(labels: Sequence[str]) -> dict[str, str]:
@@ -108,28 +162,31 @@ def tinted_by_own_answer(score: Score, labels: Sequence[str]) -> Tints:
 def tinted_sentences(
     score: Score,
     tints: Tints,
-    marks: Sequence[Span],
+    marks: Marks,
     *,
     key: str,
     selected: int | None,
-    on_pick: Callable[[int], None],
+    on_pick: Callable[[Any], None],
 ) -> None:
-    """The essay with its sentences tinted and `marks` ringed. A click selects a sentence."""
-    (styles, legend), text, spans = tints, score.text, []
-    for index, (own, style) in enumerate(zip(score.sentences, styles, strict=False)):
-        style = style | {"kind": "sentence", "index": index}
-        if inside := [(a, b, _RING) for a, b in marks if a < own.end and b > own.start]:
-            style["parts"] = cut(text, sorted(inside, key=itemgetter(0)), (own.start, own.end))
-        spans.append((own.start, own.end, style))
-    runs = cut(text, spans, (0, len(text)))
-    data = {"name": "The essay, by sentence", "runs": runs, "key": legend, "selected": selected}
-    mount("reader", _HTML, data, key, on_pick)
+    """The essay with its sentences tinted. A click passes a sentence's index or a mark's `pick`."""
+    (styles, legend), text = tints, score.text
+    spans = [
+        (own.start, own.end, style | {"kind": "sentence", "index": index})
+        for index, (own, style) in enumerate(zip(score.sentences, styles, strict=False))
+    ]
+    runs, place = [], 0
+    for run in cut(text, spans, (0, len(text))):
+        start, place = place, place + len(run["text"])
+        parts = marked(text, marks, (start, place))
+        runs += [run | {"parts": parts}] if "index" in run else parts
+    data = {"name": "The essay, by sentence", "runs": runs, "selected": selected}
+    mount("reader", _HTML, data | {"key": _mark_key(marks) + legend}, key, on_pick)
 
 
-def marked_text(text: str, marks: Sequence[Span], *, key: str) -> None:
-    """A text with no tint, and `marks` ringed."""
-    runs = cut(text, [(start, end, _RING) for start, end in sorted(marks)], (0, len(text)))
-    mount("reader", _HTML, {"name": "The essay", "runs": runs, "key": []}, key, None)
+def marked_text(text: str, marks: Marks, *, key: str) -> None:
+    """A text with no tint."""
+    runs = marked(text, marks, (0, len(text)))
+    mount("reader", _HTML, {"name": "The essay", "runs": runs, "key": _mark_key(marks)}, key, None)
 
 
 def highlighted(

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dashboard.components.memory import Memory
-from dashboard.components.reader import cut, short_names
+from dashboard.components.reader import Mark, cut, marked, short_names
 from dashboard.shell import md
 from nli_core.notation import signed
 from nli_core.paths import DASHBOARD_SCRIPT
@@ -47,6 +47,15 @@ def joined(reader):
 def test_cutting_never_loses_or_repeats_a_character(text, spans):
     runs = cut(text, [(start, end, {}) for start, end in sorted(spans)], (0, len(text)))
     assert "".join(run["text"] for run in runs) == text
+    assert "".join(run["text"] for run in marked(text, spans, (0, len(text)))) == text
+
+
+def test_each_correction_follows_its_words_once_also_under_a_ring():
+    marks = [Mark(2, 6, "error", "goes"), Mark(7, 7, "error", "to"), Mark(11, 11, "error", ".")]
+    runs = marked("I go t home", [*marks, (0, 4)], (0, 11))
+    shown = "".join(run["text"] or f"[{run['correction']}]" for run in runs)
+    assert shown == "I go t[goes] [to]home[.]"
+    assert [run["text"] for run in runs if "ring" in run.get("kind", "")] == ["I ", "go"]
 
 
 def test_short_names_stay_distinct():

@@ -51,7 +51,7 @@ def test_an_essay_opens_with_verdicts_evidence_reasons_and_marks(show, tiny_run)
         SIGNALS[score.predicted].lower() in drawn(app, "Reasons")["reasons"][0]["pattern"].lower()
     )
     parts = drawn(app, "The essay")["runs"][0]["parts"]
-    assert [part["text"] for part in parts if part.get("ring")] == [score.text[2:7]]
+    assert [part["text"] for part in parts if part.get("kind") == "ring"] == [score.text[2:7]]
 
 
 def test_the_url_holds_the_model_the_sentence_and_the_pair(show, tiny_run):

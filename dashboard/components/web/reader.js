@@ -12,10 +12,13 @@ function element(tag, className, text = "") {
 }
 
 function drawRun(run) {
-  if (!run.colour && !run.ring) return document.createTextNode(run.text);
+  if (!run.kind && !run.ring) return document.createTextNode(run.text);
   const node = element("span", `${run.kind ?? ""} ${run.side ?? ""}`, run.text);
   if (run.parts) node.replaceChildren(...run.parts.map(drawRun));
-  node.classList.toggle("ring", Boolean(run.ring));
+  if (run.ring) node.classList.add("ring");
+  if (run.focus) node.classList.add("focus");
+  if (run.pick) node.dataset.pick = run.pick;
+  if (run.correction) node.dataset.correction = run.correction;
   if (run.title) node.title = run.title;
   if (run.colour) {
     node.style.setProperty("--tint", tint(run.colour, run.strength));
@@ -31,6 +34,7 @@ function drawRun(run) {
 
 function drawKey(entry) {
   const node = element("span", "entry");
+  if (entry.sample) return element("span", entry.sample, entry.text);
   for (const strength of entry.strengths) {
     const swatch = element("span", `swatch ${entry.kind ?? ""}`);
     swatch.style.setProperty("--tint", tint(entry.colour, strength));
@@ -75,14 +79,20 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const selected = sentences.find((node) => Number(node.dataset.index) === data.selected);
   mark(selected);
   // Whichever changed last is brought into view: the marks, or the selected sentence.
-  const rings = [...box.querySelectorAll(".ring")];
-  const marked = rings.map((node) => node.offsetTop).join();
-  scrollWithin(box, box.marked !== marked && rings.length ? rings[0] : selected);
+  const focus = box.querySelector(".focus");
+  const first = focus ?? box.querySelector(".ring");
+  const marked = first && `${first.offsetTop} ${first.offsetLeft} ${box.textContent.length}`;
+  scrollWithin(box, first && box.marked !== marked ? first : selected);
+  // The page follows too, once whatever is above the text has taken its place.
+  if (focus && box.marked !== marked) {
+    setTimeout(() => focus.scrollIntoView({ block: "nearest", behavior: "smooth" }), 700);
+  }
   box.marked = marked;
 
   box.onclick = (event) => {
-    const node = event.target.closest(".sentence");
-    if (node) choose(node);
+    const node = event.target.closest("[data-pick], .sentence");
+    if (node?.dataset.pick) setTriggerValue("picked", node.dataset.pick);
+    else if (node) choose(node);
   };
   box.onkeydown = (event) => {
     const place = sentences.indexOf(event.target);
