@@ -174,7 +174,8 @@ def tinted_sentences(
         (own.start, own.end, style | {"kind": "sentence", "index": index})
         for index, (own, style) in enumerate(zip(score.sentences, styles, strict=False))
     ]
-    runs, place = [], 0
+    runs: list[Style] = []
+    place = 0
     for run in cut(text, spans, (0, len(text))):
         start, place = place, place + len(run["text"])
         parts = marked(text, marks, (start, place))
