@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from nli_core.annotate.parsed import Parsed, Span
+from nli_core.corpus.formats.documents.asides import Aside
 from nli_core.notation import signed
 from nli_core.notebook import card
 
@@ -67,6 +68,8 @@ class Score(Verdict):
     baseline: dict[str, float] = field(default_factory=dict)
     """The logits of the average training essay. With every sentence's `evidence` added, their
     softmax is `probabilities`. Both are empty where the run does not hold them."""
+    left_out: list[Aside] = field(default_factory=list)
+    """What was not scored because it is not the writer's own prose, such as a page number."""
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `l1lens score --json` prints, less the file's name."""
@@ -79,6 +82,7 @@ class Score(Verdict):
             "candidates": self.candidates,
             "sentence_model": self.sentence_model,
             "baseline": self.baseline,
+            "left_out": [asdict(aside) for aside in self.left_out],
             "sentences": [
                 {
                     "text": sentence.text,

@@ -34,9 +34,12 @@ def load_run(path: str | os.PathLike[str] | None = None) -> Run:
 class Run(StoredRun):
     """A run folder. Each method imports what it needs, so browsing loads no parser or solver."""
 
-    def score(self, text: str, model: str | None = None) -> Score:
-        """Score a new text and each of its sentences. The text is never written anywhere."""
-        return self.scorer.score(text, model)
+    def score(self, text: str, model: str | None = None, *, keep_all: bool = False) -> Score:
+        """Score a new text and each of its sentences. The text is never written anywhere.
+
+        Page numbers, comments, references and the like are left out, unless `keep_all` is set.
+        """
+        return self.scorer.score(text, model, keep_all)
 
     def explain(
         self,

@@ -14,8 +14,9 @@ from dashboard.components.uploaded import MOST_FILES, MOST_MEGABYTES, Upload, Up
 from dashboard.shell.display import download_button, download_row
 from dashboard.shell.fields import in_page_terms
 from nli_core.charts import palette
+from nli_core.corpus.options import ReadOptions
 from nli_core.run import Run
-from nli_core.scoring.batch import FileResult, results_table, score_files, score_record
+from nli_core.scoring.batch import FileResult, results_table, score_file, score_record
 from nli_core.wording import counted, listed
 
 _PAGE = 15
@@ -68,9 +69,11 @@ def _score(run: Run, uploads: Uploads, model: str, memory: Memory) -> dict[Uploa
     if waiting := [file for file in uploads.files if file not in known]:
         bar = st.progress(0.0, "Scoring")
         for done, file in enumerate(waiting, 1):
-            (result,) = score_files(run, run.scorer, [file], model)
-            if uploads.encoding and (result.guessed or result.error):  # Unicode stays Unicode.
-                (result,) = score_files(run, run.scorer, [file], model, uploads.encoding)
+            result = score_file(run, run.scorer, *file, model, ReadOptions())
+            if uploads.encoding and "encoding" in result.asks:  # Unicode stays Unicode.
+                result = score_file(
+                    run, run.scorer, *file, model, ReadOptions(encoding=uploads.encoding)
+                )
             known[file] = result.worded(in_page_terms)
             bar.progress(done / len(waiting), f"Scored {done:,} of {len(waiting):,}")
         bar.empty()
@@ -108,9 +111,7 @@ def _all_files(run: Run, uploads: Uploads, results: dict[Upload, FileResult]) ->
 
 
 def _choose_encoding(uploads: Uploads, results: dict[Upload, FileResult]) -> None:
-    if uploads.encoding or any(
-        one.guessed or "Encoding" in (one.error or "") for one in results.values()
-    ):
+    if uploads.encoding or any("encoding" in one.asks for one in results.values()):
         st.text_input(
             "Encoding",
             uploads.encoding or "",

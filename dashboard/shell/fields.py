@@ -20,6 +20,8 @@ FIELDS = {
     "index_column": "Sentence number",
     "model_column": "Model",
     "encoding": "Encoding",
+    "tracked": "Tracked changes",
+    "keep_all": "Put it all back",
     "delimiter": "Separator",
     "sheet": "Sheet",
     "table": "Table",

@@ -91,9 +91,15 @@ class _Rewriting:
         return Origin(self.given, knots, shifts[knots])
 
 
-def prepare(text: str, preparation: Preparation = CURRENT, language: str = "en") -> Prepared:
-    """The text for the parser and the features, for training and scoring alike."""
+def prepare(
+    text: str, preparation: Preparation = CURRENT, language: str = "en", cuts: Iterable[Edit] = ()
+) -> Prepared:
+    """The text for the parser and the features, for training and scoring alike.
+
+    `cuts` are made first. They are no part of the preparation, but offsets allow for them.
+    """
     work = _Rewriting(text)
+    work.apply(cuts)
     work.substitute(_MARK_OR_SURROGATE, lambda old: "" if old == "\ufeff" else "\ufffd")
     if preparation == "none":
         work.substitute(re.compile("\r(?=\n)"), "")

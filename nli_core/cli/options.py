@@ -42,11 +42,14 @@ _HELP = {
     "labels": "Read the label OLD, as typed, as NEW; `OLD=` leaves those rows out. Repeatable.",
     "join": "Add the columns of this table, such as each writer's L1.",
     "join_on": "The column to join on, or OURS=THEIRS if its two names differ.",
+    "tracked": "Read a document as it was before its tracked changes (reject), or after (accept).",
+    "keep_all": "Read comments, page numbers, references, headers and tags too.",
     "keep_columns": "Keep this column in the run, to filter and slice by. Repeatable.",
 }
 # Fields that are typed otherwise than Python takes them: the flag, its value's name and type.
 _TYPED_AS: dict[str, tuple[str, str, Any]] = {
     "labels": ("--label", "OLD=NEW", list[str] | None),
+    "tracked": ("--tracked", "reject|accept", str | None),
     "join": ("--join", "TABLE", str | None),
     "join_on": ("--join-on", "NAME", str | None),
     "keep_columns": ("--keep-column", "NAME", list[str] | None),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,7 +29,8 @@ def score(
     files: Annotated[
         list[str],
         Argument(
-            metavar="FILE...", help=".txt, .docx, .pdf or .html files, folders of them, or -."
+            metavar="FILE...",
+            help="Text, Word, ODT, RTF, PDF or HTML files, folders of them, or -.",
         ),
     ],
     run: Annotated[Path | None, Option(help="The run to use; by default the shipped one.")] = None,
@@ -54,7 +54,6 @@ def score(
     options: ReadOptions,
 ) -> None:
     """Score essays. With --out, score one labelled corpus and write the result as a new run."""
-    gc.set_threshold(1_000_000)  # The parser and the word lists are many objects, and no garbage.
     from nli_core.run import load_run
 
     opened = load_run(run)
@@ -69,10 +68,12 @@ def score(
             score_corpus(opened, files[0], out, keep_text=keep, force=force, read_options=options)
         )
         return
-    if options != ReadOptions(encoding=options.encoding):
+    if options != ReadOptions(
+        encoding=options.encoding, tracked=options.tracked, keep_all=options.keep_all
+    ):
         raise L1LensError(
-            "Of the options for reading, only --encoding applies to single essays, since the run "
-            "sets the language. Leave the others off, or add --out to score a labelled corpus."
+            "Of the options for reading, only --encoding, --tracked and --keep-all apply to single "
+            "essays. Leave the others off, or add --out to score a labelled corpus."
         )
     if l1 is not None and l1 not in opened.labels:
         raise L1LensError(
@@ -81,7 +82,7 @@ def score(
     if json and csv:
         raise L1LensError("--json and --csv cannot be combined. Choose one.")
 
-    _score_essays(opened, _results(opened, files, model, options.encoding), l1, json, csv)
+    _score_essays(opened, _results(opened, files, model, options), l1, json, csv)
 
 
 def _score_essays(
@@ -118,20 +119,20 @@ def _remark(kind: str, name: str, message: str) -> None:
 
 
 def _results(
-    run: Run, names: list[str], model: str | None, encoding: str | None
+    run: Run, names: list[str], model: str | None, options: ReadOptions
 ) -> Iterator[FileResult]:
-    from nli_core.scoring.batch import FileResult, score_files
+    from nli_core.corpus.formats.documents import FORMATS
+    from nli_core.scoring.batch import FileResult, score_file
 
     for name in _expanded(names):
         try:
             content = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
         except OSError as error:
-            empty = "It holds no .txt, .docx, .pdf or .html file"
+            empty = f"It holds no {FORMATS} file"
             cause = empty if Path(name).is_dir() else error.strerror
             yield FileResult(name, error=f"{name} cannot be read. {cause}. Check the path.")
         else:
-            for result in score_files(run, run.scorer, [(name, content)], model, encoding):
-                yield result.worded(in_flags)
+            yield score_file(run, run.scorer, name, content, model, options).worded(in_flags)
 
 
 def _expanded(names: list[str]) -> Iterator[str]:

@@ -46,8 +46,14 @@ class ReadOptions:
     """Further columns to keep in the run. None is kept unasked, since they may be personal."""
     corrected_column: str | None = None
     """The column with each essay as someone corrected it. None is taken unasked."""
+    tracked: str | None = None
+    """`reject` reads a document as it was before its tracked changes, and `accept` as after."""
+    keep_all: bool | None = None
+    """Read a document's comments, page numbers, references, header and tags too."""
 
     def __post_init__(self) -> None:
+        if self.tracked not in (None, "reject", "accept"):
+            raise L1LensError(Option("tracked"), f" takes reject or accept, not “{self.tracked}”.")
         if not isinstance(self.labels, Mapping | None):
             raise L1LensError(
                 Option("labels"), ' takes a dictionary, such as {"BR": "Portuguese"}.'

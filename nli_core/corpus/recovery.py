@@ -21,28 +21,37 @@ def possible_texts(source: Source, options: ReadOptions, preparation: Preparatio
 
     Documents are laid out as they were for a run with this `preparation`.
     """
+    tracked = options.tracked or "accept"
     if isinstance(source, Corpus):
         yield from (essay.text for essay in source.essays)
         return
     if tables.is_frame(source):
-        yield from _cells([tables.frame_table(source)])
+        yield from _cells([tables.frame_table(source)], tracked)
         return
     known = known_keys(CORPUS_ROLES, chosen_columns(options))
     with open_files(locate(source), options.encoding) as files:
         for name in files.names if files.kind == "file" else files.with_suffix(*tables.SUFFIXES):
             with suppress(L1LensError):
-                yield from _cells(tables.read_tables(files, name, options, known))
+                yield from _cells(tables.read_tables(files, name, options, known), tracked)
         unpacked = 0
         for name, data in files.each(files.with_suffix(*documents.SUFFIXES)):
             if files.kind == "archive":
                 unpacked += documents.unpacked_size(name, data)
                 check_unpacked(files.title, unpacked)
-            with suppress(L1LensError):
-                yield clean_text(
-                    documents.read_essay(name, data, options.encoding, preparation).text
-                )
+            for keep_all in (False, True):
+                with suppress(L1LensError):
+                    read = documents.read_essay(
+                        name,
+                        data,
+                        options.encoding,
+                        preparation,
+                        tracked=tracked,
+                        keep_all=keep_all,
+                    )
+                    yield clean_text(read.text)
+                    yield clean_text(documents.without_asides(read).text)
 
 
-def _cells(found: Iterable[tables.Table]) -> Iterator[str]:
+def _cells(found: Iterable[tables.Table], tracked: str) -> Iterator[str]:
     for cell in {cell for table in found for _, cells in table.rows for cell in cells}:
-        yield from map(clean_text, {cell, plain_text(cell)})
+        yield from map(clean_text, {cell, plain_text(cell, tracked)})

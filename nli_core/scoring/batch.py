@@ -1,12 +1,14 @@
 """Scoring many files, where one bad file does not stop the rest."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from nli_core.corpus.formats.documents import read_essay
+from nli_core.corpus.formats.documents.asides import left_out_note
+from nli_core.corpus.options import ReadOptions
 from nli_core.errors import L1LensError
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun
@@ -22,8 +24,8 @@ class FileResult:
     name: str
     score: Score | None = None
     error: str | None = None
-    guessed: str | None = None
-    """The encoding, if it had to be guessed."""
+    asks: Sequence[str] = ()
+    """The options that would settle its error, or a guess."""
 
     def worded(self, word: Callable[[str], str]) -> "FileResult":
         """With its messages in the terms of the place where they are read."""
@@ -32,24 +34,29 @@ class FileResult:
         return replace(self, score=replace(self.score, warnings=[*map(word, self.score.warnings)]))
 
 
-def score_files(
+def score_file(
     run: StoredRun,
     scorer: Scorer,
-    files: Iterable[tuple[str, bytes]],
-    model: str | None = None,
-    encoding: str | None = None,
-) -> Iterator[FileResult]:
-    """Score `(name, content)` pairs. A fault of the run, rather than of a file, is raised."""
-    for name, content in files:
-        try:
-            read = read_essay(name, content, encoding, run.info["preparation"])
-            require_scorable(read.text)
-        except L1LensError as error:
-            yield FileResult(name, error=error.message)
-        else:
-            score = scorer.score(read.text, model)
-            warnings = [*read.notes, *score.warnings]
-            yield FileResult(name, replace(score, warnings=warnings), guessed=read.guess)
+    name: str,
+    content: bytes,
+    model: str | None,
+    options: ReadOptions,
+) -> FileResult:
+    """Read and score one file. A fault of the run, rather than of the file, is raised."""
+    preparation, keep_all = run.info["preparation"], bool(options.keep_all)
+    try:
+        read = read_essay(
+            name, content, options.encoding, preparation, tracked=options.tracked, keep_all=keep_all
+        )
+        require_scorable(read.text)
+    except L1LensError as error:
+        return FileResult(name, error=error.message, asks=error.options)
+    score = scorer.score(read.text, model, keep_all)
+    left_out = score.left_out + read.left_out
+    warnings = [*read.notes, *read.warnings, *score.warnings[bool(score.left_out) :]]
+    warnings = [left_out_note(left_out), *warnings] if left_out else warnings
+    asks = ["encoding"] if read.guess else []
+    return FileResult(name, replace(score, warnings=warnings, left_out=left_out), asks=asks)
 
 
 def score_record(

@@ -6,6 +6,7 @@ import langcodes
 
 from nli_core.annotate.lexicon import lexicon
 from nli_core.annotate.parsed import Parsed
+from nli_core.corpus.formats.documents.asides import refuse_markup
 from nli_core.errors import L1LensError
 
 MOST_CHARACTERS = 50_000
@@ -18,7 +19,7 @@ _KNOWN_SHARE, _COMMON_SHARE, _WORDS_TO_EXPECT_COMMON = 0.65, 0.25, 15
 
 
 def require_scorable(text: str) -> None:
-    """Refuse a text that is empty, has no words, or is too long."""
+    """Refuse a text that is empty, has no words, is too long, or is markup."""
     if not isinstance(text, str):
         raise L1LensError(
             f"The text must be a string, not {type(text).__name__}. Give one essay's text."
@@ -34,6 +35,7 @@ def require_scorable(text: str) -> None:
         raise L1LensError(
             "The text has no words, only numbers or symbols. Give at least a sentence of prose."
         )
+    refuse_markup(text)
 
 
 def find_warnings(parsed: Parsed, language: str, usual_tokens: Sequence[int]) -> list[str]:

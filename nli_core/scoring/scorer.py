@@ -1,5 +1,6 @@
 """Scoring and explaining new text with a run's last fits. No text is kept or written."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,6 +10,12 @@ from nli_core.analysis.confidence.conformal import prediction_set, threshold
 from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.parser import forget_lemmas, parse
 from nli_core.annotate.preparing import prepare
+from nli_core.corpus.formats.documents.asides import (
+    Aside,
+    closing_edits,
+    find_asides,
+    left_out_note,
+)
 from nli_core.errors import L1LensError
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.attribution import Attribution
@@ -46,10 +53,12 @@ class Scorer:
             if recipe.scores_text:
                 self.model(name)
 
-    def parse(self, text: str) -> Parsed:
+    def parse(self, text: str, without: Sequence[Aside] = ()) -> Parsed:
         """Prepare and parse a text as the run's essays were."""
         run = self._run
-        prepared = prepare(text, run.info["preparation"], run.language)
+        prepared = prepare(
+            text, run.info["preparation"], run.language, closing_edits(text, without)
+        )
         folder = parser_of(run).folder
         (parsed,) = parse([prepared], folder)
         forget_lemmas(folder)
@@ -60,13 +69,14 @@ class Scorer:
         masked = self._run.info["settings"].get("mask_names", False)
         return TextFeatures(parsed, vocabulary or self.vocabulary, self._run.language, masked)
 
-    def score(self, text: str, model: str | None) -> Score:
+    def score(self, text: str, model: str | None, keep_all: bool = False) -> Score:
         """See `Run.score`."""
         run, model = self._run, self._scoring_model(model)
         require_scorable(text)
+        left_out = [] if keep_all else find_asides(text)
         with ThreadPoolExecutor(1) as pool:  # A fault in loading is met again below, and raised.
             pool.submit(self._load_weights)
-            parsed = self.parse(text)
+            parsed = self.parse(text, left_out)
             features = self.features(parsed)
         values = {name: values_of(run, features, self.model, name) for name in run.scoring_models}
         verdicts = {
@@ -88,6 +98,7 @@ class Scorer:
             for own, (start, end), logits in zip(judged, spans, evidence, strict=True)
         ]
         answer = verdicts[model]
+        warnings = find_warnings(parsed, run.language, run.info["usual_tokens"])
         return Score(
             answer.predicted,
             answer.probabilities,
@@ -96,11 +107,12 @@ class Scorer:
             len(parsed.words),
             verdicts,
             sentences,
-            find_warnings(parsed, run.language, run.info["usual_tokens"]),
+            [left_out_note(left_out), *warnings] if left_out else warnings,
             prediction_set(answer.probabilities, self._threshold(model)),
             parsed,
             sentence_model,
             self._named(baseline),
+            left_out=left_out,
         )
 
     def explain(self, given: str | Score, question: Question) -> Explanation:
@@ -109,7 +121,8 @@ class Scorer:
             self._scoring_model(question.model)
         text, parsed = (given.text, given.parsed) if isinstance(given, Score) else (given, None)
         require_scorable(text)
-        return explain(self._run, self.features(parsed or self.parse(text)), self.model, question)
+        parsed = parsed or self.parse(text, find_asides(text))
+        return explain(self._run, self.features(parsed), self.model, question)
 
     def _scoring_model(self, name: str | None) -> str:
         known = self._run.scoring_models

@@ -99,7 +99,9 @@ def test_word(namespace):
         "<w:r><w:br/><w:t>home</w:t><w:footnoteReference w:id='1'/></w:r></w:p><w:p/>"
         "<w:tbl><w:tr><w:tc><w:p><w:r><w:t>In a cell</w:t></w:r></w:p></w:tc></w:tr></w:tbl>"
     )
-    assert read_essay("a.docx", word_file(body, "", namespace)).text == "I  went\nhome\n\nIn a cell"
+    for tracked, verb in (("accept", "went"), ("reject", "go")):
+        read = read_essay("a.docx", word_file(body, "", namespace), tracked=tracked)
+        assert (read.text, read.warnings) == (f"I  {verb}\nhome\n\nIn a cell", [])
 
 
 def test_a_run_that_prepares_no_text_gets_documents_as_it_always_did():

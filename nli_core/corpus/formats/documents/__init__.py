@@ -1,18 +1,21 @@
 """The text of one essay's file, within the limits."""
 
 import io
-import logging
 import re
 import zipfile
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from nli_core.corpus import limits
 from nli_core.corpus.formats.decoding import Decoded, read_text
-from nli_core.corpus.formats.documents.markup import html_to_text, tidy_breaks, word_to_text
-from nli_core.corpus.formats.documents.pdf import pdf_to_text, unwrapped
+from nli_core.corpus.formats.documents.asides import Aside, find_asides, own_text, refuse_markup
+from nli_core.corpus.formats.documents.markup import html_to_text, tidy_breaks
+from nli_core.corpus.formats.documents.office import PARTS, entities_refused, package_to_text
+from nli_core.corpus.formats.documents.pdf import locked, pdf_to_text, unwrapped
+from nli_core.corpus.formats.documents.reading import Reading
+from nli_core.corpus.formats.documents.rtf import rtf_to_text
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.errors import L1LensError
 from nli_core.schema import Preparation
@@ -20,53 +23,82 @@ from nli_core.schema import Preparation
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-SUFFIXES = (".txt", ".docx", ".pdf", ".html", ".htm")
+SUFFIXES = (".txt", ".docx", ".odt", ".rtf", ".pdf", ".html", ".htm")
+FORMATS = ".txt, .docx, .odt, .rtf, .pdf or .html"
 
-_OTHER_FORMATS = {".doc", ".odt", ".rtf", ".pages", ".gdoc", ".epub", ".mht", ".mhtml", ".eml"}
-_OTHER_FORMATS |= {".xlsx", ".xls", ".pptx", ".zip", ".jpg", ".jpeg", ".png", ".heic"}
+_OTHER_FORMATS = {".doc", ".pages", ".gdoc", ".epub", ".mht", ".mhtml", ".eml", ".xlsx", ".xls"}
+_OTHER_FORMATS |= {".pptx", ".zip", ".jpg", ".jpeg", ".png", ".heic"}
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_WEB_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html\b)", re.IGNORECASE)
-_MAX_PDF_PAGES = 200
+_WEB_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html\b|body\b|p>)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Document(Decoded):
+    """An essay's text, what its format sets apart from it, and what its reader warns of."""
+
+    left_out: list[Aside] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_essay(
-    name: str, data: bytes, encoding: str | None = None, preparation: Preparation | None = None
-) -> Decoded:
-    """Read Word, a PDF with text, HTML, or plain text, whose line endings stay as they are.
+    name: str,
+    data: bytes,
+    encoding: str | None = None,
+    preparation: Preparation | None = None,
+    *,
+    tracked: str | None = None,
+    keep_all: bool = False,
+) -> Document:
+    """Read a document, or plain text, whose line endings stay as they are.
 
     What a file holds counts for more than its name. For a run whose `preparation` is none, Word
     and PDF files are laid out as they were when it was trained: one line for each paragraph.
     """
-    suffix = PurePosixPath(name).suffix.lower()
-    _check_size(name, len(data), limits.MAX_DOCUMENT_BYTES)
-    if data.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in data:
-        raise _locked(name)
-    if data.startswith((_OLD_OFFICE, b"{\\rtf")):
-        raise _other_format(name)
-    if data.startswith(b"%PDF-") or (suffix == ".pdf" and not data.startswith(_ZIP)):
+    suffix, guess = PurePosixPath(name).suffix.lower(), None
+    reading = Reading(name, tracked, keep_all)
+    reading.check_size(len(data), limits.MAX_DOCUMENT_BYTES)
+    if data.startswith(_OLD_OFFICE):
+        is_locked = "EncryptedPackage".encode("utf-16-le") in data
+        raise locked(name) if is_locked else _other_format(name)
+    if data.startswith(b"{\\rtf"):
+        with parsing(name, "RTF"):
+            text = tidy_breaks(rtf_to_text(data, reading))
+    elif data.startswith(b"%PDF-") or (suffix == ".pdf" and not data.startswith(_ZIP)):
         with parsing(name, "a PDF"):
-            text = _pdf(name, data)
-        return Decoded(name, unwrapped(text) if preparation == "none" else text)
-    if data.startswith(_ZIP) or suffix == ".docx":
-        with parsing(name, "a Word document"):
-            text = _word(name, data)
-        lines = text.replace("\n\n", "\n").removesuffix("\n")
-        return Decoded(name, lines if preparation == "none" else tidy_breaks(text))
-    if suffix in _OTHER_FORMATS:
+            text = pdf_to_text(data, reading)
+        text = unwrapped(text) if preparation == "none" else text
+    elif data.startswith(_ZIP) or suffix in (".docx", ".odt"):
+        with parsing(name, "an OpenDocument text" if suffix == ".odt" else "a Word document"):
+            found = package_to_text(data, reading)
+        if found is None:
+            raise _other_format(name)
+        lines = found.replace("\n\n", "\n").removesuffix("\n")
+        text = lines if preparation == "none" else tidy_breaks(found)
+    elif suffix in _OTHER_FORMATS:
         raise _other_format(name)
-    read = read_text(name, data, encoding)
-    if suffix in (".html", ".htm", ".xhtml") or _WEB_PAGE.match(read.text):
-        _check_size(name, len(data), limits.MAX_MARKUP_BYTES)
-        with parsing(name, "HTML"):
-            return replace(read, text=html_to_text(read.text))
-    return read
+    else:
+        read = read_text(name, data, encoding)
+        text, guess = read.text, read.guess
+        if suffix in (".html", ".htm", ".xhtml") or _WEB_PAGE.match(text):
+            reading.check_size(len(data), limits.MAX_MARKUP_BYTES)
+            with parsing(name, "HTML"):
+                text = html_to_text(text, reading)
+    text = "\n\n".join([text, *filter(None, reading.margin)])
+    return Document(name, text, guess, reading.left_out, list(dict.fromkeys(reading.warnings)))
+
+
+def without_asides(read: Document, keep_all: bool = False) -> Document:
+    """A corpus's file as it is stored: the writer's own prose. Markup is refused."""
+    refuse_markup(read.text, quoted(read.name))
+    found = [] if keep_all else find_asides(read.text[: 2 * limits.MAX_ESSAY_CHARACTERS])
+    return replace(read, text=own_text(read.text, found), left_out=read.left_out + found)
 
 
 def parse_xml(name: str, data: bytes) -> "Element":
     """Parse XML, and refuse any that declares entities."""
     from defusedxml import DefusedXmlException, ElementTree
 
-    _check_size(name, len(data), limits.MAX_MARKUP_BYTES)
+    Reading(name).check_size(len(data), limits.MAX_MARKUP_BYTES)
     with parsing(name, "XML"):
         try:
             return ElementTree.fromstring(data)
@@ -74,81 +106,16 @@ def parse_xml(name: str, data: bytes) -> "Element":
             raise entities_refused(name) from error
 
 
-def entities_refused(name: str) -> L1LensError:
-    """The error for a file whose XML declares entities."""
-    return L1LensError(
-        f"{quoted(name)} declares XML entities, which are never expanded because they can read "
-        "other files or exhaust memory. Save it again without them."
-    )
-
-
 def unpacked_size(name: str, data: bytes) -> int:
     """How many bytes reading a document has to unpack."""
     with suppress(L1LensError), parsing(name, "a Word document"):
         if data.startswith(_ZIP):
             with zipfile.ZipFile(io.BytesIO(data)) as package:
-                read = r"word/(_rels/)?document\d*\.xml(\.rels)?"
-                return sum(p.file_size for p in package.filelist if re.fullmatch(read, p.filename))
+                return sum(p.file_size for p in package.filelist if PARTS.fullmatch(p.filename))
     return len(data)
-
-
-def _check_size(name: str, size: int, limit: int) -> None:
-    if size > limit:
-        raise L1LensError(
-            f"{quoted(name)} holds more than {limit // 2**20} MB, which is too much for one "
-            "essay. Save only the essay's text."
-        )
 
 
 def _other_format(name: str) -> L1LensError:
     return L1LensError(
-        f"{quoted(name)} is in a format that is not read as an essay. "
-        "Save it as .txt, .docx, .pdf or .html."
+        f"{quoted(name)} is in a format that is not read as an essay. Save it as {FORMATS}."
     )
-
-
-def _locked(name: str) -> L1LensError:
-    return L1LensError(f"{quoted(name)} opens only with a password. Save a copy without one.")
-
-
-def _body(package: zipfile.ZipFile) -> str | None:
-    return next((n for n in package.namelist() if re.fullmatch(r"word/document\d*\.xml", n)), None)
-
-
-def _word(name: str, data: bytes) -> str:
-    def checked(part: str) -> bytes:
-        _check_size(name, package.getinfo(part).file_size, limits.MAX_MARKUP_BYTES)
-        with package.open(part) as stream:
-            markup = stream.read(limits.MAX_MARKUP_BYTES)
-        parse_xml(name, markup)
-        return markup
-
-    with zipfile.ZipFile(io.BytesIO(data)) as package:
-        if (body := _body(package)) is None:
-            raise _other_format(name)
-        links = body.replace("/", "/_rels/") + ".rels"
-        return word_to_text(checked(body), checked(links) if links in package.namelist() else None)
-
-
-def _pdf(name: str, data: bytes) -> str:
-    from pypdf import PdfReader
-
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file's bytes.
-    reader = PdfReader(io.BytesIO(data))
-    if reader.is_encrypted and not reader.decrypt(""):
-        raise _locked(name)
-    if len(reader.pages) > _MAX_PDF_PAGES:
-        raise L1LensError(
-            f"{quoted(name)} has more than {_MAX_PDF_PAGES} pages. Give each essay its own file."
-        )
-    size = 0
-    for page in reader.pages:
-        if (drawing := page.get_contents()) is not None:
-            size += len(drawing.get_data())
-            _check_size(name, size, limits.MAX_MARKUP_BYTES)
-    if not (text := pdf_to_text(list(reader.pages))):
-        raise L1LensError(
-            f"{quoted(name)} holds no text; it may be a scan. "
-            "Run text recognition on it, or save the essay as .txt or .docx."
-        )
-    return text

@@ -1,15 +1,28 @@
 """A PDF's pages to text, with a blank line between paragraphs and one break between lines."""
 
+import io
+import logging
+import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low
 from typing import TYPE_CHECKING, Any
+
+from nli_core.corpus import limits
+from nli_core.corpus.formats.documents.asides import PAGE_NUMBER
+from nli_core.corpus.formats.documents.reading import Reading
+from nli_core.corpus.messages import quoted
+from nli_core.errors import L1LensError
 
 if TYPE_CHECKING:
     from pypdf import PageObject
 
 _WIDE_GAP = 1.25
 _INDENT_POINTS = 8
+_MOST_PAGES = 200
+_SCAN_COVERS, _STAMP_WORDS = 0.4, 30
+"""A page is a scan if pictures cover this share of it, and it has no more words than a stamp."""
 
 
 @dataclass
@@ -20,11 +33,63 @@ class _Line:
     y: float
 
 
-def pdf_to_text(pages: "list[PageObject]") -> str:
-    """The pages' text without their numbers. A PDF has no paragraphs, only gaps and indents."""
-    lines = [line for number, page in enumerate(pages) for line in _lines(page, number)]
-    if not lines:
-        return ""
+def locked(name: str) -> L1LensError:
+    """The error for a file that is encrypted."""
+    return L1LensError(f"{quoted(name)} opens only with a password. Save a copy without one.")
+
+
+def pdf_to_text(data: bytes, reading: Reading) -> str:
+    """The pages' text without their numbers and running heads."""
+    from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file's bytes.
+    reader = PdfReader(io.BytesIO(data))
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise locked(reading.name)
+    if len(reader.pages) > _MOST_PAGES:
+        raise reading.too_much(f"{_MOST_PAGES} pages")
+    size = 0
+    for page in reader.pages:
+        if (drawing := page.get_contents()) is not None:
+            size += len(drawing.get_data())
+            reading.check_size(size, limits.MAX_MARKUP_BYTES)
+    pages = [_lines(page, number, reading) for number, page in enumerate(reader.pages)]
+    if not (lines := _without_heads(pages, reading)):
+        raise _scan(reading.name, "holds no text; it may be a scan")
+    return _paragraphs(lines)
+
+
+def _scan(name: str, fault: str) -> L1LensError:
+    return L1LensError(
+        f"{quoted(name)} {fault}. Run text recognition on it, or save the essay as .txt or .docx."
+    )
+
+
+def _without_heads(pages: list[list[_Line]], reading: Reading) -> list[_Line]:
+    """A line at a page's edge goes if it has the page's number, or stands there on other pages."""
+
+    def form(line: _Line) -> tuple[str, int]:
+        return re.sub(r"\d+", "0", line.text), round(line.y)
+
+    edges = Counter(one for page in pages for one in {*map(form, page[:2] + page[-2:])})
+    kept = []
+    for number, page in enumerate(pages, 1):
+        numbered = re.compile(rf"([A-Z][^\s,]* +){{1,3}}(\| )?{number}")
+        for at, line in enumerate(page):
+            depth, kind = min(at, len(page) - 1 - at), None
+            if depth == 0 and PAGE_NUMBER.fullmatch(line.text):
+                kind = "page number"
+            elif (depth < 2 and edges[form(line)] > max(1, len(pages) // 3)) or (
+                depth == 0 and numbered.fullmatch(line.text)
+            ):
+                kind = "running head"
+            if not (kind and reading.drops(kind, line.text)):
+                kept.append(line)
+    return kept or [line for page in pages for line in page]
+
+
+def _paragraphs(lines: list[_Line]) -> str:
+    """A PDF has no paragraphs, only gaps and indents."""
     steps = [a.y - b.y for a, b in pairwise(lines) if a.page == b.page and a.y > b.y]
     pitch, margin = median_low(steps or [0]), median_low(line.x for line in lines)
     parts = [lines[0].text]
@@ -43,7 +108,8 @@ def unwrapped(text: str) -> str:
     return "".join(line + (" " if len(line) >= full else "\n") for line in lines).strip()
 
 
-def _lines(page: "PageObject", number: int) -> list[_Line]:
+def _lines(page: "PageObject", number: int, reading: Reading) -> list[_Line]:
+    pictures: list[float] = []
     places: dict[str, tuple[float, float]] = {}
     pieces: list[tuple[str, float, float]] = []
 
@@ -51,7 +117,18 @@ def _lines(page: "PageObject", number: int) -> list[_Line]:
         x, y = (tm[4] * cm[at] + tm[5] * cm[at + 2] + cm[at + 4] for at in (0, 1))
         pieces.append((text, x, y))
 
-    text = page.extract_text(visitor_text=visit)
+    def measure(operator: bytes, _: Any, cm: list[float], *__: Any) -> None:
+        if operator in (b"Do", b"INLINE IMAGE"):
+            pictures.append(abs(cm[0] * cm[3] - cm[1] * cm[2]))
+
+    text = page.extract_text(visitor_text=visit, visitor_operand_before=measure)
+    if sum(pictures) > _SCAN_COVERS * abs(page.mediabox.width * page.mediabox.height):
+        if len(text.split()) <= _STAMP_WORDS:
+            raise _scan(reading.name, f"is a scan: page {number + 1} is a picture, not text")
+        reading.warnings.append(
+            f"{quoted(reading.name)} has a page that is largely a picture. Words in it are not "
+            "read, and if text recognition read them, its slips count as the writer's."
+        )
     # Where each line starts: at its first piece that is not blank.
     start, so_far = None, ""
     for piece, x, y in [*pieces, ("\n", 0, 0)]:
@@ -65,9 +142,4 @@ def _lines(page: "PageObject", number: int) -> list[_Line]:
     for line in filter(None, map(str.strip, text.splitlines())):
         place = places.get(line, place)
         lines.append(_Line(line, number, *place))
-    page_number = {str(number + 1), f"- {number + 1} -", f"Page {number + 1}"}
-    return [
-        line
-        for at, line in enumerate(lines)
-        if line.text not in page_number or 0 < at < len(lines) - 1
-    ]
+    return lines
