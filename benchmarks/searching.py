@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks import kupa
 from benchmarks.measuring import machine, print_table, timed, verdict
-from nli_core.analysis.inference.frequency import LEVEL, difference
+from nli_core.analysis.inference.frequency import LEVEL, Cells, difference, users
 from nli_core.runs.rows import essay_table
 from nli_core.search.contrasting import contrast
 from nli_core.search.index import Index
@@ -63,18 +63,19 @@ def false_alarms() -> list[list[str]]:
     essays = kupa.largest(8)
     index = Index(essay_table(essays), kupa.parse(essays), [])
     rng, counts = np.random.default_rng(0), inventory_of(index).counts
-    words, users = np.bincount(index.writers, index.essays["words"]), np.diff(counts.indptr)
+    using, cells = (
+        users(counts, index.writers),
+        Cells.of(index.essays["words"].to_numpy(), index.writers),
+    )
     rows = []
-    for low, high in ((5, 19), (20, 199), (200, len(words))):
-        drawn = rng.choice(np.flatnonzero((users >= low) & (users <= high)), _SHUFFLES)
+    for low, high in ((5, 19), (20, 199), (200, len(essays))):
+        drawn = rng.choice(np.flatnonzero((using >= low) & (using <= high)), _SHUFFLES)
         hits = counts[:, drawn].toarray().T
-        p = np.array(
-            [difference(own, words, rng.permutation(index.l1_of_writer)).p for own in hits]
-        )
+        p = np.array([difference(own, rng.permutation(index.l1), cells).p for own in hits])
         rows.append([f"Searches for what {low} to {high} writers use", f"{(p < LEVEL).mean():.1%}"])
     found = 0
     for turn in range(100):
-        index.l1_of_writer = rng.permutation(index.l1_of_writer)
+        index.essays["gold"] = rng.permutation(index.essays["gold"])
         found += not contrast(index, index.labels[turn % len(index.labels)]).findings.empty
     return [*rows, ["Contrasts of one L1 with the rest", f"{found} of 100"]]
 

@@ -101,7 +101,7 @@ def _table(rows: pd.DataFrame, found: Contrast, sides: tuple[str, str], selected
     def cells(row: Mapping[Any, Any]) -> list[Cell | str]:
         rates = " against ".join(rate_text(row[f"per_1000_{side}"]) for side in ("l1", "other"))
         users = zip((row["writers_l1"], row["writers_other"]), found.writers, strict=True)
-        sign = "" if row["q"] >= LEVEL else "▲ " if row["log_ratio"] > 0 else "▼ "
+        sign = "" if row["q"] >= LEVEL else "▲ " if row["z"] > 0 else "▼ "
         return [
             Cell(in_words(row), note=f"{rates} per 1,000"),
             *(f"{using / n:.0%}" for using, n in users),

@@ -13,7 +13,8 @@ from nli_core.charts import palette
 from nli_core.charts.search import rate_bars
 from nli_core.run import Run
 from nli_core.search.query import MOST_CHARACTERS, QueryError, parse_query
-from nli_core.search.searching import Search, categories
+from nli_core.search.searching import Search
+from nli_core.search.sides import slices
 
 EXAMPLES = {
     "en": {
@@ -153,7 +154,7 @@ def results(run: Run, query: str, by: str | None, value: str | None) -> None:
 
 
 def page(run: Run) -> None:
-    columns, by, value = categories(run.essays), None, None
+    columns, by, value = slices(run.essays), None, None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width="stretch", key="query"):
             query = shell.text_box(

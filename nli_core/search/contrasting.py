@@ -1,19 +1,21 @@
 """What one L1's writers use more, and less, than another's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from nli_core.analysis.inference.frequency import LEVEL, Surplus, false_discovery
+from nli_core.analysis.inference.frequency import LEVEL, Cells, Surplus, false_discovery, users
 from nli_core.errors import L1LensError
 from nli_core.features.catalogue import describe
 from nli_core.notation import p_value, signed
 from nli_core.notebook import card
-from nli_core.search.index import Index, place_of
+from nli_core.search.index import Index
 from nli_core.search.inventory import FEWEST_WRITERS, KINDS, inventory_of
+from nli_core.search.sides import Names, Sides
 from nli_core.wording import counted, listed
 
 _JSON = ["family", "feature", "writers_l1", "writers_other", "log_ratio", "q"]
@@ -29,7 +31,7 @@ def in_words(row: Mapping[Any, Any]) -> str:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Contrast:
-    """One L1 against another or, where `other` is None, against all the rest."""
+    """One L1 or group against another or, where `other` is None, against all the rest."""
 
     l1: str
     other: str | None
@@ -38,9 +40,27 @@ class Contrast:
     tested: int
     """The number of tests that `q` is corrected for."""
     rows: pd.DataFrame
-    """`family, feature, kind, is_name, writers_l1, writers_other, per_1000_l1, per_1000_other,
-    log_ratio, p, q`, by rising `q`. `log_ratio` is log2 of the ratio of the capped rates."""
-    notes: list[str]
+    """`family, feature, kind, is_name, writers_l1, writers_other, share_l1, share_other,
+    per_1000_l1, per_1000_other, log_ratio, z, p, q`, by rising `q`. `log_ratio` is log2 of the
+    ratio of the capped rates as counted. `z` is above 0 where the test finds more use by `l1`."""
+    sides: Sides
+
+    @property
+    def warnings(self) -> list[str]:
+        """What keeps the sides from being compared, and findings that their rates belie."""
+        found = self.findings
+        if turned := found[found["z"] * found["log_ratio"] < 0].to_dict("records"):
+            return [
+                *self.sides.warnings,
+                f"Among writers{self.sides.alike}, the difference is the other way round than the "
+                f"ratio of all essays shows for {listed(list(map(in_words, turned)))}.",
+            ]
+        return self.sides.warnings
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the counts should know."""
+        return self.sides.index.notes
 
     @property
     def against(self) -> str:
@@ -55,43 +75,45 @@ class Contrast:
     @property
     def answer(self) -> str:
         """The finding, in one sentence."""
-        found = self.findings
+        found, alike = self.findings, self.sides.alike
+        if self.sides.inseparable:
+            return self.sides.inseparable
         if not self.tested:
             return f"Nothing is used by {FEWEST_WRITERS} writers or more, so nothing was tested."
         if found.empty:
             return (
-                f"No difference between {self.l1} and {self.against} writers stands out from "
-                f"noise, among {len(self.rows):,} words and patterns."
+                f"No difference between {self.l1} and {self.against} writers{alike} stands out "
+                f"from noise, among {len(self.rows):,} words and patterns."
             )
         # Words are named before punctuation and grammar, since they say more at a glance.
         worded = (found["kind"] != "grammar") & found["feature"].str[-1].str.isalnum()
         found = found.iloc[np.argsort(~worded.to_numpy(bool), kind="stable")]
-        ways = {"more": found[found["log_ratio"] > 0], "less": found[found["log_ratio"] <= 0]}
+        ways = {"more": found[found["z"] > 0], "less": found[found["z"] < 0]}
         named = [
             f"{way} of {listed([in_words(row) for row in rows[:2].to_dict('records')])}"
             for way, rows in ways.items()
             if len(rows)
         ]
         return (
-            f"Against {self.against} writers, {self.l1} writers use {', and '.join(named)}: "
-            f"{counted(len(found), 'difference')} beyond noise, among {len(self.rows):,} tested."
+            f"Against {self.against} writers{alike}, {self.l1} writers use "
+            f"{', and '.join(named)}: {counted(len(found), 'difference')} beyond noise, among "
+            f"{len(self.rows):,} tested."
         )
 
     def only(self, kind: str) -> "Contrast":
         """The rows of one kind: `words`, `phrases`, `function` or `grammar`. `q` stays as it is."""
         if kind not in KINDS:
             raise L1LensError(f"“{kind}” is not a kind of feature. Use {', '.join(KINDS)}.")
-        rows = self.rows[self.rows["kind"] == kind].reset_index(drop=True)
-        return Contrast(self.l1, self.other, self.writers, self.tested, rows, self.notes)
+        return replace(self, rows=self.rows[self.rows["kind"] == kind].reset_index(drop=True))
 
     def table(self, most: int) -> list[list[str]]:
         """A header and the first rows, as text."""
         sides = [f"{name} writers" for name in (self.l1, self.other or "Other")]
         lines = [["Family", "Feature", *sides, "Log ratio", "q"]]
-        for family, feature, own, others, ratio, q in self.rows[_JSON][:most].to_numpy():
-            shares = zip((own, others), self.writers, strict=True)
-            users = [f"{n:,} ({n / total:.0%})" for n, total in shares]
-            lines.append([family, feature, *users, signed(ratio, 2), p_value(q)])
+        for row in self.rows[:most].to_dict("records"):
+            using = [f"{row[f'writers_{s}']:,} ({row[f'share_{s}']:.0%})" for s in ("l1", "other")]
+            ratio, q = signed(row["log_ratio"], 2), p_value(row["q"])
+            lines.append([row["family"], row["feature"], *using, ratio, q])
         return lines
 
     def to_dict(self) -> dict[str, Any]:
@@ -103,49 +125,51 @@ class Contrast:
 
     def _repr_html_(self) -> str:
         title = f"{self.l1} against {self.other or 'the rest'}"
-        return card(title, [self.answer, *self.notes], self.table(20))
+        return card(title, [self.answer, *self.warnings, *self.notes], self.table(20))
 
 
-def contrast(index: Index, l1: str, other: str | None = None, *, names: bool = False) -> Contrast:
-    """Test every word, phrase and pattern. Names are left out, unless `names` is set."""
-    own = place_of(l1, index.labels)
-    against = None if other is None else place_of(other, index.labels)
-    if own == against or len(index.labels) < 2:
-        raise L1LensError(f"{l1} cannot be contrasted with itself. Name another L1, or none.")
-    words = np.bincount(index.writers, index.essays["words"])
-    chosen = words > 0
-    if against is not None:
-        chosen &= np.isin(index.l1_of_writer, [own, against])
-    side, words = index.l1_of_writer[chosen] == own, words[chosen]
-
+def contrast(
+    index: Index, l1: str, other: str | None = None, *, names: bool = False, adjust: Names = None
+) -> Contrast:
+    """Test every word, phrase and pattern. `Run.contrast` describes the options."""
+    sides = Sides(index, [l1] if other is None else [l1, other], adjust=adjust)
     inventory = inventory_of(index)
-    counts = inventory.counts if chosen.all() else inventory.counts[chosen]
-    tested = np.diff(counts.indptr) >= FEWEST_WRITERS
-    if not names:
-        tested &= ~inventory.features["is_name"].to_numpy(bool)
-    counts = counts[:, tested]
-    surplus = Surplus.of(counts, words)
-    _, p = surplus.test(side, cautious=True)
-
-    sides = np.column_stack([side, ~side]).astype(np.int64)
-    users, sizes = (counts > 0).T @ sides, words @ sides
-    per_1000 = 1000 * (counts.T @ sides) / sizes
-    # One more hit, shared by the sides' sizes, keeps a ratio finite and leaves its sign alone.
-    smoothed = (surplus.seen.T @ (sides * surplus.roots[:, None])) / sizes + 1 / sizes.sum()
-    rows = inventory.features.loc[tested, ["family", "feature", "kind", "is_name"]].assign(
-        writers_l1=users[:, 0],
-        writers_other=users[:, 1],
-        per_1000_l1=per_1000[:, 0],
-        per_1000_other=per_1000[:, 1],
-        log_ratio=np.log2(smoothed[:, 0] / smoothed[:, 1]),
-        p=p,
-        q=false_discovery(p),
-    )
+    rows = inventory.features.join(_compared(inventory.counts, sides, sides.words), how="inner")
+    rows = rows if names else rows[~rows["is_name"]]
+    rows = rows.assign(q=false_discovery(rows["p"].to_numpy()))
+    own, others = (len(set(index.writers[(sides.group == n) & (sides.words > 0)])) for n in (0, 1))
     return Contrast(
-        index.labels[own],
-        None if against is None else index.labels[against],
-        (int(side.sum()), int((~side).sum())),
+        sides.names[0],
+        None if other is None else sides.names[1],
+        (own, others),
         len(rows),
         rows.sort_values(["q", "p"], kind="stable", ignore_index=True),
-        index.notes,
+        sides,
     )
+
+
+def _compared(counts: sparse.csr_array, sides: Sides, words: np.ndarray) -> pd.DataFrame:
+    """A row for each column of `counts` that enough writers use, in the essays with `words`."""
+    writers = sides.index.writers
+    both = np.array([(sides.group == n) & (words > 0) for n in (0, 1)])
+    using = np.array([users(counts, writers, side) for side in both])
+    tested = np.flatnonzero((using.sum(axis=0) >= FEWEST_WRITERS) & both.any(axis=1).all())
+    counts, using, sizes = counts[:, tested], using[:, tested], (both @ words)[:, None]
+    plain = within = Surplus(counts, Cells.of(words, writers))
+    if sides.strata.names:
+        within = Surplus(counts, Cells.of(words, writers, sides.strata.codes))
+    z, p = within.test(both[0], cautious=True)
+    # One more hit, shared by the sides' sizes, keeps a ratio finite and leaves its sign alone.
+    smoothed = (plain.cells.pick(both.T).T @ plain.capped) / sizes + 1 / sizes.sum()
+    by_side = {
+        "writers": using,
+        "share": using / [[len(set(writers[side]))] for side in both],
+        "per_1000": 1000 * (both @ counts) / sizes,
+    }
+    columns = {
+        f"{name}_{side}": own
+        for name, pair in by_side.items()
+        for side, own in zip(("l1", "other"), pair, strict=True)
+    }
+    columns |= {"log_ratio": np.log2(smoothed[0] / smoothed[1]), "z": z, "p": p}
+    return pd.DataFrame(columns, tested)

@@ -1,4 +1,4 @@
-"""Everything that a contrast tests, counted by writer."""
+"""Everything that a contrast tests, counted by essay."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nli_core.analysis.inference.frequency import users
 from nli_core.features.names import find_names
 from nli_core.features.streams import CLOSED_CLASSES
 from nli_core.search.index import Attribute, Index
@@ -24,9 +25,9 @@ _FAMILIES = {"word": ("word", 3), "pos": ("pos", 3), "tag": ("tag", 1), "dep-pat
 
 @dataclass(frozen=True)
 class Inventory:
-    """Counts with a row per writer, and a column per row of `features`."""
+    """Counts with a row per essay, and a column per row of `features`."""
 
-    counts: sparse.csc_array
+    counts: sparse.csr_array
     features: pd.DataFrame
     """`family, feature, kind, is_name`."""
 
@@ -41,7 +42,7 @@ def inventory_of(index: Index) -> Inventory:
             if index not in _COUNTED:
                 blocks, tables = zip(*_blocks(index), strict=True)
                 features = pd.concat(tables, ignore_index=True)
-                _COUNTED[index] = Inventory(sparse.hstack(blocks, format="csc"), features)
+                _COUNTED[index] = Inventory(sparse.hstack(blocks, format="csr"), features)
     return _COUNTED[index]
 
 
@@ -49,12 +50,11 @@ def _blocks(index: Index) -> Iterator[tuple[sparse.csc_array, pd.DataFrame]]:
     pos, typed = index.columns["pos"], index.as_typed
     named = find_names(typed.symbols, typed.codes, pos.has([pos.symbols["propn"]]), index.language)
     closed = pos.has([pos.symbols[name.lower()] for name in (*CLOSED_CLASSES, "PUNCT")])
-    owners = np.repeat(index.writers, np.diff(index.bounds))
     in_a_row = np.where(index.room > 1, np.arange(1, len(index) + 1), -1)
     for family, (attribute, longest) in _FAMILIES.items():
         column, is_path = index.columns[attribute], family == "dep-path"
         links = index.heads if is_path else in_a_row
-        for counts, places, ids in _ngrams(column, links, owners, index.writers.max() + 1, longest):
+        for counts, places, ids in _ngrams(index, column, links, longest):
             example = np.zeros(counts.shape[1], np.int64)
             example[ids] = np.arange(len(ids))
             symbols = np.array(column.shown, object)[column.codes[places[:, example]]].T
@@ -89,15 +89,16 @@ def _mostly(flags: np.ndarray, ids: np.ndarray) -> np.ndarray:
 
 
 def _ngrams(
-    column: Attribute, links: np.ndarray, owners: np.ndarray, n_writers: int, longest: int
+    index: Index, column: Attribute, links: np.ndarray, longest: int
 ) -> Iterator[tuple[sparse.csc_array, np.ndarray, np.ndarray]]:
     """For each length: the counts, the tokens of every occurrence, and its n-gram's number."""
     places, ids = np.arange(len(links), dtype=np.int32)[None], np.zeros(len(links), np.int64)
+    essay = np.repeat(np.arange(len(index.essays), dtype=np.int32), np.diff(index.bounds))
     for _ in range(longest):
         ids, distinct = pd.factorize(ids * len(column.shown) + column.codes[places[-1]])
-        entries = (np.ones(len(ids), np.int32), (owners[places[0]], ids))
-        counts = sparse.csc_array(entries, shape=(n_writers, len(distinct)))
-        common = np.diff(counts.indptr) >= FEWEST_WRITERS
+        entries = (np.ones(len(ids), np.int32), (essay[places[0]], ids))
+        counts = sparse.csc_array(entries, shape=(len(index.essays), len(distinct)))
+        common = users(counts, index.writers) >= FEWEST_WRITERS
         places, ids = places[:, common[ids]], (np.cumsum(common) - 1)[ids[common[ids]]]
         yield counts[:, common], places, ids
         following = links[places[-1]].astype(np.int32)

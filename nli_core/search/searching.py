@@ -1,6 +1,6 @@
 """A query's answer: how often each L1 writes it, whether they differ, and the lines."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +9,12 @@ import pandas as pd
 
 from nli_core.analysis.inference import frequency
 from nli_core.analysis.inference.frequency import FEWEST_USERS, LEVEL
-from nli_core.analysis.mistakes.kept_columns import kept_columns
-from nli_core.analysis.mistakes.slices import natural_order
-from nli_core.errors import L1LensError
+from nli_core.analysis.inference.strata import NOTHING, column_named, columns_of, strata_of
+from nli_core.errors import L1LensError, Message, Option
 from nli_core.notebook import card
-from nli_core.search.index import Index, place_of
+from nli_core.search.index import Index
 from nli_core.search.matching import find
+from nli_core.search.sides import REST, Names, Sides, Where, members
 from nli_core.wording import counted, listed, p_text
 
 MOST_LINES = 100_000
@@ -30,38 +30,25 @@ def rate_text(per_1000: float) -> str:
     return f"{per_1000:,.{0 if per_1000 >= 100 else 1 if per_1000 >= 10 else 2}f}"
 
 
-def categories(essays: pd.DataFrame) -> dict[str, pd.Categorical]:
-    """What essays can be split by: level, prompt and kept columns, where they vary."""
-    found = {}
-    for name in ("level", "prompt"):
-        values = natural_order(essays[name])
-        found[name] = pd.Categorical(essays[name], values, ordered=True)
-    for kept, column in kept_columns(essays).items():
-        found[f"{kept} (kept)" if kept in found else str(kept)] = pd.Categorical(column)
-    return {name: column for name, column in found.items() if len(column.dropna().unique()) > 1}
-
-
 class Search:
     """The answer to a query. Writers are the units of every interval and test.
 
-    `where` keeps to essays with given values, such as `{"level": "B2"}`.
+    `Run.search` describes the options.
     """
 
-    def __init__(self, index: Index, query: str, where: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, index: Index, query: str, where: Where = None, l1: Names = None, adjust: Names = None
+    ) -> None:
         self.query, self._index = query, index
+        self._sides = sides = Sides(index, l1, where, adjust)
+        self.adjusted = sides.strata.names
+        """The columns whose values writers must share to be compared in the test."""
         matches = find(index, query)
         self._absent = list(dict.fromkeys(matches.absent))
-        chosen = np.ones(len(index.essays), bool)
-        for name, value in (where or {}).items():
-            if value not in (column := self._column(name)).categories:
-                known = listed(list(column.categories), 20)
-                raise L1LensError(f"No essay has the {name} “{value}”. The values are {known}.")
-            chosen &= column == value
-        counts = matches.counts
-        if not chosen.all():
-            counts *= np.repeat(chosen, np.diff(index.bounds))
-        self._words = index.essays["words"].to_numpy() * chosen
-        self._hits = index.per_essay(counts) * (self._words > 0)
+        self._words, counts = sides.words, matches.counts
+        if not self._words.all():
+            counts *= np.repeat(self._words > 0, np.diff(index.bounds))
+        self._hits = index.per_essay(counts)
         self.hits = int(self._hits.sum())
         starts = np.flatnonzero(counts)
         self._shared = self.hits - len(starts)
@@ -71,70 +58,100 @@ class Search:
         self._starts, self._lengths = matches.spans(starts)
         self._essay = np.searchsorted(index.bounds, self._starts, "right") - 1
 
-        table = frequency.rates(self._hits, self._words, index.l1, index.writers)
-        self.by_l1 = table.set_axis(pd.Index([index.labels[n] for n in table.index], name="l1"))
-        """`hits, words, per_1000, low, high, writers, writers_using`, indexed by L1."""
-        self._own_hits = np.bincount(index.writers, self._hits)
-        own_words = np.bincount(index.writers, self._words)
-        self._difference = frequency.difference(self._own_hits, own_words, index.l1_of_writer)
+        table = frequency.rates(self._hits, self._words, sides.group, index.writers)
+        self.by_l1 = table.set_axis(pd.Index([sides.names[n] for n in table.index], name="l1"))
+        """`hits, words, per_1000, low, high, writers, writers_using`, indexed by L1 or group."""
+        self._difference = frequency.difference(self._hits, sides.group, sides.cells)
         self.p = self._difference.p
         """The test of whether the L1s differ at all."""
-
-    def _column(self, name: str) -> pd.Categorical:
-        if name not in (known := self._categories):
-            choice = f"Choose {' or '.join(known)}." if known else "They have nothing to split by."
-            raise L1LensError(f"The essays do not differ in “{name}”. {choice}")
-        return known[name]
-
-    @cached_property
-    def _categories(self) -> dict[str, pd.Categorical]:
-        return categories(self._index.essays)
 
     @property
     def answer(self) -> str:
         """The finding, in one sentence."""
-        table, users = self.by_l1, int(self.by_l1["writers_using"].sum())
+        table, users, sides = self.by_l1, int(self.by_l1["writers_using"].sum()), self._sides
         if not self.hits:
             return f"No match in {table['words'].sum():,} words."
         found = f"{counted(self.hits, 'hit')} by {counted(users, 'writer')}"
         if users < FEWEST_USERS or len(table) < 2:
             return f"Too few to compare the L1s: {found}."
+        if sides.inseparable:
+            return sides.inseparable
         if self.p >= LEVEL:
             overall = rate_text(1000 * self.hits / table["words"].sum())
             return (
-                f"The differences between the L1s are within noise ({p_text(self.p)}): "
-                f"{found}, or {overall} per 1,000 words."
+                f"The differences between the L1s{sides.alike} are within noise "
+                f"({p_text(self.p)}): {found}, or {overall} per 1,000 words."
             )
-        label, more = self._index.labels[self._difference.group], self._difference.z > 0
+        label, more = sides.names[self._difference.group], self._difference.z > 0
         rest = table.drop(index=label)
         own, others = table["per_1000"][label], 1000 * rest["hits"].sum() / rest["words"].sum()
-        proviso = "" if (own > others) == more else ", once a few heavy users are capped"
+        against = f"{rest.index[0]} writers" if len(sides.names) == 2 else "the others"
+        proviso = "" if (own > others) == more else ", though the plain rates hide it"
         return (
-            f"{label} writers use it {'more' if more else 'less'} than the others{proviso}: "
+            f"{label} writers use it {'more' if more else 'less'} than "
+            f"{against.replace(f'{REST} writers', 'the others')}{sides.alike}{proviso}: "
             f"{rate_text(own)} against {rate_text(others)} per 1,000 words ({p_text(self.p)})."
         )
 
     @cached_property
     def warnings(self) -> list[str]:
         """What could be mistaken for an effect of the L1."""
-        index, found = self._index, []
-        for name in ("prompt", "level") if self.p < LEVEL else ():
-            column = index.essays[name]
-            if frequency.explains(self._hits, self._words, index.l1, index.writers, column):
-                found.append(
-                    f"The {name} explains this difference as well as the L1 does: among essays of "
-                    f"the same {name}, much of it is gone."
-                )
-        most = int(self._own_hits.argmax())
-        label, own = index.labels[index.l1_of_writer[most]], int(self._own_hits[most])
-        if own >= _PROLIFIC and self.by_l1["writers"][label] >= _PROLIFIC:
-            total = self.by_l1["hits"][label]
-            if 2 * own >= total:
+        found = [*self._sides.warnings, *self._other_causes()] if self.hits else []
+        by_writer = np.bincount(self._index.writers, self._hits)
+        if (own := int(by_writer.max())) >= _PROLIFIC:
+            essays = (self._index.writers == by_writer.argmax()) & (self._hits > 0)
+            label = self._sides.names[self._sides.group[essays][0]]
+            total, writers = self.by_l1["hits"][label], self.by_l1["writers"][label]
+            if writers >= _PROLIFIC and 2 * own >= total:
                 found.append(
                     f"One writer has {own:,} of the {total:,} {label} hits. That raises the "
                     "rate, but counts for little in the test."
                 )
         return found
+
+    def _other_causes(self) -> Iterator[str]:
+        """How the answer would change if other columns were adjusted for, or none."""
+        essays, sides = self._index.essays, self._sides
+
+        def p_within(strata: np.ndarray | int) -> float:
+            cells = frequency.Cells.of(self._words, self._index.writers, strata)
+            return frequency.difference(self._hits, sides.group, cells).p
+
+        if self.p >= LEVEL:
+            if self.adjusted and not sides.inseparable and p_within(0) < LEVEL:
+                yield (
+                    f"The {listed(self.adjusted)} may explain why the rates differ: they stand out "
+                    "from noise only when unlike essays are compared."
+                )
+            return
+        for name in ("prompt", "level"):
+            if name not in self.adjusted and essays[name].nunique(dropna=False) > 1:
+                p = p_within(strata_of(essays, [NOTHING, *self.adjusted, name]).codes)
+                if p >= LEVEL:
+                    yield Message(
+                        f"The {name} may explain this difference: with ",
+                        Option("adjust", name),
+                        f" it is no finding ({p_text(p)}).",
+                    )
+
+    def per_essay(self) -> pd.DataFrame:
+        """`id, writer, l1, hits, words, prompt, level` and the kept columns, for a mixed model.
+
+        Essays without a hit have a row too. Where groups were named, `group` comes last.
+        """
+        essays, sides = self._index.essays, self._sides
+        table = essays[["id", "writer", "gold"]].rename(columns={"gold": "l1"})
+        table, chosen = table.assign(hits=self._hits, words=self._words), sides.group >= 0
+        return self._described(table[chosen].reset_index(drop=True), np.flatnonzero(chosen))
+
+    def _described(self, table: pd.DataFrame, essays: np.ndarray) -> pd.DataFrame:
+        """`table`, whose rows are about `essays`, with all that is known of those."""
+        columns = {name: own.to_numpy() for name, own in columns_of(self._index.essays).items()}
+        taken = {*table, "group"} if self._sides.is_grouped else set(table)
+        about = {f"{n} (kept)" if n in taken else n: own[essays] for n, own in columns.items()}
+        if self._sides.is_grouped:
+            about["group"] = np.array(self._sides.names, object)[self._sides.group[essays]]
+        return table.join(pd.DataFrame(about))
 
     @property
     def notes(self) -> list[str]:
@@ -155,12 +172,13 @@ class Search:
         """The rows of `by_l1` for each value of `level`, `prompt` or a kept column.
 
         They come after the columns `value` and `l1`, and where `l1` is missing cover all L1s.
+        Blanks are a value of their own, so the rows add up to the whole.
         """
-        column, index = self._column(by), self._index
-        words, codes = self._words * (column.codes >= 0), column.codes.astype(np.int64)
-        names = np.array([None, *index.labels], object)
-        groups = (codes * len(names) + own for own in (0, index.l1 + 1))
-        parts = [frequency.rates(self._hits, words, group, index.writers) for group in groups]
+        sides, words = self._sides, self._words
+        column = sides.slices[column_named(by, sides.slices, "by")]
+        names, codes = np.array([None, *sides.names], object), column.codes.astype(np.int64)
+        groups = (codes * len(names) + own for own in (0, sides.group + 1))
+        parts = [frequency.rates(self._hits, words, one, self._index.writers) for one in groups]
         table = pd.concat(parts).sort_index()
         value, l1 = np.divmod(table.index.to_numpy(), len(names))
         table.insert(0, "l1", names[l1])
@@ -196,7 +214,10 @@ class Search:
     def _rows(self, l1: str | None) -> np.ndarray:
         if l1 is None:
             return np.arange(len(self._starts))
-        return np.flatnonzero(self._index.l1[self._essay] == place_of(l1, self._index.labels))
+        if l1 in (names := self._sides.names):
+            return np.flatnonzero(self._sides.group[self._essay] == names.index(l1))
+        own = self._index.essays["gold"].isin(members(l1, self._index.labels))
+        return np.flatnonzero(own.to_numpy()[self._essay])
 
     def n_lines(self, l1: str | None = None) -> int:
         """How many lines there are."""
@@ -205,7 +226,8 @@ class Search:
     def lines(
         self, l1: str | None = None, order: str = "essay", rows: slice = slice(None)
     ) -> pd.DataFrame:
-        """The concordance: `id, l1, writer, before, match, after, start, end`.
+        """The concordance: `id, l1, writer, before, match, after, start, end`, and then the
+        prompt, the level and the kept columns.
 
         `order` is `essay`, `left`, `match`, `right`, or `mixed`, which deals out a line from each
         essay in turn. The text is the essay's own, and `match` is its characters `start:end`.
@@ -217,7 +239,8 @@ class Search:
         parts = [_line(index.texts[essay], start, end) for essay, start, end in places]
         about = essays[["id", "gold", "writer"]].rename(columns={"gold": "l1"})
         text = pd.DataFrame(parts, columns=["before", "match", "after"], dtype=str)
-        return about.reset_index(drop=True).join(text).assign(start=starts, end=ends)
+        table = about.reset_index(drop=True).join(text).assign(start=starts, end=ends)
+        return self._described(table, self._essay[chosen])
 
     def marks(self, essay_id: str) -> list[tuple[int, int]]:
         """The characters of each line's match in one essay."""

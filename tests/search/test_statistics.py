@@ -68,7 +68,8 @@ def test_shuffled_labels_give_p_below_5_percent_about_5_percent_of_the_time(essa
     rng, words = np.random.default_rng(1), np.array([len(own) for own in essays], float)
     counts = np.array([[own.count(word) for own in essays] for word in made.VOCABULARY[:200:5]])
     groups = np.unique(GOLD, return_inverse=True)[1]
-    p = [frequency.difference(hits, words, rng.permutation(groups)).p for hits in [*counts] * 20]
+    cells = frequency.Cells.of(words, np.arange(len(words)))
+    p = [frequency.difference(hits, rng.permutation(groups), cells).p for hits in [*counts] * 20]
     assert 0.03 < np.mean(np.array(p) < 0.05) < 0.07
 
 
@@ -76,20 +77,25 @@ def test_a_contrast_of_shuffled_labels_nearly_always_finds_nothing(essays):
     rng, index = np.random.default_rng(2), made.index(essays, GOLD)
     found = 0
     for _ in range(40):
-        index.l1_of_writer = rng.permutation(index.l1_of_writer)
+        index.essays["gold"] = rng.permutation(GOLD)
         found += not contrast(index, "A").findings.empty
     assert found <= 2
 
 
-def test_the_curve_agrees_with_real_shuffles():
-    rng = np.random.default_rng(3)
-    words, side = rng.integers(100, 400, 200).astype(float), np.arange(200) < 30
-    hits = rng.poisson(words * np.where(side, 0.0045, 0.003))
-    surplus = frequency.Surplus.of(sparse.csc_array(hits[:, None]), words)
-    scores = surplus.seen.toarray()[:, 0] - surplus.rate * surplus.roots - surplus.mean
-    sums = rng.permuted(np.tile(scores, (40_000, 1)), axis=1)[:, :30].sum(axis=1)
-    shuffled = np.mean(np.abs(sums) >= abs(scores[side].sum()))
-    assert surplus.test(side)[1][0] == pytest.approx(shuffled, rel=0.3)
+@pytest.mark.parametrize("sizes", [[200], [120, 60, 20], [4] * 50])
+def test_the_curve_agrees_with_real_shuffles_within_strata(sizes):
+    rng, strata = np.random.default_rng(3), np.repeat(np.arange(len(sizes)), sizes)
+    words, side = rng.integers(100, 400, 200), rng.random(200) < 0.15 + 0.3 * (strata % 2)
+    hits = rng.poisson(words * np.where(side, 0.0038, 0.003) * (1 + strata % 2))
+    cells = frequency.Cells.of(words, np.arange(200), strata)
+    surplus = frequency.Surplus(sparse.csr_array(hits[:, None]), cells)
+    capped, real, sums = surplus.capped.toarray()[:, 0], 0, 0
+    for own in (strata == one for one in range(len(sizes))):
+        scores = (capped - words * capped[own].sum() / words[own].sum())[own] / words[own] ** 0.5
+        scores -= scores.mean()
+        real += scores @ side[own]
+        sums += rng.permuted(np.tile(scores, (40_000, 1)), axis=1) @ side[own]
+    assert surplus.test(side)[1][0] == pytest.approx(np.mean(abs(sums) >= abs(real)), rel=0.3)
 
 
 def test_intervals_hold_the_true_rate_when_writers_differ():
@@ -110,16 +116,6 @@ def test_longer_essays_are_not_more_use(repeated):
     assert np.mean([Search(index, word).p < 0.05 for word in made.VOCABULARY[::10]]) <= 0.125
 
 
-def test_a_prompt_that_explains_the_difference_is_named(essays):
-    prompt = np.where((GOLD == "A") ^ (np.arange(140) % 10 == 0), "travel", "work")
-    essays = with_word(with_word(essays, "trip", prompt == "travel"), "own", GOLD == "A")
-    mixed = np.where(np.arange(140) % 2, "B1", "B2")
-    index = made.index(essays, GOLD, prompt=prompt, level=mixed)
-    assert [text[:19] for text in Search(index, "trip").warnings] == ["The prompt explains"]
-    assert Search(made.index(essays, GOLD, prompt=mixed), "own").warnings == []
-    assert Search(index, "trip", {"prompt": "work"}).hits == 0
-
-
 def test_splits_by_a_kept_column():
     essays = [["a", "b"], ["a", "a"], ["b", "b"], ["a", "b"]]
     found = Search(made.index(essays, "XYXY", meta_year=["10", "9", "9", None]), "a")
@@ -129,8 +125,10 @@ def test_splits_by_a_kept_column():
         ["9", "Y", 2, 2],
         ["10", "all", 1, 2],
         ["10", "X", 1, 2],
+        ["(blank)", "all", 1, 2],
+        ["(blank)", "Y", 1, 2],
     ]
-    with pytest.raises(L1LensError, match="Choose year"):
+    with pytest.raises(L1LensError, match="one of: year"):
         found.split("level")
 
 

@@ -1,6 +1,7 @@
 """How often groups of writers use something, with writers as the units. See docs/search.md."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from nli_core.analysis.inference.rates import Z_95
 LEVEL = 0.05
 FEWEST_USERS = 3
 """What fewer writers use is never a finding, however small their group is."""
+_AT_ONCE = 4_000_000
+"""How many writers' sums for features are held in memory."""
 
 
 def rates(
@@ -44,76 +47,166 @@ def rates(
     )
 
 
-def _cap(expected: np.ndarray, stretch: np.ndarray) -> np.ndarray:
-    """The most hits that chance could give. A text `stretch` times as long may repeat itself."""
-    return stretch + expected + 3 * np.sqrt(expected * stretch)
+def users(hits: sparse.sparray, writer: np.ndarray, chosen: np.ndarray | None = None) -> np.ndarray:
+    """How many writers use each feature in the `chosen` essays. `hits` has a row per essay."""
+    return np.bincount((_members(writer, chosen) @ hits).nonzero()[1], minlength=hits.shape[1])
 
 
 @dataclass(frozen=True)
-class Surplus:
-    """Each writer's capped hits less those expected, over the root of their words, by feature.
+class Cells:
+    """What the test shuffles: a cell is all that one writer wrote in one stratum, such as a prompt.
 
-    Its mean is 0 and its variance the same whatever the writer's length, so that longer essays do
-    not pass for more use. It is `seen - rate * roots`, which keeps it sparse.
+    Cells are in the order of their strata. An essay with no words is in none.
     """
 
-    seen: sparse.csc_array
-    rate: np.ndarray
-    roots: np.ndarray
-    moments: tuple[np.ndarray, np.ndarray]
-    """Each feature's second and third central moments over the writers."""
-    mean: np.ndarray
+    essays: sparse.csr_array
+    """Which essays each cell has."""
+    writer: np.ndarray
+    stratum: np.ndarray
+    words: np.ndarray
 
     @classmethod
-    def of(cls, hits: sparse.csc_array, words: np.ndarray) -> "Surplus":
-        """From counts with a row per writer and a column per feature."""
-        n, n_features = hits.shape
-        feature = np.repeat(np.arange(n_features), np.diff(hits.indptr))
-        own_words, counts = words[hits.indices], hits.data.astype(float)
+    def of(cls, words: np.ndarray, writer: np.ndarray, strata: np.ndarray | int = 0) -> "Cells":
+        """From each essay's words, and its writer and its stratum as numbers."""
+        used, n_writers = np.flatnonzero(words), writer.max(initial=0) + 1
+        keys, cell = np.unique((strata * n_writers + writer)[used], return_inverse=True)
+        entries = (np.ones(len(used), np.int32), (cell, used))
+        essays = sparse.csr_array(entries, shape=(len(keys), len(words)))
+        stratum = np.unique(keys // n_writers, return_inverse=True)[1]
+        return cls(essays, keys % n_writers, stratum, essays @ words.astype(float))
 
-        def summed(values: np.ndarray) -> np.ndarray:
-            return np.bincount(feature, values, n_features)
+    def pick(self, by_essay: np.ndarray) -> np.ndarray:
+        """Each cell's value of something that its essays share, such as their L1."""
+        return by_essay[self.essays.indices[self.essays.indptr[:-1]]]
 
-        stretch = np.clip(words / np.quantile(words, 0.25), 1, 4)[hits.indices]
+    def overlap(self, side: np.ndarray) -> float:
+        """The share of the smaller side that finds a partner of the other side in its stratum.
+
+        It is 0 where so few do that the sides cannot be told from the strata.
+        """
+        n, m = np.bincount(self.stratum), np.bincount(self.stratum, self.pick(side))
+        pairs, smaller = np.minimum(m, n - m).sum(), min(m.sum(), (n - m).sum())
+        return float(pairs / smaller) if pairs >= np.clip(smaller, 1, FEWEST_USERS) else 0.0
+
+
+class Surplus:
+    """Each cell's capped hits less those expected in its stratum, over the root of its words.
+
+    That score's mean is 0 and its variance the same whatever the length, so that longer essays do
+    not pass for more use. `hits` has a row per essay and a column per feature.
+    """
+
+    def __init__(self, hits: sparse.sparray, cells: Cells) -> None:
+        self.cells, self._roots = cells, np.sqrt(cells.words)
+        counts = (cells.essays @ hits).tocsc()
+        counts.eliminate_zeros()
+        cell, stratum = counts.indices, cells.stratum[counts.indices]
+        # A block is one feature in one stratum. Only those with a hit are worked on.
+        feature = np.repeat(np.arange(hits.shape[1]), np.diff(counts.indptr))
+        opens = (np.diff(feature, prepend=-1) != 0) | (np.diff(stratum, prepend=-1) != 0)
+        self._block, self._places = np.cumsum(opens) - 1, (stratum[opens], feature[opens])
+
+        capped, words = counts.data.astype(float), self._in_stratum(cells.words)
+        stretch = np.clip(cells.words / np.quantile(cells.words, 0.25), 1, 4)[cell]
         for _ in range(2):  # The first rate still holds a prolific writer's hits.
-            expected = (summed(counts) / words.sum())[feature] * own_words
-            counts = np.minimum(counts, _cap(expected, stretch))
-        rate, roots = summed(counts) / words.sum(), np.sqrt(words)
-        own_roots = roots[hits.indices]
-        seen = counts / own_roots
-        unused = -rate[feature] * own_roots
-        used = seen + unused
-        first = (summed(seen) - rate * roots.sum()) / n
-        second = (summed(used * used - unused * unused) + rate**2 * words.sum()) / n
-        cubes = used * used * used - unused * unused * unused
-        third = (summed(cubes) - rate**3 * (roots * words).sum()) / n
-        moments = (second - first**2, third - 3 * first * second + 2 * first**3)
-        matrix = sparse.csc_array((seen, hits.indices, hits.indptr), shape=hits.shape)
-        return cls(matrix, rate, roots, moments, first)
+            expected = (self._in_block(capped) / words)[self._block] * cells.words[cell]
+            # The most hits that chance could give. A longer text may repeat itself.
+            capped = np.minimum(capped, stretch + expected + 3 * np.sqrt(expected * stretch))
+        self.capped = sparse.csc_array((capped, cell, counts.indptr), shape=counts.shape)
+        """The hits that count, by cell."""
+        self._seen, self._rate = capped / self._roots[cell], self._in_block(capped) / words
+        surplus = self._in_block(self._seen) - self._rate * self._in_stratum(self._roots)
+        self._mean = surplus / self._in_stratum(np.ones_like(self._roots))
+        self._alone = np.bincount(cells.writer)[cells.writer] == 1
+
+    def _in_block(self, by_hit: np.ndarray) -> np.ndarray:
+        return np.bincount(self._block, by_hit)
+
+    def _in_stratum(self, by_cell: np.ndarray) -> np.ndarray:
+        return np.bincount(self.cells.stratum, by_cell)[self._places[0]]
+
+    def _by_stratum(self, by_block: np.ndarray) -> sparse.csr_array:
+        shape = (self.cells.stratum[-1] + 1, self.capped.shape[1])
+        return sparse.csr_array((by_block, self._places), shape=shape)
+
+    @cached_property
+    def _scores(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Two sparse matrices whose product is the scores, `seen - rate * roots - mean`."""
+        per_root, member = sparse.diags_array(1 / self._roots), _members(self.cells.stratum).T
+        left = [per_root, sparse.diags_array(-self._roots) @ member, -member]
+        right = [self.capped.tocsr(), self._by_stratum(self._rate), self._by_stratum(self._mean)]
+        return sparse.hstack(left, format="csr"), sparse.vstack(right, format="csr")
+
+    def _weighted(self, weights: sparse.csr_array) -> np.ndarray:
+        """For each row of weights, and each feature, the weighted sum of the cells' scores."""
+        return (weights @ self._scores[0] @ self._scores[1]).toarray()
+
+    @cached_property
+    def _powers(self) -> list[sparse.csr_array]:
+        """By stratum, the summed squares and cubes of the scores of writers with only one cell."""
+        cell, rate, mean = self.capped.indices, -self._rate, -self._mean
+        alone = self._alone[cell]
+        unused = (rate[self._block] * self._roots[cell] + mean[self._block]) * alone
+        used = self._seen * alone + unused
+        n, r, rr, rrr = (self._in_stratum(self._alone * self._roots**k) for k in range(4))
+        # The sums as if nobody used the feature, and then what its users change.
+        squares = rate * (rate * rr + 2 * mean * r) + mean * mean * n
+        cubes = rate * rate * (rate * rrr + 3 * mean * rr) + mean * mean * (3 * rate * r + mean * n)
+        squares += self._in_block(used * used - unused * unused)
+        cubes += self._in_block(used * used * used - unused * unused * unused)
+        return [self._by_stratum(squares), self._by_stratum(cubes)]
+
+    def _moments(self, spread: np.ndarray, skew: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The shuffled sum's second and third moments, from those of a side in each stratum."""
+        cells = self.cells
+        second, third = spread**2 @ self._powers[0], (skew * spread**3) @ self._powers[1]
+        # A writer changes sides with all their cells at once, so those are added up first.
+        weights = _members(cells.writer, spread[cells.stratum] * ~self._alone)
+        weights = weights[weights.sum(axis=1) > 0]
+        skews = weights @ skew[cells.stratum] / weights.sum(axis=1)
+        step = max(_AT_ONCE // max(len(second), 1), 1)
+        for start in range(0, len(skews), step):
+            sums = self._weighted(weights[start : start + step])
+            second += np.einsum("wf,wf->f", sums, sums)
+            third += np.einsum("w,wf,wf,wf->f", skews[start : start + step], sums, sums, sums)
+        return second, third
 
     def test(self, side: np.ndarray, *, cautious: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """`z` and the two-sided p of the writers `side` against the others, for each feature.
+        """`z` and the two-sided p of the essays `side` against the others, for each feature.
 
-        It is the test that shuffles writers between the sides. The mean, variance and skew of the
-        shuffled sum are known exactly, and a gamma curve with them gives its far tail.
+        It is the test that shuffles writers between the sides, within each stratum. The mean,
+        variance and skew of the shuffled sum are known, and a gamma curve gives its far tail.
         `cautious` is for many tests at once, which read the farthest tail: it takes off half a hit,
         since counts move in whole steps, and doubles the nearer tail in place of adding the two.
         """
-        n, m = len(side), int(side.sum())
-        total = self.seen.T @ side.astype(float) - self.rate * self.roots[side].sum()
-        total -= m * self.mean
-        variance = m * (n - m) / max(n - 1, 1) * self.moments[0]
+        cells, own, roots = self.cells, self.cells.pick(side), self._roots
+        if not cells.overlap(side):
+            return np.zeros(self.capped.shape[1]), np.ones(self.capped.shape[1])
+        n = np.bincount(cells.stratum)
+        share = np.bincount(cells.stratum, own) / n
+        even, pull = np.sqrt(share * (1 - share)), own - share[cells.stratum]
+        total = self._weighted(sparse.csr_array(pull[None]))[0]
+        lean = (1 - 2 * share) / np.where(even > 0, even, np.inf)
+        variance, third = self._moments(
+            even * np.sqrt(n / np.maximum(n - 1, 1)),
+            lean * np.sqrt(n * (n - 1)) / np.maximum(n - 2, 1),
+        )
         # Personal habits weigh more in long texts, which matters if the smaller side has them.
-        leverage = (side - m / n) ** 2
-        variance *= max(np.average(self.roots**2, weights=leverage) / (self.roots**2).mean(), 1)
-        third = m * (n - m) * (n - 2 * m) / max((n - 1) * (n - 2), 1) * self.moments[1]
-        varies = variance > 1e-9 * self.rate**2 * (self.roots**2).mean()
+        real, usual = (np.bincount(cells.writer, by * roots) for by in (pull, even[cells.stratum]))
+        variance *= max(real @ real / (usual @ usual), 1)
+        varies = variance > 1e-10 * np.bincount(self._places[1], self._rate, len(total))
         deviation = np.sqrt(np.where(varies, variance, 1))
-        step = 0.5 / self.roots[side].mean() if cautious else 0
+        step = 0.5 / roots[pull > 0].mean() if cautious else 0
         z = np.maximum(np.abs(total) - step, 0) / deviation * varies
         skew = np.sign(total) * third / deviation**3
         p = _tail(z, skew) + _tail(z, skew if cautious else -skew)
         return z * np.sign(total), np.where(z > 0, np.minimum(p, 1), 1.0)
+
+
+def _members(group: np.ndarray, weights: np.ndarray | None = None) -> sparse.csr_array:
+    """A row for each group, with the weights of its members."""
+    values = np.ones(len(group)) if weights is None else weights.astype(float)
+    return sparse.csr_array((values, (group, np.arange(len(group)))))
 
 
 def _tail(z: np.ndarray, skew: np.ndarray) -> np.ndarray:
@@ -137,48 +230,20 @@ class Difference:
     """Above 0 if that group uses it more than the others."""
 
 
-def difference(hits: np.ndarray, exposure: np.ndarray, group: np.ndarray) -> Difference:
-    """Test each group against the rest and join the tests by Simes's rule. A row is a writer.
-
-    `exposure` is their words, or anything else that their hits should be in proportion to.
-    """
-    counts = exposure > 0
-    hits, exposure, group = hits[counts], exposure[counts], group[counts]
-    groups = np.unique(group)
-    if len(groups) < 2 or np.count_nonzero(hits) < FEWEST_USERS:
+def difference(hits: np.ndarray, group: np.ndarray, cells: Cells) -> Difference:
+    """Test each group against the rest and join the tests by Simes's rule. A row is an essay."""
+    groups = [one for one in np.unique(group) if cells.overlap(group == one)]
+    if not groups:
         return Difference(1.0, 0, 0.0)
-    surplus = Surplus.of(sparse.csc_array(hits[:, None]), exposure)
+    mixed = pd.Series(cells.pick(group)).groupby(cells.stratum).transform("nunique") > 1
+    if len(np.unique(cells.writer[mixed & (cells.essays @ hits > 0)])) < FEWEST_USERS:
+        return Difference(1.0, 0, 0.0)
+    surplus = Surplus(sparse.csr_array(hits[:, None]), cells)
     z, p = np.hstack([surplus.test(group == one) for one in groups])
     joined = (np.sort(p) * len(p) / np.arange(1, len(p) + 1)).min()
     # Two groups mirror each other, and the one that uses it more is the one to name.
     first = np.argmax(z) if len(groups) == 2 else np.argmin(p)
     return Difference(float(joined), int(groups[first]), float(z[first]))
-
-
-def explains(
-    hits: np.ndarray, words: np.ndarray, group: np.ndarray, writer: np.ndarray, other: pd.Series
-) -> bool:
-    """Whether `other`, such as the prompt, accounts for the groups' difference. A row is an essay.
-
-    It does if the difference shrinks by half, or by a quarter and into noise, once each essay is
-    expected to have the rate of its own prompt.
-    """
-    kinds = pd.factorize(other, use_na_sentinel=False)[0]
-    if not 1 < kinds.max(initial=0) + 1 <= len(kinds) / 4:  # A prompt each would explain anything.
-        return False
-    own_group = np.zeros(writer.max() + 1, int)
-    own_group[writer] = group
-    own_hits = np.bincount(writer, hits)
-    plain = difference(own_hits, np.bincount(writer, words), own_group)
-    if plain.p >= LEVEL:
-        return False
-    rate = np.bincount(kinds, hits) / np.maximum(np.bincount(kinds, words), 1)
-    expected = rate[kinds] * words
-    within = difference(own_hits, np.bincount(writer, expected), own_group)
-    lead = group == plain.group
-    before = hits[lead].sum() - words[lead].sum() * hits.sum() / words.sum()
-    after = (hits - expected)[lead].sum()
-    return bool(abs(after) <= abs(before) * (0.75 if within.p >= LEVEL else 0.5))
 
 
 def false_discovery(p: np.ndarray) -> np.ndarray:

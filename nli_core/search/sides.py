@@ -1,0 +1,169 @@
+"""Who is compared with whom: the essays that count, their groups of L1s, and their strata."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from nli_core.analysis.inference.frequency import Cells
+from nli_core.analysis.inference.strata import NOTHING, column_named, columns_of, strata_of
+from nli_core.analysis.mistakes.kept_columns import categories
+from nli_core.analysis.mistakes.slices import natural_order
+from nli_core.errors import L1LensError, Message, Option
+from nli_core.search.index import Index
+from nli_core.wording import listed
+
+REST = "Other"
+"""The name of all the other L1s together."""
+BLANK = "(blank)"
+
+Names = str | Sequence[str] | None
+Where = Mapping[str, object] | None
+
+
+def members(group: str, labels: Sequence[str]) -> list[str]:
+    """The L1s of a group such as `Polish+Russian`. Case counts only where it tells two apart."""
+    known = {label.lower(): label for label in labels} | {label: label for label in labels}
+    group, found = str(group).strip(), []
+    for name in [group] if group.lower() in known else map(str.strip, group.split("+")):
+        if (label := known.get(name, known.get(name.lower()))) is None:
+            raise L1LensError(
+                f"No essay at hand has the L1 “{name}”. Choose one of: {', '.join(labels)}. "
+                "Join several with +."
+            )
+        found.append(label)
+    return list(dict.fromkeys(found))
+
+
+def as_list(given: object) -> list[str]:
+    """One value, several or none, as a list of texts."""
+    if given is None:
+        return []
+    return list(map(str, given if pd.api.types.is_list_like(given) else [given]))  # type: ignore[call-overload]
+
+
+def slices(essays: pd.DataFrame) -> dict[str, pd.Categorical]:
+    """What essays can be split by: prompt, level and kept columns, where they have values."""
+    found = {}
+    for name, column in columns_of(essays).items():
+        if name == "prompt":
+            own = pd.Categorical(column, natural_order(column), ordered=True)
+        else:
+            own = pd.Categorical(categories(column))
+        if len(own.categories):
+            found[name] = own.add_categories(BLANK).fillna(BLANK).remove_unused_categories()
+    return found
+
+
+class Sides:
+    """The essays of `index` that `where` keeps to, in groups.
+
+    Without `groups` each L1 is one. A single group stands against the rest, and several against
+    each other alone.
+    """
+
+    def __init__(
+        self, index: Index, groups: Names = None, where: Where = None, adjust: Names = None
+    ) -> None:
+        self.index, self.adjust = index, as_list(adjust)
+        self.strata = strata_of(index.essays, self.adjust)
+        self.is_grouped = bool(named := [members(one, index.labels) for one in as_list(groups)])
+        self.names = ["+".join(own) for own in named] or list(index.labels)
+        self.group = np.full(len(index.essays), -1) if named else index.l1.copy()
+        """Each essay's place in `names`, or -1 if it is left out."""
+        for place, own in enumerate(named):
+            chosen = index.essays["gold"].isin(own).to_numpy()
+            if len(twice := index.essays["gold"][chosen & (self.group >= 0)]):
+                raise L1LensError(
+                    f"{twice.iloc[0]} cannot be contrasted with itself. Name it on one side only."
+                )
+            self.group[chosen] = place
+        if len(named) == 1:
+            if len(named[0]) == len(index.labels):
+                raise L1LensError(f"{self.names[0]} leaves no L1 to compare with. Name fewer.")
+            self.names.append(REST if REST not in self.names else f"Not {REST}")
+            self.group[self.group < 0] = 1
+        for name, values in (where or {}).items():
+            self.group[~self._having(name, as_list(values) or [BLANK])] = -1
+
+    @cached_property
+    def slices(self) -> dict[str, pd.Categorical]:
+        """See `slices`."""
+        return slices(self.index.essays)
+
+    def _having(self, name: str, values: list[str]) -> np.ndarray:
+        essays = self.index.essays
+        name = column_named(name, [*self.slices, "l1"], "where")
+        if name not in self.slices:
+            return essays["gold"].isin(members("+".join(values), self.index.labels)).to_numpy()
+        column, chosen = self.slices[name], np.zeros(len(essays), bool)
+        typed = columns_of(essays)[name].astype("str").map(_folded)  # A number within its bin.
+        for value in values:
+            fits = [one for one in column.categories if _folded(one) == _folded(value)]
+            having = column.isin(fits) if fits else (typed == _folded(value)).to_numpy()
+            if not having.any():
+                known = listed(list(column.categories), 20)
+                raise L1LensError(f"No essay has the {name} “{value}”. The values are {known}.")
+            chosen |= having
+        return chosen
+
+    @property
+    def words(self) -> np.ndarray:
+        """Each essay's words, or 0 if it is left out."""
+        return self.index.essays["words"].to_numpy() * (self.group >= 0)
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The units of the test."""
+        return Cells.of(self.words, self.index.writers, self.strata.codes)
+
+    @property
+    def alike(self) -> str:
+        """For example " with the same prompt and level", or nothing."""
+        return f" with the same {listed(self.strata.names)}" * bool(self.strata.names)
+
+    @cached_property
+    def _overlaps(self) -> dict[str, float]:
+        present = np.unique(self.cells.pick(self.group))
+        overlaps = {self.names[n]: self.cells.overlap(self.group == n) for n in present}
+        return overlaps if len(overlaps) > 1 else {}
+
+    @property
+    def inseparable(self) -> str | None:
+        """Why nothing can be tested, if the strata are the cause."""
+        if not self._overlaps or any(self._overlaps.values()):
+            return None
+        return (
+            f"L1 cannot be separated from {listed(self.strata.names)} here, so there is no "
+            f"finding: hardly any writer has a counterpart{self.alike} to be compared with."
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        """Which groups the strata keep from being compared."""
+        names = listed(self.strata.names)
+        if self.inseparable:
+            return [
+                Message(
+                    f"Any difference in these counts may come from the {names} alone. To test them "
+                    "all the same, use ",
+                    Option("adjust", NOTHING),
+                    ".",
+                )
+            ]
+        found = []
+        if alone := [name for name, share in self._overlaps.items() if not share]:
+            found.append(
+                f"Not tested, since L1 cannot be separated from {names} there: {listed(alone)}."
+            )
+        if few := [name for name, share in self._overlaps.items() if 0 < share < 0.5]:
+            found.append(
+                f"L1 and {names} largely go together for {listed(few)}. Few writers have a "
+                f"counterpart{self.alike}, so the test sees only large differences."
+            )
+        return found
+
+
+def _folded(value: object) -> str:
+    return " ".join(str(value).casefold().split())
