@@ -14,6 +14,9 @@ WHOLE_ESSAY = -1
 KEPT_PREFIX = "meta_"
 """What precedes the name of a user's own column in `essays.parquet`."""
 
+CORPUS = KEPT_PREFIX + "corpus"
+"""The column of `essays.parquet` that names each essay's corpus, in a run of several."""
+
 Preparation = Literal["none", "plain-1"]
 """What was done to the text before parsing. A preparation never changes once it has a name."""
 
@@ -52,6 +55,9 @@ class CorpusInfo(TypedDict, total=False):
     skipped: dict[str, int]
     options: dict[str, Any]
     small_labels: dict[str, int]
+    unshared_labels: dict[str, int]
+    writers_known: bool
+    pseudonyms: str
 
 
 class EvaluationInfo(TypedDict):
@@ -60,7 +66,9 @@ class EvaluationInfo(TypedDict):
     kind: Literal["folds", "split", "imported", "transfer"]
     shared_writers: NotRequired[int]
     dropped_essays: NotRequired[int]
+    crossing_copies: NotRequired[int]
     trained_on: NotRequired[str]
+    thresholds: NotRequired[dict[str, float]]
 
 
 class ImportedInfo(TypedDict):

@@ -1,5 +1,6 @@
 """Training on an uploaded corpus, or scoring it: the options, the checks and the start."""
 
+from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -140,19 +141,19 @@ def _models(form: Form) -> list[str]:
 
 def _training(corpus: Corpus, options: dict[str, Any]) -> Forecast:
     """Follow training's own rules as far as the folds, and raise what it would."""
-    from nli_core.fitting.folds import make_plan
-    from nli_core.training.essays import select_essays, with_folds
+    from nli_core.training.essays import select_essays
 
     settings, recipes = Settings.recorded(options), choose_recipes(options["models"])
-    chosen = select_essays(corpus, settings)
-    make_plan(with_folds(chosen, settings), settings)
+    # The page has only the essays' openings, and letters that open alike are no copies.
+    essays = [replace(essay, text="") for essay in corpus.essays]
+    chosen = select_essays(replace(corpus, essays=essays), settings)
     notes = list(chosen.notes)
     if needed := [name for name in recipes if name not in options["models"]]:
         notes.append(f"The chosen models need {listed(needed)}, so the run gets that too.")
     if options["rfe"] and recipes.keys().isdisjoint((DOCUMENT, SENTENCE)):
         notes.append(f"No features will be ranked: that needs the model {DOCUMENT} or {SENTENCE}.")
-    essays, labels = counted(len(chosen.essays), "essay"), counted(len(chosen.labels), "L1")
-    return f"The run will have **{essays}** in **{labels}**.", notes
+    size, labels = counted(len(chosen.essays), "essay"), counted(len(chosen.labels), "L1")
+    return f"The run will have **{size}** in **{labels}**.", notes
 
 
 def _scorer() -> Run:

@@ -111,7 +111,7 @@ def build_dataset(
 
 
 def _prompts(essays: pd.DataFrame, settings: Settings) -> list[str]:
-    if settings.group_by == "prompt":  # A held-out prompt is one that no fit has seen.
+    if settings.group_by != "writer":  # The held-out prompts are ones that no fit has seen.
         return []
     sizes = essays["prompt"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     return sorted(sizes[sizes >= _FEWEST_ANSWERS].index[:_MOST_PROMPTS])

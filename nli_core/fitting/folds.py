@@ -1,22 +1,28 @@
-"""Which essays each fit may see."""
+"""Which essays each fit may see.
+
+A stored run's fits are planned again from its essays, so the same table must always give the
+same plan. Runs that were written before copies were kept together have no `copy_of`.
+"""
 
 import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from nli_core.errors import L1LensError, Option
 from nli_core.fitting.settings import Settings
-from nli_core.schema import TRAINING_ONLY
+from nli_core.schema import CORPUS, TRAINING_ONLY
 
 _INNER_FOLDS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Two masks over the essays. No writer is in both."""
+    """Two masks over the essays. No writer is in both, and no text, even as a near-copy."""
 
     train: np.ndarray
     test: np.ndarray
@@ -42,9 +48,11 @@ class FoldPlan:
 
 
 def assign_folds(essays: pd.DataFrame, settings: Settings) -> np.ndarray:
-    """A fold for each essay: stratified and grouped by writer, or grouped by prompt."""
+    """A fold for each essay: stratified and grouped by writer, or grouped by prompt or corpus."""
     if settings.group_by == "writer":
-        return _by_writer(essays, settings.folds, settings.seed)
+        return _dealt(essays["gold"], inseparable(essays, settings), settings.folds, settings.seed)
+    if settings.group_by == "corpus":
+        return pd.factorize(essays[CORPUS])[0]
     n_prompts, lacking = essays["prompt"].nunique(), essays["prompt"].isna().sum()
     if n_prompts < 2 or lacking:
         raise L1LensError(
@@ -64,49 +72,66 @@ def assign_folds(essays: pd.DataFrame, settings: Settings) -> np.ndarray:
     return folds
 
 
-def _by_writer(essays: pd.DataFrame, n_folds: int, seed: int) -> np.ndarray:
-    folds = np.empty(len(essays), int)
+def inseparable(essays: pd.DataFrame, settings: Settings) -> np.ndarray:
+    """A number for each essay, which it shares with its writer's essays, its copies, and theirs.
+
+    Stock answers can chain most writers together. A chain that would not fit in a fold is left
+    as single writers, and `make_plan` still keeps a held-out essay's copies out of training.
+    """
+    writers, texts, size = pd.factorize(essays["writer"])[0], _texts(essays), len(essays)
+    links = sparse.coo_array((np.ones(size), (writers, size + texts)), shape=(2 * size + 1,) * 2)
+    chains = connected_components(links, directed=False)[1][writers]
+    lengths = pd.Series(texts).groupby(chains).transform("nunique")
+    too_long = lengths > max(len(set(texts)) / settings.folds, 1)
+    return pd.factorize(np.where(too_long, -1 - writers, chains))[0]
+
+
+def _texts(essays: pd.DataFrame) -> np.ndarray:
+    """A number for each essay, which it shares with its copies."""
+    return pd.factorize(essays.get("copy_of", essays["id"]).fillna(essays["id"]))[0]
+
+
+def _dealt(gold: pd.Series, groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
+    folds = np.empty(len(gold), int)
     splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
-    y, writers = pd.factorize(essays["gold"])[0], pd.factorize(essays["writer"])[0]
+    y, groups = pd.factorize(gold)[0], pd.factorize(groups)[0]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
-        for fold, (_, test) in enumerate(splitter.split(folds, y, writers)):
+        for fold, (_, test) in enumerate(splitter.split(folds, y, groups)):
             folds[test] = fold
     return np.unique(folds, return_inverse=True)[1]
 
 
 def make_plan(essays: pd.DataFrame, settings: Settings) -> FoldPlan:
     """The fits that follow from the essays' `fold` column."""
-    folds, writers = essays["fold"].to_numpy(), pd.factorize(essays["writer"])[0]
+    folds, groups, texts = essays["fold"].to_numpy(), inseparable(essays, settings), _texts(essays)
 
-    def holding_out(test: np.ndarray) -> Split:
-        return Split(~np.isin(writers, writers[test]), test)
+    def holding_out(test: np.ndarray, among: np.ndarray | bool = True) -> Split:
+        return Split(among & ~np.isin(groups, groups[test]) & ~np.isin(texts, texts[test]), test)
+
+    def inner_splits(train: np.ndarray) -> list[Split]:
+        gold, parts = essays["gold"][train], np.full(len(essays), -1)
+        n_parts = min(_INNER_FOLDS, pd.Series(groups[train]).groupby(gold.array).nunique().max())
+        parts[train] = _dealt(gold, groups[train], n_parts, settings.seed) if n_parts > 1 else 0
+        return [holding_out(parts == part, train) for part in range(parts.max() + 1)]
 
     numbers = np.unique(folds[folds != TRAINING_ONLY]).tolist()
     outer = [holding_out(folds == number) for number in numbers]
     if any(essays["gold"][split.train].nunique() < 2 for split in outer):
         raise L1LensError(
-            "Holding out a fold, and its writers' other essays, leaves fewer than two L1s to "
-            "train on. Raise ",
+            "Holding out a fold, with its essays' copies and its writers' other essays, leaves "
+            "fewer than two L1s to train on. Raise ",
             Option("folds"),
-            ", or hold out writers instead of prompts.",
+            ", or hold out writers instead.",
         )
     if len(numbers) > 3:
         # The other folds serve as inner folds. The fit without folds a and b then serves both.
         pairs = {(a, b): holding_out(np.isin(folds, [a, b])) for a in numbers for b in range(a)}
         inner = [[split for pair, split in pairs.items() if own in pair] for own in numbers]
     else:
-        inner = [_inner_splits(essays, split.train, settings.seed) for split in outer]
+        inner = [inner_splits(split.train) for split in outer]
     held_out = [Fold(split, splits) for split, splits in zip(outer, inner, strict=True)]
     if len(outer) == 1:
         return FoldPlan(held_out, held_out[0])
     everything = np.ones(len(essays), bool)
     return FoldPlan(held_out, Fold(Split(everything, ~everything), outer))
-
-
-def _inner_splits(essays: pd.DataFrame, train: np.ndarray, seed: int) -> list[Split]:
-    part = essays[train]
-    n_folds = min(_INNER_FOLDS, part.groupby("gold")["writer"].nunique().max())
-    folds = np.full(len(essays), -1)
-    folds[train] = _by_writer(part, n_folds, seed) if n_folds > 1 else 0
-    return [Split(train & (folds != fold), folds == fold) for fold in range(folds.max() + 1)]

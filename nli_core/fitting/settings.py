@@ -8,7 +8,7 @@ from typing import Any
 from nli_core.errors import L1LensError, Option
 
 _CHOICES = {
-    "group_by": ("writer", "prompt"),
+    "group_by": ("writer", "prompt", "corpus"),
     "preset": ("default", "paper"),
     "solver": ("native", "liblinear"),
 }

@@ -1,6 +1,7 @@
 """A run as stored data."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +12,6 @@ from nli_core.errors import L1LensError
 from nli_core.models.recipes import Recipe
 from nli_core.results import Score, SentenceScore, Verdict
 from nli_core.runs.folder import read_info, read_table
-from nli_core.runs.texts import EssayTexts
 from nli_core.runs.writing import recover
 from nli_core.schema import WHOLE_ESSAY, RunInfo
 
@@ -39,7 +39,8 @@ class StoredRun:
         """Changes whenever the folder is rewritten; a key for caches."""
         self._tables: dict[str, pd.DataFrame] = {}
         self._predictions: dict[tuple[str, bool], pd.DataFrame] = {}
-        self._texts = EssayTexts(self)
+        self._texts: dict[str, str] = {}
+        self._tried: tuple[Path, int] | None = None
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -131,7 +132,26 @@ class StoredRun:
 
     def texts(self) -> dict[str, str]:
         """Essay text by id: the run's own, or joined from the corpus if it is on this machine."""
-        return self._texts.get()
+        if not self._texts:
+            stored = self.table("texts")
+            self._texts = self._fetched() if stored is None else dict(stored[["id", "text"]].values)
+        return self._texts
+
+    def _fetched(self) -> dict[str, str]:
+        """The essays of a named corpus, which may arrive at any time. Each copy is tried once."""
+        from nli_core.corpus import find_named
+
+        name = self.info["corpus"].get("fetch_name")
+        path = find_named(name) if name else None
+        if path is None or self._tried == (version := (path, path.stat().st_mtime_ns)):
+            return {}
+        from nli_core.runs.texts import join_corpus
+
+        with suppress(L1LensError):  # A damaged copy counts as none: the download is offered again.
+            if texts := join_corpus(self.essays, self.info, path):
+                return texts
+        self._tried = version
+        return {}
 
     def held_out(self, essay_id: str, model: str | None = None) -> Score:
         """A corpus essay's stored predictions. Its texts are empty where the run lacks them.

@@ -1,44 +1,52 @@
 """Choosing the essays that a run is trained and tested on, and saying what was left out."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
+from nli_core.corpus.duplicates import duplicate_groups, near_duplicates
 from nli_core.corpus.types import Corpus, Essay
 from nli_core.errors import Advice, L1LensError, Message, Option
-from nli_core.fitting.folds import assign_folds
+from nli_core.fitting.folds import FoldPlan, assign_folds, inseparable, make_plan
 from nli_core.fitting.settings import Settings
 from nli_core.runs.rows import essay_table
-from nli_core.schema import TRAINING_ONLY
+from nli_core.schema import CORPUS, TRAINING_ONLY, EvaluationInfo
+from nli_core.wording import counted, listed
 
 MOST_LABELS = 100
 
 
 @dataclass
 class Selection:
-    """The essays in use. `given_split` says whether the corpus's own test set is."""
+    """The essays in use, and `table`, their rows of `essays.parquet`."""
 
     essays: list[Essay]
-    given_split: bool = False
+    table: pd.DataFrame
+    evaluation: EvaluationInfo
     small_labels: dict[str, int] = field(default_factory=dict)
-    shared_writers: int = 0
-    dropped_essays: int = 0
+    unshared_labels: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    plan: FoldPlan = field(init=False)
 
     @property
     def labels(self) -> list[str]:
         """The L1s, in alphabetical order."""
-        return sorted({essay.l1 for essay in self.essays})
+        return sorted(self.table["gold"].unique())
 
-    def is_test(self, essay: Essay) -> bool:
-        """Whether an essay is in the corpus's own test set, and that set is in use."""
-        return self.given_split and essay.split == "test"
+    def leave_out(self, rows: pd.Series) -> dict[str, int]:
+        """Remove some essays, and count them by L1."""
+        lost = dict(Counter(self.table["gold"][rows]))
+        self.essays = [self.essays[place] for place in np.flatnonzero(~rows)]
+        self.table = self.table[~rows].reset_index(drop=True)
+        return lost
 
 
 def select_essays(corpus: Corpus, settings: Settings) -> Selection:
-    """Apply the corpus's split and `min_essays`, or explain why training is impossible."""
-    chosen = Selection(list(corpus.essays))
+    """Choose the essays and plan their folds, or explain why training is impossible."""
+    chosen = Selection(list(corpus.essays), essay_table(corpus.essays), {"kind": "folds"})
     if len(chosen.labels) < 2:
         found = f"only one L1, {chosen.labels[0]}" if chosen.labels else "no usable essays"
         raise L1LensError(
@@ -46,8 +54,14 @@ def select_essays(corpus: Corpus, settings: Settings) -> Selection:
             "Add essays of another L1, or check the columns",
             Advice(" with `l1lens inspect`.", ".", "."),
         )
+    copies = duplicate_groups(near_duplicates({essay.id: essay.text for essay in corpus.essays}))
+    originals = copies.set_index("id", drop=False).groupby("group")["id"].transform("first")
+    chosen.table["copy_of"] = chosen.table["id"].map(originals).astype("str")
+    chosen.table["fold"] = TRAINING_ONLY
     _apply_split(chosen, settings)
     _drop_small_labels(chosen, settings)
+    if settings.group_by == "corpus":
+        _drop_unshared_labels(chosen)
     _drop_labels_of_few_writers(chosen, settings)
     if len(chosen.labels) > MOST_LABELS:
         raise L1LensError(
@@ -57,70 +71,106 @@ def select_essays(corpus: Corpus, settings: Settings) -> Selection:
             Option("l1_column"),
             ".",
         )
-    if chosen.given_split and not any(map(chosen.is_test, chosen.essays)):
+    if chosen.evaluation["kind"] == "folds":
+        chosen.table["fold"] = assign_folds(chosen.table, settings)
+        if repeated := chosen.table["copy_of"].dropna().duplicated().sum():
+            chosen.notes.append(
+                f"Duplicates or near-duplicates of another essay: {repeated:,}. No essay is tested "
+                "by a model that saw a copy of it."
+            )
+    elif (chosen.table["fold"] == TRAINING_ONLY).all():
         raise L1LensError(
             "No test essay has an L1 that the training essays share. Correct the split column, "
             "or remove it to use cross-validation."
         )
+    chosen.plan = make_plan(chosen.table, settings)
     return chosen
-
-
-def with_folds(chosen: Selection, settings: Settings) -> pd.DataFrame:
-    """The table of essays, with the fold that holds each out."""
-    essays = essay_table(chosen.essays)
-    if chosen.given_split:
-        return essays.assign(
-            fold=[0 if chosen.is_test(e) else TRAINING_ONLY for e in chosen.essays]
-        )
-    return essays.assign(fold=assign_folds(essays, settings))
 
 
 def _apply_split(chosen: Selection, settings: Settings) -> None:
     splits = {essay.split for essay in chosen.essays}
     if splits == {None}:
         return
-    if settings.group_by == "prompt":
-        chosen.notes.append("The corpus's own split is not used: whole prompts are held out.")
+    if settings.group_by != "writer":
+        chosen.notes.append(
+            f"The corpus's own split is not used: a whole {settings.group_by} is held out at once."
+        )
     elif "test" not in splits or splits == {"test"}:
         chosen.notes.append(
             "The corpus's own split lacks a training or a test part, so folds are used instead."
         )
     else:
-        chosen.given_split = True
-        tested = {essay.writer for essay in chosen.essays if chosen.is_test(essay)}
-        leaking = [e for e in chosen.essays if e.writer in tested and not chosen.is_test(e)]
-        chosen.shared_writers = len({essay.writer for essay in leaking})
-        chosen.dropped_essays = len(leaking)
-        chosen.essays = [e for e in chosen.essays if e.writer not in tested or chosen.is_test(e)]
-        if leaking:
-            chosen.notes.append(
-                f"Writers on both sides of the split: {chosen.shared_writers}. "
-                f"Their training essays, {len(leaking)} in all, are left out."
-            )
+        _leave_out_leaks(chosen, np.array([essay.split == "test" for essay in chosen.essays]))
+
+
+def _leave_out_leaks(chosen: Selection, test: np.ndarray) -> None:
+    """Use the corpus's own split, less the training essays that give a test essay away."""
+    table, copy_of = chosen.table, chosen.table["copy_of"]
+    table.loc[test, "fold"] = 0
+    by_tested = ~test & table["writer"].isin(table["writer"][test])
+    copies = ~test & copy_of.isin(copy_of[test].dropna())
+    writers, crossing = table["writer"][by_tested].nunique(), copy_of[test].isin(copy_of[copies])
+    chosen.evaluation = {"kind": "split", "shared_writers": writers}
+    chosen.evaluation["dropped_essays"] = int(by_tested.sum())
+    if writers:
+        chosen.notes.append(
+            f"Writers on both sides of the split: {writers:,}. "
+            f"Their training essays, {by_tested.sum():,} in all, are left out."
+        )
+    if copies.any():
+        chosen.evaluation["crossing_copies"] = int(crossing.sum())
+        chosen.notes.append(
+            f"Duplicates or near-duplicates cross the split for "
+            f"{counted(crossing.sum(), 'test essay')}. Their copies among the training essays, "
+            f"{copies.sum():,} in all, are left out."
+        )
+    chosen.leave_out(by_tested | copies)
 
 
 def _drop_small_labels(chosen: Selection, settings: Settings) -> None:
-    sizes = Counter(essay.l1 for essay in chosen.essays)
-    small = {label: size for label, size in sizes.most_common() if size < settings.min_essays}
+    sizes = dict(Counter(chosen.table["gold"]).most_common())
+    small = {label: size for label, size in sizes.items() if size < settings.min_essays}
     if len(sizes) - len(small) < 2:
         raise L1LensError(
             f"Fewer than two L1s have {settings.min_essays} essays or more "
-            f"({_listed(dict(sizes.most_common()))}). Lower ",
+            f"({_with_counts(sizes)}). Lower ",
             Option("min_essays"),
             ", or add essays.",
         )
     _drop(chosen, small, f"fewer than {settings.min_essays} essays", Option("min_essays"))
 
 
+def _drop_unshared_labels(chosen: Selection) -> None:
+    """When its one corpus is held out, nothing is left to learn such an L1 from."""
+    table, option = chosen.table, Option("group_by", "corpus")
+    if CORPUS not in table or table[CORPUS].isna().any():
+        raise L1LensError(option, " needs several corpora. Name more, or hold out writers instead.")
+    alone = table.groupby("gold")[CORPUS].transform("nunique") == 1
+    if table["gold"][~alone].nunique() < 2:
+        raise L1LensError(
+            option,
+            " needs two L1s that each occur in more than one corpus. Add a corpus, spell the L1s "
+            "alike with ",
+            Option("labels"),
+            ", or hold out writers instead.",
+        )
+    chosen.unshared_labels = chosen.leave_out(alone)
+    if chosen.unshared_labels:
+        names = _with_counts(chosen.unshared_labels)
+        chosen.notes.append(
+            Message("Left out, as only one corpus has them (", option, f"): {names}.")
+        )
+
+
 def _drop_labels_of_few_writers(chosen: Selection, settings: Settings) -> None:
-    pairs = {(essay.l1, essay.writer) for essay in chosen.essays if not chosen.is_test(essay)}
-    writers = Counter(label for label, _ in pairs)
-    few = {label: writers[label] for label in chosen.labels if writers[label] < settings.folds}
+    training = chosen.table[chosen.table["fold"] == TRAINING_ONLY]
+    writers = training.assign(one=inseparable(training, settings)).groupby("gold")["one"].nunique()
+    few = {l1: n for l1 in chosen.labels if (n := writers.get(l1, 0)) < settings.folds}
     if len(chosen.labels) - len(few) < 2:
         raise L1LensError(
-            f"There are too few writers for {settings.folds} folds ({_listed(few)}). Each L1 needs "
-            "a training writer per fold, since no writer may be on both sides of a split. "
-            "Lower ",
+            f"There are too few writers for {settings.folds} folds ({_with_counts(few)}). Each L1 "
+            "needs a training writer per fold, since no writer, and no copy of an essay, may be on "
+            "both sides of a split. Lower ",
             Option("folds"),
             ", or add essays by other writers.",
         )
@@ -129,11 +179,10 @@ def _drop_labels_of_few_writers(chosen: Selection, settings: Settings) -> None:
 
 def _drop(chosen: Selection, labels: dict[str, int], reason: str, option: Option) -> None:
     if labels:
-        chosen.small_labels |= Counter(e.l1 for e in chosen.essays if e.l1 in labels)
-        chosen.essays = [essay for essay in chosen.essays if essay.l1 not in labels]
-        chosen.notes.append(Message(f"Left out, with {reason} (", option, f"): {_listed(labels)}."))
+        chosen.small_labels |= chosen.leave_out(chosen.table["gold"].isin(labels))
+        names = _with_counts(labels)
+        chosen.notes.append(Message(f"Left out, with {reason} (", option, f"): {names}."))
 
 
-def _listed(counts: dict[str, int], most: int = 8) -> str:
-    shown = ", ".join(f"{label} {count}" for label, count in list(counts.items())[:most])
-    return shown if len(counts) <= most else f"{shown} and {len(counts) - most} more"
+def _with_counts(counts: Mapping[str, int]) -> str:
+    return listed([f"{label} {count}" for label, count in counts.items()], 8)

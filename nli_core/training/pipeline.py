@@ -1,4 +1,4 @@
-"""Training from start to finish."""
+"""Training from start to finish: read, choose and split, parse, count, fit, and record."""
 
 import os
 import warnings
@@ -16,18 +16,17 @@ from nli_core.annotate.download import Pipeline, default_pipeline, find_pipeline
 from nli_core.annotate.preparing import CURRENT
 from nli_core.corpus import ReadOptions, Source, read_corpus
 from nli_core.errors import L1LensError, L1LensWarning, Option
-from nli_core.fitting.dataset import build_dataset
-from nli_core.fitting.folds import make_plan
+from nli_core.fitting.dataset import Dataset, build_dataset
 from nli_core.fitting.settings import Settings
 from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import choose_recipes
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
 from nli_core.runs.provenance import announce, write_corpus
-from nli_core.runs.writing import new_run
+from nli_core.runs.writing import Draft, new_run
 from nli_core.sharing import ALL_CORES
 from nli_core.training.all_fits import write_models
-from nli_core.training.essays import select_essays, with_folds
+from nli_core.training.essays import Selection, select_essays
 from nli_core.training.ranking import remove_checkpoints, write_rankings
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "spacy", "ety", "pyspellchecker")
@@ -68,13 +67,12 @@ def train(
     options = read_options or ReadOptions()
     options = replace(options, language=options.language or language)
     recipes = choose_recipes(models)
+
     corpus = read_corpus(corpus, options)
     announce(corpus)
     chosen = select_essays(corpus, settings)
     for note in chosen.notes:
         warnings.warn(note, L1LensWarning, stacklevel=2)
-    essays = with_folds(chosen, settings)
-    plan = make_plan(essays, settings)
 
     with (
         start_workers(jobs, scheduler) as workers,
@@ -82,37 +80,24 @@ def train(
         reporting(progress) as report,
     ):
         parser = _parser(options.language or corpus.language, spacy_model, report)
-        settings = replace(settings, language=parser.language)
         with workers.parsing():
             texts = [essay.text for essay in chosen.essays]
             parsed = parse_corpus(
                 texts, parser, CURRENT, jobs=jobs, remote=workers.remote, progress=report
             )
-        essays["n_tokens"] = [len(essay.starts) for essay in parsed]
-        data = build_dataset(essays, parsed, settings, recipes, report)
+        essays = chosen.table.assign(n_tokens=[len(essay.starts) for essay in parsed])
+        training = chosen.plan.last.split.train
 
-        draft.info |= {
-            "labels": data.labels,
-            "seed": seed,
-            "settings": asdict(settings),
-            "preparation": CURRENT,
-            "recipes": msgspec.to_builtins(recipes),
-            "versions": {name: version(name) for name in _LIBRARIES},
-            "parser": {"name": parser.name, "version": parser.version, "source": parser.source},
-            "evaluation": {
-                "kind": "split" if chosen.given_split else "folds",
-                "shared_writers": chosen.shared_writers,
-                "dropped_essays": chosen.dropped_essays,
-            },
-            "usual_tokens": _usual_range(essays["n_tokens"][plan.last.split.train]),
-        }
+        settings = replace(settings, language=parser.language)
+        data = build_dataset(essays, parsed, settings, recipes, report)
         if rfe:  # First, so that a resumed elimination starts where it stopped without a wait.
-            write_rankings(draft, Path(out), data, plan.last.split.train, jobs, report)
+            write_rankings(draft, Path(out), data, training, jobs, report)
         with workers.fitting(data):
-            write_models(draft, data, plan, essays, parsed, report)
-        write_corpus(draft, corpus, options, chosen.essays, keep_text)
-        draft.info["corpus"]["small_labels"] = chosen.small_labels
+            write_models(draft, data, chosen.plan, essays, parsed, report)
+
         draft.table("essays", essays)
+        write_corpus(draft, corpus, options, chosen.essays, keep_text)
+        _record(draft, chosen, data, parser, essays["n_tokens"][training])
         report("Saving", 1, 1)
     if rfe:
         remove_checkpoints(Path(out))
@@ -133,5 +118,20 @@ def _parser(language: str | None, spacy_model: str | None, progress: Progress) -
     return parser
 
 
-def _usual_range(lengths: pd.Series) -> list[int]:
-    return [int(length) for length in np.percentile(lengths, [2.5, 97.5])]
+def _record(
+    draft: Draft, chosen: Selection, data: Dataset, parser: Pipeline, lengths: pd.Series
+) -> None:
+    """Write into `run.json` how the run was made. `lengths` are those of the training essays."""
+    draft.info["corpus"]["small_labels"] = chosen.small_labels
+    draft.info["corpus"]["unshared_labels"] = chosen.unshared_labels
+    draft.info |= {
+        "labels": data.labels,
+        "seed": data.settings.seed,
+        "settings": asdict(data.settings),
+        "preparation": CURRENT,
+        "recipes": msgspec.to_builtins(data.recipes),
+        "versions": {name: version(name) for name in _LIBRARIES},
+        "parser": {"name": parser.name, "version": parser.version, "source": parser.source},
+        "evaluation": {"shared_writers": 0, "dropped_essays": 0, **chosen.evaluation},
+        "usual_tokens": [int(length) for length in np.percentile(lengths, [2.5, 97.5])],
+    }

@@ -47,7 +47,7 @@ def add_rankings(
                 Option("models"),
                 ".",
             )
-        texts = None if corpus is None else join_corpus(old, corpus)
+        texts = None if corpus is None else join_corpus(old.essays, old.info, corpus)
         parsed = parse_essays(old, texts, jobs=jobs, progress=report)
         data, plan = rebuild_dataset(old, parsed, report)
         write_rankings(draft, path, data, plan.last.split.train, jobs, report)

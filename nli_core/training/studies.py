@@ -49,7 +49,7 @@ def add_studies(
     ):
         old = load_run(path)
         require_studiable(old)
-        texts = None if corpus is None else join_corpus(old, corpus)
+        texts = None if corpus is None else join_corpus(old.essays, old.info, corpus)
         with workers.parsing():
             parsed = parse_essays(old, texts, jobs=jobs, remote=workers.remote, progress=report)
         data, plan = rebuild_dataset(old, parsed, report)

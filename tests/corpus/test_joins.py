@@ -155,7 +155,11 @@ def test_a_run_finds_its_essays_again_without_the_joined_table(read, tmp_path):
     run = SimpleNamespace(
         essays=essays, info={"preparation": "plain-1", "corpus": {"options": json.loads(recorded)}}
     )
-    assert join_corpus(run, tmp_path / "a.csv") == {"1": "A.", "2": "B.", "3": "C."}
+    assert join_corpus(run.essays, run.info, tmp_path / "a.csv") == {
+        "1": "A.",
+        "2": "B.",
+        "3": "C.",
+    }
 
 
 def test_a_run_finds_essays_that_an_earlier_version_read_otherwise(tmp_path):
@@ -163,7 +167,9 @@ def test_a_run_finds_essays_that_an_earlier_version_read_otherwise(tmp_path):
     then.append(Essay("3", "C.\nD.", "German", "3"))
     run = SimpleNamespace(essays=essay_table(then), info={"preparation": "none", "corpus": {}})
     files = {"a.csv": "text,l1\n<p>A.</p>,de\nB.,EMPTY\n", "de/3.docx": as_docx("C.\nD.")}
-    assert join_corpus(run, save(tmp_path / "a", files)) == {e.id: e.text for e in then}
+    assert join_corpus(run.essays, run.info, save(tmp_path / "a", files)) == {
+        e.id: e.text for e in then
+    }
 
 
 def test_a_dataframe_reads_as_its_file_does(tmp_path):
@@ -239,4 +245,6 @@ def test_a_run_trained_on_joined_dataframes_keeps_only_the_chosen_column(tmp_pat
     few = {"models": ["ensemble"], "rfe": False, "folds": 2, "jobs": 1, "progress": False}
     run = train(essays, tmp_path / "run", keep_text=False, read_options=options, **few)
     assert run.essays.filter(like="meta_").to_dict("list") == {"meta_teacher": ["Kim"] * len(whole)}
-    assert join_corpus(run, essays) == dict(zip(whole["id"], whole["text"], strict=True))
+    assert join_corpus(run.essays, run.info, essays) == dict(
+        zip(whole["id"], whole["text"], strict=True)
+    )
