@@ -34,7 +34,10 @@ _MARKUP = {
 }
 
 _FINISHED = re.compile(r"""[.!?:…]["'”’)\]»]*$""")
-_TAG_LINE = re.compile(r"(<[^<>]{1,200}>([^<>.!?]{0,100}</[^<>]+>)?\s*)+")
+# Several plain words in angle brackets are a title, as many East Asian writers type it.
+_TAG_LINE = re.compile(
+    r"(<(?![A-Z]?[a-z']* [^<>=\d]*>)[^<>]{1,200}>([^<>.!?]{0,100}</[^<>]+>)?\s*)+"
+)
 _FIELD = re.compile(r"[#@]? ?\w[\w ()/-]{0,40}(:\s|:(?=\w)| ?= ?)[^\n]{0,120}(?<![.!?,])")
 _FILLER = re.compile(r"[-=*_#]{3,}|[A-Z]+|[\w ]{1,30}:")
 _TAG = re.compile(r"(?<!<)<(/?)([\w*?][\w*?:.-]{0,40})( [^<>\n]{0,100})?(/?)>")

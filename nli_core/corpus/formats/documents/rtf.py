@@ -36,7 +36,9 @@ def rtf_to_text(data: bytes, reading: Reading) -> str:
             stack.append(state - _MARGINS.keys())
         elif piece == "}":
             if kinds := stack.pop() & _MARGINS.keys():
-                reading.beside(_MARGINS[kinds.pop()], strip(source[margins.pop() : token.start()]))
+                reading.beside(
+                    _MARGINS[kinds.pop()], strip("{" + source[margins.pop() : token.end()])
+                )
         elif word in _MARGINS:
             state.add(word)
             margins.append(token.end())
