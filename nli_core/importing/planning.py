@@ -7,17 +7,20 @@ import pandas as pd
 from nli_core.corpus import limits
 from nli_core.corpus.columns import TableError
 from nli_core.corpus.labels import LabelMap
-from nli_core.corpus.messages import listing
+from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import FoundLabel
-from nli_core.errors import L1LensError, Option
+from nli_core.errors import Advice, L1LensError, Option
 from nli_core.importing import matching, sentences
 from nli_core.importing import report as problems
-from nli_core.importing.labels import Spellings, answers, gold_labels
+from nli_core.importing.answers import read_answer, unanswered
 from nli_core.importing.options import ImportOptions
 from nli_core.importing.probabilities import read_probabilities
 from nli_core.importing.report import Report
+from nli_core.importing.spellings import Spellings, gold_labels
 from nli_core.importing.table import Predictions, Source, read_predictions
 from nli_core.run import Run
+from nli_core.schema import OUTSIDE
+from nli_core.wording import counted
 
 _MAX_MODELS = 50
 _MAX_NAME = 60
@@ -79,7 +82,7 @@ def _plan(
         texts = run.texts() if predictions.by_sentence else {}
 
     known = Spellings(labels, mapping, earlier)
-    rows = rows.assign(predicted=answers(rows, known, report))
+    rows = rows.assign(predicted=_answers(rows, known, report))
     rows = rows.join(read_probabilities(predictions, rows["predicted"], known, report.notes))
 
     plan = ImportPlan(predictions, labels, essays, texts, report)
@@ -126,6 +129,42 @@ def _identified(
     if predictions.by_sentence:
         rows = sentences.numbered(rows)
     return matching.without_repeats(rows, predictions.by_sentence, report)
+
+
+def _answers(rows: pd.DataFrame, known: Spellings, report: Report) -> pd.Series:
+    """Each row's answer as one of the labels, or as outside them. Stops if most are outside."""
+    cells = rows["predicted"]
+    found = {cell: read_answer(known.mapping.get(cell) or cell, known) for cell in cells.unique()}
+    read = cells.map({cell: answer.label or OUTSIDE for cell, answer in found.items()})
+    report.spellings(cells, read, {OUTSIDE: "None of the labels; counted as an error"})
+    if worded := [cell for cell, answer in found.items() if answer.label and not known.label(cell)]:
+        report.notes.append(
+            f"{counted(int(cells.isin(worded).sum()), 'answer')} named exactly one of the labels "
+            f"as the answer, among other words: {quoted(worded[0])} is {found[worded[0]].label}."
+        )
+    meant = [cell for cell in found if OUTSIDE in (cell, known.mapping.get(cell))]
+    unread = (read == OUTSIDE) & ~cells.isin(meant)
+    for model, own in unread.groupby(rows["model"], sort=False):
+        if own.mean() > 0.5:
+            raise L1LensError(
+                f"{own.sum():,} of the {len(own):,} answers of {quoted(str(model))} are none of "
+                f"the labels, so nothing was imported. They are {_commonest(cells[own.index][own])}"
+                f"; the labels are {listing(known.labels, 12)}. Say which label each answer stands "
+                "for ",
+                Advice("with --label OLD=NEW", "in the table of labels", "with labels={OLD: NEW}"),
+                f", where {OUTSIDE} is a wrong answer; or name the right column with ",
+                Option("predicted_column"),
+                ".",
+            )
+    report.flag(problems.OUTSIDE_LABELS, rows["id"][read == OUTSIDE])
+    if unread.any():
+        statuses = [found[cell].status for cell in cells[unread]]
+        report.notes.append(f"{unanswered(statuses)} They are {_commonest(cells[unread])}.")
+    return read
+
+
+def _commonest(cells: pd.Series) -> str:
+    return listing(cells.replace("", "(empty)").value_counts().index)
 
 
 def _model_names(cells: pd.Series, name: str | None, fallback: str) -> pd.Series:

@@ -1,4 +1,4 @@
-"""The probabilities in a table of predictions: `p_<L1>`, or columns named for the labels."""
+"""The probabilities in a table of predictions: `p_<L1>`, logits, or columns named for labels."""
 
 import re
 import unicodedata
@@ -7,17 +7,23 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
 
 from nli_core.corpus.collecting import clean_value
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.messages import listing, quoted
 from nli_core.errors import L1LensError
-from nli_core.importing.labels import Spellings
+from nli_core.importing.spellings import Spellings
 from nli_core.importing.table import Predictions
 from nli_core.languages import family_of, normalise_label
 
-_WORD = "(?:p|probs?|proba|probability)"
-_HEADER = re.compile(rf"{_WORD}[_ .:-]+(.+)|{_WORD}\((.+)\)|(.+?)[_ .:-]+{_WORD}", re.IGNORECASE)
+
+def _headed(word: str) -> re.Pattern[str]:
+    return re.compile(rf"{word}[_ .:-]+(.+)|{word}[(\[](.+)[)\]]|(.+?)[_ .:-]+{word}", re.I)
+
+
+_HEADER = _headed("(?:p|probs?|proba|probability)")
+_LOGITS = _headed("(?:logits?|log[_ ]?(?:p|probs?|proba|probability|odds))")
 _BARE_HEADER = re.compile(r"(?:(?:scores?|conf|confidence)[_ .:-]+)?(.+)", re.IGNORECASE)
 _ROUNDING = 0.02
 
@@ -31,6 +37,8 @@ def read_probabilities(
     free = [column for column in table.header if column not in predictions.columns.values()]
     if columns := _columns(free, _HEADER, known):
         values = _values(table, places, columns, labels, notes)
+    elif columns := _columns(free, _LOGITS, known):
+        values = _values(table, places, columns, labels, notes, logits=True)
     else:
         values = _bare_values(table, places, free, known, notes)
     both = values[values.notna().all(axis=1) & answers.isin(labels)]
@@ -50,7 +58,7 @@ def _bare_values(
     try:
         columns = _columns(free, _BARE_HEADER, known)
         if len(columns.keys() & known.labels) > 1:
-            return _values(table, places, columns, known.labels, notes)
+            return _values(table, places, columns, known.labels, notes, logits=None)
     except L1LensError as error:
         notes.append(
             "The columns named for labels were not taken as probabilities. " + error.message
@@ -59,8 +67,14 @@ def _bare_values(
 
 
 def _values(
-    table: Table, places: pd.Index, columns: dict[str, str], labels: list[str], notes: list[str]
+    table: Table,
+    places: pd.Index,
+    columns: dict[str, str],
+    labels: list[str],
+    notes: list[str],
+    logits: bool | None = False,
 ) -> pd.DataFrame:
+    """Where the headers leave `logits` open, a negative value shows that they are."""
     absent = [label for label in labels if label not in columns]
     complement = len(labels) == 2 and len(columns) == len(absent) == 1
     if absent and not complement:
@@ -72,6 +86,9 @@ def _values(
         for number, row in table.records(columns)
     ]
     values = pd.DataFrame(cells, places, dtype=float)
+    if logits or (logits is None and (values < 0).any(axis=None)):
+        values = _softmax(values)
+        notes.append(f"{listing(columns.values(), 2)} were read as logits, through a softmax.")
     answered = values.notna().any(axis=1)
     if abs(values[answered].sum(axis=1).median() - 100) <= 100 * _ROUNDING:
         values /= 100
@@ -80,7 +97,7 @@ def _values(
         raise L1LensError(
             f"Row {table.rows[row][0]} has {values.iat[row, column]:g} in "
             f"{quoted(columns[values.columns[column]])}, which is not a probability. "
-            "Turn logits or scores into probabilities first, or remove those columns."
+            "If the columns hold logits, head them logit_<L1>; otherwise remove them."
         )
     # A blank stands for zero only where the rest of its row leaves nothing over.
     values[values.isna().any(axis=1) & (values.sum(axis=1) < 1 - _ROUNDING)] = np.nan
@@ -95,6 +112,13 @@ def _values(
     if lacking := int(totals.isna().sum()):
         notes.append(f"Probabilities are absent in {lacking:,} of {len(totals):,} rows.")
     return values.div(totals, axis=0)
+
+
+def _softmax(logits: pd.DataFrame) -> pd.DataFrame:
+    """A lone column is the log-odds of one label of two. A row with a blank has no values."""
+    if logits.shape[1] == 1:
+        return logits.map(expit)
+    return pd.DataFrame(softmax(logits.to_numpy(), axis=1), logits.index, logits.columns)
 
 
 def _columns(header: Sequence[str], form: re.Pattern[str], known: Spellings) -> dict[str, str]:

@@ -34,7 +34,7 @@ PREDICTED = Role(
     "the model's answer",
     "prediction predictions pred predictedlabel predictedl1 predlabel ypred preds "
     "predictedclass predictedlanguage predl1 modelanswer",
-    "guess output",
+    "guess output response completion",
     must_be_clear=True,
 )
 TEXT = Role("text", "the text", "essay essaytext fulltext learnertext")
@@ -165,6 +165,8 @@ def _table(source: Source, options: ImportOptions, known: set[str]) -> tuple[str
 
 
 def _cleaned(role: str, cell: str) -> str:
+    if role == "predicted":  # A reply's lines part its answer from its remarks.
+        return "\n".join(filter(None, map(clean_value, cell.splitlines())))
     return clean_text(cell) if role in ("text", "sentence") else clean_value(cell) or ""
 
 

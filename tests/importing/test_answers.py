@@ -14,7 +14,8 @@ from nli_core.analysis.scores import metrics
 from nli_core.corpus.labels import LabelMap
 from nli_core.errors import worded
 from nli_core.importing import ImportOptions, report
-from nli_core.importing.labels import Spellings
+from nli_core.importing.answers import read_answer
+from nli_core.importing.spellings import Spellings
 from nli_core.runs.writing import amended_run
 from nli_core.schema import OUTSIDE
 
@@ -90,7 +91,66 @@ def test_one_unreadable_model_among_several_stops_it_too(make):
 )
 def test_what_an_answer_names(answer, label):
     known = Spellings(["1", "German", "Polish", "Swiss German"], LabelMap(None))
-    assert (known.label(answer) or known.named_in(answer)) == label
+    assert read_answer(answer, known).label == label
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("<think>German, surely.</think>Polish", "Polish"),
+        ("German? No, the articles.\n</think>\n\n**Polish**", "Polish"),
+        ("<think>Start with German. Answer: German", "cut off"),
+        ("<think>German it is.</think>", "cut off"),
+        ('{"rationale": "Typical of German writers, who', "cut off"),
+        ('{"l1": "Polish", "rationale": "Unlike German writers, who', "Polish"),
+        ('Here you are: {"rationale": "Answer: German", "l1": "pl"} Enjoy.', "Polish"),
+        ('{"rationale": "Close to German.", "l1": "Dutch"}', "not listed"),
+        ('{"rationale": "It may be German.", "l1": null}', "no answer"),
+        ('{"rationale": "It is German."}', "no answer"),
+        ('{"language": "English", "nativeLanguage": "German"}', "German"),
+        ('{"result": {"origin": "Polish", "why": "not German"}}', "Polish"),
+        ("{'reason': 'not German', 'label': 'Polish'}", "Polish"),
+        ("Language: English\nNative language: German", "German"),
+        ("Candidates: German, Polish.\n\n**Final answer:** Polish (not German)", "Polish"),
+        ("## Answer\n\nPolish\n\nGerman came second.", "Polish"),
+        ("German fits less well. <answer>Polish</answer>", "Polish"),
+        (r"Either German or Polish, so $\boxed{\text{Polish}}$", "Polish"),
+        ("Answer: German or Polish", "no answer"),
+        ("Answer: Dutch\nIt resembles German.", "not listed"),
+        ("Polish. The writer's English lacks articles, unlike a German's.", "Polish"),
+        ("Polish - German writers would use articles", "Polish"),
+        ("Dutch. It is close to German.", "not listed"),
+        ("The writer's English suggests Polish rather than German.", "Polish"),
+        ("The L1 is probably Polish, because German has articles.", "Polish"),
+        ("It could be German. Yet articles are missing. Therefore, Polish.", "Polish"),
+        ("Articles are missing. This points to Polish.", "Polish"),
+        ("The writer is a native English speaker.", "English"),
+        ("The writer's English is too good to tell.", "no answer"),
+        ("I cannot determine this. Some errors suggest German.", "no answer"),
+        ("Let me go through them, starting with German. The use of the", "no answer"),
+        ("", "no answer"),
+    ],
+)
+def test_only_a_stated_answer_counts(reply, expected):
+    answer = read_answer(reply, Spellings(["English", "German", "Polish"], LabelMap(None)))
+    assert (answer.label or answer.status) == expected
+
+
+@pytest.mark.parametrize("name", ["thinking", "thinking-cut-off", "json-with-reason", "explained"])
+def test_replies_as_language_models_write_them(make, name):
+    imported = make(f"{name}.jsonl")
+    assert metrics.accuracy(imported.run.predictions(name)) == 0.75
+    cut = "3 answers gave no label and counted as wrong: 3 ended before the answer"
+    assert any(cut in note for note in imported.notes) == (name == "thinking-cut-off")
+
+
+@pytest.mark.parametrize("header", ["logit_{}", "{}_logits", "logprob[{}]", "score_{}", "{}"])
+def test_logits_become_probabilities(make, header):
+    both, odds = ["de", "fr"], np.log(3)
+    logits = {header.format("de"): [odds, -1], header.format("fr"): [0, odds - 1]}
+    imported = make({"id": [1, 2], "gold": both, "predicted": both} | logits)
+    np.testing.assert_allclose(imported.run.documents["p_German"], [0.75, 0.25])
+    assert "softmax" in imported.notes[0]
 
 
 def test_labels_map_gold_answers_and_probabilities_and_leave_rows_out(make):
@@ -113,7 +173,7 @@ def test_labels_map_gold_answers_and_probabilities_and_leave_rows_out(make):
 
 @pytest.mark.parametrize(
     ("german", "french", "kept", "note"),
-    [([2.5, -1], [0.1, 3], False, "not taken as"), ([0.1, 0.9], [0.9, 0.1], True, "likeliest")],
+    [([2.5, 1], [0.1, 3], False, "not taken as"), ([0.1, 0.9], [0.9, 0.1], True, "likeliest")],
 )
 def test_doubtful_columns_named_for_labels(make, german, french, kept, note):
     both = ["de", "fr"]

@@ -38,6 +38,28 @@ CELLS = ["", "0", "1", "-1", "1e99", "inf", "a", "m-mean", "de", "other", "de/fr
     ),
 )
 def test_a_run_or_a_message(dropped, edits):
+    imported(dropped, edits)
+
+
+@pytest.mark.parametrize(
+    ("dropped", "edits", "answers"),
+    [
+        ([], [], ["German", "French", "French", "German"]),
+        (["text", "start", "end", "model", "p_fr"], [], ["German", "French", "French", "German"]),
+        ([], [("predicted", 0, "🙂"), ("writer", 1, "")], [OUTSIDE, "French", "French", "German"]),
+        ([], [("gold", 3, "de/fr")], ["German", "French", "French"]),
+        ([], [("id", 3, "")], ["German", "French", "French"]),
+        ([], [("p_de", 0, "a")], None),
+        ([], [("p_de", 0, "-1")], None),
+        ([], [("index", 1, "inf")], None),
+    ],
+)
+def test_what_can_be_read_is_read_and_only_the_rest_is_refused(dropped, edits, answers):
+    assert imported(dropped, edits) == answers
+
+
+def imported(dropped, edits):
+    """The first model's answers, from a run that is checked to be sound; None after a message."""
     columns = {name: list(cells) for name, cells in SOUND.items()}
     for name, row, cell in edits:
         columns[name][row] = cell
@@ -50,7 +72,7 @@ def test_a_run_or_a_message(dropped, edits):
             run = import_predictions(save(Path(folder, "p.csv"), as_csv(rows)), out=out).run
         except L1LensError:
             assert not out.exists()
-            return
+            return None
         assert run.essays["id"].is_unique and not set(run.models) & set(run.sentence_models)
         for model in [*run.models, *run.sentence_models]:
             predictions = run.predictions(model)
@@ -58,3 +80,4 @@ def test_a_run_or_a_message(dropped, edits):
             assert predictions["gold"].isin(run.labels).all()
             assert predictions["predicted"].isin([*run.labels, OUTSIDE]).all()
             assert predictions["confidence"].dropna().between(0, 1).all()
+        return list(run.predictions([*run.sentence_models, *run.models][0])["predicted"])
