@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from nli_core.cli import corpora, launching, reporting, scoring, searching, training
+from nli_core.cli import asking, corpora, launching, reporting, scoring, searching, training
 from nli_core.cli.output import say
 from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.version import __version__
@@ -23,6 +23,7 @@ app.command()(searching.search)
 app.command()(searching.contrast)
 app.command()(corpora.inspect)
 app.command("import")(corpora.import_predictions)
+app.command()(asking.ask)
 app.command()(corpora.fetch)
 app.command()(training.rfe)
 app.command()(training.study)

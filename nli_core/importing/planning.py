@@ -179,14 +179,20 @@ def _model_names(cells: pd.Series, name: str | None, fallback: str) -> pd.Series
     names = {}
     for cell in stated:
         parts = [name or cell] if len(stated) == 1 else [name or "", cell]
-        names[cell] = " ".join("-".join(filter(None, parts)).split()) or fallback[:_MAX_NAME]
-        if not 0 < len(names[cell]) <= _MAX_NAME or not names[cell].isprintable():
-            raise L1LensError(
-                f"A model's name is 1 to {_MAX_NAME} printable characters. Give one with ",
-                Option("name"),
-                ".",
-            )
+        names[cell] = model_name("-".join(filter(None, parts)).strip() or fallback[:_MAX_NAME])
     return cells.map(names)
+
+
+def model_name(given: str) -> str:
+    """A name as a run holds it."""
+    name = " ".join(given.split())
+    if not 0 < len(name) <= _MAX_NAME or not name.isprintable():
+        raise L1LensError(
+            f"A model's name is 1 to {_MAX_NAME} printable characters. Give one with ",
+            Option("name"),
+            ".",
+        )
+    return name
 
 
 def _own_texts(rows: pd.DataFrame, by_sentence: bool, report: Report) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Putting imported predictions into a run folder."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,14 +57,14 @@ def import_predictions(
         with amended_run(target) as draft:
             run = load_run(target)  # Again, now that no other process can change it.
             plan = plan_import(source, run, name, options)
-            _add_models(draft, plan, run, force)
+            add_models(draft, plan, run, force)
         if isinstance(into, Run):
             into.__dict__ = vars(load_run(target))
     elif out is not None and into is None:
         with new_run(target := Path(out), force=force) as draft:
             plan = plan_import(source, None, name, options)
             _start(draft, plan)
-            _add_models(draft, plan, None, force)
+            add_models(draft, plan, None, force)
     else:
         raise L1LensError(
             "Give either ",
@@ -72,7 +73,7 @@ def import_predictions(
             Option("into"),
             ", for an existing one.",
         )
-    return _outcome(target, plan)
+    return outcome(target, plan)
 
 
 def import_into_copy(
@@ -83,11 +84,12 @@ def import_into_copy(
         plan = plan_import(source, run, name, options)
         draft.copy(run.path)
         draft.info = dict(run.info)
-        _add_models(draft, plan, run, force=False)
-    return _outcome(out, plan)
+        add_models(draft, plan, run, force=False)
+    return outcome(out, plan)
 
 
-def _outcome(path: Path, plan: ImportPlan) -> Imported:
+def outcome(path: Path, plan: ImportPlan) -> Imported:
+    """What has been imported into the run in `path`."""
     rows = sum(map(len, (plan.sentences or plan.documents).values()))
     models = [*plan.sentences, *plan.documents]
     return Imported(load_run(path), models, rows, plan.report.problems, plan.report.notes)
@@ -118,7 +120,14 @@ def _start(draft: Draft, plan: ImportPlan) -> None:
         draft.table("duplicates", near_duplicates(plan.texts))
 
 
-def _add_models(draft: Draft, plan: ImportPlan, run: Run | None, force: bool) -> None:
+def add_models(
+    draft: Draft,
+    plan: ImportPlan,
+    run: Run | None,
+    force: bool,
+    answers: pd.DataFrame | None = None,
+) -> None:
+    """Write the plan's models beside the run's. `answers` are a language model's own words."""
     documents, sentences = _kept_models(plan, run, force) if run else ({}, {})
     documents, sentences = documents | plan.documents, sentences | plan.sentences
     imported = draft.info.get("imported", {}) | {
@@ -130,6 +139,12 @@ def _add_models(draft: Draft, plan: ImportPlan, run: Run | None, force: bool) ->
         "sentence_models": list(sentences),
         "imported": {m: about for m, about in imported.items() if m in documents | sentences},
     }
+    if run and (earlier := run.table("answers")) is not None:  # A replaced model's go with it.
+        answers = pd.concat([earlier[~earlier["model"].isin(plan.descriptions)], answers])
+        asked = run.info.get("asked", {})
+        draft.info["asked"] = {m: one for m, one in asked.items() if m not in plan.descriptions}
+    if answers is not None:
+        draft.table("answers", answers.astype("str"))
     draft.table("documents", _whole_lengths(pd.concat(documents.values())))
     for table in ("sentences", "other_sentences"):
         (draft.path / f"{table}.parquet").unlink(missing_ok=True)
@@ -141,13 +156,11 @@ def _add_models(draft: Draft, plan: ImportPlan, run: Run | None, force: bool) ->
             draft.table("other_sentences", _whole_lengths(pd.concat(named)))
 
 
-def _kept_models(
-    plan: ImportPlan, run: Run, force: bool
-) -> tuple[dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
-    """The rows of the run's whole-essay and sentence models that the import leaves in place."""
+def check_name(run: Run, names: Collection[str], force: bool) -> set[str]:
+    """The run's models that new ones of these names would replace, if they may."""
     present = [*run.models, *run.sentence_models]
     imported = run.info.get("imported", {})
-    replaced = {model for model in present if model in plan.descriptions}
+    replaced = {model for model in present if model in names}
     if trained := sorted(replaced - set(imported)):
         raise L1LensError(
             f"The run has a trained model called {listing(trained)}, which an import never "
@@ -163,6 +176,14 @@ def _kept_models(
             Option("force", True),
             ".",
         )
+    return replaced
+
+
+def _kept_models(
+    plan: ImportPlan, run: Run, force: bool
+) -> tuple[dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
+    """The rows of the run's whole-essay and sentence models that the import leaves in place."""
+    replaced, imported = check_name(run, plan.descriptions, force), run.info.get("imported", {})
     for model in replaced & set(run.sentence_models):  # What was derived from it goes with it.
         replaced = replaced | ({f"{model}-mean", f"{model}-vote"} & set(imported))
 

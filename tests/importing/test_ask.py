@@ -1,0 +1,222 @@
+"""`ask`, against a stand-in server on loopback that answers by the planted word."""
+
+import json
+import subprocess
+import sys
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pandas as pd
+import pytest
+
+from nli_core import L1LensError, import_predictions, load_run, train
+from nli_core.importing import ask
+from nli_core.schema import OUTSIDE
+
+KEY = "sk-not-a-real-key-0123456789"
+WORDS = {"Furthermore": "German", "Nowadays": "Polish"}
+ESSAYS = pd.DataFrame(
+    {"id": f"e{n}", "gold": l1, "predicted": l1, "text": f"{word}, I have {n} cats."}
+    for n, (word, l1) in enumerate([*WORDS.items()] * 6)
+)
+
+
+def completion(content, finish="stop", **more):
+    choice = {"message": {"role": "assistant", "content": content, **more}, "finish_reason": finish}
+    return 200, {"model": "stand-in-1", "choices": [choice]}
+
+
+def by_word(message):
+    word = next(word for word in WORDS if word in message)
+    return completion(json.dumps({"rationale": f"It says <b>{word}</b>.", "l1": WORDS[word]}))
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """`answer` turns a message into a status and a body. `seen` has each request's body."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            host.seen.append(body | {"path": self.path, "key": self.headers["Authorization"]})
+            status, reply = host.answer(body["messages"][0]["content"])
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Retry-After-Ms", "1")
+            self.send_header("Location", f"{host.url}/elsewhere")
+            self.end_headers()
+            self.wfile.write(json.dumps(reply).encode())
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as host:
+        host.seen, host.answer = [], by_word
+        host.url = f"http://127.0.0.1:{host.server_port}/v1"
+        host.messages = lambda: [body["messages"][0]["content"] for body in host.seen]
+        threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
+        yield host
+        host.shutdown()
+
+
+@pytest.fixture
+def run(tmp_path):
+    return import_predictions(ESSAYS, out=tmp_path / "run", name="svm").run
+
+
+@pytest.fixture
+def asking(server):
+    def asking_(run, **options):
+        usual = {"model": "m", "base_url": server.url, "name": "llm", "mask_names": False}
+        return ask(run, **usual | options, progress=False)
+
+    return asking_
+
+
+def test_the_answers_join_the_run_with_their_question_but_not_the_key(asking, run, server, capsys):
+    asking(run, settings={"max_tokens": 50})
+    assert capsys.readouterr().out.startswith(f"Sending 12 essays to {server.url}")
+    rows = run.predictions("llm")
+    assert len(rows) == 12 and rows["gold"].equals(rows["predicted"])
+    assert {(one["path"], one["key"], one["max_tokens"]) for one in server.seen} == {
+        ("/v1/chat/completions", f"Bearer {KEY}", 50)
+    }
+    asked = run.info["asked"]["llm"]
+    assert (asked["model"], asked["sent"]["temperature"]) == ("m", 0) and "{essay}" in asked[
+        "prompt"
+    ]
+    assert run.table("answers").set_index("id").at["e1", "rationale"] == "It says <b>Nowadays</b>."
+    assert KEY not in (run.path / "run.json").read_text(encoding="utf-8")
+    assert [file.name for file in run.path.parent.iterdir()] == ["run"]
+
+
+def test_what_is_no_answer_is_kept_counted_and_wrong(asking, run, server):
+    odd = {
+        " 0 cats": completion(None, refusal="I will not say."),
+        " 2 cats": completion("<think>German, or", "length"),
+        " 4 cats": completion("Probably German, although", "length"),
+        " 6 cats": completion('{"rationale": "Like German.", "l1": "Dutch"}'),
+        " 8 cats": (400, {"error": {"message": "The context is too long."}}),
+    }
+    server.answer = lambda text: next((odd[one] for one in odd if one in text), by_word(text))
+    asked = asking(run)
+    assert (run.predictions("llm")["predicted"] == OUTSIDE).sum() == 5
+    counts = {"answered": 7, "no answer": 1, "cut off": 2, "not listed": 1, "rejected": 1}
+    assert run.info["asked"]["llm"]["outcomes"] == counts
+    assert asked.messages()[0].startswith("5 answers gave no label")
+    server.answer, server.seen[:] = by_word, []
+    asking(run)
+    assert [" 8 cats" in one for one in server.messages()] == [True]
+
+
+def test_a_model_that_refuses_everything_is_still_recorded(asking, run, server):
+    server.answer = lambda _: completion("I cannot tell.")
+    asking(run)
+    assert list(run.predictions("llm")["predicted"]) == [OUTSIDE] * 12
+
+
+def test_a_busy_server_is_asked_again(asking, run, server):
+    tries = Counter()
+
+    def busy(text):
+        tries[text] += 1
+        return {1: (429, {}), 2: (503, {})}.get(tries[text]) or by_word(text)
+
+    server.answer = busy
+    asking(run)
+    assert run.info["asked"]["llm"]["outcomes"] == {"answered": 12}
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ((401, {"error": {"message": f"Wrong key {KEY}"}}), "does not accept the key"),
+        ((404, {"error": {"message": f"model 'm' not found for {KEY}"}}), "Check model"),
+        ((404, "No such page"), "ends in /v1"),
+        ((200, {"hello": "world"}), "not with a chat completion"),
+        ((307, {}), "status 307"),
+        ((429, {"error": {"message": "No credit", "code": "insufficient_quota"}}), "No credit"),
+    ],
+)
+def test_a_wrong_key_model_or_address_stops_after_one_request(asking, run, server, reply, cause):
+    server.answer = lambda _: reply
+    with pytest.raises(L1LensError, match=cause) as stop:
+        asking(run)
+    assert len(server.seen) == 1 and KEY not in str(stop.value)
+    assert load_run(run.path).models == ["svm"] and len(list(run.path.parent.iterdir())) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"name": "svm"}, "already has a model"),
+        ({"prompt": "Which L1?"}, "{essay}"),
+        ({"base_url": "127.0.0.1/v1"}, "plain address"),
+        ({"base_url": "http://me:secret@127.0.0.1/v1"}, "plain address"),
+    ],
+)
+def test_a_mistake_of_ours_sends_nothing(asking, run, server, options, cause):
+    with pytest.raises(L1LensError, match=cause):
+        asking(run, **options)
+    assert not server.seen
+
+
+def test_a_setting_that_the_server_does_not_know_is_dropped_and_recorded_so(asking, run, server):
+    refusal = (400, {"error": {"message": "'response_format' is not supported"}})
+    server.answer = lambda text: refusal if "response_format" in server.seen[-1] else by_word(text)
+    asking(run)
+    assert run.info["asked"]["llm"]["sent"] == {"temperature": 0}
+
+
+def test_a_sample_is_not_asked_again_and_another_question_needs_another_name(asking, run, server):
+    assert "8 essays went unasked" in asking(run, limit=4).messages()[0]
+    asking(run)
+    assert len(server.seen) == len(set(server.messages())) == len(run.predictions("llm")) == 12
+    own = "Choose from {labels}, as {this}: {essay}"
+    with pytest.raises(L1LensError, match="already has a model"):
+        asking(run, prompt=own)
+    asking(run, prompt=own, name="own", limit=1)
+    assert server.messages()[-1].startswith("Choose from German, Polish, as {this}: ")
+    import_predictions(ESSAYS, into=run, name="llm", force=True)
+    assert (list(run.info["asked"]), list(run.table("answers")["model"])) == (["own"], ["own"])
+
+
+@pytest.mark.slow
+def test_names_are_masked_and_the_rest_is_sent_as_typed(asking, server, tmp_path):
+    text = "Nowadays,  Anna Kowalska speaks polish in Warsaw’s  bar , at anna@example.org now."
+    run = import_predictions(ESSAYS[:2].assign(text=text), out=tmp_path / "run").run
+    asking(run, mask_names=True, prompt="{essay}")
+    masked = "Nowadays,  [NAME] speaks [NAME] in [NAME]’s  bar , at [NAME] now."
+    assert server.messages() == [masked] * 2
+
+
+@pytest.mark.slow
+def test_a_run_without_text_keeps_no_rationale(asking, server, tiny_corpus, tmp_path):
+    options = {"models": ["baseline-words"], "folds": 2, "rfe": False, "progress": False}
+    run = train(tiny_corpus, tmp_path / "run", keep_text=False, **options)
+    server.answer = lambda text: completion(json.dumps({"rationale": text, "l1": "German"}))
+    with pytest.raises(L1LensError, match="text of every essay"):
+        asking(run)
+    asking(run, corpus=tiny_corpus, limit=3)
+    assert run.table("answers")[["rationale", "response"]].isna().all(axis=None)
+    assert list(run.predictions("llm")["predicted"]) == ["German"] * 3
+
+
+@pytest.mark.slow
+def test_after_a_kill_no_answered_essay_is_asked_again(asking, run, server):
+    options = f"--model m --base-url {server.url} --name llm --keep-names --parallel 1".split()
+    command = subprocess.Popen([sys.executable, "-m", "nli_core", "ask", run.path, *options])
+
+    def fatal(text):
+        if len(server.seen) == 6:
+            command.kill()
+        return by_word(text)
+
+    server.answer = fatal
+    assert command.wait(120) != 0
+    answered, server.answer = server.messages()[:5], by_word
+    asking(run)
+    assert len(server.seen) == 13 and not set(answered) & set(server.messages()[5:])
+    assert run.info["asked"]["llm"]["outcomes"] == {"answered": 12}
