@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 PIP := $(BIN)/python -m pip install --disable-pip-version-check
 
-.PHONY: run install test quick lint shipped-run bench bench-scale screenshots
+.PHONY: run install test quick lint release-check shipped-run bench bench-scale screenshots
 
 run: $(RUNNABLE) .venv/.fetch-tried  ## Open the dashboard; ARGS="--port 9000" passes options
 	$(BIN)/l1lens dashboard $(ARGS)
@@ -12,10 +13,13 @@ run: $(RUNNABLE) .venv/.fetch-tried  ## Open the dashboard; ARGS="--port 9000" p
 install: $(INSTALLED)  ## Everything, with the tools for tests and checks
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not release" $(ARGS)
 
 quick: $(INSTALLED)  ## The tests that neither train, draw pages nor need a corpus
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not slow and not browser and not corpus" $(ARGS)
+	$(PYTEST) -m "not (slow or browser or corpus or release)" $(ARGS)
+
+release-check: $(INSTALLED)  ## The trainings on real corpora, which L1LENS_CORPORA must hold
+	L1LENS_NO_SKIPS=1 $(BIN)/pytest -m release $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

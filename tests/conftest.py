@@ -2,12 +2,15 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import nli_core
 from nli_core.annotate.download import find_pipeline
+from nli_core.paths import cache_dir
 from tests.synthetic import make_essays, write_csv
 
 
@@ -18,17 +21,36 @@ def pytest_sessionfinish(session):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory, worker_id):
+    """`shared(name, make)` is a path that `make(path)` has filled, once for all the workers."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "shared"
+
+    def once(name, make):
+        path, done = folder / name, folder / f"{name.replace('/', '-')}.done"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(done.with_suffix(".lock")):
+            if not done.exists():
+                make(path)
+                done.touch()
+        return path
+
+    return once
+
+
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_cache(shared):
     """Keep tests out of the user's cache, but for the parsers, which are downloaded only once."""
-    parsers = nli_core.paths.cache_dir() / "parsers"
-    cache = tmp_path_factory.mktemp("cache")
-    find_pipeline("en_core_web_sm")
-    try:
-        parsers.mkdir(parents=True, exist_ok=True)
-        (cache / "parsers").symlink_to(parsers, target_is_directory=True)
-    except OSError:  # Without the right to make links, the parser is downloaded again.
-        pass
+
+    def make(cache):
+        find_pipeline("en_core_web_sm")
+        (parsers := cache_dir() / "parsers").mkdir(parents=True, exist_ok=True)
+        cache.mkdir()
+        with suppress(OSError):  # Without the right to make links, the parser is downloaded again.
+            (cache / "parsers").symlink_to(parsers, target_is_directory=True)
+
+    cache = shared("cache", make)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("L1LENS_CACHE", str(cache))
         if corpora := os.environ.get("L1LENS_CORPORA"):
@@ -58,12 +80,13 @@ def real_corpus():
 
 
 @pytest.fixture(scope="session")
-def tiny_corpus(tmp_path_factory):
+def tiny_corpus(shared):
     """A CSV of 60 generated essays in 4 L1s, with writers, prompts and levels."""
-    return write_csv(tmp_path_factory.mktemp("corpus") / "generated.csv", make_essays())
+    return shared("corpus/generated.csv", lambda path: write_csv(path, make_essays()))
 
 
 @pytest.fixture(scope="session")
-def tiny_run(tiny_corpus, tmp_path_factory):
+def tiny_run(tiny_corpus, shared):
     """A full run on `tiny_corpus`, with text and rankings. Shared: copy it before changing it."""
-    return nli_core.train(tiny_corpus, tmp_path_factory.mktemp("runs") / "tiny", progress=False)
+    path = shared("runs/tiny", lambda out: nli_core.train(tiny_corpus, out, progress=False))
+    return nli_core.load_run(path)
