@@ -123,7 +123,7 @@ def _sample(run: Run, corpus: str | os.PathLike[str] | None, limit: int | None) 
     """The held-out essays, shuffled in one way, so that a larger sample holds a smaller one."""
     if limit is not None and limit < 1:
         raise L1LensError("Ask about at least one essay: raise ", Option("limit"), ".")
-    texts = run.texts() if corpus is None else join_corpus(run, corpus)
+    texts = run.texts() if corpus is None else join_corpus(run.essays, run.info, corpus)
     if not texts:
         all_texts(run, texts)  # It says how to get them.
     held_out = run.essays["id"][run.essays["fold"] != TRAINING_ONLY]
