@@ -2,13 +2,15 @@
 
 import importlib.util
 import json
-import logging
 import shutil
+import tarfile
 import tempfile
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from nli_core.errors import Advice, L1LensError, Option
+from nli_core.downloading import download, unwritable
+from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.paths import cache_dir
 from nli_core.progress import Progress, silent
 
@@ -25,8 +27,6 @@ _SHA256 = {
     "it_core_news_md": "a0d34cf1941398dd4f237e7cfeaef6e67b5ba597fc03bb97818e363a902cfdbe",
     "pt_core_news_md": "deb8baca04613fa8492d3219fc59217801355dc63aa5f3b6f7bb5b635cee6569",
 }
-_STALL_SECONDS = 20.0
-_RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,8 @@ def _installed(name: str) -> Path | None:
 
 
 def _downloaded(name: str, progress: Progress) -> Path:
-    by_hand = Advice(
-        f"install it with `python -m spacy download {name}`.",
-        "ask whoever runs this dashboard to install it.",
-    )
+    install = f"install it with `python -m spacy download {name}`."
+    by_hand = Message(Advice(install, "ask whoever runs this dashboard to install it."))
     if name not in _SHA256:
         raise L1LensError(
             f"The spaCy pipeline “{name}” is neither installed nor a folder that holds one. "
@@ -101,63 +99,36 @@ def _downloaded(name: str, progress: Progress) -> Path:
 
     import filelock
 
+    what, url = f"the parser {name}", _address(name)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(target.parent / f"{name}.lock"):
+        with (
+            filelock.FileLock(target.parent / f"{name}.lock"),
+            tempfile.TemporaryDirectory(dir=target.parent, ignore_cleanup_errors=True) as scratch,
+        ):
             if not (target / "config.cfg").is_file():
-                _download(name, target, progress)
-    except (OSError, ValueError) as error:
-        raise L1LensError(
-            f"The parser {name} could not be downloaded: {_cause(error)}. Try again, or ", by_hand
-        ) from error
+                _unpack(download(what, url, _SHA256[name], Path(scratch), by_hand, progress))
+                shutil.rmtree(target, ignore_errors=True)
+                Path(scratch, "site-packages", name, target.name).rename(target)
+    except OSError as error:
+        raise unwritable(what, target.parent, error) from error
     return target
 
 
-def _cause(error: OSError | ValueError) -> str:
-    from requests import RequestException
+def _address(name: str) -> str:
+    from packageurl.contrib.purl2url import get_download_url
 
-    if isinstance(error, RequestException):
-        if error.response is not None:
-            return f"the server answered with status {error.response.status_code}"
-        return "the server could not be reached, or stopped answering"
-    if isinstance(error, OSError):
-        return f"{cache_dir()} cannot be written ({error.strerror or error})"
-    return "what came does not have the expected checksum"
+    build = "channel=conda-forge&subdir=noarch&build=pyhd8ed1ab_0&type=conda"
+    return str(get_download_url(f"pkg:conda/spacy-model-{name}@{_VERSION}?{build}"))
 
 
-def _channel_url() -> str:
-    from rattler import Channel
+def _unpack(package: Path) -> None:
+    """Unpack a conda package, which is a zip of Zstandard tars, where it lies."""
+    import pyarrow as pa
 
-    return Channel("conda-forge").base_url
-
-
-def _download(name: str, target: Path, progress: Progress) -> None:
-    import pooch
-    import requests
-    from rattler.package_streaming import extract
-
-    def stream(url: str, into: str, _: object) -> None:
-        stage = f"Downloading the parser {name}"
-        # The limit is on each wait for more, so a slow connection may take as long as it needs.
-        with requests.get(url, stream=True, timeout=_STALL_SECONDS) as response:
-            response.raise_for_status()
-            size = int(response.headers.get("Content-Length", 0))
-            with Path(into).open("wb") as file:
-                for chunk in response.iter_content(2**16):
-                    file.write(chunk)
-                    progress(stage, file.tell(), max(size, file.tell()))
-
-    pooch.get_logger().setLevel(logging.WARNING)
-    package = f"spacy-model-{name}-{_VERSION}-pyhd8ed1ab_0.conda"
-    with tempfile.TemporaryDirectory(dir=target.parent, ignore_cleanup_errors=True) as scratch:
-        channel = pooch.Pooch(
-            scratch, f"{_channel_url()}noarch/", {package: _SHA256[name]}, retry_if_failed=_RETRIES
-        )
-        unpacked = Path(scratch, "unpacked")
-        file = Path(channel.fetch(package, downloader=stream))
-        try:
-            extract(file, unpacked)
-        except Exception as error:  # The file is sound, so the unpacker could not write.
-            raise OSError(str(error)) from error
-        shutil.rmtree(target, ignore_errors=True)
-        (unpacked / "site-packages" / name / target.name).rename(target)
+    with zipfile.ZipFile(package) as parts:
+        [files] = (part for part in parts.namelist() if part.startswith("pkg-"))
+        stream = pa.input_stream(pa.py_buffer(parts.read(files)), compression="zstd")
+    with tarfile.open(fileobj=stream, mode="r|") as tar:
+        tar.extraction_filter = getattr(tarfile, "data_filter", None)  # Since Python 3.11.4.
+        tar.extractall(package.parent)

@@ -4,6 +4,7 @@ import threading
 import time
 import zipfile
 from contextlib import suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 from tarfile import TarFile, TarInfo
@@ -72,7 +73,7 @@ def server(tmp_path, monkeypatch):
         server.package, server.faults, server.done = conda_package(), [], threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/"
-        monkeypatch.setattr(download, "_channel_url", lambda: url)
+        monkeypatch.setattr(download, "_address", lambda name: f"{url}{name}.conda")
         monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=lambda _: None))
         monkeypatch.setitem(download._SHA256, NAME, hashlib.sha256(server.package).hexdigest())
         monkeypatch.setenv("L1LENS_CACHE", str(tmp_path))
@@ -110,7 +111,7 @@ def test_a_download_is_tried_three_times_and_leaves_nothing(server, tmp_path, fa
 
 @pytest.mark.slow
 def test_a_stalled_download_starts_again_and_a_slow_one_goes_on(server, monkeypatch):
-    monkeypatch.setattr(download, "_STALL_SECONDS", 0.9)
+    monkeypatch.setattr(download, "download", partial(download.download, timeout=0.9))
     server.faults = ["stalled", "slow", "slow"]
     assert download.find_pipeline(NAME).name == NAME
     assert "stalled" not in server.faults
