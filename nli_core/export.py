@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {
@@ -38,7 +39,10 @@ def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_text(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    if not isinstance(value, str):
+        return value
+    text = _CONTROLS.sub(" ", value)  # A CSV is also printed to terminals.
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def to_csv(table: pd.DataFrame) -> bytes:

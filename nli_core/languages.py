@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 # Each entry is a language's code and the English name that it gets as a label.
 _BRANCHES = {
@@ -94,7 +94,16 @@ _MANY = {"bilingual", "multilingual", "multiple", "several", "mul"}
 _JOINERS = re.compile(r"\s*(?:[,;/|+&]|\b(?:and|or)\b)\s*", re.IGNORECASE)
 _LOCALE = re.compile(r"([a-z]{2,3})(?:[-_](?:han[st]|latn|cyrl))?(?:[-_]([a-z]{2}|419))?")
 _OTHER = re.compile(r"others?\b", re.IGNORECASE)
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 _LONGEST_NAME = 60
+
+
+class Country(NamedTuple):
+    """A country, its main language, and how many speak that there."""
+
+    name: str
+    language: str
+    speakers: int
 
 
 def normalise_label(raw: str) -> str:
@@ -129,15 +138,19 @@ def variety_of(label: str) -> str | None:
     return code.partition("-")[2] or None if _LOCALE.fullmatch(code) else None
 
 
-def country_of(label: str) -> tuple[str, str] | None:
-    """The country that a name or two letters stand for, and its main language."""
+def country_of(label: str) -> Country | None:
+    """The country that a name, two letters or three capitals stand for."""
     import langcodes
+    from langcodes.data_dicts import TERRITORY_REPLACEMENTS
 
+    if len(label) == 3 and label.isupper():
+        label = TERRITORY_REPLACEMENTS.get(label.lower(), "")
     code = label.upper() if len(label) == 2 else _code_of_name(label, "territory") or ""
     if not (code.isalpha() and langcodes.tag_is_valid(f"und-{code}")):
         return None
-    place = langcodes.Language.get(f"und-{code}")
-    return place.territory_name(), normalise_label(place.maximize().language or "")
+    main = langcodes.Language.get(f"und-{code}").maximize()
+    language = normalise_label(main.language or "")
+    return Country(main.territory_name(), language, main.speaking_population())
 
 
 def speakers(code: str) -> int:
@@ -172,8 +185,7 @@ def _is_symbol(raw: str) -> bool:
 
 def tidy(raw: str) -> str:
     """A label as it looks: on one line, without invisible characters or spare spaces."""
-    visible = re.sub(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]", "", raw)
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", raw)).split())
 
 
 @lru_cache(maxsize=4096)

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from nli_core.cli.options import CorpusName, Force, Json, Out, with_options
-from nli_core.cli.output import print_json, print_table, say
+from nli_core.cli.options import Force, Json, Out, with_options
+from nli_core.cli.output import in_flags, print_json, print_table, say
 from nli_core.corpus.options import ReadOptions
+from nli_core.errors import L1LensError
 from nli_core.importing.options import ImportOptions
 
 _FIRST_SKIPPED = 10
@@ -15,23 +16,32 @@ _FIRST_SKIPPED = 10
 
 @with_options(ReadOptions)
 def inspect(
-    corpus: CorpusName,
+    corpus: Annotated[
+        list[str], Argument(metavar="CORPUS...", help="Files, folders, archives or names.")
+    ],
     json: Json = False,
     skipped: Annotated[bool, Option("--skipped", help="List every skipped row.")] = False,
     *,
     options: ReadOptions,
 ) -> None:
     """Show what is understood of a corpus, without training on it."""
+    from nli_core.annotate.language import require_language
     from nli_core.corpus import read_corpus, summarise
 
-    found = summarise(read_corpus(corpus, options))
+    read = read_corpus(corpus, options)
+    try:
+        require_language(read, options.language or read.language or "en", options.language)
+    except L1LensError as error:
+        read.notes.append(error.message)
+    found = summarise(read)
     if json:
-        print_json(found)
+        print_json(found | {"notes": list(map(in_flags, found["notes"]))})
         return
     facts = {
         "Layout": found["layout"],
         "Essays": f"{found['essays']:,}",
-        "Writers": f"{found['writers']:,}",
+        "Corpora": ", ".join(f"{name} {count:,}" for name, count in found["corpora"].items()),
+        "Writers": f"{found['writers']:,}" if found["writers_known"] else "not known",
         "Language": found["language"],
         "Columns": ", ".join(f"{role}: {name}" for role, name in found["columns"].items()),
         "Other columns": ", ".join(found["other_columns"]),

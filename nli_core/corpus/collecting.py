@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -11,12 +11,12 @@ from nli_core.corpus import limits
 from nli_core.corpus.columns import TableError
 from nli_core.corpus.label_notes import review_labels
 from nli_core.corpus.labels import LabelMap, judge_labels, one_spelling, too_many_labels
-from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.options import ReadOptions
+from nli_core.corpus.messages import CONTROLS, quoted
+from nli_core.corpus.options import NO_COLUMN, ReadOptions
 from nli_core.corpus.types import Corpus, Correction, Essay, FoundLabel, Place, SkippedRow
+from nli_core.corpus.writers import tell_apart, with_writers
 from nli_core.errors import Message, Option
 from nli_core.languages import tidy
-from nli_core.wording import counted
 
 NO_TEXT = "no text"
 TOO_LONG = f"over {limits.MAX_ESSAY_CHARACTERS:,} characters"
@@ -38,7 +38,8 @@ def clean_text(text: str) -> str:
 
 def clean_value(value: str | None) -> str | None:
     """An id, writer, prompt or level on one line, or None for any spelling of a blank."""
-    line = " ".join((value or "").replace("\0", "").encode("utf-8", "replace").decode().split())
+    line = CONTROLS.sub(" ", (value or "").replace("\0", ""))
+    line = " ".join(line.encode("utf-8", "replace").decode().split())
     if line in _ABSENT or _FORMULA_ERROR.fullmatch(line):
         return None
     return (
@@ -48,17 +49,13 @@ def clean_value(value: str | None) -> str | None:
     )
 
 
-def loosely(value: str) -> str:
-    """A key less what typing or a spreadsheet changes: its case, leading zeros and a final .0."""
-    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", value.casefold())
-
-
 class Collector:
     """Takes a layout's rows, and keeps each as an essay or records why it was left out."""
 
     def __init__(self, options: ReadOptions, default_words: int = 0) -> None:
         self.min_words = default_words if options.min_words is None else options.min_words
         self.mapping = LabelMap(options.labels)
+        self._no_writers = (options.writer_column or "").casefold() == NO_COLUMN
         self.essays: list[Essay] = []
         self.places: list[Place] = []
         """Where each of `essays` was found."""
@@ -122,16 +119,17 @@ class Collector:
         `settle` is the layout's own last step, on the essays that have a usable label.
         """
         self._settle_labels()
+        self.essays = tell_apart(self.essays, self.places, self.notes)
         if settle:
             settle()
         skipped = dict(Counter(row.reason for row in self._skipped))
         if not self.essays:
             raise self._nothing_left(name, skipped, is_table="header" in about)
+        essays = _one_spelling_each(self.essays)
         return Corpus(
             name,
-            self._settle_split(
-                self._settle_writers(self._one_name_each(_settle_case(self.essays)))
-            ),
+            self._settle_split(with_writers(essays, self.notes, declined=self._no_writers)),
+            writers_known=2 * sum(bool(essay.writer) for essay in essays) > len(essays),
             skipped=skipped,
             skipped_rows=sorted(self._skipped, key=lambda row: (row.file, row.row or 0)),
             notes=self.notes,
@@ -152,8 +150,8 @@ class Collector:
         if len(labels := {one.label: None for one in found if one.label}) > limits.MAX_LABELS:
             error = too_many_labels(labels, Option("l1_column"))
             raise TableError(error.message, found_labels=found)
-        self.found_labels, notes = review_labels(found, self.mapping)
-        self.notes.extend(notes)
+        self.found_labels = found
+        self.notes.extend(review_labels(found, self.mapping))
         faults = {one.typed: (one.remark, one.typed) for one in found if not one.label}
         self.drop([faults.get(essay.l1) for essay in self.essays])
         names = {one.typed: one.label for one in found if one.label}
@@ -170,48 +168,6 @@ class Collector:
         message = Message(f"{quoted(name)} has no usable essays: {cause}. ", remedy)
         return TableError(message, found_labels=self.found_labels)
 
-    def _one_name_each(self, essays: list[Essay]) -> list[Essay]:
-        """Writer `007` of one term and `7` of the next must not be on two sides of a fold."""
-        first: dict[tuple[str, str], str] = {}
-        names = [first.setdefault((loosely(e.writer), e.l1), e.writer) for e in essays]
-        others = {e.writer: name for e, name in zip(essays, names, strict=True) if e.writer != name}
-        if not others:
-            return essays
-        typed, name = next(iter(others.items()))
-        self.notes.append(
-            f"Writers who differ only as {quoted(name)} and {quoted(typed)} do, and have the same "
-            "L1, count as one."
-        )
-        return [replace(e, writer=name) for e, name in zip(essays, names, strict=True)]
-
-    def _settle_writers(self, essays: list[Essay]) -> list[Essay]:
-        l1s = defaultdict(set)
-        for essay in essays:
-            if essay.writer:
-                l1s[essay.writer].add(essay.l1)
-        if mixed := [writer for writer in l1s if len(l1s[writer]) > 1]:
-            self.notes.append(
-                f"Found more than one L1 for {counted(len(mixed), 'writer')}: {listing(mixed, 3)}. "
-                "Each essay keeps its own."
-            )
-        unnamed = sum(not essay.writer for essay in essays)
-        if unnamed and l1s:
-            self.notes.append(
-                f"No writer is named for {counted(unnamed, 'essay')}; each counts as its own."
-            )
-        elif unnamed:
-            self.notes.append(
-                Message(
-                    "No writers are named, so each essay counts as its own. If someone wrote "
-                    "several, scores will be too high; a table can name writers with ",
-                    Option("writer_column"),
-                    ".",
-                )
-            )
-        # The prefix keeps the unnamed writer of essay 7 apart from writer 7.
-        prefix = "writer of " if l1s else ""
-        return [e if e.writer else replace(e, writer=prefix + e.id) for e in essays]
-
     def _settle_split(self, essays: list[Essay]) -> list[Essay]:
         parts = {essay.split for essay in essays}
         if parts == {None} or ("test" in parts and len(parts) > 1):
@@ -223,10 +179,13 @@ class Collector:
         return [replace(essay, split=None) for essay in essays]
 
 
-def _settle_case(essays: list[Essay]) -> list[Essay]:
-    prompts = one_spelling(essay.prompt for essay in essays if essay.prompt)
-    levels = one_spelling(essay.level for essay in essays if essay.level)
-    return [
-        replace(e, prompt=prompts.get(e.prompt or ""), level=levels.get(e.level or ""))
-        for e in essays
-    ]
+def _one_spelling_each(essays: list[Essay]) -> list[Essay]:
+    """Prompts, levels and kept values that differ only in case or spacing are one."""
+    rows = [(e.prompt, e.level, *(value for _, value in e.kept)) for e in essays]
+    usual = [one_spelling(filter(None, column)) for column in zip(*rows, strict=True)]
+    settled = []
+    for essay, row in zip(essays, rows, strict=True):
+        prompt, level, *kept = (u.get(value or "") for u, value in zip(usual, row, strict=True))
+        values = tuple(zip((name for name, _ in essay.kept), kept, strict=True))
+        settled.append(replace(essay, prompt=prompt, level=level, kept=values))
+    return settled

@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.options import NO_COLUMN
@@ -14,7 +17,8 @@ from nli_core.errors import L1LensError, Message, Option
 class TableError(L1LensError):
     """A problem that arose once something was understood, so that a form can offer a remedy.
 
-    `shared_columns` are those that the corpus and a joined table both have.
+    `shared_columns` are those that the corpus and a joined table both have. `absent` is the
+    option for what the files lack, with the name that it was given, if any.
     """
 
     def __init__(
@@ -25,12 +29,20 @@ class TableError(L1LensError):
         *,
         found_labels: Sequence[FoundLabel] = (),
         shared_columns: Sequence[str] = (),
+        absent: Option | None = None,
     ) -> None:
         super().__init__(message)
         self.header = list(header)
         self.columns = dict(columns or {})
         self.found_labels = list(found_labels)
         self.shared_columns = list(shared_columns)
+        self.absent = absent
+
+    @classmethod
+    def of(cls, error: L1LensError, message: str | None = None, **known: Any) -> "TableError":
+        """`error` in other words, or with more that is `known`."""
+        kept = {name: value for name, value in vars(error).items() if name != "message"}
+        return cls(message or error.message, **kept | {k: v for k, v in known.items() if v})
 
 
 @dataclass(frozen=True)
@@ -94,6 +106,7 @@ CORRECTED = Role("corrected", "the corrected essays", "")
 CORPUS_ROLES = (TEXT, L1, ID, WRITER, PROMPT, LEVEL, SPLIT, CORRECTED)
 
 
+@lru_cache(maxsize=2**16)
 def key(name: str) -> str:
     """A header without its case, accents, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name[:200]).casefold())
@@ -152,6 +165,7 @@ def require(header: Sequence[str], columns: Mapping[str, str], *roles: Role) -> 
             ),
             header,
             columns,
+            absent=lacking[0].option,
         )
 
 
@@ -175,9 +189,11 @@ def choose_among(role: Role, columns: Sequence[str]) -> Message:
 def named_for(role: Role, header: Sequence[str]) -> list[list[str]]:
     """The columns with the role's own name, those with a usual one, and those with a vague one."""
     # A repeated header is told apart as "text (2)", and competes with the first.
-    keys = {column: key(re.sub(r" \(\d+\)$", "", column)) for column in header}
+    named = defaultdict(list)
+    for column in header:
+        named[key(re.sub(r" \(\d+\)$", "", column))].append(column)
     return [
-        [column for name in names.split() for column in header if keys[column] == name]
+        [column for name in names.split() for column in named[name]]
         for names in (role.name, role.usual, role.vague)
     ]
 
@@ -199,5 +215,6 @@ def column_named(header: Sequence[str], name: str, option: Option) -> str | None
                 f" one of {listing(header, 12)}.",
             ),
             header,
+            absent=Option(option.name, name),
         )
     return column

@@ -3,80 +3,79 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
+from nli_core.corpus.columns import TableError
 from nli_core.corpus.labels import NO_LANGUAGE, LabelMap
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import FoundLabel
 from nli_core.errors import Advice, Message, Option
-from nli_core.languages import country_of, is_language, normalise_label, speakers, variety_of
+from nli_core.languages import (
+    Country,
+    country_of,
+    is_language,
+    normalise_label,
+    speakers,
+    variety_of,
+)
 from nli_core.wording import listed
 
 COUNTRY = "looks like a country"
 
-# A code with fewer speakers than this more likely means a country: Catalan is `ca`, but `CA` is
-# Canada.
-_FEW_SPEAKERS = {"lower": 1_000_000, "upper": 12_000_000}
+# A code in lower case is a language's, unless hardly anyone speaks that: `br` is not Breton.
+_FEW_SPEAKERS = 1_000_000
 
 
-def review_labels(
-    found: Sequence[FoundLabel], mapping: LabelMap
-) -> tuple[list[FoundLabel], list[Message]]:
-    """The labels with any further remarks, and the notes on them."""
+def review_labels(found: Sequence[FoundLabel], mapping: LabelMap) -> list[Message]:
+    """The notes on a corpus's labels. Stops if they read better as countries."""
     own = [one for one in found if one.label and mapping.get(one.typed) is None]
-    countries = _countries([one.typed for one in own])
-    found = [replace(one, remark=COUNTRY) if one.typed in countries else one for one in found]
-    notes = [
-        *mapping.unused(one.typed for one in found),
-        *_country_note(countries),
-        *_stranger_note(found),
-        *_variety_notes(own),
-    ]
-    return found, notes
+    countries = _countries(found)
+    if unsettled := {one.typed: countries[one.typed] for one in own if one.typed in countries}:
+        marked = [replace(one, remark=COUNTRY) if one.typed in unsettled else one for one in found]
+        raise TableError(_about_countries(unsettled), found_labels=marked)
+    unused = mapping.unused(one.typed for one in found)
+    return [*unused, *_stranger_note(found), *_variety_notes(own)]
 
 
-def for_example(old: str, new: str) -> Advice:
+def for_example(labels: Mapping[str, str]) -> Advice:
     """The end of a sentence that has named the `labels` option."""
-    return Advice(
-        f", as in --label {shlex.quote(f'{old}={new}')}.", ".", f", as in { {old: new}!r}."
-    )
+    flags = " ".join(f"--label {shlex.quote(f'{old}={new}')}" for old, new in labels.items())
+    return Advice(f", as in {flags}.", ".", f", as in {labels!r}.")
 
 
-def _countries(labels: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """Each label that seems to be a country, with the country's name and its main language."""
-    codes = [label for label in labels if re.fullmatch("[A-Za-z]{2}", label)]
-    names = [label for label in labels if len(label) > 2 and not is_language(label)]
+def _countries(found: Sequence[FoundLabel]) -> dict[str, Country]:
+    """The labels that name a country, and the codes that would be misread if they all do."""
+    labels = {one.typed: one.label for one in found if one.label}
+    codes = [label for label in labels if re.fullmatch("[A-Za-z]{2}|[A-Z]{3}", label)]
+    names = [label for label in labels if len(label) > 3 and not is_language(label)]
     places = {label: place for label in codes + names if (place := country_of(label))}
-    misread = {
-        label: place for label, place in places.items() if normalise_label(label) != place[1]
-    }
-    unlikely = [
-        code
-        for code in misread
-        if code in codes and speakers(code) < _FEW_SPEAKERS["upper" if code.isupper() else "lower"]
-    ]
+    misread = {k: place for k, place in places.items() if normalise_label(k) != place.language}
+    # More people speak English in the `UK` than Ukrainian anywhere; `AR` is the other way round.
+    for_countries = sum(
+        speakers(code) < max(_FEW_SPEAKERS, code.isupper() * misread[code].speakers)
+        for code in codes
+        if code in misread
+    )
     # A code such as `ja`, which is no country, speaks for languages.
-    if len(unlikely) > sum(code not in places for code in codes):
+    for_languages = sum(code not in places and is_language(code) for code in codes)
+    if for_countries > for_languages:
         return misread
     return {label: place for label, place in misread.items() if label in names}
 
 
-def _country_note(countries: dict[str, tuple[str, str]]) -> Iterator[Message]:
-    if not countries:
-        return
+def _about_countries(countries: dict[str, Country]) -> Message:
     readings = [
-        quoted(typed) + (f" ({name}, but read as {read})" if read != typed else "")
-        for typed, (name, _) in countries.items()
+        quoted(typed) + (f" ({place.name}, or {read}?)" if read != typed else "")
+        for typed, place in countries.items()
         for read in [normalise_label(typed)]
     ]
-    first, (_, language) = next(iter(countries.items()))
-    yield Message(
-        f"Some labels look like countries, not languages: {listed(readings)}. If they are, give "
-        "each its L1 with ",
+    return Message(
+        f"Some labels look like countries, not languages: {listed(readings)}. Say which L1 each "
+        "stands for with ",
         Option("labels"),
-        for_example(first, language),
+        for_example({typed: place.language for typed, place in countries.items()}),
     )
 
 
@@ -90,7 +89,7 @@ def _stranger_note(found: Sequence[FoundLabel]) -> Iterator[Message]:
         f"Other labels are languages, but not {listing(strangers, 8)}. Each counts as an L1 unless "
         "you correct it or leave it out with ",
         Option("labels"),
-        for_example(strangers[0], languages[near[0]] if near else ""),
+        for_example({strangers[0]: languages[near[0]] if near else ""}),
     )
 
 
@@ -105,5 +104,5 @@ def _variety_notes(found: Sequence[FoundLabel]) -> Iterator[Message]:
                 f"{listed([quoted(one) for one in typed])} were merged as {label}. To keep them "
                 "apart, name each with ",
                 Option("labels"),
-                for_example(typed[0], typed[0]),
+                for_example({typed[0]: typed[0]}),
             )

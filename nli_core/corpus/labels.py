@@ -82,12 +82,12 @@ def _alone(typed: str, rows: int, mapping: LabelMap) -> FoundLabel:
 
 
 def one_spelling(values: Iterable[str]) -> dict[str, str]:
-    """Map values that differ only in letter case to the commonest among them."""
-    counts = Counter(values)
+    """Map values that differ only in letter case or spacing to the commonest among them."""
     usual: dict[str, str] = {}
-    for value, _ in counts.most_common():
-        usual.setdefault(value.casefold(), value)
-    return {value: usual[value.casefold()] for value in counts}
+    return {
+        value: usual.setdefault("".join(value.casefold().split()), value)
+        for value, _ in Counter(values).most_common()
+    }
 
 
 def too_many_labels(labels: Iterable[str], option: str | Option) -> L1LensError:

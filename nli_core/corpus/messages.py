@@ -1,10 +1,14 @@
 """Quoting a user's values in a message without letting them swamp it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from nli_core.errors import L1LensError
 from nli_core.wording import listed
+
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""What a terminal obeys, and what turns the text after it round."""
 
 
 def quoted(value: str, width: int = 60) -> str:

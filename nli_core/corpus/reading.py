@@ -2,33 +2,44 @@
 
 import os
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
+from nli_core.corpus.columns import TableError
 from nli_core.corpus.formats.files import Files, open_files
 from nli_core.corpus.formats.tables import frame_table, is_frame
 from nli_core.corpus.layouts import fce, folders, merlin, table, toefl
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.named import NAMED, find_named
 from nli_core.corpus.options import ReadOptions
-from nli_core.corpus.types import Corpus
-from nli_core.errors import Advice, L1LensError, Option
+from nli_core.corpus.several import read_several
+from nli_core.corpus.types import CORPUS_COLUMN, Corpus
+from nli_core.errors import Advice, L1LensError, Message, Option
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Source = Union[str, os.PathLike[str], Corpus, "pd.DataFrame"]
+_One = Union[str, os.PathLike[str], Corpus, "pd.DataFrame"]
+Source = _One | Sequence[_One] | Mapping[str, _One]
 
 # Each gives None for files that are not in its layout. The most particular come first.
 _READERS = (toefl.read, fce.read, merlin.read, table.read, folders.read)
 
 
 def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
-    """Read a table, a folder, an archive, a DataFrame, or a corpus that `fetch` knows by name."""
+    """Read a table, a folder, an archive, a DataFrame, or a corpus that `fetch` knows by name.
+
+    A list of those, or a dictionary that names them, is read as one corpus.
+    """
     if isinstance(source, Corpus):
         return source
     options = options or ReadOptions()
+    if isinstance(source, list | tuple) and len(source) == 1:
+        return read_corpus(source[0], options)
+    if isinstance(source, list | tuple | dict) and source:
+        return read_several(source, options, read_corpus)
     if options.join_on and options.join is None:
         raise L1LensError(
             Option("join_on"), " needs a table to join. Name it with ", Option("join"), "."
@@ -46,12 +57,14 @@ def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
 
 def _refuse_unused(corpus: Corpus, options: ReadOptions) -> None:
     for name in ("join", "keep_columns", "corrected_column"):
-        if not corpus.header and getattr(options, name) is not None:
-            raise L1LensError(
+        if not corpus.header and (value := getattr(options, name)) is not None:
+            message = Message(
                 f"{quoted(corpus.name)} is not a table, so it has no columns for ",
                 Option(name),
                 ". Leave that out, or list the essays' files in a table of your own.",
             )
+            column = value[0] if isinstance(value, tuple) else value
+            raise TableError(message, absent=None if name == "join" else Option(name, column))
 
 
 def summarise(corpus: Corpus) -> dict[str, Any]:
@@ -62,6 +75,10 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "writers": len({essay.writer for essay in corpus.essays}),
         "labels": dict(sorted(labels.items(), key=lambda item: (-item[1], item[0]))),
         "skipped": dict(sorted(corpus.skipped.items())),
+        "writers_known": corpus.writers_known,
+        "corpora": dict(
+            Counter(dict(e.kept)[CORPUS_COLUMN] for e in corpus.essays if corpus.parts)
+        ),
         "name": corpus.name,
         "layout": corpus.layout,
         "language": corpus.language,

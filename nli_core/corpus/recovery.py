@@ -6,9 +6,10 @@ from contextlib import suppress
 from nli_core.corpus.collecting import clean_text
 from nli_core.corpus.columns import CORPUS_ROLES, known_keys
 from nli_core.corpus.formats import documents, tables
-from nli_core.corpus.formats.files import check_unpacked, open_files
+from nli_core.corpus.formats.files import open_files
+from nli_core.corpus.layouts.folders import each_document
 from nli_core.corpus.layouts.table.choosing import chosen_columns
-from nli_core.corpus.layouts.table.html_cells import plain_text
+from nli_core.corpus.layouts.table.html_cells import plain_text, uncoded
 from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.reading import Source, locate
 from nli_core.corpus.types import Corpus
@@ -25,6 +26,10 @@ def possible_texts(source: Source, options: ReadOptions, preparation: Preparatio
     if isinstance(source, Corpus):
         yield from (essay.text for essay in source.essays)
         return
+    if isinstance(source, list | tuple | dict):
+        for one in source.values() if isinstance(source, dict) else source:
+            yield from possible_texts(one, options, preparation)
+        return
     if tables.is_frame(source):
         yield from _cells([tables.frame_table(source)], tracked)
         return
@@ -33,11 +38,7 @@ def possible_texts(source: Source, options: ReadOptions, preparation: Preparatio
         for name in files.names if files.kind == "file" else files.with_suffix(*tables.SUFFIXES):
             with suppress(L1LensError):
                 yield from _cells(tables.read_tables(files, name, options, known), tracked)
-        unpacked = 0
-        for name, data in files.each(files.with_suffix(*documents.SUFFIXES)):
-            if files.kind == "archive":
-                unpacked += documents.unpacked_size(name, data)
-                check_unpacked(files.title, unpacked)
+        for name, data in each_document(files, files.with_suffix(*documents.SUFFIXES)):
             for keep_all in (False, True):
                 with suppress(L1LensError):
                     read = documents.read_essay(
@@ -54,4 +55,4 @@ def possible_texts(source: Source, options: ReadOptions, preparation: Preparatio
 
 def _cells(found: Iterable[tables.Table], tracked: str) -> Iterator[str]:
     for cell in {cell for table in found for _, cells in table.rows for cell in cells}:
-        yield from map(clean_text, {cell, plain_text(cell, tracked)})
+        yield from map(clean_text, {cell, plain := plain_text(cell, tracked), uncoded(plain)[0]})

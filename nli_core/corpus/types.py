@@ -4,6 +4,9 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+CORPUS_COLUMN = "corpus"
+"""The kept column that says which of several corpora an essay is from."""
+
 
 class Mark(NamedTuple):
     """One of an examiner's corrections: its characters in the essay and in the corrected text."""
@@ -107,6 +110,10 @@ class Corpus:
     """The columns that have no role, which `ReadOptions.keep_columns` can keep."""
     shared_columns: list[str] = field(default_factory=list)
     """The columns that the corpus and a joined table both have."""
+    writers_known: bool = True
+    """False if the files do not say who wrote most essays, which then count as a writer each."""
+    parts: dict[str, "Corpus"] = field(default_factory=dict)
+    """For several corpora, what is known of each, by its name and without its essays."""
 
     @property
     def checksum(self) -> str:

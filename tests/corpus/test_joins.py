@@ -214,8 +214,8 @@ def test_an_index_that_identifies_rows_gives_the_ids(index, ids):
 
 
 def test_what_is_no_corpus_is_named():
-    with stops("from a list.*DataFrame"):
-        read_corpus(["A."])
+    with stops("from a set.*DataFrame"):
+        read_corpus({"A."})
 
 
 def test_inspect_takes_the_options_and_lists_skipped_rows(tmp_path):

@@ -55,16 +55,37 @@ def test_varieties_are_merged_openly_and_can_be_kept_apart():
         ("cn jp de fr", "cn jp"),
         ("DE ES CH AR", "CH AR"),
         ("Germany Brazil Japan", "Germany Brazil Japan"),
-        ("de es fr ar ca", ""),
-        ("DE ES AR IT", ""),
-        ("EN JA CA", ""),
+        ("UK DE FR PL", "UK"),
+        ("German Polish UK", "UK"),
+        ("BRA ARG DEU", "BRA ARG"),
     ],
 )
-def test_countries_are_told_from_languages(cells, doubtful):
-    corpus = read(cells.split())
-    flagged = [one.typed for one in corpus.found_labels if one.remark == "looks like a country"]
-    assert flagged == doubtful.split()
-    assert ("look like countries" in noted(corpus) and "--label" in noted(corpus)) == bool(doubtful)
+def test_labels_that_read_better_as_countries_stop(cells, doubtful):
+    with stops("look like countries.*--label") as caught:
+        read(cells.split())
+    found = caught.value.found_labels
+    assert [one.typed for one in found if one.remark == "looks like a country"] == doubtful.split()
+
+
+@pytest.mark.parametrize(
+    ("cells", "last"),
+    [
+        ("de es fr ar ca", "Catalan"),
+        ("de pl uk", "Ukrainian"),
+        ("DE ES IT AR", "Arabic"),
+        ("EN JA UK", "Ukrainian"),
+        ("ARA FRE GER CHI", "Chinese"),
+    ],
+)
+def test_codes_that_read_better_as_languages_do_not(cells, last):
+    assert read(cells.split()).essays[-1].l1 == last
+
+
+def test_every_country_has_to_be_given_its_l1():
+    with stops("as in --label AR=Spanish.$"):
+        read(["UK", "AR", "DE"], UK="English")
+    corpus = read(["UK", "AR", "DE"], UK="Ukrainian", AR="Arabic")
+    assert [essay.l1 for essay in corpus.essays] == ["Ukrainian", "Arabic", "German"]
 
 
 def test_among_languages_junk_is_skipped_and_strangers_are_named():

@@ -1,23 +1,21 @@
 """Bytes to text. Only Unicode can be recognised for sure, so anything else is told as a guess."""
 
 import codecs
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nli_core.corpus.messages import listing, quoted
 from nli_core.errors import L1LensError, Message, Option
 
-UNICODE: tuple[str, ...] = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-UNICODE += ("utf-32", "utf-32-le", "utf-32-be")
-EAST_ASIAN = ("gb18030", "big5hkscs", "cp932", "cp949")
+_UNICODE: tuple[str, ...] = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_UNICODE += ("utf-32", "utf-32-le", "utf-32-be")
+_ASIAN = ("gb18030", "big5hkscs", "cp932", "cp949", "cp874")
+_WINDOWS = tuple(f"cp{page}" for page in range(1250, 1258))
 # What Windows, Macs and older Unix systems save. Rarer encodings only attract wrong guesses.
-_USUAL: tuple[str, ...] = (
-    *UNICODE,
-    *EAST_ASIAN,
-    *(f"cp{page}" for page in range(1250, 1258)),
-    "cp874",
-)
-_USUAL += ("mac-roman", "iso8859-2", "koi8-r", "euc_jis_2004")
+_USUAL = (*_UNICODE, *_ASIAN, *_WINDOWS, "mac-roman", "iso8859-2", "koi8-r", "euc_jis_2004")
+# Where Windows saves text in one of its code pages, it names a zip's entries in the one here.
+_FOR_NAMES = ("cp852", "cp866", "cp850", "cp737", "cp857", "cp862", "cp720", "cp775")
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,20 @@ def read_text(
             Option("encoding"),
             ".",
         ) from error
-    return Decoded(name, text, None if chosen or codec in UNICODE else _usual_name(codec))
+    is_sure = chosen or codec in _UNICODE or text.isascii()
+    return Decoded(name, text, None if is_sure else _usual_name(codec))
+
+
+def read_names(archive: str, names: bytes, chosen: str | None = None) -> Decoded:
+    """A zip's names, with NUL between them. `chosen` is the encoding of its texts."""
+    codec = codecs.lookup(_known(chosen or "utf-8")).name
+    paired = dict(zip(_WINDOWS, _FOR_NAMES, strict=True)).get(codec, codec)
+    # Each folder counts once, and ASCII not at all: either would swamp what tells them apart.
+    words = dict.fromkeys(word for word in re.split(rb"[\0/.]", names) if not word.isascii())
+    guess = read_text(archive, b" ".join(words), among=("utf-8", *_ASIAN, *_FOR_NAMES)).guess
+    if guess and not codec.startswith("utf"):
+        return Decoded(archive, names.decode(paired, "replace"))
+    return Decoded(archive, names.decode(guess or "utf-8", "replace"), guess)
 
 
 def guess_notes(guesses: Mapping[str, str | None]) -> list[Message]:

@@ -16,9 +16,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
 from nli_core.corpus import limits
-from nli_core.corpus.formats.entry_names import zip_names
-from nli_core.corpus.messages import parsing, quoted
-from nli_core.errors import L1LensError
+from nli_core.corpus.formats.decoding import read_names
+from nli_core.corpus.messages import CONTROLS, parsing, quoted
+from nli_core.errors import L1LensError, Message
 
 Kind = Literal["file", "folder", "archive"]
 Opener = Callable[[], IO[bytes]]
@@ -71,7 +71,7 @@ def stem(name: str) -> str:
 @contextmanager
 def open_files(path: Path, encoding: str | None = None) -> Iterator[Files]:
     """List what is in `path`, leaving out hidden files and the litter of archivers."""
-    name = _readable(path.resolve().name if path.is_dir() else path.name)
+    name = readable(path.resolve().name if path.is_dir() else path.name)
     suffix = path.suffix.lower()
     if path.is_dir():
         yield Files(name, dict(_walk(path)), "folder")
@@ -82,7 +82,7 @@ def open_files(path: Path, encoding: str | None = None) -> Iterator[Files]:
             entries = zipped.infolist()
             # zipfile never yields more of an entry than its header declares, so these sizes bind.
             check_unpacked(name, sum(entry.file_size for entry in entries), len(entries))
-            names, notes = zip_names(name, entries, encoding)
+            names, notes = _zip_names(name, entries, encoding)
             yield Files(stem(name), _zip_entries(name, zipped, names), "archive", notes)
     elif _TAR.search(name):
         with parsing(name, "a tar archive"):
@@ -136,18 +136,32 @@ def _walk(root: Path) -> Iterator[tuple[str, Opener]]:
         for name in sorted(names):
             file = Path(folder, name)
             if not _is_litter(name) and file.is_file():
-                yield _readable(file.relative_to(root).as_posix()), _opener(file)
+                yield readable(file.relative_to(root).as_posix()), _opener(file)
+
+
+def _zip_names(
+    name: str, entries: list[zipfile.ZipInfo], encoding: str | None
+) -> tuple[list[str], list[Message]]:
+    """zipfile takes every name that is not declared as Unicode for code page 437."""
+    undeclared = [e for e in entries if not e.flag_bits & 0x800 and e.filename == e.orig_filename]
+    read = read_names(name, b"\0".join(e.filename.encode("cp437") for e in undeclared), encoding)
+    decoded = dict(zip(undeclared, read.text.split("\0"), strict=False))
+    return [decoded.get(entry, entry.filename) for entry in entries], read.notes
 
 
 def _zip_entries(name: str, archive: zipfile.ZipFile, names: list[str]) -> dict[str, Opener]:
-    openers: dict[str, Opener] = {}
+    found: dict[str, zipfile.ZipInfo] = {}
     for entry, path in zip(archive.infolist(), names, strict=True):
         inside = _inside(name, path)
         if stat.S_ISLNK(entry.external_attr >> 16):
             raise _link(name, path)
-        if inside and not path.endswith(("/", "\\")):
-            openers[inside] = partial(archive.open, entry)
-    return openers
+        is_file = inside and not path.endswith(("/", "\\"))
+        if inside and is_file and found.setdefault(inside, entry).CRC != entry.CRC:
+            raise L1LensError(
+                f"{quoted(name)} has two files called {quoted(inside)}. Unpack it yourself, and "
+                "name the folder."
+            )
+    return {inside: partial(archive.open, entry) for inside, entry in found.items()}
 
 
 def _tar_entries(name: str, archive: tarfile.TarFile) -> dict[str, Opener]:
@@ -177,7 +191,7 @@ def _inside(archive: str, entry: str) -> str | None:
             f"{quoted(archive)} has the entry {quoted(entry)}, which points outside the archive. "
             "Make the archive again from inside the corpus's folder."
         )
-    return None if not path.parts or any(map(_is_litter, path.parts)) else _readable(str(path))
+    return None if not path.parts or any(map(_is_litter, path.parts)) else readable(str(path))
 
 
 def _link(archive: str, entry: str) -> L1LensError:
@@ -191,5 +205,7 @@ def _is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
 
 
-def _readable(name: str) -> str:
-    return unicodedata.normalize("NFC", name.encode("utf-8", "replace").decode())
+def readable(name: str) -> str:
+    """A name that is safe to show. Control characters are spelled out, so names stay distinct."""
+    name = unicodedata.normalize("NFC", name.encode("utf-8", "replace").decode())
+    return CONTROLS.sub(lambda found: f"%{ord(found[0]):02X}", name)

@@ -1,7 +1,8 @@
 """A folder with one subfolder of essays for each L1, perhaps under train, dev and test."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from statistics import median
 
 from nli_core.corpus import limits
@@ -9,6 +10,7 @@ from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
 from nli_core.corpus.columns import TableError
 from nli_core.corpus.formats import documents
 from nli_core.corpus.formats.decoding import guess_notes
+from nli_core.corpus.formats.documents.asides import left_out_note
 from nli_core.corpus.formats.files import Files, check_unpacked, stem
 from nli_core.corpus.label_notes import for_example
 from nli_core.corpus.labels import LabelMap, judge_labels
@@ -18,7 +20,9 @@ from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Corpus, Place
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.languages import country_of, family_of, normalise_label
+from nli_core.wording import counted
 
+_MOST_WARNINGS = 3
 _GIVE_A_TABLE = Message(
     "make a table with a column of the folders' names and a column “L1”, and add it with ",
     Option("join"),
@@ -60,7 +64,7 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
             collector.skip(
                 "not in an L1 folder", Place(name), note=f"{quoted(name)} is in no L1's folder."
             )
-    texts = read_texts(files, placed, options, collector)
+    texts = read_texts(files, placed, options, collector, prose_only=True)
     stems = Counter(map(stem, placed))
     for name, path in placed.items():
         if name in texts:
@@ -73,24 +77,53 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
 
 
 def read_texts(
-    files: Files, names: Iterable[str], options: ReadOptions, collector: Collector
+    files: Files,
+    names: Iterable[str],
+    options: ReadOptions,
+    collector: Collector,
+    *,
+    prose_only: bool = False,
 ) -> dict[str, str]:
-    """The text of each file that can be read. The others are counted as skipped."""
-    texts, guesses = {}, {}
+    """The text of each file that can be read. The others are counted as skipped.
+
+    With `prose_only`, that is without a header, tags or whatever else is not the writer's.
+    """
+    texts, guesses, asides = {}, {}, {}
+    warnings: list[str] = []
+    keep_all = bool(options.keep_all)
+    for name, data in each_document(files, names):
+        try:
+            read = documents.read_essay(
+                name, data, options.encoding, tracked=options.tracked, keep_all=keep_all
+            )
+            read = documents.without_asides(read, keep_all) if prose_only else read
+        except L1LensError as error:
+            if "tracked" in error.options:
+                raise
+            collector.skip(UNREADABLE, Place(name), note=error.message)
+            continue
+        # What is cut here is still too long to be kept, even less a header of metadata.
+        texts[name] = clean_text(read.text)[: 2 * limits.MAX_ESSAY_CHARACTERS]
+        guesses[name] = read.guess
+        asides |= {name: read.left_out} if read.left_out else {}
+        warnings += read.warnings
+    collector.notes += [*guess_notes(guesses), *warnings[:_MOST_WARNINGS]]
+    if len(warnings) > _MOST_WARNINGS:
+        collector.notes.append(f"There are {len(warnings):,} such warnings in all.")
+    if asides:
+        every = list(chain.from_iterable(asides.values()))
+        collector.notes.append(left_out_note(every, counted(len(asides), "file")))
+    return texts
+
+
+def each_document(files: Files, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """The files' bytes, within an archive's limit: a Word file is an archive inside it."""
     unpacked = 0
     for name, data in files.each(names):
-        if files.kind == "archive":  # Each Word file is an archive inside the archive.
+        if files.kind == "archive":
             unpacked += documents.unpacked_size(name, data)
             check_unpacked(files.title, unpacked)
-        try:
-            read = documents.read_essay(name, data, options.encoding)
-            text, guesses[name] = clean_text(read.text), read.guess
-            # What is cut here is still too long to be kept, even less a header of metadata.
-            texts[name] = text[: 2 * limits.MAX_ESSAY_CHARACTERS]
-        except L1LensError as error:
-            collector.skip(UNREADABLE, Place(name), note=error.message)
-    collector.notes.extend(guess_notes(guesses))
-    return texts
+        yield name, data
 
 
 def _are_people(sizes: Counter[str]) -> bool:
@@ -112,7 +145,7 @@ def _no_l1s(sizes: Counter[str], mapping: LabelMap) -> TableError:
         _GIVE_A_TABLE,
         " Or sort the essays into one folder for each L1, or name each folder's L1 with ",
         Option("labels"),
-        for_example(next(iter(sizes)), "German"),
+        for_example({next(iter(sizes)): "German"}),
     )
     return TableError(message, found_labels=judge_labels(sizes, mapping))
 

@@ -26,7 +26,6 @@ from nli_core.errors import L1LensError, Option
 _DELIMITERS = ",\t;|"
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 _SAMPLE = 2**20
-_BLOCK = 2**24
 
 # An overlong essay is skipped and counted, so the parser has to get past it first.
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UPLOAD_BYTES))
@@ -41,7 +40,9 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8")
     sample = text.read(_SAMPLE)
     delimiter = _chosen(options.delimiter) if options.delimiter else _guess(sample, known)
-    _check_size(name, data, sample, delimiter, known)
+    _check_size(
+        name, text, data.count(b"\n") or data.count(b"\r"), _top(sample, delimiter), delimiter
+    )
 
     def attempt(**dialect: Any) -> Table:
         starts = [0]
@@ -56,37 +57,15 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
     return table
 
 
-def _check_size(name: str, data: bytes, sample: str, delimiter: str, known: Set[str]) -> None:
-    """Refuse an oversized table by Arrow's count, which is far quicker than building the rows.
-
-    Rows that Arrow cannot parse are not counted here, but later, as the table is built.
-    """
-    if not (top := _top(sample, delimiter)):
-        return
-    place, _ = locate_header(top, known)
-    names = list(map(str, range(len(top[place][1]))))
-    lines = data.count(b"\n") or data.count(b"\r")
-    if lines <= limits.MAX_TABLE_ROWS and lines * len(names) <= limits.MAX_TABLE_CELLS:
-        return
-    import pyarrow as pa
-    from pyarrow import csv as arrow
-
-    rows = -place - 1
-    with suppress(ValueError, pa.ArrowException):
-        for batch in arrow.open_csv(
-            pa.BufferReader(data),
-            arrow.ReadOptions(use_threads=False, block_size=_BLOCK, column_names=names),
-            arrow.ParseOptions(
-                delimiter=delimiter, newlines_in_values=True, invalid_row_handler=lambda _: "skip"
-            ),
-            arrow.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.binary()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        ):
-            rows += len(batch) - min(column.null_count for column in batch.columns)
-            check_size(name, rows, len(names))
+def _check_size(name: str, text: IO[str], lines: int, top: list[Row], delimiter: str) -> None:
+    """Refuse an oversized table by counting its rows, which is far quicker than building them."""
+    width = max((len(cells) for _, cells in top), default=1)
+    check_size(name, 0, width)
+    most = min(limits.MAX_TABLE_ROWS, limits.MAX_TABLE_CELLS // width) + HEADER_WITHIN
+    if lines > most:
+        text.seek(0)
+        rows = islice(filter(any, csv.reader(text, delimiter=delimiter)), most + 1)
+        check_size(name, sum(1 for _ in rows) - HEADER_WITHIN, width)
 
 
 def _top(sample: str, delimiter: str) -> list[Row]:

@@ -8,9 +8,9 @@ from contextlib import closing
 from itertools import chain
 from typing import IO, Any
 
-from nli_core.corpus.columns import find_column
+from nli_core.corpus.columns import TableError, find_column
 from nli_core.corpus.formats.documents import entities_refused
-from nli_core.corpus.formats.files import check_unpacked
+from nli_core.corpus.formats.files import check_unpacked, readable
 from nli_core.corpus.formats.tables.grid import (
     HEADER_WITHIN,
     Row,
@@ -21,7 +21,7 @@ from nli_core.corpus.formats.tables.grid import (
     from_grid,
 )
 from nli_core.corpus.messages import listing, quoted
-from nli_core.errors import L1LensError, Option
+from nli_core.errors import L1LensError, Message, Option
 
 _MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)["']""")
 _BLOCK = 2**24
@@ -46,7 +46,7 @@ def read_excel(name: str, stream: IO[bytes], sheet: str | None, known: Set[str])
                 rows = filled(_unmerged(_rows(sheets[title]), merged))
                 if first := next(rows, None):
                     tables.append(from_grid(name, chain([first], rows), known))
-                    tables[-1].sheet = title if len(sheets) > 1 else None
+                    tables[-1].sheet = readable(title) if len(sheets) > 1 else None
     if not tables:
         raise L1LensError(f"{quoted(sheet or name)} is empty. Check that it is the right one.")
     return tables
@@ -90,11 +90,9 @@ def _scan(name: str, stream: IO[bytes]) -> dict[str, Merges]:
 def _named(titles: list[str], wanted: str) -> str:
     if title := find_column(titles, wanted):
         return title
-    raise L1LensError(
-        f"There is no sheet {quoted(wanted)}. Give ",
-        Option("sheet"),
-        f" one of {listing(titles, 12)}.",
-    )
+    problem = f"There is no sheet {quoted(wanted)}. Give "
+    message = Message(problem, Option("sheet"), f" one of {listing(titles, 12)}.")
+    raise TableError(message, absent=Option("sheet", wanted))
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

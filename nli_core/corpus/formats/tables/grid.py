@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from itertools import chain, islice
 
 from nli_core.corpus import limits
 from nli_core.corpus.columns import key
-from nli_core.corpus.messages import quoted
+from nli_core.corpus.messages import CONTROLS, quoted
 from nli_core.corpus.types import Place
 from nli_core.errors import L1LensError, Option
 from nli_core.wording import counted
@@ -48,15 +49,23 @@ class Table:
         """Where a user finds the row with this number."""
         return self.places.get(number) or Place(self.title, number)
 
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.header)}
+
+    def column(self, name: str) -> list[str]:
+        """One column's cells."""
+        at = self._positions[name]
+        return [cells[at] for _, cells in self.rows]
+
     def sample(self, column: str) -> list[str]:
         """Up to a few hundred of a column's filled cells, from all over the table."""
-        at = self.header.index(column)
-        cells = [cell for _, row in self.rows if (cell := row[at].strip())]
+        cells = list(filter(None, map(str.strip, self.column(column))))
         return cells[:: len(cells) // _SAMPLE + 1]
 
     def records(self, columns: Mapping[str, str]) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row's number, and its cell for each role in `columns`."""
-        places = {role: self.header.index(column) for role, column in columns.items()}
+        places = {role: self._positions[column] for role, column in columns.items()}
         for number, cells in self.rows:
             yield number, {role: cells[place] for role, place in places.items()}
 
@@ -84,12 +93,16 @@ def as_text(value: object) -> str:
 
 def check_size(name: str, rows: int, columns: int) -> None:
     """Refuse a table that would not fit in memory, however small its file."""
-    if rows > limits.MAX_TABLE_ROWS or rows * columns > limits.MAX_TABLE_CELLS:
-        raise L1LensError(
-            f"{quoted(name)} has more than {limits.MAX_TABLE_ROWS:,} rows or "
-            f"{limits.MAX_TABLE_CELLS:,} cells, which is the limit for a table. "
-            "Remove the rows and columns that are not needed."
-        )
+    for size, limit, unit in (
+        (rows, limits.MAX_TABLE_ROWS, "rows"),
+        (columns, limits.MAX_TABLE_COLUMNS, "columns"),
+        (rows * columns, limits.MAX_TABLE_CELLS, "cells"),
+    ):
+        if size > limit:
+            raise L1LensError(
+                f"{quoted(name)} has more than {limit:,} {unit}, which is the limit for a table. "
+                "Remove the rows and columns that are not needed."
+            )
 
 
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
@@ -99,7 +112,7 @@ def filled(rows: Iterable[Row]) -> Iterator[Row]:
 
 def locate_header(rows: Sequence[Row], known: Set[str]) -> tuple[int, int]:
     """The position of the header among a grid's first rows, and how many known names it has."""
-    hits = [len({key(cell) for cell in cells} & known) for _, cells in rows]
+    hits = [len(set(map(key, cells[: limits.MAX_TABLE_COLUMNS])) & known) for _, cells in rows]
     if max(hits) >= 2:
         return hits.index(max(hits)), max(hits)
     widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in rows]
@@ -120,6 +133,7 @@ def from_grid(name: str, grid: Iterable[Row], known: Set[str], lines: Sequence[i
     top = list(islice(rows, HEADER_WITHIN))
     if not top:
         raise L1LensError(f"{quoted(name)} is empty. Check that it is the right file.")
+    check_size(name, 0, max(len(cells) for _, cells in top))
     place, _ = locate_header(top, known)
     names = top[place][1]
     table = Table(name, unique_names(names), [])
@@ -161,7 +175,9 @@ def unique_names(cells: Iterable[str]) -> list[str]:
     names: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for place, cell in enumerate(cells, start=1):
-        printable = cell.replace("\ufeff", "").encode("utf-8", "replace").decode()
+        printable = (
+            CONTROLS.sub(" ", cell.replace("\ufeff", "")).encode("utf-8", "replace").decode()
+        )
         name = base = " ".join(printable.split()) or f"column {place}"
         while name in names:
             repeats[base] += 1

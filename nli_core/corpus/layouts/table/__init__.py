@@ -3,7 +3,7 @@
 from nli_core.corpus import columns as roles
 from nli_core.corpus.collecting import Collector, clean_text, clean_value
 from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
-from nli_core.corpus.formats.files import Files
+from nli_core.corpus.formats.files import Files, readable
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.layouts.table.choosing import chosen_columns, find_table
@@ -13,6 +13,7 @@ from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_
 from nli_core.corpus.layouts.table.html_cells import plain_texts
 from nli_core.corpus.layouts.table.ids_and_splits import settle_ids, settle_splits
 from nli_core.corpus.layouts.table.joining import Joined, join, table_to_join
+from nli_core.corpus.layouts.table.writer_column import find_writers
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Corpus
@@ -74,13 +75,8 @@ def _read(
         columns, listed = _columns(files, joined.table, layout, options, listed)
         return _corpus(files, joined, columns, listed, layout, options)
     except L1LensError as error:
-        raise TableError(
-            error.message,
-            header,
-            columns or getattr(error, "columns", {}),
-            found_labels=getattr(error, "found_labels", ()),
-            shared_columns=joined.shared,
-        ) from error
+        known = {"header": header, "columns": columns, "shared_columns": joined.shared}
+        raise TableError.of(error, **known) from error
 
 
 def _listing_column(files: Files, table: Table, options: ReadOptions) -> str:
@@ -124,6 +120,9 @@ def _columns(
     if unclear:
         raise TableError(Message(" ").join(unclear), table.header, columns)
     roles.require(table.header, columns, *([] if listed else [roles.TEXT]), roles.L1)
+    is_open = chosen["writer"] is None and "writer" not in columns
+    if is_open and (writers := find_writers(table, columns)):
+        columns["writer"] = writers
     return columns, listed
 
 
@@ -158,11 +157,11 @@ def _corpus(
         rows = with_texts(files, table, rows, options, collector)
     else:
         rows = list(table.records(wanted))
-        texts = plain_texts([row["text"] for _, row in rows], collector.notes)
+        texts = plain_texts([row["text"] for _, row in rows], collector.notes, options)
         for (_, row), text in zip(rows, texts, strict=True):
             row["text"] = text
 
-    corrections = corrections_in([row for _, row in rows], columns, collector.notes)
+    corrections = corrections_in([row for _, row in rows], columns, collector.notes, options)
     needed = [role for role in ("text", "l1") if columns.get(role) in joined.added]
     for position, (number, row) in enumerate(rows, start=1):
         place = table.place(number)
@@ -197,14 +196,9 @@ def _corpus(
         layout=layout,
         header=table.header,
         columns=columns,
-        other_columns=[c for c in table.header if c not in columns.values() and _filled(table, c)],
+        other_columns=[c for c in table.header if c not in columns.values() and table.sample(c)],
         shared_columns=joined.shared,
     )
-
-
-def _filled(table: Table, column: str) -> bool:
-    at = table.header.index(column)
-    return any(cells[at].strip() for _, cells in table.rows)
 
 
 def _kept_columns(table: Table, columns: dict[str, str], options: ReadOptions) -> dict[str, str]:
@@ -219,4 +213,4 @@ def _kept_columns(table: Table, columns: dict[str, str], options: ReadOptions) -
                 option,
                 ".",
             )
-    return {name: column for name, column in found.items() if column}
+    return {readable(name): column for name, column in found.items() if column}

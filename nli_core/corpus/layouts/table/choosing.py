@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from nli_core.corpus import columns as roles
-from nli_core.corpus.columns import CORPUS_ROLES, key
+from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
 from nli_core.corpus.formats import documents, tables
 from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.formats.tables import Table
@@ -79,12 +79,13 @@ def _names(files: Files, options: ReadOptions) -> list[str]:
     if not options.table:
         return [name for name in names if stem(name) == "PELIC_compiled"] or names
     if len(matches := file_named(files, options.table)) != 1:
-        raise L1LensError(
+        message = Message(
             f"{quoted(options.table)} names {counted(len(matches), 'file')} in "
             f"{quoted(files.title)}. Give ",
             Option("table"),
             f" one of {listing(matches or names, 12)}.",
         )
+        raise TableError(message, absent=None if matches else Option("table", options.table))
     return matches
 
 

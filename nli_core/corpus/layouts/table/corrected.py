@@ -10,6 +10,7 @@ from nli_core.corpus.collecting import clean_text
 from nli_core.corpus.columns import CORRECTED
 from nli_core.corpus.layouts.table.html_cells import plain_texts
 from nli_core.corpus.messages import quoted
+from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Correction
 from nli_core.errors import L1LensError
 from nli_core.wording import counted
@@ -19,12 +20,15 @@ _ALIKE_WORDS, _ALIKE_LETTERS = 0.35, 0.6
 
 
 def corrections_in(
-    rows: Sequence[Mapping[str, str]], columns: Mapping[str, str], notes: list[str]
+    rows: Sequence[Mapping[str, str]],
+    columns: Mapping[str, str],
+    notes: list[str],
+    options: ReadOptions,
 ) -> list[Correction | None]:
     """Each row's correction. A blank is none, and nor is a remark such as "OK" or "see me"."""
     if "corrected" not in columns:
         return [None] * len(rows)
-    cells = list(map(clean_text, plain_texts([row["corrected"] for row in rows], [])))
+    cells = list(map(clean_text, plain_texts([row["corrected"] for row in rows], [], options)))
     found = [
         Correction(cell) if cell and _corrects(cell, row["text"]) else None
         for cell, row in zip(cells, rows, strict=True)

@@ -83,7 +83,7 @@ def with_texts(
     """A row for each file that a row names, with its text. A row for a folder is its writer."""
     found = _documents(files)
     listed = {name for _, row in rows for name in found.named(row["file"])}
-    texts = read_texts(files, listed, options, collector)
+    texts = read_texts(files, listed, options, collector, prose_only=True)
     for name in found.names:
         if name not in listed:
             collector.skip("file that the table does not list", Place(name))

@@ -25,6 +25,14 @@ _SOMETHING_ELSE = re.compile(
 )
 _QUESTION = re.compile(r"\s\S+\s\S+\?$|language|sprache|langue|idioma|l[ie]ngua", re.IGNORECASE)
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "ja", "nein"}
+# What statistics programs and databases write under a column's name: its type or its role.
+_TYPE_OR_ROLE = re.compile(
+    r"<?([cdstmiw]|continuous|discrete|string|time|class|meta|ignore|weight|feature|target|input|"
+    r"skip|nominal|ordinal|scale|numeric|number|categor(y|ical)|factor|fct|character|chr|dbl|lgl|"
+    r"str|text|object|n?(var)?char|u?(big|small)?int(eger)?\d*|float\d*|double|real|bool(ean)?|"
+    r"date(time)?|timestamp|required|optional|:?-{3,}:?)( ?\([\d, ]+\))?>?",
+    re.IGNORECASE,
+)
 _MOST_HEADER_ROWS = 3
 _PROSE_WORDS = 8
 _LONGEST_QUESTION = 300
@@ -47,15 +55,30 @@ def lift_further_headers(table: Table) -> None:
 
 
 def _describes(table: Table, cells: Sequence[str]) -> bool:
-    """Whether a row is a program's notes on each column, repeats a header, or asks for the L1."""
+    """Whether a row has each column's type or notes, repeats a header, or asks for the L1."""
     pairs = [(name, cell.strip()) for name, cell in zip(table.header, cells, strict=True)]
     pairs = [(name, cell) for name, cell in pairs if cell]
     if any(len(cell) > _LONGEST_CAPTION for _, cell in pairs):
         return False
-    return all(re.fullmatch(r'\{".*\}', cell) for _, cell in pairs) or any(
-        (key(cell) == key(name) != "" or _asks(table, name, cell))
-        and table.sample(name).count(cell) <= 1
-        for name, cell in pairs
+    typed = sum(bool(_TYPE_OR_ROLE.fullmatch(c) or re.fullmatch(r'\{".*\}', c)) for _, c in pairs)
+    return (
+        2 * typed > len(pairs)
+        or _is_unlike_its_columns(table, pairs)
+        or any(
+            (key(cell) == key(name) != "" or _asks(table, name, cell))
+            and table.sample(name).count(cell) <= 1
+            for name, cell in pairs
+        )
+    )
+
+
+def _is_unlike_its_columns(table: Table, pairs: Sequence[tuple[str, str]]) -> bool:
+    """Whether a row has a word or two above essays, and another above languages."""
+    words = [name for name, cell in pairs if len(cell.split()) <= 2 and not is_missing(cell)]
+    return (
+        any(_is_prose(table.sample(name)[1:]) for name in words)
+        and not _holds_a_language([cell for _, cell in pairs])
+        and any(_languages(table.sample(name)[1:]) for name in words)
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nli_core.corpus import columns as roles
-from nli_core.corpus.collecting import clean_value, loosely
+from nli_core.corpus.collecting import clean_value
 from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
 from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import Files, open_files
@@ -18,6 +18,7 @@ from nli_core.corpus.layouts.table.choosing import chosen_columns, file_named
 from nli_core.corpus.layouts.table.form_headers import lift_further_headers
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.options import ReadOptions
+from nli_core.corpus.writers import loosely
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.wording import counted
 
@@ -83,7 +84,8 @@ def _one(sheets: list[Table], known: set[str]) -> Table:
 
 def join(table: Table, other: Table, join_on: str | None) -> Joined:
     """`table` with the columns of `other`. No row is added or lost, and mismatches are noted."""
-    shared = [c for c in table.header if _is_named(c) and roles.find_column(other.header, c)]
+    keys = set(map(key, other.header)) - {""}
+    shared = [column for column in table.header if _is_named(column) and key(column) in keys]
     ours, theirs = _key_columns(table, other, join_on, shared)
     added = [column for column in other.header if column != theirs]
     header = unique_names([*table.header, *added])

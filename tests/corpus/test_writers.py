@@ -1,0 +1,98 @@
+"""Who wrote what: a writers' column under any name, and the ids of stacked tables."""
+
+import random
+
+import pandas as pd
+import pytest
+
+from nli_core.corpus import ReadOptions, read_corpus, summarise
+from tests.corpus.forms import as_csv, noted, save, stops
+
+L1S = ["German", "Polish", "Spanish"]
+
+
+def essays(writers=30, each=3, l1s=L1S, **columns):
+    """A table whose further columns are functions of a writer's number and the row's."""
+    people = [writer for writer in range(writers) for _ in range(each)]
+    return pd.DataFrame(
+        {"text": f"Essay {row}.", "l1": l1s[writer % len(l1s)]}
+        | {name: value(writer, row) for name, value in columns.items()}
+        for row, writer in enumerate(people)
+    )
+
+
+def test_a_column_that_behaves_like_writers_is_used_whatever_its_name():
+    table = essays(Entrant=lambda w, _: f"e{w}", Mail=lambda w, _: f"{w}@example.org")
+    corpus = read_corpus(table)
+    assert [essay.writer for essay in corpus.essays] == list(table["Entrant"])
+    assert corpus.writers_known and "--writer-column none" in noted(corpus)
+    declined = read_corpus(table, ReadOptions(writer_column="none"))
+    assert (summarise(declined)["writers"], declined.writers_known, declined.notes) == (
+        90,
+        False,
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        essays(9, 4, Entrant=lambda w, _: w),
+        essays(60, 2, Entrant=lambda w, _: w, Pair=lambda w, _: w % 30),
+    ],
+    ids=["few values", "two columns"],
+)
+def test_a_doubtful_column_is_asked_about(table):
+    with stops("“Entrant”.*could name the writers.*--writer-column.*--writer-column none"):
+        read_corpus(table)
+    assert read_corpus(table, ReadOptions(writer_column="entrant")).writers_known
+
+
+@pytest.mark.parametrize("l1s", [L1S, ["German"] * 19 + ["Polish"]], ids=["even", "lopsided"])
+def test_other_columns_are_not_taken_for_writers(l1s):
+    draw = random.Random(0)
+    places = ["AT", "PL", "ES", "CH", "CZ", "MX", "LU", "SK", "AR"]
+    table = essays(
+        120,
+        1,
+        l1s,
+        age=lambda *_: draw.randint(18, 60),
+        words=lambda *_: draw.randint(100, 400),
+        stamp=lambda _, row: f"10:{row}",
+        site=lambda w, _: l1s[w % len(l1s)][:1] + "-school",
+        born=lambda w, _: places[w % 9],
+    )
+    for rows in (table, pd.concat([table, table], ignore_index=True)):
+        assert not read_corpus(rows).writers_known
+
+
+def stacked(tmp_path, **tables):
+    files = {
+        f"{name}.csv": as_csv([["writer", "l1", "text"], *rows]) for name, rows in tables.items()
+    }
+    return read_corpus(save(tmp_path / "corpus", files))
+
+
+def test_tables_that_number_their_own_writers_keep_them_apart(tmp_path):
+    draw = random.Random(1)
+    autumn, spring = ([[w, draw.choice(L1S), f"{t} {w}."] for w in range(40)] for t in "AS")
+    again = [[w, l1, f"Again {w}."] for w, l1, _ in spring]
+    corpus = stacked(tmp_path, autumn=autumn, spring=spring, summer=again)
+    writers = [essay.writer for essay in corpus.essays]
+    assert len(set(writers)) == 80 and writers[40:80] == writers[80:]
+    assert "taken for different people" in noted(corpus)
+
+
+def test_the_same_l1s_throughout_show_the_same_people(tmp_path):
+    autumn, spring = ([[w, L1S[w % 3], f"{t} {w}."] for w in range(20)] for t in "AS")
+    spring[4][1] = "French"
+    corpus = stacked(tmp_path, autumn=autumn, spring=spring)
+    assert summarise(corpus)["writers"] == 20 and "taken for the same people" in noted(corpus)
+
+
+def test_the_same_text_shows_the_same_person(tmp_path):
+    autumn = [[1, "de", "One."], [2, "de", "Two."], [3, "pl", "Three."]]
+    spring = [[1, "de", "Later."], [1, "de", "One."], [2, "pl", "Other."], [3, "es", "Else."]]
+    corpus = stacked(tmp_path, autumn=autumn, spring=spring)
+    writer = {essay.text: essay.writer for essay in corpus.essays}
+    assert writer["One."] == writer["Later."] and len(set(writer.values())) == 5
