@@ -59,10 +59,11 @@ def download(
     source = pooch.Pooch(folder, f"{base}/", {name: sha256}, retry_if_failed=_RETRIES)
     try:
         return Path(source.fetch(name, downloader=stream))
-    except requests.HTTPError as error:
-        raise failure(f"the server answered with status {error.response.status_code}") from error
     except requests.RequestException as error:
-        raise failure("the server could not be reached, or stopped answering") from error
+        cause = "the server could not be reached, or stopped answering"
+        if error.response is not None:
+            cause = f"the server answered with status {error.response.status_code}"
+        raise failure(cause) from error
     except ValueError as error:
         raise failure("what came does not have the expected checksum") from error
     except OSError as error:

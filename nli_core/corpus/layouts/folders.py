@@ -105,7 +105,8 @@ def read_texts(
         # What is cut here is still too long to be kept, even less a header of metadata.
         texts[name] = clean_text(read.text)[: 2 * limits.MAX_ESSAY_CHARACTERS]
         guesses[name] = read.guess
-        asides |= {name: read.left_out} if read.left_out else {}
+        if read.left_out:
+            asides[name] = read.left_out
         warnings += read.warnings
     collector.notes += [*guess_notes(guesses), *warnings[:_MOST_WARNINGS]]
     if len(warnings) > _MOST_WARNINGS:

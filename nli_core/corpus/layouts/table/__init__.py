@@ -75,8 +75,9 @@ def _read(
         columns, listed = _columns(files, joined.table, layout, options, listed)
         return _corpus(files, joined, columns, listed, layout, options)
     except L1LensError as error:
-        known = {"header": header, "columns": columns, "shared_columns": joined.shared}
-        raise TableError.of(error, **known) from error
+        raise TableError.of(
+            error, header=header, columns=columns, shared_columns=joined.shared
+        ) from error
 
 
 def _listing_column(files: Files, table: Table, options: ReadOptions) -> str:
