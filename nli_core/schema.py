@@ -57,7 +57,7 @@ class CorpusInfo(TypedDict, total=False):
     small_labels: dict[str, int]
     unshared_labels: dict[str, int]
     writers_known: bool
-    pseudonyms: str
+    pseudonyms: bool
 
 
 class EvaluationInfo(TypedDict):

@@ -18,7 +18,7 @@ from nli_core.runs.stored import StoredRun
 from nli_core.runs.writing import delete_run, rename_run
 from nli_core.wording import counted
 
-_KINDS = {"imported": "Imported from", "transfer": "Scores of"}
+_KINDS = {"imported": "Imported from", "transfer": "Scores of", "none": "To search:"}
 
 
 def run_shelf() -> str:
@@ -35,7 +35,7 @@ def run_shelf() -> str:
             if _is_shipped(path):
                 row.caption("It comes with L1 Lens, and cannot be renamed or deleted.")
                 offer_shipped_essays()
-            else:
+            elif shell.is_owner():
                 with row:
                     _renaming(name, path)
                     _deleting(name, path)
@@ -71,12 +71,13 @@ def _about(path: Path, written: float) -> str:
     except L1LensError as error:
         return f":red[:material/error:] {md(in_page_terms(error))}"
     info = run.info
+    models = len(run.models) + len(run.sentence_models)
     facts = [
         f"{_KINDS.get(info['evaluation']['kind'], 'Trained on')} "
         + md(info["corpus"].get("name", "a corpus")),
         f"{essays}, {'with' if 'texts.parquet' in info['files'] else 'without'} their text",
         counted(len(run.labels), "L1"),
-        counted(len(run.models) + len(run.sentence_models), "model"),
+        counted(models, "model") if models else "no model",
         f"{sum(info['files'].values()) / 1e6:,.1f} MB",
         f"{datetime.fromtimestamp(_written(path), UTC).astimezone():%d %b %Y}",
     ]
@@ -102,7 +103,7 @@ def _deleting(name: str, path: Path) -> None:
             st.markdown(f"**{md(name)}** is a link to a run elsewhere. Delete only the link?")
         else:
             st.markdown(f"Delete **{md(name)}**, with its models and essays? There is no undo.")
-            st.caption("The parses of its essays stay in this machine's cache.")
+            st.caption("Other files in its folder stay, and so do any parses in the cache.")
         if st.button("Delete it", type="primary", key=f"do-delete-{name}"):
             _change(name, path, lambda: delete_run(path), f"{md(name)} was deleted.")
 

@@ -39,13 +39,22 @@ def parse_corpus(
     *,
     jobs: int = ALL_CORES,
     remote: bool = False,
+    keep: bool = True,
     progress: Progress = silent,
 ) -> list[Parsed]:
-    """Parse `texts`, reusing and filling the cache. With `remote`, workers are other machines."""
+    """Parse `texts`, reusing the cache, and with `keep` filling it.
+
+    With `remote`, the workers are other machines.
+    """
     parser = f"{pipeline.name}-{pipeline.version}-spacy-{version('spacy')}"
     # A pipeline from a folder may be retrained and keep its name and version.
     meta = (pipeline.folder / "meta.json").read_bytes()
-    folder = cache_dir() / "parses" / f"{parser}-{zlib.crc32(meta):08x}-{_ENTRY_FORMAT}"
+    root = cache_dir() / "parses"
+    folder = root / f"{parser}-{zlib.crc32(meta):08x}-{_ENTRY_FORMAT}"
+    with suppress(OSError):  # An essay can be read off its parse. `_write` reports a fault.
+        if keep:
+            root.mkdir(parents=True, exist_ok=True)
+        root.chmod(0o700)
 
     prepared = {text: prepare(text, preparation, pipeline.language) for text in texts}
     entries = {text: _entry(folder, one) for text, one in prepared.items()}
@@ -59,12 +68,11 @@ def parse_corpus(
     tasks = (
         delayed(_parse_packed)([prepared[t] for t in batch], pipeline.source) for batch in batches
     )
-    writable = True
     results = Parallel(jobs, return_as="generator", batch_size=1, idle_worker_timeout=5)(tasks)
     for packed, batch in zip(results, batches, strict=True):
         for text, blob in zip(batch, packed, strict=True):
             found[text] = _unpack(blob, prepared[text])
-            writable = writable and _write(entries[text], blob)
+            keep = keep and _write(entries[text], blob)
         progress("Parsing", len(found), len(entries))
     return [found[text] for text in texts]
 
@@ -108,6 +116,7 @@ def _write(entry: Path, blob: bytes) -> bool:
     partial = entry.with_name(f".{uuid.uuid4().hex}")
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch(0o600)
         partial.write_bytes(blob)
         partial.replace(entry)
     except OSError as error:

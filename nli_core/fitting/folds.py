@@ -1,7 +1,7 @@
 """Which essays each fit may see.
 
 A stored run's fits are planned again from its essays, so the same table must always give the
-same plan. Runs that were written before copies were kept together have no `copy_of`.
+same plan. Runs that were written before copies were kept together have no `copy_group`.
 """
 
 import warnings
@@ -88,7 +88,9 @@ def inseparable(essays: pd.DataFrame, settings: Settings) -> np.ndarray:
 
 def _texts(essays: pd.DataFrame) -> np.ndarray:
     """A number for each essay, which it shares with its copies."""
-    return pd.factorize(essays.get("copy_of", essays["id"]).fillna(essays["id"]))[0]
+    own = np.arange(len(essays))
+    groups = essays["copy_group"].to_numpy(int, na_value=0) if "copy_group" in essays else 0
+    return pd.factorize(np.where(groups > 0, -groups, own))[0]
 
 
 def _dealt(gold: pd.Series, groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:

@@ -46,8 +46,21 @@ def start_workers(jobs: int, scheduler: str | None = None) -> Iterator[Workers]:
         if scheduler is None:
             yield Workers(jobs, remote=False)
         else:
-            with _connect(scheduler):
+            with _connect(scheduler) as client:
+                _require_worker(client, scheduler)
                 yield Workers(jobs, remote=True)
+
+
+def _require_worker(client: Any, scheduler: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+    except TimeoutError as error:
+        raise L1LensError(
+            f"The Dask scheduler at {scheduler} has no workers, so nothing would be done. Start "
+            f"at least one, as with `dask worker {scheduler}`, or leave out ",
+            Option("scheduler"),
+            ".",
+        ) from error
 
 
 def _connect(scheduler: str) -> AbstractContextManager[Any]:

@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 import pandas as pd
@@ -22,7 +23,8 @@ FORMAT = 2
 def damaged(path: Path, cause: str) -> L1LensError:
     """The error for a run folder that cannot be trusted."""
     return L1LensError(
-        f"The run in {path} is damaged: {cause}. Restore it from a copy, or train it again."
+        f"The run in {path} is damaged: {cause}. Restore it from a copy, or remove the folder and "
+        "train it again."
     )
 
 
@@ -84,6 +86,16 @@ def read_info(path: Path) -> RunInfo:
     if fault := find_fault(path, cast(RunInfo, info)):
         raise damaged(path, fault)
     return cast(RunInfo, info)
+
+
+def own_files(info: Mapping[str, Any]) -> set[str]:
+    """The names of a run's files. Whatever else is in its folder is its user's."""
+    names = {"run.json", *info["files"]}
+    if info["corpus"].get("licence"):
+        names.add("NOTICE.md")
+    if info["evaluation"]["kind"] == "transfer":
+        names.add("NOTICE-weights.md")
+    return names
 
 
 def read_table(path: Path, name: str) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from nli_core import paths
 from nli_core.annotate.download import Pipeline, default_pipeline, find_pipeline
 from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.preparing import CURRENT
@@ -68,7 +69,11 @@ def parse_essays(
     in_order = all_texts(run, texts)
     preparation = run.info["preparation"] if run.recipes and as_trained else CURRENT
     parser = parser_of(run, progress)
-    return parse_corpus(in_order, parser, preparation, jobs=jobs, remote=remote, progress=progress)
+    # Whoever kept the text out of a run wants no copy of it. The shipped run's essays are public.
+    keep = "texts.parquet" in run.info["files"] or run.path == paths.SHIPPED_RUN.resolve()
+    return parse_corpus(
+        in_order, parser, preparation, jobs=jobs, remote=remote, keep=keep, progress=progress
+    )
 
 
 def all_texts(run: StoredRun, texts: Mapping[str, str] | None = None) -> list[str]:

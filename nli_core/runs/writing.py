@@ -4,7 +4,7 @@ import errno
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,9 +16,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nli_core.errors import Advice, L1LensError, Option
+from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.models.recipes import DOCUMENT, SENTENCE
-from nli_core.runs.folder import FORMAT, beside, looks_like_run, read_info
+from nli_core.runs.folder import FORMAT, beside, own_files, read_info
 from nli_core.runs.integrity import checksum
 from nli_core.version import __version__
 
@@ -57,22 +57,11 @@ class Draft:
         (self.path / name).write_text(content, encoding="utf-8", newline="\n")
 
     def copy(self, folder: Path) -> None:
-        """Copy in the contents of `folder`, but not its permissions, which may forbid writing."""
-        _copy(folder, self.path)
-
-
-def _copy(folder: Path, to: Path) -> None:
-    to.mkdir(exist_ok=True)
-    for file in folder.iterdir():
-        if not os.access(file, os.R_OK) or not (file.is_file() or file.is_dir()):
-            raise L1LensError(
-                f"The run could not be copied, because {file} cannot be read. Nothing was "
-                "changed. Make that file readable, or move it out of the run's folder."
-            )
-        if file.is_dir():
-            _copy(file, to / file.name)
-        else:
-            shutil.copyfile(file, to / file.name)
+        """Start as a copy of the run in `folder`, but for its permissions, which may be too few."""
+        self.info = dict(read_info(folder))
+        for name in own_files(self.info):
+            if (folder / name).is_file():
+                shutil.copyfile(folder / name, self.path / name)
 
 
 def why_unwritten(error: OSError) -> str:
@@ -83,10 +72,21 @@ def why_unwritten(error: OSError) -> str:
 
 
 @contextmanager
-def new_run(path: Path, *, force: bool = False) -> Iterator[Draft]:
-    """Claim `path`, yield an empty draft, and put it in place if the block ends well."""
+def new_run(path: Path, *, force: bool = False, inputs: Iterable[object] = ()) -> Iterator[Draft]:
+    """Claim `path`, yield an empty draft, and put it in place if the block ends well.
+
+    `inputs` are what the run is made from. Those that are paths must lie outside it.
+    """
     with _claim(path) as path:
-        if looks_like_run(path):
+        for source in inputs:
+            if isinstance(source, str | os.PathLike) and _lies_in(Path(source), path):
+                raise L1LensError(
+                    f"The run would be written over its own input, {source}. Choose another ",
+                    Option("out"),
+                    ".",
+                )
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            _require_run(path, Message("replaced. Choose another ", Option("out"), "."))
             if not force:
                 raise L1LensError(
                     f"There is already a run in {path}. Choose another ",
@@ -95,25 +95,35 @@ def new_run(path: Path, *, force: bool = False) -> Iterator[Draft]:
                     Option("force", True),
                     ".",
                 )
-        elif path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise L1LensError(
-                f"{path} exists and is not a run, so it will not be replaced. Choose another ",
-                Option("out"),
-                ".",
-            )
         with _drafting(path) as draft:
             yield draft
+
+
+def _lies_in(file: Path, folder: Path) -> bool:
+    try:
+        return file.exists() and any(map(folder.samefile, file.resolve().parents))
+    except OSError:
+        return False
+
+
+def _require_run(path: Path, refusal: str) -> None:
+    """Only a sound run shows that the files are ours: anyone may have a `documents.parquet`."""
+    try:
+        read_info(path)
+    except L1LensError as error:
+        raise L1LensError(
+            f"{path} is not a run that this version can open, so it will not be ",
+            refusal,
+            " If you are sure that it can go, remove it yourself.",
+        ) from error
 
 
 @contextmanager
 def amended_run(path: Path) -> Iterator[Draft]:
     """Yield a draft that starts as a copy of the run in `path`, and replaces it at the end."""
-    with _claim(path) as path:
-        info = read_info(path)
-        with _drafting(path) as draft:
-            draft.copy(path)
-            draft.info = dict(info)
-            yield draft
+    with _claim(path) as path, _drafting(path) as draft:
+        draft.copy(path)
+        yield draft
 
 
 def recover(path: Path) -> None:
@@ -139,28 +149,49 @@ def rename_run(path: Path, new: Path) -> None:
 
 
 def delete_run(path: Path) -> None:
-    """Delete a run that nothing is writing. Of a link to a run, only the link goes."""
+    """Delete a run that nothing is writing. Files that it does not list stay, with the folder.
+
+    Of a link to a run, only the link goes.
+    """
     if path.is_symlink():
         path.unlink()
         return
     with _claim(path) as path:
-        if not looks_like_run(path):
-            raise L1LensError(f"There is no run in {path}, so nothing was deleted.")
+        _require_run(path, "deleted.")
         _remove_leftovers(path)
-        shutil.rmtree(path.rename(beside(path, "draft")))  # No one sees half of it.
+        path.rename(beside(path, "old"))  # No one sees half of it.
+        path.mkdir()
+        _settle(path)
+        with suppress(OSError):
+            path.rmdir()
 
 
 def _remove_leftovers(path: Path) -> None:
-    for purpose in ("draft", "old"):
-        shutil.rmtree(beside(path, purpose), ignore_errors=True)
+    shutil.rmtree(beside(path, "draft"), ignore_errors=True)
     for task in (DOCUMENT, SENTENCE):
         beside(path, f"rfe-{task}").unlink(missing_ok=True)
 
 
-def _restore(path: Path) -> None:
+def _settle(path: Path) -> None:
+    """Put back a run that was set aside or, if another has its place, remove it."""
     old = beside(path, "old")
-    if old.is_dir() and not path.exists():
+    if not old.is_dir():
+        return
+    if not path.exists():
         old.rename(path)
+        return
+    own: set[str] = set()
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        own = own_files(json.loads((old / "run.json").read_text(encoding="utf-8")))
+    for file in old.iterdir():
+        if file.name not in own:
+            target = path / file.name
+            while os.path.lexists(target):
+                target = target.with_name(f"kept-{target.name}")
+            file.rename(target)
+    shutil.rmtree(beside(path, "draft"), ignore_errors=True)
+    # It goes as a draft, so that half of it is never put back.
+    shutil.rmtree(old.rename(beside(path, "draft")), ignore_errors=True)
 
 
 @contextmanager
@@ -184,7 +215,7 @@ def _claim(path: Path, wait: float = 0) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with locked(beside(path, "lock"), wait):
-            _restore(path)
+            _settle(path)
             yield path
     except filelock.Timeout as error:
         raise L1LensError(
@@ -205,9 +236,16 @@ def _drafting(path: Path) -> Iterator[Draft]:
     draft = Draft(beside(path, "draft"))
     shutil.rmtree(draft.path, ignore_errors=True)  # Left by a process that was killed.
     draft.path.mkdir()
+    usual = draft.path.stat().st_mode
+    draft.path.chmod(0o700)
     try:
         yield draft
         _seal(draft)
+        if (draft.path / "texts.parquet").exists():  # Essays are for the run's owner alone.
+            for file in draft.path.iterdir():
+                file.chmod(0o600)
+        else:
+            draft.path.chmod(usual)
         _swap(draft.path, path)
     finally:
         shutil.rmtree(draft.path, ignore_errors=True)
@@ -229,14 +267,10 @@ def _seal(draft: Draft) -> None:
 
 
 def _swap(new: Path, path: Path) -> None:
-    # No portable call exchanges two folders; `_restore` covers the moment between the renames.
-    old = beside(path, "old")
-    shutil.rmtree(old, ignore_errors=True)
-    if path.exists():
-        path.rename(old)
+    # No portable call exchanges two folders; `_settle` covers the moment between the renames.
     try:
+        if path.exists():
+            path.rename(beside(path, "old"))
         new.rename(path)
     finally:
-        _restore(path)
-    with suppress(OSError):  # It goes as a draft, so that half of it is never put back.
-        old.rename(new)
+        _settle(path)

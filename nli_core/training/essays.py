@@ -36,6 +36,12 @@ class Selection:
         """The L1s, in alphabetical order."""
         return sorted(self.table["gold"].unique())
 
+    @property
+    def duplicates(self) -> pd.DataFrame:
+        """The table `duplicates.parquet`."""
+        copies = (self.essays[place] for place in np.flatnonzero(self.table["copy_group"].notna()))
+        return near_duplicates({essay.id: essay.text for essay in copies})
+
     def leave_out(self, rows: pd.Series) -> dict[str, int]:
         """Remove some essays, and count them by L1."""
         lost = dict(Counter(self.table["gold"][rows]))
@@ -55,8 +61,9 @@ def select_essays(corpus: Corpus, settings: Settings) -> Selection:
             Advice(" with `l1lens inspect`.", ".", "."),
         )
     copies = duplicate_groups(near_duplicates({essay.id: essay.text for essay in corpus.essays}))
-    originals = copies.set_index("id", drop=False).groupby("group")["id"].transform("first")
-    chosen.table["copy_of"] = chosen.table["id"].map(originals).astype("str")
+    chosen.table = chosen.table.join(
+        copies.set_index("id")["group"].astype("Int64").rename("copy_group"), on="id"
+    )
     chosen.table["fold"] = TRAINING_ONLY
     _apply_split(chosen, settings)
     _drop_small_labels(chosen, settings)
@@ -73,7 +80,7 @@ def select_essays(corpus: Corpus, settings: Settings) -> Selection:
         )
     if chosen.evaluation["kind"] == "folds":
         chosen.table["fold"] = assign_folds(chosen.table, settings)
-        if repeated := chosen.table["copy_of"].dropna().duplicated().sum():
+        if repeated := chosen.table["copy_group"].dropna().duplicated().sum():
             chosen.notes.append(
                 f"Duplicates or near-duplicates of another essay: {repeated:,}. No essay is tested "
                 "by a model that saw a copy of it."
@@ -105,11 +112,11 @@ def _apply_split(chosen: Selection, settings: Settings) -> None:
 
 def _leave_out_leaks(chosen: Selection, test: np.ndarray) -> None:
     """Use the corpus's own split, less the training essays that give a test essay away."""
-    table, copy_of = chosen.table, chosen.table["copy_of"]
+    table, group = chosen.table, chosen.table["copy_group"].fillna(0).astype(int)
     table.loc[test, "fold"] = 0
     by_tested = ~test & table["writer"].isin(table["writer"][test])
-    copies = ~test & copy_of.isin(copy_of[test].dropna())
-    writers, crossing = table["writer"][by_tested].nunique(), copy_of[test].isin(copy_of[copies])
+    copies = ~test & (group > 0) & group.isin(group[test])
+    writers, crossing = table["writer"][by_tested].nunique(), group[test].isin(group[copies])
     chosen.evaluation = {"kind": "split", "shared_writers": writers}
     chosen.evaluation["dropped_essays"] = int(by_tested.sum())
     if writers:

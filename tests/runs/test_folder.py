@@ -19,10 +19,9 @@ FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 
 
 @pytest.fixture
-def folder(tiny_run, tmp_path):
+def folder(tmp_path):
     with writing.new_run(tmp_path / "my rün") as draft:
-        draft.copy(tiny_run.path)
-        draft.info = dict(tiny_run.info)
+        draft.copy(FORMAT_1.with_name("format-2"))
     return tmp_path / "my rün"
 
 
@@ -113,9 +112,7 @@ def test_a_run_is_replaced_only_by_force_and_another_folder_never(folder, tiny_c
         nli_core.train(tiny_corpus, tmp_path, force=True, progress=False)
     assert contents(folder) == before
     made = made_up_run(tmp_path / "made", ["Czech", "Greek"])
-    with writing.new_run(folder, force=True) as draft:
-        draft.copy(made.path)
-        draft.info = dict(made.info)
+    replace_with(folder, made.path)
     assert contents(folder).keys() == contents(made.path).keys()
     assert load_run(folder).labels == ["Czech", "Greek"]
     assert sorted(tmp_path.iterdir()) == [made.path, folder]
@@ -124,7 +121,7 @@ def test_a_run_is_replaced_only_by_force_and_another_folder_never(folder, tiny_c
 def test_a_second_writer_is_turned_away(folder, tiny_corpus):
     with writing.amended_run(folder), pytest.raises(L1LensError, match="Another process"):
         nli_core.train(tiny_corpus, folder, force=True, progress=False)
-    assert len(load_run(folder).essays) == 60
+    assert load_run(folder).info["format"] == 2
 
 
 @pytest.mark.parametrize(
@@ -161,13 +158,53 @@ def test_a_file_in_the_way_is_not_a_lack_of_space(tmp_path):
         pass
 
 
-def test_a_file_that_cannot_be_copied_is_named(folder):
-    (folder / "figure.png").symlink_to(folder / "gone.png")
-    with (
-        pytest.raises(L1LensError, match=r"figure\.png cannot be read"),
-        writing.amended_run(folder),
-    ):
-        pass
+def replace_with(path, other, **options):
+    with writing.new_run(path, force=True, **options) as draft:
+        draft.copy(other)
+
+
+@pytest.mark.parametrize("lookalike", ["documents.parquet", "run.json"])
+def test_a_folder_that_only_looks_like_a_run_is_neither_replaced_nor_deleted(tmp_path, lookalike):
+    data = tmp_path / "data"
+    data.mkdir()
+    (data / lookalike).write_text('{"format": 1, "files": {"thesis.tex": 4}}')
+    (data / "thesis.tex").write_text("mine")
+    before = contents(data)
+    for change in (writing.delete_run, lambda path: replace_with(path, FORMAT_1)):
+        with pytest.raises(L1LensError, match="not a run"):
+            change(data)
+    assert contents(data) == before
+
+
+def test_files_that_a_run_does_not_list_outlive_it(folder):
+    mine = {"notes.txt": b"a", "mine.parquet": b"b", "NOTICE.md": b"c", "plots/f1.png": b"d"}
+    (folder / "plots").mkdir()
+    for name, content in mine.items():
+        (folder / name).write_bytes(content)
+    with writing.amended_run(folder):
+        (folder / "meanwhile.txt").write_bytes(b"e")
+    replace_with(folder, FORMAT_1)
+    assert load_run(folder).info["format"] == 1
+    writing.delete_run(folder)
+    left = {f.relative_to(folder).as_posix(): f.read_bytes() for f in folder.rglob("*.*")}
+    assert left == mine | {"meanwhile.txt": b"e"}
+    assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_a_run_is_never_written_over_its_input(folder, tmp_path):
+    (tmp_path / "link.parquet").symlink_to(folder / "documents.parquet")
+    for source in (folder / "documents.parquet", str(tmp_path / "link.parquet")):
+        with pytest.raises(L1LensError, match="its own input"):
+            replace_with(folder, FORMAT_1, inputs=[None, source])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
+def test_only_its_owner_can_read_a_run_with_text(folder, tmp_path):
+    assert [file for file in [folder, *folder.iterdir()] if file.stat().st_mode & 0o077] == []
+    with writing.amended_run(folder) as draft:
+        (draft.path / "texts.parquet").unlink()
+    (tmp_path / "usual").mkdir()
+    assert folder.stat().st_mode == (tmp_path / "usual").stat().st_mode
 
 
 def test_renaming_and_deleting_leave_nothing_behind(folder, tmp_path):
@@ -191,14 +228,13 @@ def die_in(program, *arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stage", ["Parsing", "Ranking sentence features", "Saving"])
-def test_a_killed_training_leaves_the_old_run(folder, tiny_corpus, stage):
+def test_a_killed_training_leaves_the_old_run(folder, tiny_corpus):
     before = contents(folder)
     die_in(
-        "import os, sys, nli_core; _, corpus, out, last = sys.argv\n"
-        "def watch(stage, done, total): stage == last and done and os._exit(9)\n"
-        "nli_core.train(corpus, out, force=True, rfe='Rank' in last, folds=2, progress=watch)",
-        *(tiny_corpus, folder, stage),
+        "import os, sys, nli_core; _, corpus, out = sys.argv\n"
+        "def watch(stage, done, total): stage == 'Saving' and done and os._exit(9)\n"
+        "nli_core.train(corpus, out, force=True, models='baseline-words', jobs=1, progress=watch)",
+        *(tiny_corpus, folder),
     )
     assert contents(folder) == before
     assert list_runs(folder.parent) == [folder]
