@@ -2,12 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from nli_core.annotate.preparing import Origin
 
 Span = tuple[int, int]
+
+
+class Edit(NamedTuple):
+    """One correction. `start:end` is `original` in the text as given; empty for an insertion."""
+
+    start: int
+    end: int
+    original: str | None
+    correction: str | None
+    """Like `original`, None in a run that keeps no text."""
+    type: str
+    """ERRANT's, such as `M:DET`."""
+    code: str | None
+    """The corpus's own, such as FCE's `MD`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +42,8 @@ class Parsed:
     tags: list[str]
     relations: list[str]
     origin: Origin | None = None
+    edits: tuple[Edit, ...] | None = None
+    """In the order of the text. None if nobody corrected it, and empty if nothing was changed."""
 
     @property
     def sentence_spans(self) -> np.ndarray:
@@ -39,6 +56,16 @@ class Parsed:
         """Rows of `(start, end)` in `text`, as rows in the text that the user gave."""
         rows = np.asarray(spans, np.int64).reshape(-1, 2)
         return rows if self.origin is None else self.origin.spans(rows[:, 0], rows[:, 1])
+
+    def tokens_at(self, spans: Sequence[Span] | np.ndarray) -> np.ndarray:
+        """Stretches of the text as given, as rows of `(first, stop)` in tokens.
+
+        A place between two tokens gives an empty range, at the second.
+        """
+        starts, ends = self.as_given(np.column_stack([self.starts, self.ends])).T
+        rows = np.asarray(spans, np.int64).reshape(-1, 2)
+        first = np.searchsorted(ends, rows[:, 0], "right")
+        return np.column_stack([first, np.maximum(first, np.searchsorted(starts, rows[:, 1]))])
 
     @property
     def given(self) -> str:

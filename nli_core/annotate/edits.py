@@ -1,0 +1,151 @@
+"""Aligning essays with their corrections and typing each change, by ERRANT on our own parses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from rapidfuzz.distance import Indel, Levenshtein
+
+from nli_core.annotate.cache import parse_corpus
+from nli_core.annotate.download import Pipeline
+from nli_core.annotate.lexicon import lexicon
+from nli_core.annotate.parsed import Edit, Parsed
+from nli_core.corpus.types import Correction
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+    from spacy.vocab import Vocab
+
+Ranges = tuple[int, int, int, int]
+"""The first token and the stop in the essay, and then in its correction."""
+
+_ANCHOR = 3
+"""ERRANT joins no changes across this many unchanged tokens, so it is given the stretches between."""
+_LONGEST = 60
+"""Aligning takes cubic time, so a longer stretch with no token in common is one edit."""
+_ATOM = re.compile(r"\w+|\S")
+_CLASSES = {"ADP": "PREP", "AUX": "VERB", "CCONJ": "CONJ", "SCONJ": "CONJ", "PROPN": "NOUN"}
+_CLASSES |= dict.fromkeys(("", "INTJ", "NUM", "SYM", "X"), "OTHER")
+_MISSPELLED = 0.55
+"""How alike ERRANT wants an unknown word and its correction to be."""
+
+
+def with_edits(
+    parses: Sequence[Parsed],
+    corrections: Sequence[Correction | None],
+    pipeline: Pipeline,
+    **parsing: Any,
+) -> list[Parsed]:
+    """The parses, with `edits` where there is a correction. `parsing` is for `parse_corpus`."""
+    texts = [correction.text for correction in corrections if correction]
+    if not texts:
+        return list(parses)
+    from spacy.attrs import LOWER
+    from spacy.vocab import Vocab
+
+    vocab = Vocab(lex_attr_getters={LOWER: str.lower})
+    corrected = iter(parse_corpus(texts, pipeline, **parsing))
+    return [
+        replace(old, edits=tuple(_edits(old, next(corrected), given, vocab, pipeline.language)))
+        if given
+        else old
+        for old, given in zip(parses, corrections, strict=True)
+    ]
+
+
+def _edits(
+    old: Parsed, new: Parsed, correction: Correction, vocab: Vocab, language: str
+) -> Iterator[Edit]:
+    from errant.edit import Edit as Change
+
+    before, after = _doc(old, vocab), _doc(new, vocab)
+    if (marks := correction.marks) is None:
+        found = [(ranges, None) for ranges in _aligned(before, after)]
+    else:  # As in the BEA-2019 data, an examiner's mark is one edit, and only its type is ERRANT's.
+        sides = old.tokens_at([m[:2] for m in marks]), new.tokens_at([m[2:4] for m in marks])
+        found = list(zip(np.hstack(sides).tolist(), (m.code for m in marks), strict=True))
+    old_spans, new_spans = (p.as_given(np.column_stack([p.starts, p.ends])) for p in (old, new))
+    done = 0
+    for ranges, code in found:
+        change = Change(before, after, ranges).minimise()
+        start, end = _characters(old_spans, change.o_start, change.o_end)
+        original = old.given[start:end]
+        meant = " ".join(
+            new.given[slice(*_characters(new_spans, change.c_start, change.c_end))].split()
+        )
+        # Some corpora give their corrections tokenised, so spacing around punctuation is no edit.
+        if change.o_start < done or _ATOM.findall(change.o_str) == _ATOM.findall(change.c_str):
+            continue
+        if not original and change.o_start and meant[0] in ".,;:!?)":
+            start = end = int(old_spans[change.o_start - 1, 1])
+        done = change.o_end
+        yield Edit(start, end, original, meant, _type(change, language), code)
+
+
+def _doc(parsed: Parsed, vocab: Vocab) -> Doc:
+    from spacy.tokens import Doc
+
+    heads = np.where(parsed.heads < 0, np.arange(len(parsed.heads)), parsed.heads).tolist()
+    columns: dict[str, Any] = {"tags": parsed.tags, "pos": parsed.pos, "lemmas": parsed.lemmas}
+    return Doc(vocab, parsed.words, heads=heads, deps=parsed.relations, **columns)
+
+
+def _characters(spans: np.ndarray, first: int, stop: int) -> tuple[int, int]:
+    """No tokens are a place: where the next one starts, or else where the last one ends."""
+    start = int(spans[first, 0] if first < len(spans) else spans.max(initial=0))
+    return start, int(spans[stop - 1, 1]) if stop > first else start
+
+
+def _aligned(before: Doc, after: Doc) -> Iterator[Ranges]:
+    from errant.alignment import Alignment
+    from errant.en.merger import get_rule_edits
+
+    for a, b, c, d in _changed([t.text for t in before], [t.text for t in after]):
+        if a == b or c == d or max(b - a, d - c) > 2 * _LONGEST:
+            yield a, b, c, d
+            continue
+        for one in get_rule_edits(Alignment(before[a:b], after[c:d])):
+            yield a + one.o_start, a + one.o_end, c + one.c_start, c + one.c_end
+
+
+def _changed(old: list[str], new: list[str]) -> Iterator[Ranges]:
+    """The stretches between runs of tokens that both texts have."""
+    a = c = 0
+    for b, d, size in Indel.editops(old, new).as_matching_blocks():  # The last has size 0.
+        if size >= _ANCHOR or not size or max(b - a, d - c) > _LONGEST:
+            if (a, c) != (b, d):
+                yield a, b, c, d
+            a, c = b + size, d + size
+
+
+def _type(change: Any, language: str) -> str:
+    """ERRANT's type for English. Elsewhere, the operation and the universal part of speech."""
+    from errant.en import classifier
+
+    old, new = list(change.o_toks), list(change.c_toks)
+    if language == "en" and all(token.tag_ in classifier.pos_map for token in old + new):
+        return classifier.classify(change).type
+    if old and new:
+        if classifier.only_orth_change(old, new):
+            return "R:ORTH"
+        if classifier.exact_reordering(old, new):
+            return "R:WO"
+        if old[-1].lower == new[-1].lower:  # A new sentence's capital is no change of its own.
+            old, new = old[:-1], new[:-1]
+    if len(old) == len(new) == 1 and _is_misspelling(old[0].lower_, new[0].lower_, language):
+        return "R:SPELL"
+    classes = {_CLASSES.get(token.pos_, token.pos_) for token in old + new}
+    if len(old) == len(new) == 1 and old[0].lemma == new[0].lemma:
+        classes = {_CLASSES.get(new[0].pos_, new[0].pos_)}
+    operation = "R" if old and new else "U" if old else "M"
+    return f"{operation}:{classes.pop() if len(classes) == 1 else 'OTHER'}"
+
+
+def _is_misspelling(written: str, meant: str, language: str) -> bool:
+    known = lexicon(language).frequencies
+    unknown = bool(known) and written.isalpha() and written not in known
+    return unknown and Levenshtein.normalized_similarity(written, meant) > _MISSPELLED
