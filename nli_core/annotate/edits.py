@@ -24,10 +24,10 @@ Ranges = tuple[int, int, int, int]
 """The first token and the stop in the essay, and then in its correction."""
 
 _ANCHOR = 3
-"""ERRANT joins no changes across this many unchanged tokens, so it is given the stretches between."""
+"""ERRANT hardly joins changes across this many unchanged tokens, so it gets what lies between."""
 _LONGEST = 60
-"""Aligning takes cubic time, so a longer stretch with no token in common is one edit."""
-_ATOM = re.compile(r"\w+|\S")
+"""Aligning takes cubic time, so a longer stretch ends at any token in common."""
+_ATOM, _SPACED = re.compile(r"\w+|\S"), re.compile(r"(\s*)(\w+|\S)")
 _CLASSES = {"ADP": "PREP", "AUX": "VERB", "CCONJ": "CONJ", "SCONJ": "CONJ", "PROPN": "NOUN"}
 _CLASSES |= dict.fromkeys(("", "INTJ", "NUM", "SYM", "X"), "OTHER")
 _MISSPELLED = 0.55
@@ -41,7 +41,8 @@ def with_edits(
     **parsing: Any,
 ) -> list[Parsed]:
     """The parses, with `edits` where there is a correction. `parsing` is for `parse_corpus`."""
-    texts = [correction.text for correction in corrections if correction]
+    pairs = list(zip(parses, corrections, strict=True))
+    texts = [_respaced(given, old.given) for old, given in pairs if given]
     if not texts:
         return list(parses)
     from spacy.attrs import LOWER
@@ -53,8 +54,18 @@ def with_edits(
         replace(old, edits=tuple(_edits(old, next(corrected), given, vocab, pipeline.language)))
         if given
         else old
-        for old, given in zip(parses, corrections, strict=True)
+        for old, given in pairs
     ]
+
+
+def _respaced(correction: Correction, original: str) -> str:
+    """Some corpora give a correction tokenised. Spaced like the essay, it has the same tokens."""
+    if correction.marks is not None:
+        return correction.text
+    old, new = _SPACED.findall(original.strip()), _SPACED.findall(correction.text.strip())
+    for a, b, size in Indel.editops([t for _, t in old], [t for _, t in new]).as_matching_blocks():
+        new[b + 1 : b + size] = old[a + 1 : a + size]
+    return "".join(space + atom for space, atom in new)
 
 
 def _edits(
@@ -77,7 +88,7 @@ def _edits(
         meant = " ".join(
             new.given[slice(*_characters(new_spans, change.c_start, change.c_end))].split()
         )
-        # Some corpora give their corrections tokenised, so spacing around punctuation is no edit.
+        # Two marks may lie in one token, and spacing around punctuation is no edit.
         if change.o_start < done or _ATOM.findall(change.o_str) == _ATOM.findall(change.c_str):
             continue
         if not original and change.o_start and meant[0] in ".,;:!?)":

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from nli_core.errors import L1LensError
-from nli_core.features import habits, phrases, streams
+from nli_core.features import edits, habits, phrases, streams
 from nli_core.features.names import MASK
 from nli_core.features.streams import Stream
 from nli_core.features.tokens import Tokens
@@ -188,6 +188,10 @@ FAMILIES = _Families(
             4,
             _as_typed,
             kind=PUNCTUATION,
+        ),
+        "edit": Family("Kinds of correction", OTHER, edits.phrase, edits.kinds, 1, plain_up_to=0),
+        "edit-words": Family(
+            "Corrected words", OTHER, edits.phrase, edits.wordings, 1, plain_up_to=0
         ),
         "sentence-scores": Family("Sentence scores", OTHER, "{}"),
     }

@@ -143,3 +143,37 @@ MARKS = {
     "/": "a slash",
     "...": "three dots",
 }
+
+# ERRANT's types, less the operation. Those in the second table are whole names.
+_ERROR_CLASSES = {tag: term.name for tag, term in WORD_CLASSES.items()} | {
+    "CONJ": "conjunction",
+    "CONTR": "contraction",
+    "NOUN:POSS": "possessive ending",
+    "OTHER": "words",
+    "PREP": "preposition",
+    "VERB:FORM": "“to” before a verb",
+    "VERB:TENSE": "auxiliary",
+}
+_OPERATIONS = {"M": "missing", "U": "unnecessary", "R": "wrong"}
+_REPLACEMENTS = {
+    "R:ADJ:FORM": "wrong form of an adjective",
+    "R:MORPH": "wrong word of the same family",
+    "R:NOUN:INFL": "ill-formed plural",
+    "R:NOUN:NUM": "singular for plural, or the reverse",
+    "R:ORTH": "capitals or spacing",
+    "R:OTHER": "other rewording",
+    "R:SPELL": "misspelling",
+    "R:VERB:FORM": "wrong verb form",
+    "R:VERB:INFL": "ill-formed verb",
+    "R:VERB:SVA": "subject and verb disagree",
+    "R:VERB:TENSE": "wrong tense",
+    "R:WO": "word order",
+}
+
+
+def error_name(kind: str) -> str:
+    """One of ERRANT's types in plain words, such as "missing determiner" for `M:DET`."""
+    operation, _, rest = kind.partition(":")
+    if kind not in _REPLACEMENTS and operation in _OPERATIONS and rest in _ERROR_CLASSES:
+        return f"{_OPERATIONS[operation]} {_ERROR_CLASSES[rest]}"
+    return _REPLACEMENTS.get(kind, kind)

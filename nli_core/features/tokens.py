@@ -1,12 +1,13 @@
 """Many parsed texts as one table of integer columns."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
-from nli_core.annotate.parsed import Parsed
+from nli_core.annotate.parsed import Edit, Parsed
 from nli_core.features.names import MASK, find_names
 
 
@@ -60,6 +61,8 @@ class Tokens:
     """The index of each essay's first sentence, and then the number of sentences."""
     masked: np.ndarray
     """The indices of the tokens that are hidden because they are names."""
+    edits: list[tuple[int, int, Edit]]
+    """Each correction after its first token and its stop. An insertion is at the next token."""
 
 
 def tabulate(parsed: Sequence[Parsed], language: str, *, mask_names: bool = False) -> Tokens:
@@ -87,16 +90,32 @@ def tabulate(parsed: Sequence[Parsed], language: str, *, mask_names: bool = Fals
         pointers(np.concatenate([np.diff(essay.sentences) for essay in parsed])),
         pointers([len(essay.sentences) - 1 for essay in parsed]),
         np.empty(0, np.int64),
+        [one for pair in zip(parsed, first_token, strict=False) for one in _placed(*pair)],
     )
     return _without_names(tokens) if mask_names else tokens
+
+
+def _placed(essay: Parsed, offset: int) -> Iterator[tuple[int, int, Edit]]:
+    if essay.edits:
+        ranges = essay.tokens_at([edit[:2] for edit in essay.edits])
+        ranges[ranges[:, 0] == len(essay.words)] -= 1  # After the last token, there is no next.
+        for (first, stop), edit in zip((ranges + offset).tolist(), essay.edits, strict=True):
+            yield first, stop, edit
 
 
 def _without_names(tokens: Tokens) -> Tokens:
     proper = tokens.pos.test("PROPN".__eq__)
     named = find_names(tokens.words.symbols, tokens.words.codes, proper, tokens.language)
     mask = Coded([MASK], np.zeros(len(named), np.int32))
+
+    def unnamed(edit: Edit) -> Edit:
+        words = re.findall(r"\w+", edit.correction or "")
+        found = find_names(words, np.arange(len(words)), np.ones(len(words), bool), tokens.language)
+        return edit._replace(correction=MASK) if found.any() else edit
+
     return replace(
         tokens,
+        edits=[(first, stop, unnamed(edit)) for first, stop, edit in tokens.edits],
         words=tokens.words.unless(named, mask),
         lemmas=tokens.lemmas.unless(named, mask),
         masked=np.flatnonzero(named),
