@@ -77,8 +77,9 @@ def against_errant(folder: Path) -> Iterator[Result]:
 def _by_command(files: list[Path], essays: list[list[str]], pipeline: Pipeline) -> Found:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, pipeline.name).symlink_to(pipeline.folder)  # It loads the parser by name.
-        command = [Path(sys.executable).with_name("errant_parallel"), "-out", "m2"]
-        subprocess.run([*command, "-orig", files[0], "-cor", files[1]], cwd=folder, check=True)
+        command = [str(Path(sys.executable).with_name("errant_parallel"))]
+        command += ["-orig", str(files[0]), "-cor", str(files[1]), "-out", "m2"]
+        subprocess.run(command, cwd=folder, check=True)
         blocks = iter(Path(folder, "m2").read_text().strip().split("\n\n"))
     found = {}
     for number, essay in enumerate(essays):

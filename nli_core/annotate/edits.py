@@ -74,6 +74,7 @@ def _edits(
     from errant.edit import Edit as Change
 
     before, after = _doc(old, vocab), _doc(new, vocab)
+    found: list[tuple[Ranges, str | None]]
     if (marks := correction.marks) is None:
         found = [(ranges, None) for ranges in _aligned(before, after)]
     else:  # As in the BEA-2019 data, an examiner's mark is one edit, and only its type is ERRANT's.

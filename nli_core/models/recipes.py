@@ -10,6 +10,7 @@ from nli_core.errors import L1LensError, Option
 from nli_core.models.stacking import STATISTICS
 
 SENTENCE, DOCUMENT, ENSEMBLE, CONTENT_FREE = "sentence", "document", "ensemble", "content-free"
+WITH_EDITS = "ensemble-edits"
 
 
 @dataclass(frozen=True)
@@ -148,11 +149,29 @@ RECIPES = {
         of_sentences=True,
         scores_text=True,
     ),
+    # Last, so that its features are numbered after all those that a pasted text can have.
+    WITH_EDITS: Recipe(
+        "The ensemble, and the essay's corrections",
+        (
+            *_ensemble("habit"),
+            View({"edit": 1}, share=0.5, idf_power=0.75),
+            View({"edit-words": 1}, share=1, idf_power=0.75),
+        ),
+        costs=(1.0, 10.0),
+        products_up_to=1000,
+    ),
 }
 
 
-def choose_recipes(names: str | Iterable[str] | None = None) -> dict[str, Recipe]:
-    """The named models and whatever they need; by default, every model.
+def applicable(corrected: bool) -> list[str]:
+    """The models that can be trained on a corpus with, or without, corrections."""
+    return [name for name in RECIPES if corrected or name != WITH_EDITS]
+
+
+def choose_recipes(
+    names: str | Iterable[str] | None = None, *, corrected: bool = False
+) -> dict[str, Recipe]:
+    """The named models and whatever they need; by default, all that are `applicable`.
 
     Stacks and other sentence models bring `sentence`. Every run gets a whole-essay model that
     scores text.
@@ -160,7 +179,7 @@ def choose_recipes(names: str | Iterable[str] | None = None) -> dict[str, Recipe
     listed = (
         names.split(",")
         if isinstance(names, str)
-        else map(str, RECIPES if names is None else names)
+        else map(str, applicable(corrected) if names is None else names)
     )
     wanted = {name.strip().lower() for name in listed} - {""}
     if not wanted or wanted - RECIPES.keys():
@@ -168,7 +187,15 @@ def choose_recipes(names: str | Iterable[str] | None = None) -> dict[str, Recipe
             f"There is no model “{min(wanted - RECIPES.keys())}”" if wanted else "No model is named"
         )
         raise L1LensError(f"{cause}. Give ", Option("models"), f" some of: {', '.join(RECIPES)}.")
-    if all(RECIPES[name].of_sentences for name in wanted):
+    if WITH_EDITS in wanted and not corrected:
+        raise L1LensError(
+            f"“{WITH_EDITS}” needs corrected essays, and there are none. Name their column with ",
+            Option("corrected_column"),
+            ", or take it out of ",
+            Option("models"),
+            ".",
+        )
+    if WITH_EDITS in wanted or all(RECIPES[name].of_sentences for name in wanted):
         wanted.add(ENSEMBLE)
     if any(RECIPES[name].statistics or RECIPES[name].of_sentences for name in wanted):
         wanted.add(SENTENCE)

@@ -8,9 +8,11 @@ from typing import Any, Self
 import msgspec
 import pandas as pd
 
+from nli_core.annotate.parsed import Edit
 from nli_core.errors import L1LensError
 from nli_core.models.recipes import Recipe
 from nli_core.results import Score, SentenceScore, Verdict
+from nli_core.runs.edits import by_essay, edit_table
 from nli_core.runs.folder import read_info, read_table
 from nli_core.runs.writing import recover
 from nli_core.schema import WHOLE_ESSAY, RunInfo
@@ -39,6 +41,7 @@ class StoredRun:
         """Changes whenever the folder is rewritten; a key for caches."""
         self._tables: dict[str, pd.DataFrame] = {}
         self._predictions: dict[tuple[str, bool], pd.DataFrame] = {}
+        self._edits: dict[str, dict[str, tuple[Edit, ...]]] = {}
         self._texts: dict[str, str] = {}
         self._tried: tuple[Path, int] | None = None
 
@@ -95,6 +98,22 @@ class StoredRun:
     def rankings(self) -> pd.DataFrame | None:
         """One row per task and feature that recursive elimination kept."""
         return self.table("rankings")
+
+    def edits(self) -> pd.DataFrame:
+        """One row per correction: `id, start, end, original, correction, type, code`.
+
+        Where there are any, `essays["corrected"]` says which essays somebody corrected at all.
+        """
+        table = self.table("edits")
+        return edit_table([], []) if table is None else table
+
+    def edits_of(self, essay_id: str, *, as_trained: bool = False) -> tuple[Edit, ...] | None:
+        """An essay's corrections; None if nobody made any or, `as_trained`, no model saw them."""
+        column = "edits_seen" if as_trained else "corrected"
+        if column not in self._edits:
+            having = self.essays["id"][self.essays[column]] if column in self.essays else []
+            self._edits[column] = by_essay(self.edits(), having)
+        return self._edits[column].get(essay_id)
 
     def predictions(self, model: str, *, prompt_withheld: bool = False) -> pd.DataFrame:
         """One model's held-out predictions, in the same columns for essays and sentences.
