@@ -18,7 +18,7 @@ from nli_core.corpus import Corpus, ReadOptions, read_corpus, summarise
 from nli_core.corpus.columns import CORPUS_ROLES
 from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import open_files
-from nli_core.corpus.types import SkippedRow
+from nli_core.corpus.types import Correction, SkippedRow
 from nli_core.errors import L1LensError
 from nli_core.languages import family_of, normalise_label
 from nli_core.wording import counted, listed
@@ -87,7 +87,11 @@ def corpus_intake(busy: bool) -> str | None:
 def _outline(path: Path, options: dict[str, Any]) -> Corpus:
     """The corpus with only the opening of each essay, which is all that the page shows."""
     corpus = read_corpus(path, ReadOptions(**options))
-    return replace(corpus, essays=[replace(e, text=e.text[:_OPENING]) for e in corpus.essays])
+    essays = [
+        replace(e, text=e.text[:_OPENING], correction=e.correction and Correction(""))
+        for e in corpus.essays
+    ]
+    return replace(corpus, essays=essays)
 
 
 def _tables(form: Form) -> list[str]:

@@ -19,7 +19,14 @@ from nli_core.corpus import Corpus, ReadOptions, read_corpus
 from nli_core.errors import L1LensError
 from nli_core.fitting.settings import Settings
 from nli_core.jobs import new_run_path, start_job
-from nli_core.models.recipes import DOCUMENT, ENSEMBLE, RECIPES, SENTENCE, choose_recipes
+from nli_core.models.recipes import (
+    DOCUMENT,
+    ENSEMBLE,
+    RECIPES,
+    SENTENCE,
+    applicable,
+    choose_recipes,
+)
 from nli_core.run import Run
 from nli_core.wording import counted, listed
 
@@ -70,7 +77,7 @@ def make_run(form: Form, corpus: Corpus, busy: bool) -> None:
         )
         settings |= {} if scores else _switches(form, corpus, defaults)
     if not scores:
-        settings["models"] = _models(form)
+        settings["models"] = _models(form, applicable(_is_corrected(corpus)))
     try:
         scorer = _scorer() if scores else None
         if scorer is None:
@@ -123,18 +130,22 @@ def _switches(form: Form, corpus: Corpus, defaults: dict[str, Any]) -> dict[str,
     }
 
 
-def _models(form: Form) -> list[str]:
-    models: list[str] = form.settings.get("models", list(RECIPES))
-    which = f"all {len(models)}" if len(models) == len(RECIPES) else listed(models, 3) or "none"
+def _is_corrected(corpus: Corpus) -> bool:
+    return any(essay.correction for essay in corpus.essays)
+
+
+def _models(form: Form, offered: list[str]) -> list[str]:
+    models = [name for name in form.settings.get("models", offered) if name in offered]
+    which = f"all {len(models)}" if len(models) == len(offered) else listed(models, 3) or "none"
     with file_fields.fold(form, "models", f"{FIELDS['models']} · {which}", "settings"):
         with st.container(horizontal=True):
             choose = form.settings.update
-            st.button("All models", on_click=lambda: choose(models=list(RECIPES)))
+            st.button("All models", on_click=lambda: choose(models=offered))
             st.button(f"Only {ENSEMBLE} (quicker)", on_click=lambda: choose(models=[ENSEMBLE]))
         with st.container(gap="xxsmall"):
-            for name, recipe in RECIPES.items():
+            for name in offered:
                 form.settings.member(
-                    "models", name, models, f"**{name}** · :gray[{md(recipe.description)}]"
+                    "models", name, models, f"**{name}** · :gray[{md(RECIPES[name].description)}]"
                 )
     return models
 
@@ -143,7 +154,8 @@ def _training(corpus: Corpus, options: dict[str, Any]) -> Forecast:
     """Follow training's own rules as far as the folds, and raise what it would."""
     from nli_core.training.essays import select_essays
 
-    settings, recipes = Settings.recorded(options), choose_recipes(options["models"])
+    settings = Settings.recorded(options)
+    recipes = choose_recipes(options["models"], corrected=_is_corrected(corpus))
     # The page has only the essays' openings, and letters that open alike are no copies.
     essays = [replace(essay, text="") for essay in corpus.essays]
     chosen = select_essays(replace(corpus, essays=essays), settings)

@@ -62,7 +62,7 @@ class _Families(dict[str, Family]):
 
 
 RAW, LEXICAL, MORPHO, SYNTACTIC = "Raw text", "Lexical", "Morpho-syntactic", "Syntactic"
-OTHER = "Other"
+CORRECTIONS, OTHER = "Corrections", "Other"
 
 # Function words are grouped as in the paper's Figure 3(c); its Table 1 has them under raw text.
 FAMILIES = _Families(
@@ -189,9 +189,11 @@ FAMILIES = _Families(
             _as_typed,
             kind=PUNCTUATION,
         ),
-        "edit": Family("Kinds of correction", OTHER, edits.phrase, edits.kinds, 1, plain_up_to=0),
+        "edit": Family(
+            "Kinds of correction", CORRECTIONS, edits.phrase, edits.kinds, 1, plain_up_to=0
+        ),
         "edit-words": Family(
-            "Corrected words", OTHER, edits.phrase, edits.wordings, 1, plain_up_to=0
+            "Corrected words", CORRECTIONS, edits.phrase, edits.wordings, 1, plain_up_to=0
         ),
         "sentence-scores": Family("Sentence scores", OTHER, "{}"),
     }

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from nli_core.errors import L1LensError
-from nli_core.features.catalogue import FAMILIES
+from nli_core.features.catalogue import CORRECTIONS, FAMILIES
 from nli_core.features.tokens import pointers, tabulate
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.fitting.folds import make_plan
@@ -101,10 +101,9 @@ def counts(
     names = [families] if isinstance(families, str) else families
     if names is not None and len(names) == 0:
         raise L1LensError("No family is named. Name some, such as [“word”], or none at all.")
-    longest = {
-        name: recorded.get(name, FAMILIES[name].longest)
-        for name in (recorded or PAPER.families if names is None else names)
-    }
+    if names is None:  # Corrections reach a user's own model only if they are asked for by name.
+        names = [name for name in recorded or PAPER.families if FAMILIES[name].group != CORRECTIONS]
+    longest = {name: recorded.get(name, FAMILIES[name].longest) for name in names}
     found = count_ngrams(
         tabulate(
             parse_essays(run, progress=progress), run.language, mask_names=settings.mask_names
