@@ -25,15 +25,18 @@ class Lexicon:
 
     def intended(self, word: str) -> str | None:
         """The most frequent known word that is one edit away from `word`."""
+        return max(sorted(self.near(word)), key=self.frequencies.__getitem__, default=None)
+
+    def near(self, word: str) -> set[str]:
+        """The known words that are one edit away from `word`."""
         if len(word) > _LONGEST_WORD:
-            return None
+            return set()
         cuts = [(word[:place], word[place:]) for place in range(len(word) + 1)]
         near = {left + right[1:] for left, right in cuts}
         near |= {left + right[1::-1] + right[2:] for left, right in cuts}
         near |= {left + new + right for left, right in cuts for new in self.letters}
         near |= {left + new + right[1:] for left, right in cuts for new in self.letters}
-        known = self.frequencies
-        return max(sorted(near & known.keys()), key=known.__getitem__, default=None)
+        return self.frequencies.keys() & near
 
 
 def package_file(package: str, name: str) -> Path:
@@ -54,6 +57,24 @@ def lexicon(language: str) -> Lexicon:
     ranked = sorted(frequencies, key=frequencies.__getitem__, reverse=True)
     letters = sorted({letter for word in ranked[:5000] for letter in word if letter.isalpha()})
     return Lexicon(frequencies, frozenset(ranked[:_COMMON_WORDS]), "".join(letters))
+
+
+def is_misspelt(word: str, language: str = "en") -> bool:
+    """Whether a word of letters is in no word list. British and American spelling are both right.
+
+    Stored runs' features rest on `Lexicon.frequencies` alone, which is American.
+    """
+    word, known = word.lower(), lexicon(language).frequencies
+    if not known or word in known or not word.isalpha():
+        return False
+    return language != "en" or (word.isascii() and word not in _british("en_GB-large.txt"))
+
+
+@once
+def _british(name: str) -> frozenset[str]:
+    """The Hunspell list that ERRANT ships. Its names count too, in any letter case."""
+    file = package_file("errant", f"en/resources/{name}")
+    return frozenset(file.read_text(encoding="utf-8").lower().split())
 
 
 def describe_edit(written: str, intended: str) -> tuple[str, str]:

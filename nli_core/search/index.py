@@ -2,8 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,54 +9,15 @@ import pandas as pd
 
 from nli_core.annotate.parsed import Parsed
 from nli_core.errors import L1LensError
-from nli_core.features.tokens import Coded, tabulate
 from nli_core.progress import Progress, silent
 from nli_core.runs.parses import parse_essays, parser_of
 from nli_core.runs.stored import StoredRun
-from nli_core.search.query import fold
+from nli_core.search.tokens import TokenTable
 from nli_core.sharing import heavy_work
 from nli_core.wording import counted
 
-_UNIVERSAL = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
-_FURTHEST = 63
 
-
-@dataclass(frozen=True)
-class Attribute:
-    """One attribute of every token, folded."""
-
-    codes: np.ndarray
-    symbols: dict[str, int]
-    shown: list[str]
-    """Each symbol as it is written: tags keep their case."""
-
-    @classmethod
-    def of_words(cls, column: Coded) -> "Attribute":
-        """Words or lemmas, without case or typography."""
-        folded = column.map(fold)
-        return cls(folded.codes, {s: code for code, s in enumerate(folded.symbols)}, folded.symbols)
-
-    @classmethod
-    def of_tags(cls, column: Coded, known: Sequence[str]) -> "Attribute":
-        """Tags, with those that the parser knows and these essays lack."""
-        shown = list(dict.fromkeys([*column.symbols, *known]))
-        return cls(column.codes, {s.lower(): code for code, s in enumerate(shown)}, shown)
-
-    @cached_property
-    def ranks(self) -> np.ndarray:
-        """Each symbol's place in alphabetical order."""
-        return np.argsort(sorted(range(len(self.shown)), key=self.shown.__getitem__))
-
-    def has(self, codes: Sequence[int]) -> np.ndarray:
-        """Which tokens have one of `codes`."""
-        if len(codes) == 1:
-            return self.codes == codes[0]
-        wanted = np.zeros(len(self.shown), bool)
-        wanted[list(codes)] = True
-        return wanted.take(self.codes)
-
-
-class Index:
+class Index(TokenTable):
     """The tokens of some essays, end to end. `essays` has a row for each of `parsed`."""
 
     def __init__(
@@ -70,36 +29,14 @@ class Index:
         known: Mapping[str, Sequence[str]] | None = None,
         lacking: int = 0,
     ) -> None:
-        tokens, known = tabulate(parsed, language), known or {}
-        self.language = language
+        super().__init__(parsed, language, known)
         self.notes = []
         if lacking:
             self.notes.append(
                 f"Left out: {counted(lacking, 'essay')} whose text is not at hand, "
                 f"of {len(essays) + lacking:,}."
             )
-        self.columns = {
-            "word": Attribute.of_words(tokens.words),
-            "lemma": Attribute.of_words(tokens.lemmas),
-            "pos": Attribute.of_tags(tokens.pos, _UNIVERSAL.split()),
-            "tag": Attribute.of_tags(tokens.tags, known.get("tag", [])),
-            "dep": Attribute.of_tags(tokens.relations, known.get("dep", [])),
-        }
-        self.as_typed = tokens.words
-        self.heads = tokens.heads
-        self.glued = np.append(False, tokens.starts[1:] == tokens.ends[:-1])
-        """Whether no space comes before each token."""
-        stops = np.repeat(tokens.sentences[1:], np.diff(tokens.sentences))
-        self.room = np.minimum(stops - np.arange(len(stops)), _FURTHEST).astype(np.uint8)
-        """How many tokens there are from each one to the end of its sentence."""
-        self.bounds = tokens.sentences[tokens.essays]
-        """Each essay's first token, and then the number of tokens."""
-        self.texts = [one.given for one in parsed]
-        spans = [one.as_given(np.column_stack([one.starts, one.ends])) for one in parsed]
-        self.spans = np.concatenate(spans).astype(np.int32)
-        """Each token's characters in its essay as given."""
-
-        is_word = tokens.words.test(lambda word: any(map(str.isalnum, word)))
+        is_word = self.as_typed.test(lambda word: any(map(str.isalnum, word)))
         self.essays = essays.reset_index(drop=True).assign(words=self.per_essay(is_word))
         present = dict.fromkeys(self.essays.loc[self.essays["words"] > 0, "gold"])
         self.labels = [one for one in dict.fromkeys([*labels, *present]) if one in present]
@@ -108,16 +45,6 @@ class Index:
         self.l1 = pd.Index(self.labels).get_indexer(pd.Index(self.essays["gold"]))
         """Each essay's L1, as its place in `labels`."""
         self.l1_of_writer = self.l1[np.unique(self.writers, return_index=True)[1]]
-
-    def __len__(self) -> int:
-        return len(self.heads)
-
-    def per_essay(self, values: np.ndarray) -> np.ndarray:
-        """The sums of a value per token."""
-        sums = np.zeros(len(self.texts), np.int64)
-        filled = np.diff(self.bounds) > 0
-        sums[filled] = np.add.reduceat(values, self.bounds[:-1][filled], dtype=np.int64)
-        return sums
 
 
 def place_of(l1: str, labels: Sequence[str]) -> int:

@@ -11,7 +11,8 @@ from scipy import sparse
 from nli_core.analysis.inference.frequency import users
 from nli_core.features.names import find_names
 from nli_core.features.streams import CLOSED_CLASSES
-from nli_core.search.index import Attribute, Index
+from nli_core.search.index import Index
+from nli_core.search.tokens import Attribute
 from nli_core.sharing import heavy_work
 
 KINDS = ("words", "phrases", "function", "grammar")

@@ -1,161 +1,343 @@
 """Finding a query's matches among all tokens at once.
 
-The query is read from its end. Each token holds a set of bits: bit n says that the rest of the
-query matches the n tokens that start there. So the work is a few passes over the corpus for each
-step, however many matches there are. As in spaCy's `Matcher`, every distinct stretch is a match.
+A set of tokens is one Python integer, with a bit for each token, so a step of a query costs one
+operation however many matches there are: nanoseconds for an essay, and under a millisecond for a
+corpus. As in spaCy's `Matcher`, every distinct stretch is a match.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property
 
 import numpy as np
 
-from nli_core.search.index import Index
-from nli_core.search.query import Condition, Item, QueryError, Value, parse_query
+from nli_core.search.query import QueryError, parse_query
+from nli_core.search.terms import (
+    ATTRIBUTES,
+    LAYERS,
+    SPACE,
+    WRITTEN,
+    Condition,
+    Edge,
+    Either,
+    Joined,
+    Not,
+    Query,
+    Related,
+    Repeat,
+    Row,
+    Term,
+    Test,
+    Token,
+    Value,
+    layers_in,
+)
+from nli_core.search.tokens import Layer, TokenTable
 
-_TAGS = {"pos": "part of speech", "tag": "tag", "dep": "relation"}
-_MOST_BITS = 62
+Stretches = dict[int, int]
+"""For each number of tokens, the set of tokens at which a match of that length starts."""
 
-Step = dict[int, np.ndarray]
-"""For each number of tokens, whether a step matches that many from each token on."""
+_LONGEST = 63
+_ANY_LETTER = re.compile(r"\w[.$]|(?<!\\)\.\w")
+_NO_LAYER = {
+    "error": "These essays have no corrections to search.",
+    "pattern": "Named patterns are not at hand for these essays. They are for English.",
+}
 
 
 @dataclass(frozen=True)
 class Matches:
     """Where a query matches."""
 
-    lengths: np.ndarray
-    """For each token, bit n is set if a match of n tokens starts there."""
+    starts: dict[int, np.ndarray]
+    """For each number of tokens, how many matches of that length start at each token."""
+    counts: np.ndarray
+    """How many matches start at each token."""
     absent: list[str]
     """The query's words and lemmas that no essay has."""
-
-    @property
-    def counts(self) -> np.ndarray:
-        """How many matches start at each token."""
-        return np.bitwise_count(self.lengths)
+    reading: str
+    """How the query was read, in words."""
 
     def spans(self, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first token of each match that begins at one of `starts`, and its length."""
-        bits = self.lengths[starts]
-        sizes = np.arange(int(bits.max(initial=0)).bit_length(), dtype=bits.dtype)
-        rows, lengths = np.nonzero(bits[:, None] >> sizes & 1)
-        return starts[rows], lengths
+        sizes = np.array(sorted(self.starts), np.int64)
+        times = np.array([self.starts[size][starts] for size in sizes], np.uint8)
+        times = times.reshape(len(sizes), len(starts)).T
+        rows, columns = np.nonzero(times)
+        repeats = times[rows, columns]
+        return starts[rows].repeat(repeats), sizes[columns].repeat(repeats)
 
 
-def find(index: Index, query: str) -> Matches:
+def find(table: TokenTable, query: str) -> Matches:
     """The matches of a query. None crosses the end of a sentence."""
-    items, finder = parse_query(query), _Finder(index, query)
-    steps = [finder.step(item) for item in items]
-    longest = sum(max(step, default=0) * item.most for step, item in zip(steps, items, strict=True))
-    if longest > _MOST_BITS:
-        raise QueryError("This query's matches are too long. Shorten it.", query, 0, len(query))
-
-    kind = np.min_scalar_type(2 << longest)
-    rest = np.ones(len(index) + 1, kind)
-    for step, item in zip(steps[::-1], items[::-1], strict=True):
-        taken, rest = rest, rest * (item.least == 0)
-        for times in range(1, item.most + 1):
-            taken = _before(step, taken)
-            if times >= item.least:
-                rest |= taken
-    within = (kind.type(2) << np.minimum(index.room, longest).astype(kind)) - kind.type(1)
-    return Matches(rest[:-1] & within, finder.absent)
-
-
-def _before(step: Step, rest: np.ndarray) -> np.ndarray:
-    result = np.zeros_like(rest)
-    for width, fits in step.items():
-        result[:-width] |= (rest[width:] << width) * fits[: len(rest) - width]
-    return result
+    read, matcher = parse_query(query), Matcher(table)
+    absent = [
+        f"the {ATTRIBUTES[one.attribute]} “{value.typed}”".removeprefix("the word ")
+        for one in read.conditions
+        for value in _absent(matcher, one, query)
+    ]
+    starts = {n: matcher.flags(bits).view(np.uint8) for n, bits in matcher.matches(read).items()}
+    (first, *others) = read.marked.terms
+    if isinstance(first, Token) and not others:  # Two corrections of one word are two hits.
+        for name in {one.attribute for one in layers_in(first.test)}:
+            own = [one for one in layers_in(first.test) if one.attribute == name]
+            codes = {code for one in own for code in matcher.codes(one)}
+            firsts, lengths = table.spans_of(name).select(list(codes))
+            for n, times in starts.items():
+                spans = np.bincount(firsts[lengths == n], minlength=len(table))
+                times *= spans.clip(1, 255).astype(np.uint8)
+    counts = np.zeros(len(table), np.uint16)
+    for times in starts.values():
+        counts += times
+    return Matches(starts, counts, absent, read.reading)
 
 
-class _Finder:
-    def __init__(self, index: Index, query: str) -> None:
-        self.index, self.query = index, query
-        self.absent: list[str] = []
+def _absent(matcher: "Matcher", condition: Condition, query: str) -> list[Value]:
+    """The words that no essay has. A tag or a label that does not exist is a slip, and stops."""
+    table, name, values = matcher.table, condition.attribute, condition.values
+    if name in LAYERS and name not in table.layers:
+        raise QueryError(_NO_LAYER[name], query, values[0].start, values[-1].end)
+    column = table.column(name)
+    missing = [value for value in values if not matcher.among(name, value)]
+    if missing and name not in WRITTEN:
+        value, problem = missing[0], f"“{missing[0].typed}” is not a {ATTRIBUTES[name]} here. "
+        for other in ("pos", "tag", "dep"):
+            if value.among(table.column(other).symbols):
+                problem += f"It is a {ATTRIBUTES[other]}: write {other}={value.typed}. "
+        known = " ".join(sorted(filter(None, column.shown), key=str.lower))
+        problem += f"The values of {name} are: {known}"
+        raise QueryError(problem, query, value.start, value.end)
+    missing = [value for value in missing if not matcher.stretches(Condition(name, (value,)))]
+    for value in missing:
+        if value.quoted and _ANY_LETTER.search(query[value.start : value.end]):
+            problem = (
+                "Regular expressions are not read. Without quotes, ? is any one letter, as in "
+                "wom?n, and * any letters. To find a mark itself, put \\ first."
+            )
+            raise QueryError(problem, query, value.start, value.end)
+    return missing
 
-    def step(self, item: Item) -> Step:
-        if item.words:
-            return self.words(item.words)
-        if not item.clauses:
-            return {1: np.ones(len(self.index), bool)}
-        clauses = (reduce(np.logical_and, map(self.holds, clause)) for clause in item.clauses)
-        return {1: reduce(np.logical_or, clauses)}
 
-    def holds(self, condition: Condition) -> np.ndarray:
-        column, codes = self.index.columns[condition.attribute], []
-        for value in condition.values:
-            found = value.among(column.symbols)
-            if not found and condition.attribute in _TAGS:
-                raise self.unknown(condition.attribute, value)
-            if not found:
-                self.absent.append(f"the {condition.attribute} “{self.typed(value)}”")
-            codes += found
-        holds = column.has(codes) ^ condition.negated
-        for _ in range(condition.heads):  # A root's head, -1, reads the False at the end.
-            holds = np.append(holds, False).take(self.index.heads)
-        return holds
+def _united(parts: Iterable[Stretches]) -> Stretches:
+    found: Stretches = {}
+    for part in parts:
+        for length, starts in part.items():
+            if starts:
+                found[length] = found.get(length, 0) | starts
+    return found
 
-    def typed(self, value: Value) -> str:
-        return self.query[value.start : value.end]
 
-    def unknown(self, attribute: str, value: Value) -> QueryError:
-        columns = self.index.columns
-        known = sorted(filter(None, columns[attribute].shown), key=str.lower)
-        problem = f"“{self.typed(value)}” is not a {_TAGS[attribute]} here. "
-        for other in _TAGS:
-            if value.among(columns[other].symbols):
-                problem += f"It is a {_TAGS[other]}: write {other}={self.typed(value)}. "
-        problem += f"The values of {attribute} are: {' '.join(known)}"
-        return QueryError(problem, self.query, value.start, value.end)
+def _bits(flags: np.ndarray) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
-    def words(self, values: Sequence[Value]) -> Step:
-        """Typed words, however the essays' tokens split them: `don't` is `do` and `n't`."""
-        column = self.index.columns["word"]
-        wild = {value: value.among(column.symbols) for value in values if value.wild}
-        step, found = self.spelled({value.text for value in values if not value.wild})
-        if codes := [code for own in wild.values() for code in own]:
-            step[1] = column.has(codes) | step.get(1, False)
-        missing = [value for value in values if not wild.get(value) and value.text not in found]
-        self.absent += [f"“{self.typed(value)}”" for value in missing]
-        return step
 
-    def spelled(self, words: set[str]) -> tuple[Step, set[str]]:
-        """The runs of tokens that spell one of `words`, and the words that were found."""
-        index, column = self.index, self.index.columns["word"]
-        states = sorted({word[:end] for word in words for end in range(len(word) + 1)})
-        moves = [
-            (states.index(state[:cut]), state[cut:], number)
-            for number, state in enumerate(states)
-            for cut in range(len(state))
-            if state[cut:] in column.symbols
-        ]
-        pieces = list(dict.fromkeys(piece for _, piece, _ in moves))
-        local = np.full(len(column.shown), len(pieces), np.int32)
-        local[[column.symbols[piece] for piece in pieces]] = np.arange(len(pieces))
-        # State 0, the empty beginning, is never returned to, so it also stands for failure.
-        following = np.zeros((2, len(states) + 1, len(pieces) + 1), np.int32)
-        for state, piece, target in moves:
-            code = local[column.symbols[piece]]
-            following[1, state, code] = target
-            if not (states[state][-1:].isalnum() and piece.isalnum()):  # `into` is not `in to`.
-                following[0, state, code] = target
+class Matcher:
+    """Runs queries on one table, and remembers what they share."""
 
-        whole = np.array([state in words for state in states], bool)
-        first = [column.symbols[piece] for state, piece, _ in moves if state == 0]
-        starts = np.flatnonzero(column.has(first))
-        at = following[1, 0, local[column.codes[starts]]]
-        step: Step = {}
-        found, width = set(), 1
-        while len(starts):
-            if (done := whole[at]).any():
-                step[width] = np.zeros(len(index), bool)
-                step[width][starts[done]] = True
-                found |= {states[state] for state in np.flatnonzero(np.bincount(at[done]))}
-            goes_on = index.room[starts] > width
-            starts, at = starts[goes_on], at[goes_on]
-            glued = index.glued[starts + width].view(np.uint8)
-            at = following[glued, at, local[column.codes[starts + width]]]
-            starts, at, width = starts[at > 0], at[at > 0], width + 1
-        return step, found
+    def __init__(self, table: TokenTable) -> None:
+        self.table, self.size = table, len(table)
+        self.tokens = (1 << self.size) - 1
+        self.places = 2 * self.tokens + 1
+        """Before each token, and after the last."""
+        edges = np.zeros(self.size + 1, bool)
+        edges[table.sentences] = True
+        self.edges = _bits(edges)
+        self.inner = self.places ^ self.edges
+        self._passed: dict[Test, int] = {}
+        self._having: dict[tuple[str, frozenset[int]], int] = {}
+        self._among: dict[tuple[str, str, bool], list[int]] = {}
+
+    def flags(self, tokens: int) -> np.ndarray:
+        """A set of tokens as an array of booleans."""
+        packed = np.frombuffer(tokens.to_bytes(self.size // 8 + 1, "little"), np.uint8)
+        return np.unpackbits(packed, count=self.size, bitorder="little").view(bool)
+
+    def matches(self, query: Query) -> Stretches:
+        """The stretches that fit the query's marked part, and stand in its context."""
+        found = self.term(query.marked)
+        if found and query.after.terms:
+            after = self.term(query.after)
+            places = after.pop(0, 0)
+            for starts in after.values():
+                places |= starts & self.inner
+            found = _united([{n: starts & places >> n for n, starts in found.items()}])
+        if found and query.before.terms:
+            before = self.term(query.before)
+            places = before.pop(0, 0)
+            for length, starts in before.items():
+                places |= starts << length & self.inner
+            found = _united([{n: starts & places for n, starts in found.items()}])
+        return found
+
+    def term(self, term: Term) -> Stretches:
+        """The stretches that fit a term. No set in it is empty."""
+        match term:
+            case Token(test):
+                return self.stretches(test) if test else _united([{1: self.tokens}])
+            case Row(terms):
+                found = {0: self.places}
+                for one in terms:
+                    if not (found := self.then(found, self.term(one))):
+                        break
+                return found
+            case Either(terms):
+                return _united(map(self.term, terms))
+            case Repeat(one, least, most):
+                step, times = self.term(one), [{0: self.places}]
+                while len(times) <= most and times[-1]:
+                    times.append(self.then(times[-1], step))
+                return _united(times[least:])
+            case Edge():
+                return {0: self.places ^ self.fused if term is SPACE else self.edges}
+
+    def then(self, first: Stretches, second: Stretches) -> Stretches:
+        """The stretches of `first` that one of `second` follows in the same sentence."""
+        found: Stretches = {}
+        for more, following in second.items():
+            inside = following & self.inner if more else following
+            for length, starts in first.items():
+                both = starts & (inside >> length if length else following)
+                if both and length + more <= _LONGEST:
+                    found[length + more] = found.get(length + more, 0) | both
+        return found
+
+    def stretches(self, test: Test) -> Stretches:
+        """What passes a test: tokens, a layer's spans, and words that the parser split."""
+        if isinstance(test, Joined) and (wide := test.wide):
+            if not test.every:
+                return _united(map(self.stretches, test.tests))
+            found = self.stretches(wide)
+            if found.keys() - {1}:
+                for other in (one for one in test.tests if one is not wide):
+                    passed = self.passes(other)
+                    found = {n: starts & _within(passed, n) for n, starts in found.items()}
+                return _united([found])
+        elif isinstance(test, Condition) and test.attribute in LAYERS:
+            return self.spans(self.table.spans_of(test.attribute), self.codes(test))
+        elif isinstance(test, Condition) and test.wide:
+            return self.words(test)
+        return {1: passed} if (passed := self.passes(test)) else {}
+
+    def passes(self, test: Test) -> int:
+        """The tokens that pass a test. Those in a layer's span have its label."""
+        if (found := self._passed.get(test)) is not None:
+            return found
+        match test:
+            case Condition(attribute) if attribute in LAYERS:
+                found = 0
+                for length, starts in self.stretches(test).items():
+                    found |= _within(starts << length - 1, length)
+            case Condition(attribute):
+                found = self.having(attribute, self.codes(test))
+            case Not(other):
+                found = self.tokens ^ self.passes(other)
+            case Related(relative, other):
+                found = (found := self.passes(other)) and self.related(relative, found)
+            case Joined(tests, every):
+                found = self.tokens if every else 0
+                for other in tests:
+                    found = found & self.passes(other) if every else found | self.passes(other)
+                    if every and not found:
+                        break
+        self._passed[test] = found
+        return found
+
+    def related(self, relative: str, tokens: int) -> int:
+        """The tokens whose head, dependent or neighbour is one of `tokens`."""
+        if relative == "prev":
+            return tokens << 1 & self.inner
+        if relative == "next":
+            return (tokens & self.inner) >> 1
+        if relative in ("earlier", "later"):
+            found, reach, step = 0, self.inner, 1
+            while reach:  # Each round looks twice as far.
+                both = found | tokens
+                found |= both << step & reach if relative == "earlier" else (both & reach) >> step
+                reach, step = reach & reach << step, 2 * step
+            return found
+        flags, heads = np.zeros(self.size + 1, bool), self.table.heads  # A root's head is -1.
+        if relative == "head":
+            flags[:-1] = self.flags(tokens)
+            return _bits(flags.take(heads))
+        flags[heads[self.flags(tokens)]] = True
+        return _bits(flags[:-1])
+
+    def among(self, attribute: str, value: Value) -> list[int]:
+        """The codes that a value stands for."""
+        if (key := (attribute, value.text, value.wild)) not in self._among:
+            self._among[key] = value.among(self.table.column(attribute).symbols)
+        return self._among[key]
+
+    def codes(self, condition: Condition) -> list[int]:
+        """The codes that any of a condition's values stands for."""
+        symbols = self.table.column(condition.attribute).symbols
+        exact = condition.exact  # Of two collections, only the smaller is gone through.
+        both = symbols.keys() & exact if len(exact) < len(symbols) else exact.intersection(symbols)
+        found = [symbols[symbol] for symbol in both]
+        for value in condition.wild:
+            found += self.among(condition.attribute, value)
+        return found
+
+    def having(self, attribute: str, codes: list[int]) -> int:
+        """The tokens whose attribute has one of `codes`."""
+        if codes and (key := (attribute, frozenset(codes))) not in self._having:
+            self._having[key] = _bits(self.table.column(attribute).has(codes))
+        return self._having[key] if codes else 0
+
+    def spans(self, layer: Layer, codes: list[int]) -> Stretches:
+        """A layer's spans that have one of `codes`."""
+        (starts, lengths), found = layer.select(codes), {}
+        for length in np.unique(lengths).tolist():
+            flags = np.zeros(self.size, bool)
+            flags[starts[lengths == length]] = True
+            found[length] = _bits(flags)
+        return found
+
+    @cached_property
+    def fused(self) -> int:
+        """The tokens that go on from the letters of the one before."""
+        return _bits(self.table.fused)
+
+    @cached_property
+    def beginnings(self) -> tuple[str, ...]:
+        """The tokens that such a one follows."""
+        words = self.table.columns["word"]
+        return tuple({words.shown[code] for code in words.codes[np.roll(self.table.fused, -1)]})
+
+    def words(self, condition: Condition) -> Stretches:
+        """Words, however the parser split them: `don't` is `do` and `n't`."""
+        single, parts = self.passes(condition), []
+        for value in condition.marked:
+            if value.wild and condition.attribute == "word":
+                split = self.table.split_words
+                parts.append(self.spans(split, value.among(split.labels.symbols)))
+                for length, starts in parts[-1].items():  # `*n't` finds `don't` only once.
+                    single &= ~_within(starts << length - 1, length)
+        for value in condition.values if self.beginnings else condition.marked:
+            splits = value.marked or value.text.lower().startswith(self.beginnings)
+            if splits and not value.wild:
+                parts.append(self.spelled(condition.attribute, value.text))
+        if not parts:
+            return {1: single} if single else {}
+        return _united([{1: single}, *parts])
+
+    def spelled(self, attribute: str, word: str) -> Stretches:
+        """The runs of tokens that spell a word."""
+        symbols, glued = self.table.column(attribute).symbols, self.having("glued", [1])
+        upto: dict[int, Stretches] = {0: {0: self.places}}
+        for cut in range(len(word)):
+            for end in range(cut + 1, len(word) + 1) if upto.get(cut) else ():
+                if (piece := word[cut:end]) in symbols:
+                    fits = self.having(attribute, [symbols[piece]])
+                    if cut and word[cut - 1].isalnum() and piece.isalnum():  # Not `in to`.
+                        fits &= glued
+                    upto[end] = _united([upto.get(end, {}), self.then(upto[cut], {1: fits})])
+        return upto.get(len(word), {})
+
+
+def _within(tokens: int, length: int) -> int:
+    """The starts of the stretches of `length` that hold one of `tokens`."""
+    for _ in range(length - 1):
+        tokens |= tokens >> 1
+    return tokens

@@ -1,32 +1,62 @@
-"""The query language: the common part of CQL and of AntConc's wildcards."""
+"""Reading a query: the common part of CQL and of AntConc's wildcards. See docs/search.md."""
 
-import fnmatch
 import glob
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from itertools import pairwise
 
-from nli_core.annotate.preparing import prepare
 from nli_core.errors import L1LensError
+from nli_core.search.terms import (
+    ATTRIBUTES,
+    END,
+    RELATIVES,
+    SPACE,
+    START,
+    Condition,
+    Either,
+    Joined,
+    Not,
+    Query,
+    Related,
+    Repeat,
+    Row,
+    Term,
+    Test,
+    Token,
+    Value,
+    extent,
+    fold,
+    plain,
+)
 
-ATTRIBUTES = ("word", "lemma", "pos", "tag", "dep")
 # With no regular expressions, these bound the time that any query takes.
 MOST_CHARACTERS, MOST_TOKENS, MOST_CONDITIONS, MOST_HEADS = 300, 30, 20, 3
+_DEEPEST = 12
+
+Names = Mapping[str, frozenset[str] | Test]
+"""What `@name` stands for in a pattern file: a list of words, or conditions on a token."""
 
 _QUOTES = str.maketrans("“”‟", '"""')
 _SPACE = re.compile(r"\s*")
 _QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"')
-_SINGLY_QUOTED = re.compile(r"['‘]((?:\\.|[^\\\]])+?)['’](?=\s*(?:[\]&|]|$))")
-_BARE = re.compile(r'(?:\\.|[^\s\[\]{}|"\\])+')
+_SINGLY_QUOTED = re.compile(r"['‘]((?:\\.|\w\[\w+\]|[^\\\]])+?)['’](?=\s*(?:[\]&|)]|$))")
+_BARE = re.compile(r'(?:\\.|(?!</?s>|<<|>>)[^\s\[\]{}|"\\\x01\x02])+', re.IGNORECASE)
 _BARE_VALUE = re.compile(r'(?:\\.|[^\s\[\]|"&=\\])+')
+_BRACKETED_VALUE = re.compile(r'(?:\\.|[^\s\[\]|"&=\\)])+')
 _ALTERNATIVE = re.compile(r"(?:\\.|[^|\\])+")
-_NAME = re.compile(r"[\w.]+")
+_EDGE = re.compile(r"<(/?)s>", re.IGNORECASE)
+_NAME = re.compile(r"\w+")
+_NAMED = re.compile(r"@([\w-]+)")
 _OPERATOR = re.compile(r"!=|==?")
-_CONDITION = re.compile(r"\s*[\w.]+\s*!?=")
+_CONDITION = re.compile(r"\s*[!(\s]*[\w.]+\s*(?:!?=|\[)")
 _COUNT = re.compile(r"\{\s*([0-9]*)\s*(?:(,)\s*([0-9]*)\s*)?\}")
 _WILDCARD = re.compile(r"(\\.|\*|\?(?=[\w*])|(?<=[\w*?])\?(?=\?+[\w*]))")
 _REGEX = re.compile(r"(?<!\\)(?:\.\*|\.\+|\\[a-zA-Z]|^\^(?=\w))")
-_GROUP = re.compile(r"(?<!\\)\([^()\[\]]*\|[^()\[\]]*\)")
+_REGEX_IN_QUOTES = re.compile(r"(?<!\\)(?:\?|(?<=[\w.])\+|\(.*\)|\[.+\]|\{[\d,]+\})")
 _CLOSING_MARK = re.compile(r"(?<=[^\\])[,.;:!?]$")
+_SYNTAX = re.compile(r'\\.|"(?:\\.|[^"\\])*"|[\[\]()|]')
+_OPEN, _CLOSE = "\x01", "\x02"
+"""Round brackets that group, where others are the essay's own."""
 
 
 class QueryError(L1LensError):
@@ -40,61 +70,34 @@ class QueryError(L1LensError):
         super().__init__(f"{problem}\n{self.pointer}".rstrip())
 
 
-@dataclass(frozen=True)
-class Value:
-    """A folded string, or with `wild` a pattern for `fnmatch`, and its place in the query."""
-
-    text: str
-    wild: bool
-    start: int
-    end: int
-
-    def among(self, symbols: dict[str, int]) -> list[int]:
-        """The codes of the symbols that this value stands for."""
-        if not self.wild:
-            return [symbols[self.text]] if self.text in symbols else []
-        fits = re.compile(fnmatch.translate(self.text)).match
-        return [symbols[symbol] for symbol in filter(fits, symbols)]
-
-
-@dataclass(frozen=True)
-class Condition:
-    """An attribute of a token, or of the head that is `heads` steps up, has one of `values`."""
-
-    attribute: str
-    values: tuple[Value, ...]
-    negated: bool = False
-    heads: int = 0
-
-
-@dataclass(frozen=True)
-class Item:
-    """One step of a query, `least` to `most` times: words as typed, or a token in brackets."""
-
-    words: tuple[Value, ...] = ()
-    clauses: tuple[tuple[Condition, ...], ...] = ()
-    """All the conditions of any one clause must hold. With no words or clauses, any token fits."""
-    least: int = 1
-    most: int = 1
-
-
-def fold(text: str) -> str:
-    """A word without its letter case and typography."""
-    plain = text if text.isascii() and "--" not in text else prepare(text).text
-    return (plain or text).lower()
-
-
-def parse_query(query: str) -> list[Item]:
-    """The steps of a query, or a `QueryError`."""
+def parse_query(query: str, names: Names | None = None) -> Query:
+    """A query's terms, or a `QueryError`. A pattern's query has `names`, and may be longer."""
     if not isinstance(query, str):
         raise L1LensError(f"A query is text, such as “I think”, not {type(query).__name__}.")
-    return _Reader(query).items()
+    return _Reader(query, names).whole()
+
+
+def _with_groups(text: str) -> str:
+    """Round brackets group where they hold or touch a `|`, or have a repeat."""
+    marks, opened, depth = list(text), [], 0
+    for found in _SYNTAX.finditer(text):
+        depth += (found[0] == "[") - (found[0] == "]")
+        if depth == 0 and found[0] == "(":
+            opened.append(found.start())
+        elif depth == 0 and found[0] == ")" and opened:
+            start, after = opened.pop(), text[found.end() :]
+            near = text[:start].rstrip()[-1:] + text[start : found.end()] + after.lstrip()[:1]
+            if re.search(r"(?<!\\)\|", near) or after.startswith(("{", "?", "*", "+")):
+                marks[start], marks[found.start()] = _OPEN, _CLOSE
+    return "".join(marks)
 
 
 class _Reader:
-    def __init__(self, query: str) -> None:
-        self.query, self.text = query, query.translate(_QUOTES)
-        self.at = self.conditions = 0
+    def __init__(self, query: str, names: Names | None) -> None:
+        self.query, self.names = query, names
+        self.text = re.sub(f"[{_OPEN}{_CLOSE}]", " ", query.translate(_QUOTES))
+        self.at = self.depth = self.steps = self.brackets = 0
+        self.conditions: list[Condition] = []
 
     def error(self, problem: str, start: int | None = None, end: int | None = None) -> QueryError:
         start = self.at if start is None else start
@@ -115,35 +118,98 @@ class _Reader:
         self.at += found
         return found
 
-    def items(self) -> list[Item]:
-        if len(self.text) > MOST_CHARACTERS:
+    def whole(self) -> Query:
+        if len(self.text) > MOST_CHARACTERS and self.names is None:
             problem = f"A query may have {MOST_CHARACTERS} characters at most. Shorten it."
             raise self.error(problem, MOST_CHARACTERS)
-        if group := _GROUP.search(self.text):
-            problem = "Round brackets do not group. Write single words as who|which."
-            raise self.error(problem, *group.span())
-        items: list[Item] = []
-        while self.text[self.at :].strip():
-            self.take(_SPACE)
-            start = self.at
-            *before, last = [self.token()] if self.sees("[") else self.words()
-            items += [*before, Item(last.words, last.clauses, *self.count())]
-            self.conditions += sum(len(item.words[:1]) for item in (*before, last))
-            if sum(item.most for item in items) > MOST_TOKENS:
-                problem = f"A match may have {MOST_TOKENS} tokens at most. Shorten it or its gaps."
-                raise self.error(problem, start, self.at)
-            if self.conditions > MOST_CONDITIONS:
-                problem = f"A query may have {MOST_CONDITIONS} words and conditions at most."
-                raise self.error(problem, start, self.at)
-        if not items:
+        if not self.text.strip():
             raise self.error("The query is empty. Type a word or a pattern, such as: I think", 0)
-        if not any(item.least for item in items):
+        self.text = _with_groups(self.text)
+        phrases = [phrase.lower().split() for phrase in self.text.split("|")]
+        several = len(phrases) > 1 and min(map(len, phrases)) > 1
+        several = several and not re.search(rf'[\[{{"\\<{_OPEN}]', self.text)
+        # `for example|for instance`, unlike `I think|believe that`, repeats a first or last word.
+        alike = several and any(a[0] == b[0] or a[-1] == b[-1] for a, b in pairwise(phrases))
+        before, marked, after = Row(()), Row((self.either(),)) if alike else self.row(), Row(())
+        if self.take(re.compile("<<")):
+            before, marked = marked, self.row()
+            if not self.take(re.compile(">>")):
+                raise self.error("The marked part is never closed. Add >>.")
+            after = self.row()
+        if self.at < len(self.text):
+            raise self.error("One part of a query may be marked, as in: a << [pos=ADJ] >> idea")
+        if not extent(marked)[0]:
             problem = "Every part of this query is optional. Add one that must be there."
             raise self.error(problem, 0, len(self.text))
-        return items
+        self.check(Row((before, marked, after)), 0)
+        bracketed = "|".join(f"({phrase.strip()})" for phrase in self.text.split("|"))
+        advice = f" For whole phrases, write {bracketed}." if several and not alike else ""
+        return Query(self.query, before, marked, after, tuple(self.conditions), advice)
+
+    def check(self, row: Row, start: int) -> None:
+        if extent(row)[1] > MOST_TOKENS:
+            problem = f"A match may have {MOST_TOKENS} tokens at most. Shorten it or its gaps."
+            raise self.error(problem, start, self.at)
+        if len(self.conditions) > MOST_CONDITIONS and self.names is None:
+            problem = f"A query may have {MOST_CONDITIONS} words and conditions at most."
+            raise self.error(problem, start, self.at)
+
+    def deeper(self, change: int) -> None:
+        self.depth += change
+        if self.depth > _DEEPEST:
+            raise self.error(f"Brackets may go {_DEEPEST} deep at most.")
+
+    def either(self) -> Term:
+        rows = [self.row(phrases=True)]
+        while self.skips("|"):
+            rows.append(self.row(phrases=True))
+        if not all(row.terms for row in rows):
+            raise self.error(_STRAY["|"], self.at - 1)
+        terms = [row.terms[0] if len(row.terms) == 1 else row for row in rows]
+        words = [t.test for t in terms if isinstance(t, Token) and t.typed]
+        if len(words) == len(terms):
+            return self.merged(words)
+        return Either(tuple(terms)) if len(terms) > 1 else terms[0]
+
+    def row(self, phrases: bool = False) -> Row:
+        """Terms in a row. `|` joins the two beside it, unless it parts `phrases`."""
+        terms: list[Term] = []
+        stops = (_CLOSE, "<<", ">>", *("|" if phrases else ""))
+        while self.take(_SPACE) and self.at < len(self.text):
+            if self.text.startswith(stops, self.at):
+                break
+            start, found = self.at, self.terms()
+            while not phrases and self.skips("|"):
+                if self.sees("|") or self.at == len(self.text):
+                    raise self.error(_STRAY["|"], self.text.rindex("|", 0, self.at))
+                first, *rest = self.terms()
+                pair = (found.pop(), first)
+                words = [t.test for t in pair if isinstance(t, Token) and t.typed]
+                others = pair[0].terms if isinstance(pair[0], Either) else pair[:1]
+                found += [
+                    self.merged(words) if len(words) == 2 else Either((*others, first)),
+                    *rest,
+                ]
+            if (count := self.count()) != (1, 1):
+                found[-1] = Repeat(found[-1], *count)
+            for term in found:
+                if (term is START and extent(Row(tuple(terms)))[0]) or END in terms:
+                    problem = "A match stays within one sentence: <s> comes first, and </s> last."
+                    raise self.error(problem, start, self.at)
+                if terms and _typed(terms[-1], -1) and _typed(term, 0):
+                    terms.append(SPACE)
+                terms.append(term)
+            self.check(Row(tuple(terms)), start)
+        return Row(tuple(terms))
+
+    def merged(self, tests: list[Test | None]) -> Token:
+        """Single words to choose from, as one condition."""
+        own = [test for test in tests if isinstance(test, Condition)]
+        self.conditions = [one for one in self.conditions if one not in own]
+        return self.word(*(value for one in own for value in one.values))
 
     def count(self) -> tuple[int, int]:
-        if self.text.endswith("]", 0, self.at):
+        if self.text.endswith(("]", _CLOSE), 0, self.at):
             if self.take(re.compile(r"\?")):
                 return 0, 1
             if self.text.startswith(("*", "+"), self.at):
@@ -161,30 +227,42 @@ class _Reader:
             raise self.error(problem, *found.span())
         return least, most
 
-    def words(self) -> list[Item]:
-        """Words outside brackets. Quotes round them change nothing."""
+    def terms(self) -> list[Term]:
+        """The next term, or several for words in quotes."""
+        if self.skips(_OPEN):
+            if self.text[self.at - 2 : self.at - 1].isalnum():
+                raise self.error("Round brackets hold whole words: color|colour.", self.at - 1)
+            self.deeper(1)
+            term = self.either()
+            if not self.skips(_CLOSE):
+                raise self.error("A marked part cannot be inside round brackets.")
+            self.deeper(-1)
+            return [term]
+        if self.sees("["):
+            return [Token(self.bracketed())]
+        if edge := self.take(_EDGE):
+            return [END if edge[1] else START]
         if self.sees('"'):
             start, end = self.quoted().span(1)
-            chunks = list(re.compile(r"\S+").finditer(self.text, start, end))
-            if len(chunks) > 1:
-                return [Item(self.alternatives(*chunk.span())) for chunk in chunks]
-            values = self.alternatives(start, end)
-        elif found := self.take(_BARE):
-            if _CONDITION.match(self.text, found.start()) and _attribute(found[0]):
-                problem = "A condition goes in square brackets, as in [pos=NOUN]."
-                raise self.error(problem, *found.span())
-            values = (self.value(*found.span()),)
-            if values[0].wild and (mark := _CLOSING_MARK.search(self.text, *found.span())):
-                parts = [(found.start(), mark.start()), mark.span()]
-                return [Item((self.value(*part),)) for part in parts]
-        else:
-            raise self.error(_STRAY[self.text[self.at]])
-        if not self.skips("|"):
-            return [Item(values)]
-        if self.sees("[|") or self.at == len(self.text):
-            raise self.error(_STRAY["|"], self.text.rindex("|", 0, self.at))
-        first, *rest = self.words()
-        return [Item(values + first.words), *rest]
+            chunks = [one.span() for one in re.compile(r"\S+").finditer(self.text, start, end)]
+            return [self.word(*self.alternatives(*chunk)) for chunk in chunks or [(start, end)]]
+        if not (found := self.take(_BARE)):
+            raise self.error(_STRAY.get(self.text[self.at : self.at + 1], _STRAY["|"]))
+        if _CONDITION.match(self.text, found.start()) and _attribute(found[0]):
+            problem = "A condition goes in square brackets, as in [pos=NOUN]."
+            raise self.error(problem, *found.span())
+        if self.names is not None and _NAMED.match(found[0]):
+            problem = f"A name goes in square brackets, as in [lemma={found[0]}]."
+            raise self.error(problem, *found.span())
+        value = self.value(*found.span())
+        if value.wild and (mark := _CLOSING_MARK.search(self.text, *found.span())):
+            parts = [(found.start(), mark.start()), mark.span()]
+            return [self.word(self.value(*part)) for part in parts]
+        return [self.word(value)]
+
+    def word(self, *values: Value) -> Token:
+        self.conditions.append(Condition("word", values))
+        return Token(self.conditions[-1], typed=True)
 
     def quoted(self) -> re.Match[str]:
         found = self.take(_QUOTED)
@@ -192,76 +270,153 @@ class _Reader:
             raise self.error('This quote is never closed. To find a quotation mark, write \\".')
         return found
 
-    def token(self) -> Item:
+    def bracketed(self, closer: str = "]") -> Test | None:
+        """The conditions from an opening bracket to `closer`."""
         opening = self.at
         self.at += 1
-        if self.skips("]"):
-            return Item()
-        clauses: list[list[Condition]] = [[]]
+        if closer == "]" and self.skips("]"):
+            return None
+        self.deeper(1)
+        self.brackets += closer == ")"
+        clauses: list[list[Test]] = [[]]
         while self.text[self.at :].strip() and not self.sees("["):
-            clauses[-1].append(self.condition())
-            if self.skips("]"):
-                return Item(clauses=tuple(map(tuple, clauses)))
+            clauses[-1].append(self.test())
+            if self.skips(closer):
+                self.deeper(-1)
+                self.brackets -= closer == ")"
+                return _joined([_joined(clause, every=True) for clause in clauses], every=False)
             if self.skips("|"):
                 clauses.append([])
-            elif not self.skips("&") and self.text.find("]", self.at) >= 0 and not self.sees("["):
-                raise self.error("Brackets describe one token. Join its conditions with &.")
-            elif "]" not in self.text[self.at :]:
+            elif closer not in self.text[self.at :]:
                 break
-        raise self.error("This bracket is never closed. Add ].", opening)
+            elif not self.skips("&") and not self.sees("["):
+                raise self.error("Brackets describe one token. Join its conditions with &.")
+        raise self.error(f"This bracket is never closed. Add {closer}.", opening)
 
-    def condition(self) -> Condition:
-        self.take(_SPACE)
-        self.conditions += 1
-        name = self.take(_NAME)
-        if not name:
+    def test(self) -> Test:
+        negated = self.skips("!")
+        if self.sees("("):
+            test = self.bracketed(")")
+        elif found := self.take(_NAMED):
+            if isinstance(named := self.named(found), frozenset):
+                raise self.error(f"This is a list: write lemma={found[0]}.", *found.span())
+            test = named
+        else:
+            test = self.condition()
+        if test is None:
             raise self.error("A condition is missing here. Write one such as pos=NOUN.")
-        *heads, attribute = name[0].lower().split(".")
-        if attribute not in ATTRIBUTES or set(heads) - {"head"}:
+        return Not(test) if negated else test
+
+    def named(self, found: re.Match[str]) -> frozenset[str] | Test:
+        if self.names is None or found[1] not in self.names:
+            problem = f"“{found[0]}” names no list or token. A pattern file can define it."
+            raise self.error(problem, *found.span())
+        return self.names[found[1]]
+
+    def condition(self) -> Test | None:
+        if not (name := self.take(_NAME)):
+            return None
+        attribute = name[0].lower()
+        if attribute in RELATIVES and self.sees(".["):
+            self.steps += 1
+            if self.steps > MOST_HEADS and self.names is None:
+                problem = f"A condition may go {MOST_HEADS} steps from its token at most."
+                raise self.error(problem, *name.span())
+            self.deeper(1)
+            test = self.condition() if self.skips(".") else self.bracketed()
+            self.deeper(-1)
+            self.steps -= 1
+            return test and Related(attribute, test)
+        if attribute not in ATTRIBUTES:
             raise self.error(
-                f"“{name[0]}” is not an attribute. Use {', '.join(ATTRIBUTES)}, as in "
-                "[pos=NOUN], or those of the head, as in [head.lemma=make].",
+                f"“{name[0]}” is not an attribute. Use {', '.join(ATTRIBUTES)}, as in [pos=NOUN], "
+                "or those of the head or a dependent, as in [head.lemma=make] and [child.dep=det].",
                 *name.span(),
             )
-        if len(heads) > MOST_HEADS:
-            raise self.error(f"A condition may go {MOST_HEADS} heads up at most.", *name.span())
         self.take(_SPACE)
         if not (operator := self.take(_OPERATOR)):
             raise self.error(f"“{name[0]}” needs = or != and a value, as in [pos=NOUN].")
-        values = self.values()
-        while self.sees("|") and not _CONDITION.match(self.text, self.at + 1):
+        self.conditions.append(condition := self.choices(attribute))
+        return Not(condition) if operator[0] == "!=" else condition
+
+    def choices(self, attribute: str) -> Condition:
+        values: list[Value] = []
+        lists: list[frozenset[str]] = []
+        while True:
+            if self.names is not None and self.sees("@") and (found := self.take(_NAMED)):
+                if not isinstance(listed := self.named(found), frozenset):
+                    raise self.error("This is no list of words.", *found.span())
+                lists.append(listed)
+            else:
+                values += self.values(attribute == "text")
+            if not self.sees("|") or self.starts_test(self.at + 1):
+                return Condition(attribute, tuple(values), frozenset().union(*lists))
             self.at += 1
-            values += self.values()
-        return Condition(attribute, values, operator[0] == "!=", len(heads))
 
-    def values(self) -> tuple[Value, ...]:
+    def starts_test(self, place: int) -> bool:
+        rest = self.text[place:].lstrip()
+        if self.names is not None and (found := _NAMED.match(rest.lstrip("!( "))):
+            return not isinstance(self.names.get(found[1]), frozenset)
+        return bool(_CONDITION.match(rest))
+
+    def values(self, cased: bool) -> list[Value]:
         if found := (self.quoted() if self.sees('"') else self.take(_SINGLY_QUOTED)):
-            return self.alternatives(*found.span(1))
-        if found := self.take(_BARE_VALUE):
-            return (self.value(*found.span()),)
-        raise self.error("A value is missing here, as in [pos=NOUN].")
+            return self.alternatives(*found.span(1), cased)
+        if not (found := self.take(_BRACKETED_VALUE if self.brackets else _BARE_VALUE)):
+            raise self.error("A value is missing here, as in [pos=NOUN].")
+        if re.search(r"\w\?$|^\(\w", found[0]):
+            raise self.regular(*found.span())
+        return [self.value(*found.span(), cased)]
 
-    def alternatives(self, start: int, end: int) -> tuple[Value, ...]:
+    def alternatives(self, start: int, end: int, cased: bool = False) -> list[Value]:
+        """The values between quotes, where CQL would read a regular expression."""
+        text = self.text[start:end]
+        if re.search(r"\w|\.[?+{]", text) and _REGEX_IN_QUOTES.search(text):
+            raise self.regular(start, end)
         found = _ALTERNATIVE.finditer(self.text, start, end)
-        if values := tuple(self.value(*one.span()) for one in found):
+        if values := [self.value(*one.span(), cased, quoted=True) for one in found]:
             return values
         raise self.error('These quotes hold nothing. To find a quotation mark, write \\".', start)
 
-    def value(self, start: int, end: int) -> Value:
+    def regular(self, start: int, end: int) -> QueryError:
+        text = self.text[start:end]
+        remedy = "Write out the choices, as in a|an, or use * for any letters, as in inform*."
+        if found := re.fullmatch(r"(\w*)(?:(\w)\?|\(([\w|]+)\)(\??)|\[(\w+)\](\??))(\w*)", text):
+            choices = found[3].split("|") if found[3] else list(found[2] or found[5])
+            choices = [""] * bool(found[2] or found[4] or found[6]) + choices
+            remedy = f"Write {'|'.join(filter(None, (found[1] + c + found[7] for c in choices)))}."
+        problem = f"Regular expressions are not read. {remedy} To find a mark itself, put \\ first."
+        return self.error(problem, start, end)
+
+    def value(self, start: int, end: int, cased: bool = False, quoted: bool = False) -> Value:
         text = self.text[start:end].strip()
         if found := _REGEX.search(text):
             problem = "Regular expressions are not read. Use * for any letters, as in inform*."
             raise self.error(problem, start + found.start(), start + found.end())
         pieces = _WILDCARD.split(text)
         wild = [place % 2 == 1 and len(piece) == 1 for place, piece in enumerate(pieces)]
-        plain = [fold(piece.removeprefix("\\") if piece else piece) for piece in pieces]
+        bare = [piece.removeprefix("\\") for piece in pieces]
+        folded = list(map(plain if cased else fold, bare))
         if any(wild):
-            plain = [p if free else glob.escape(p) for p, free in zip(plain, wild, strict=True)]
-        return Value("".join(plain), any(wild), start, end)
+            folded = [p if free else glob.escape(p) for p, free in zip(folded, wild, strict=True)]
+        return Value("".join(folded), any(wild), "".join(bare), start, end, quoted)
+
+
+def _joined(tests: list[Test], every: bool) -> Test:
+    return Joined(tuple(tests), every) if len(tests) > 1 else tests[0]
+
+
+def _typed(term: Term, side: int) -> bool:
+    """Whether a term's first or last token is a typed word."""
+    if isinstance(term, Row):
+        return _typed(term.terms[side], side)
+    if isinstance(term, Either):
+        return all(_typed(one, side) for one in term.terms)
+    return isinstance(term, Token) and term.typed
 
 
 def _attribute(text: str) -> bool:
-    return re.split("[!=]", text.lower())[0].rpartition(".")[2] in ATTRIBUTES
+    return "=" in text and re.split("!?=", text.lower())[0].rpartition(".")[2] in ATTRIBUTES
 
 
 _STRAY = {

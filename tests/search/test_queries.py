@@ -34,7 +34,19 @@ def index():
         ("I []{6,2} so", "{6,2}", "fewest"),
         ("I []{0,999} so", "[]{0,999}", "30 tokens"),
         ('[word="inform.*"]', ".*", "Regular expressions"),
-        ("(who|which)", "(who|which)", "do not group"),
+        ('[word="an?"]', "an?", "Write a|an."),
+        ("[word=an?]", "an?", "Write a|an."),
+        ('"colou?r"', "colou?r", "Write color|colour."),
+        ('[word="(in|on)to"]', "(in|on)to", "Write into|onto."),
+        ("[lemma='reali[sz]e']", "reali[sz]e", "Write realise|realize."),
+        ('[word="so+"]', "so+", "Regular expressions"),
+        ('[word="th.nk"]', "th.nk", "wom?n"),
+        ("colo(u|)r", "(", "whole words"),
+        ("(I think|)", "|", "between words"),
+        ("so <s> I", "<s> ", "one sentence"),
+        ("[error=M:DET]", "M:DET", "no corrections"),
+        ("[" + "child." * 4 + "pos=X]", "child", "3 steps"),
+        ("[" + "(" * 99 + "pos=X" + ")" * 99 + "]", "(", "deep"),
         ("who|", "|", "between words"),
         ('I "think', '"', "never closed"),
         ("{be}", "{", "[lemma=be]"),
@@ -79,6 +91,7 @@ def test_a_feature_with_special_marks_finds_itself(index, family, feature):
 
 def test_any_string_gets_an_answer_or_a_message(index):
     pieces = [*"[]{}|&=\"\\*?!,. '()0\n", "pos", "word", "head.", "=", "so", "[word=", "{1,2}", "’"]
+    pieces += ["<s>", "</s>", "<<", ">>", "child[", "@", "(so|I)"]
     rng, answered = random.Random(0), 0
     for _ in range(1500):
         with suppress(QueryError):
