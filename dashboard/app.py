@@ -10,10 +10,9 @@ if str(HERE.parent) not in sys.path:
 
 import streamlit as st  # noqa: E402
 
-from dashboard.shell.access import admit  # noqa: E402
 from dashboard.shell.navigation import sections  # noqa: E402
 from dashboard.shell.runs import pick_run  # noqa: E402
-from dashboard.shell.state import keep_history_short, page_state  # noqa: E402
+from dashboard.shell.state import page_state  # noqa: E402
 from dashboard.shell.text import messages  # noqa: E402
 from nli_core.sharing import heavy_work  # noqa: E402
 
@@ -24,11 +23,12 @@ st.set_page_config(page_icon=HERE / "icon.svg", layout="wide", initial_sidebar_s
 st.logo(HERE / "logo.svg", size="large", icon_image=HERE / "icon.svg")
 page = st.navigation(sections(), expanded=True)
 st.set_page_config(page_title=f"{page.title} · L1 Lens")
-with st.sidebar.container(gap="xsmall"):
-    admit()
-    pick_run()
+st.html(HERE / "shell" / "page.css")
 with st.container(horizontal_alignment="center"), st.container(width=1400):
+    script = (HERE / "shell" / "page.js").read_text("utf-8")
+    st.html(f'<div class="unseen"></div><script>{script}</script>', unsafe_allow_javascript=True)
     body = st.container()
-    keep_history_short()
 with body, messages(), page_state(page.title):
+    with st.sidebar.container(gap="xsmall"):
+        pick_run()
     page.run()

@@ -1,4 +1,4 @@
-"""A table of plain text whose rows open something.
+"""The one table of the pages: plain text, whose rows may open something.
 
 Unlike a `st.dataframe`, its selection is a value that the page owns, so it can come from the URL
 and never points at the wrong row when the rows change.
@@ -8,10 +8,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+import pandas as pd
 import streamlit as st
 
 from dashboard import shell
 from dashboard.components.browser import mount
+from dashboard.shell.display import About
+from nli_core.charts.palette import VERDICTS
+
+_PRINTED_ROWS = 15
+_FIGURE = r"[-+−–<≤\d]|$"
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,38 @@ def picker(
         "reveal": reveal,
     }
     mount("picker", "<table></table>", data, key, picked)
+
+
+def printed_table(
+    cells: pd.DataFrame,
+    name: str,
+    description: str,
+    *,
+    notes: Sequence[str] = (),
+    data: pd.DataFrame | None = None,
+    latex: tuple[pd.DataFrame, str] | None = None,
+    about: About = None,
+) -> None:
+    """Cells that are already text, with their downloads. `notes` go under the first column's.
+
+    The CSV holds `data`, or else the cells. `latex` is the cells and the caption for a paper.
+    """
+    columns = [
+        Column(str(title), kind="number" if place and own.str.match(_FIGURE).all() else "wrap")
+        for place, (title, own) in enumerate(cells.items())
+    ]
+    rows = [
+        [Cell(first, note=note), *(Cell(text, VERDICTS.get(text)) for text in rest)]
+        for (first, *rest), note in zip(cells.to_numpy(), notes or [""] * len(cells), strict=True)
+    ]
+    table = st.container()
+    with shell.download_row():
+        page = paged(len(rows), _PRINTED_ROWS, key=f"{name}-page-{len(rows)}")
+        if latex:
+            shell.latex_button(latex[0], name, latex[1], about)
+        shell.csv_button(cells if data is None else data, name, about=about)
+    with table:
+        picker(description, columns, rows[page], key=name)
 
 
 def paged(

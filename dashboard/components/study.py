@@ -4,14 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import shell
-from dashboard.components.printed_table import printed_table
+from dashboard.components.picker import printed_table
 from dashboard.shell import md
-from dashboard.shell.display import download_button, download_row
-from nli_core.analysis.scores import studies
-from nli_core.analysis.scores.studies import Study, printed
 from nli_core.charts.scores import INTERVALS, TITLES, VERDICTS
 from nli_core.charts.studies import charts
-from nli_core.export import to_latex
+from nli_core.summaries import studies
+from nli_core.summaries.studies import Study, printed
 
 
 def study_answer(study: Study) -> str:
@@ -33,13 +31,10 @@ def study_details(study: Study) -> None:
     header, *rows = printed(study.key, study.table.to_dict("records"))
     cells, name = pd.DataFrame(rows, columns=header), f"study-{study.key}"
     with st.expander(f"{studies.TITLES[study.key]}: figures, tests and method", type="compact"):
-        printed_table(cells, name, study.question)
-        with download_row():
-            latex = to_latex(cells, study.method)
-            download_button(
-                "LaTeX", lambda: latex, f"{name}.tex", "application/x-tex", _about(study)
-            )
-            shell.csv_button(study.table, name, about=_about(study))
+        latex = cells, f"{study.question} {study.method}"
+        printed_table(
+            cells, name, study.question, data=study.table, latex=latex, about=_about(study)
+        )
         st.caption(md(study.method))
 
 

@@ -1,4 +1,4 @@
-"""Every kind of control, each kept in the URL under its `key` (see `state`).
+"""Every kind of control, each kept under its `key` (see `state`).
 
 Other arguments go to the Streamlit widget, but for `scope`: the value is dropped when the visitor
 changes that, as a range of lengths is when essays give way to sentences.
@@ -138,13 +138,14 @@ def choose_model(
     models = list(among or [*run.models, *(run.sentence_models if sentences else [])])
     default = _first(models, default)
     asked = [default, state.value(key) or default]
-    offered = models if st.session_state.get("all-models") else main_models(models, *asked)
+    offered = models if state.value("_all_models") else main_models(models, *asked)
     phrases = {model: f"{model} · {run.describe(model)}" for model in offered}
     options = [*offered, *[_MORE_MODELS] * (len(offered) < len(models))]
 
     def changed() -> None:
         if st.session_state[key] == _MORE_MODELS:
-            st.session_state.update({"all-models": True, key: chosen})
+            st.session_state[key] = chosen
+            state.update(_all_models=True)
         state.collect()
 
     chosen = _bind(label, key, _one_of(offered), default, phrases, extra)

@@ -1,8 +1,14 @@
-"""Charts and tables, each with its downloads. Files are made only when someone asks for them."""
+"""Charts and tables, each with its downloads.
+
+A download is a button like any other. The page runs again with every control as it now stands,
+makes the file and hands it to the browser, so no file is older than the screen or than the server.
+"""
 
 from __future__ import annotations
 
+import base64
 import html
+import json
 import re
 import uuid
 import zlib
@@ -15,7 +21,7 @@ import streamlit as st
 
 from dashboard.shell import state
 from nli_core.charts.images import Chart, Heading, as_spec, to_png, to_svg
-from nli_core.export import to_csv
+from nli_core.export import to_csv, to_latex
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -23,18 +29,15 @@ if TYPE_CHECKING:
 
 Table: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
 About = Mapping[str, object] | None
-"""What a download shows, by label, such as `{"Model": "ensemble"}`. Empty values are left out."""
+"""What a download shows, by label, such as `{"Model": "ensemble"}`. Empty values are left out.
+
+The run is added. `state.settings` gives the entries of a page's controls.
+"""
 
 _IMAGES = {"svg": "image/svg+xml", "png": "image/png"}
 _LONGEST_NAME = 120
 _CHART_KEYS = 4
 """A clicked chart takes turns at these, since Streamlit never frees a key's callback."""
-_SCROLL = """setTimeout(() => {
-    const mark = document.getElementById("revealed");
-    if (!mark) return;
-    mark.style.scrollMarginBottom = "280px";
-    mark.scrollIntoView({behavior: "smooth", block: "nearest"});
-}, 400)"""
 
 
 def show_chart(
@@ -52,10 +55,9 @@ def show_chart(
 
     `name` is unique on the page. `description` is read out to those who cannot see the chart.
     `data` adds a CSV download. A saved image is headed by `title` (else the description), the run,
-    `about` (else the models and filters drawn so far), and `legend`: what its marks mean.
+    `about`, and `legend`: what its marks mean.
     """
-    facts = _facts(about)
-    heading = Heading(title or description, " · ".join(f"{k}: {v}" for k, v in facts), legend)
+    heading = Heading(title or description, _stated(about, " · "), legend)
     file = file_name(name, about)
     with st.container(gap=None):
         if isinstance(chart, alt.TopLevelMixin | dict):
@@ -97,7 +99,7 @@ def show_chart(
 
 
 def file_name(name: str, about: About = None) -> str:
-    """A download's name without its ending: the run, `name`, and the models and filters."""
+    """A download's name without its ending: the run, `name`, and what it is `about`."""
     facts = _facts(about)
     parts = [text for label, text in facts if label == "Run"] + [name]
     parts += [
@@ -115,9 +117,12 @@ def file_name(name: str, about: About = None) -> str:
 
 
 def _facts(about: About) -> list[tuple[str, str]]:
-    run = st.session_state.get("run")
-    own = state.notes() if about is None else [(k, str(v)) for k, v in about.items() if v]
-    return [("Run", run), *own] if run and "Run" not in dict(own) else own
+    facts = {"Run": state.value("run"), **(about or {})}
+    return [(label, str(fact)) for label, fact in facts.items() if fact]
+
+
+def _stated(about: About, between: str) -> str:
+    return between.join(f"{label}: {fact}" for label, fact in _facts(about))
 
 
 def show_clickable(
@@ -132,14 +137,15 @@ def show_clickable(
     The chart forgets each click once it is handled. What is chosen lives in the page's controls,
     so it cannot outlast the data that it pointed at.
     """
-    clicks = st.session_state.get(f"clicks-{name}", 0)
-    key = f"chart-{name}-{clicks}"
+    turns: dict[str, int] = state.private("chart turns", dict)
+    turn = turns.get(name, 0)
+    key = f"chart-{name}-{turn}"
 
     def handle() -> None:
-        st.session_state[f"clicks-{name}"] = (clicks + 1) % _CHART_KEYS
+        turns[name] = (turn + 1) % _CHART_KEYS
         for marks in st.session_state[key]["selection"].values():
             if marks:
-                st.session_state["click"] = uuid.uuid4().hex
+                state.pending().add("reveal")
                 on_click(dict(marks[0]))
 
     show_chart(chart, name, description, key=key, on_select=handle, **extra)
@@ -147,26 +153,15 @@ def show_clickable(
 
 def reveal() -> None:
     """After a click on a chart, scroll just far enough to show the start of what follows."""
-    click = st.session_state.pop("click", None)
-    script = f"<script>/* {click} */ {_SCROLL}</script>" if click else ""
+    script = _script("reveal") if "reveal" in state.pending() else ""
     st.html(f'<div id="revealed"></div>{script}', unsafe_allow_javascript=True)
+    state.pending().discard("reveal")
 
 
-def show_table(
-    table: pd.DataFrame,
-    name: str,
-    description: str,
-    *,
-    data: Table | None = None,
-    **extra: Any,
-) -> Any:
-    """Show a table as `st.dataframe` does. The CSV holds `data` if given, else the table."""
-    with st.container(gap=None):
-        options: dict[str, Any] = {"hide_index": True, "placeholder": "–"} | extra
-        event = st.dataframe(table, alt=description, **options)
-        with download_row():
-            csv_button(table if data is None else data, name)
-    return event
+def _script(function: str, *arguments: str) -> str:
+    """A script that calls a function of `page.js`, once however often it is drawn."""
+    call = json.dumps([uuid.uuid4().hex, function, *arguments]).replace("<", r"\u003c")
+    return f"<script>l1lens.once(...{call})</script>"
 
 
 def csv_button(table: Table, name: str, label: str = "CSV", about: About = None) -> None:
@@ -178,6 +173,12 @@ def csv_button(table: Table, name: str, label: str = "CSV", about: About = None)
     download_button(label, make, f"{name}.csv", "text/csv", about)
 
 
+def latex_button(cells: pd.DataFrame, name: str, caption: str, about: About = None) -> None:
+    """Offer printed cells as a LaTeX table, whose caption ends with what they are `about`."""
+    whole = f"{caption} {_stated(about, '; ')}."
+    download_button("LaTeX", lambda: to_latex(cells, whole), f"{name}.tex", "text/x-tex", about)
+
+
 def download_row() -> DeltaGenerator:
     """The place for download buttons, under the right edge of what they download."""
     return st.container(horizontal=True, horizontal_alignment="right")
@@ -187,13 +188,12 @@ def download_button(
     label: str, make: Callable[[], str | bytes], file: str, mime: str, about: About = None
 ) -> None:
     """A quiet button for a file that `make` produces on demand, named as by `file_name`."""
-    name, ending = file.rsplit(".", 1)
-    st.download_button(
-        f":gray[:small[:material/download: {label}]]",
-        make,
-        f"{file_name(name, about)}.{ending}",
-        mime,
-        key=f"download-{file}",
-        on_click="ignore",
-        type="tertiary",
-    )
+    key, pending = f"download-{file}", state.pending()
+    text = f":gray[:small[:material/download: {label}]]"
+    st.button(text, key=key, on_click=pending.add, args=(key,), type="tertiary")
+    if key in pending:
+        content, (name, ending) = make(), file.rsplit(".", 1)
+        data = base64.b64encode(content.encode() if isinstance(content, str) else content)
+        script = _script("save", f"{file_name(name, about)}.{ending}", mime, data.decode())
+        st.html(f'<div class="unseen"></div>{script}', unsafe_allow_javascript=True)
+        pending.discard(key)

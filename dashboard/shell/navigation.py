@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from dashboard.shell.state import Value, as_words
+from dashboard.shell.state import Value, as_words, value
 
 
 class Page(NamedTuple):
@@ -44,8 +44,7 @@ def sections() -> dict[str, list[st.Page]]:
 
 def link(name: str, label: str | None = None, query: Mapping[str, Value] | None = None) -> None:
     """A link to a page on the same run. `query` sets its controls; the rest are at defaults."""
-    run = {"run": st.session_state.get("run")}
-    st.page_link(_page(name), label=label, query_params=_query({**run, **(query or {})}))
+    st.page_link(_page(name), label=label, query_params=_query(query or {}))
 
 
 def go(name: str, controls: Mapping[str, Value]) -> NoReturn:
@@ -55,12 +54,12 @@ def go(name: str, controls: Mapping[str, Value]) -> NoReturn:
 
 def address(name: str, query: Mapping[str, Value]) -> str:
     """The same link as text, relative to the dashboard, for a cell of a table."""
-    run = {"run": st.session_state.get("run")}
-    return f"{name}?{urlencode(_query({**run, **query}), doseq=True)}"
+    return f"{name}?{urlencode(_query(query), doseq=True)}"
 
 
 def _query(controls: Mapping[str, Value]) -> dict[str, list[str]]:
-    return {key: words for key, given in controls.items() if (words := as_words(given))}
+    on_run = {"run": value("run"), **controls}
+    return {key: words for key, given in on_run.items() if (words := as_words(given))}
 
 
 def _page(name: str) -> st.Page:

@@ -7,8 +7,8 @@ from typing import ParamSpec, TypeVar, cast
 
 import streamlit as st
 
+from dashboard.shell import state
 from dashboard.shell.access import may_read_essays, on_loopback
-from dashboard.shell.state import update
 from dashboard.shell.withheld import Withheld
 from nli_core import paths
 from nli_core.errors import L1LensError
@@ -57,42 +57,37 @@ def _load(path: Path, version: tuple[tuple[str, int, int], ...], whole: bool) ->
 
 def current_run() -> Run:
     """The run that is chosen in the sidebar."""
-    name = st.session_state.get("run")
+    name = state.value("run")
     if name is None:
         raise L1LensError("There is no run to show. Make one on the Data page.")
     return open_run(name)
 
 
 def select_run(name: str) -> None:
-    """Make a listed run the chosen one from the next rerun on."""
-    st.session_state["next_run"] = name
+    """Make a listed run the chosen one from the next rerun on, whichever page that is."""
+    state.update(run=name)
+    _last()["run"] = name
+
+
+def _last() -> dict[str, str]:
+    """The sidebar's links lead to a bare address, which then gets the run that was in view."""
+    return state.private("last", dict)
 
 
 def pick_run() -> None:
     """The sidebar's run picker."""
     names = list(listed_runs())
-    state = st.session_state
-    asked = state.pop("next_run", None) or state.get("run") or st.query_params.get("run")
+    asked = state.value("run") or _last().get("run")
     chosen = asked if asked in names else next(filter(_opens, names), next(iter(names), None))
     if asked and asked != chosen:
         st.toast("The run that was asked for is not here, so another is shown.", duration="long")
-    if "run" not in state and chosen and asked != chosen:
-        st.query_params["run"] = chosen  # A widget writes to the URL only from its second showing.
-    if state.get("run") != chosen:
-        state["run"] = chosen
-    st.markdown(":small[**Run**]")
-    # Without a default the run is always in the URL, and a link outlives new runs in the folder.
-    st.selectbox(
-        "Run",
-        names,
-        index=None,
-        key="run",
-        bind="query-params",
-        required=True,
-        on_change=update,
-        label_visibility="collapsed",
-    )
-    if state["run"] is not None and _opens(state["run"]):
+    # The run is always in the URL, so that a link outlives new runs in the folder.
+    state.control("run", lambda _: chosen, chosen, widget=names, explicit=True)
+    st.selectbox("Run", names, key="run", on_change=state.collect)
+    if chosen is None:
+        return
+    _last()["run"] = chosen
+    if _opens(chosen):
         run = current_run()
         st.caption(f"{len(run.essays):,} essays · {len(run.labels)} L1s")
 
@@ -109,5 +104,13 @@ def per_run(function: Callable[P, T]) -> Callable[P, T]:
     """Cache a function of runs and plain values, for all sessions. Never give it pasted text."""
     cache = st.cache_data(
         max_entries=64, show_spinner=False, hash_funcs={Run: lambda run: run.stamp}
+    )
+    return cast("Callable[P, T]", cache(function))
+
+
+def shared_per_run(function: Callable[P, T]) -> Callable[P, T]:
+    """As `per_run`, for a result too large to copy on every click. It is shared: read only."""
+    cache = st.cache_resource(
+        max_entries=4, show_spinner=False, hash_funcs={Run: lambda run: run.stamp}
     )
     return cast("Callable[P, T]", cache(function))

@@ -1,8 +1,11 @@
-"""A page's state, which is its URL and nothing else.
+"""The one store of a page's state: its URL, and beside it what must never reach a URL.
 
 Each control reads its value from the URL under its `key`, and writes back what it really shows.
 A value that is not on offer falls back to the default, defaults are left out, and a key goes when
 its control does. So the screen, the link and the downloads cannot disagree.
+
+A key that starts with "_" works in the same way, but stays in the visitor's session. So does
+whatever is `private`: a pasted text, an upload, and results computed from them.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -14,23 +17,6 @@ import streamlit as st
 
 T = TypeVar("T")
 Value = str | int | float | bool | Sequence[str | int] | None
-
-# Streamlit adds a history entry for every write to the URL. Only the first after a click or a key
-# press is a step that Back should undo; the others complete it.
-_ONE_ENTRY_PER_CLICK = """<script>
-if (!window.l1lensHistory) {
-    window.l1lensHistory = true;
-    let fresh = false;
-    for (const type of ["pointerdown", "keydown", "click", "input"])
-        addEventListener(type, () => { fresh = true; }, true);
-    addEventListener("popstate", () => { fresh = false; });
-    const push = history.pushState;
-    history.pushState = (...entry) => {
-        (fresh ? push : history.replaceState).apply(history, entry);
-        fresh = false;
-    };
-}
-</script>"""
 
 
 @dataclass
@@ -49,6 +35,7 @@ class _Page:
     entries: dict[str, _Entry] = field(default_factory=dict)
     drawn: set[str] = field(default_factory=set)
     notes: dict[str, tuple[str, str]] = field(default_factory=dict)
+    pending: set[str] = field(default_factory=set)
     acted: bool = False
     """Whether the visitor changed something here, rather than arriving by a link or by Back."""
 
@@ -76,14 +63,17 @@ def page_state(name: str) -> Iterator[None]:
     page.acted = False
 
 
-def keep_history_short() -> None:
-    """Make Back undo one click, however many keys that click changed."""
-    st.html(_ONE_ENTRY_PER_CLICK, unsafe_allow_javascript=True)
+def private(name: str, make: Callable[[], T], subject: Hashable = None) -> T:
+    """The session's own object of that name. `make` gives a new one when `subject` changes."""
+    kept = st.session_state.setdefault("private", {})
+    if name not in kept or kept[name][0] != subject:
+        kept[name] = subject, make()
+    return kept[name][1]
 
 
 def value(key: str) -> str | None:
-    """What the URL holds under a key, unchecked. A page's own keys go through `remembered`."""
-    return st.query_params.get(key)
+    """What a key holds, unchecked. A page's own keys go through `remembered`."""
+    return next(reversed(_read(key)), None)
 
 
 def update(**values: Value) -> None:
@@ -152,14 +142,22 @@ def collect() -> None:
         _write(key, as_words(entry.shown) if key in changed else entry.words)
 
 
+def pending() -> set[str]:
+    """What clicks have asked for and not yet got. It outlasts a run that another cuts short."""
+    return _page().pending
+
+
 def note(key: str, label: str, text: str) -> None:
-    """Say what a control is set to, for the titles and names of the downloads drawn after it."""
+    """Say what a control is set to, for `settings`."""
     _page().notes[key] = (label, text)
 
 
-def notes() -> list[tuple[str, str]]:
-    """The label and value of each model and filter that the page has drawn so far."""
-    return list(_page().notes.values())
+def settings(*keys: str) -> dict[str, str]:
+    """The label and value of these controls, if they are drawn and name a model or are set.
+
+    It is what a download's `about` takes.
+    """
+    return dict(_page().notes[key] for key in keys if key in _page().notes)
 
 
 def as_words(given: Value) -> list[str]:
@@ -177,15 +175,26 @@ def _claim(key: str, scope: Hashable) -> list[str]:
     outdated = page.acted and entry.scope != scope
     entry.scope = scope
     page.drawn.add(key)
-    return [] if outdated else st.query_params.get_all(key)
+    return [] if outdated else _read(key)
+
+
+def _read(key: str) -> list[str]:
+    if key.startswith("_"):
+        return _unlinked().get(key, [])
+    return st.query_params.get_all(key)
 
 
 def _write(key: str, words: list[str]) -> None:
     if entry := _page().entries.get(key):
         entry.words = words
-    if words == st.query_params.get_all(key):
+    if words == _read(key):
         return
+    store = _unlinked() if key.startswith("_") else st.query_params
     if words:
-        st.query_params[key] = words
+        store[key] = words
     else:
-        del st.query_params[key]
+        del store[key]
+
+
+def _unlinked() -> dict[str, list[str]]:
+    return private("keys", dict)

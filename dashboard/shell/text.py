@@ -44,7 +44,6 @@ def answer(sentence: str) -> None:
     """The computed sentence under a page's title. It is Markdown: pass names through `md`."""
     with st.container(key="answer"):
         st.markdown(sentence)
-    st.html("<style>.st-key-answer p {font-size: 1.15rem; max-width: 64rem}</style>")
 
 
 def lacks(message: str) -> None:

@@ -5,12 +5,14 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.feature_words import excerpt
+from dashboard.components.picker import printed_table
 from dashboard.shell.fields import in_page_terms
 from dashboard.shell.navigation import PAGES
 from nli_core.analysis.audit.checks import Check, audit, audit_summary
-from nli_core.analysis.scores.findings import Finding, base_model, findings, findings_summary
 from nli_core.charts.estimates import finding_chart
+from nli_core.notation import percent
 from nli_core.run import Run
+from nli_core.summaries.findings import Finding, base_model, findings, findings_summary
 
 BADGES = {
     "clear": ":green-badge[:material/check: Clear]",
@@ -32,7 +34,6 @@ HEADERS = {
     "overall": "Share of all essays",
     "folds": "Folds or splits",
 }
-MOST_ROWS = 200
 
 
 @shell.per_run
@@ -53,17 +54,13 @@ def show_check(run: Run, check: Check) -> None:
 
 
 def show_evidence(run: Run, check: Check, table: pd.DataFrame) -> None:
-    shown = table.head(MOST_ROWS).round(3)
+    shown = table.round(3).astype(object).fillna("–").map(str)
+    for name in {"share", "overall", "similarity"} & set(table):
+        shown[name] = table[name].map(percent)
     if "id" in shown and run.texts():
-        shown = shown.assign(text=[excerpt(run.texts().get(key, "")) for key in shown["id"]])
-    columns = {
-        name: st.column_config.NumberColumn(format="percent", step=0.001)
-        for name in ("Share", "Share of all essays", "Similarity")
-    }
+        shown["text"] = [excerpt(run.texts().get(key, "")) for key in table["id"]]
     shown = shown.rename(columns=lambda name: HEADERS.get(name, name.capitalize()))
-    shell.show_table(shown, f"audit-{check.key}", check.title, data=table, column_config=columns)
-    if len(table) > MOST_ROWS:
-        st.caption(f"The first {MOST_ROWS} of {len(table):,} rows; the CSV has all.")
+    printed_table(shown, f"audit-{check.key}", check.title, data=table)
 
 
 def show_finding(finding: Finding) -> None:

@@ -62,9 +62,12 @@ def facets(rows: pd.DataFrame) -> list[str]:
     return [name for name in ("prompt", "level", *slices.kept_in(rows)) if rows[name].notna().any()]
 
 
+def filter_keys(rows: pd.DataFrame) -> list[str]:
+    return [*KEYS.values(), *OTHER_KEYS, *slices.kept_in(rows)]
+
+
 def set_filters(rows: pd.DataFrame, **values: Value) -> None:
-    keys = [*KEYS.values(), *OTHER_KEYS, *slices.kept_in(rows)]
-    shell.update(**dict.fromkeys(keys) | values)
+    shell.update(**dict.fromkeys(filter_keys(rows)) | values)
 
 
 def list_errors(rows: pd.DataFrame, conditions: Mapping[Any, Any]) -> None:
@@ -149,8 +152,9 @@ def show_predictions(run: Run, model: str, wanted: filters.Filter) -> None:
                 "Order", list(orders), "sort", label_visibility="collapsed", width=230
             )
             chosen = filters.ordered(chosen, orders[title])
+            about = shell.settings("model", "result", *filter_keys(rows), "sort")
             download = partial(filters.with_text, chosen, run.texts())
-            shell.csv_button(download, "selection", "Selection as CSV")
+            shell.csv_button(download, "selection", "Selection as CSV", about)
     if len(chosen):
         item_list(run, model, chosen, key="errors")
     elif wanted.narrows:

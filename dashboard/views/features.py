@@ -4,17 +4,19 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import shell
+from dashboard.components.picker import printed_table
 from dashboard.components.ranked_features import ranked_features
 from dashboard.components.study import study_answer, study_charts, study_details
 from dashboard.intake.study import offer_rankings, offer_studies
 from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
 from nli_core.analysis.features import rankings
-from nli_core.analysis.scores import studies
 from nli_core.charts.features import bin_curves, family_bars
 from nli_core.features.catalogue import FAMILIES, describe
 from nli_core.features.measures import ESSAY_MEASURES
 from nli_core.run import Run
+from nli_core.summaries import studies
+from nli_core.summaries.rankings import group_members, shares_summary
 
 DIFFERENCE = "Document − sentence"
 
@@ -77,29 +79,25 @@ def curves(run: Run, tasks: list[str]) -> None:
 
 
 def rare(ranked: pd.DataFrame, shares: pd.DataFrame, tasks: list[str]) -> None:
-    whole = st.column_config.NumberColumn(format="%,d")
-    left, right = st.columns([8, 7])
+    def whole(ranks: pd.Series) -> pd.Series:
+        return ranks.map(lambda rank: "–" if pd.isna(rank) else f"{rank:,.0f}")
+
+    left, right = st.columns([8, 7], gap="large")
     with left:
         ranks = rankings.rare_ranks(ranked, shares)
-        table = pd.DataFrame(
-            {
-                "Family": [FAMILIES[family].title for family in ranks["family"]],
-                "Task": ranks["task"],
-                "Kept": [f"{a:,} of {b:,}" for a, b in ranks[["selected", "before"]].to_numpy()],
-                "Best": ranks["best"],
-                "Median": ranks["median"].round(),
-            }
-        )
-        config = {"Best": whole, "Median": whole}
-        shell.show_table(table, "rare-families", "Ranks of the rare families", column_config=config)
+        cells = {
+            "Family": [FAMILIES[family].title for family in ranks["family"]],
+            "Task": ranks["task"],
+            "Kept": [f"{a:,} of {b:,}" for a, b in ranks[["selected", "before"]].to_numpy()],
+            "Best": whole(ranks["best"]),
+            "Median": whole(ranks["median"]),
+        }
+        printed_table(pd.DataFrame(cells), "rare-families", "Ranks of rare families", data=ranks)
     with right:
-        measures = rankings.measure_ranks(ranked, ESSAY_MEASURES)
-        table = pd.DataFrame(
-            {"Measure": map(describe, measures["family"], measures["feature"])}
-            | {task.capitalize(): measures[task] for task in tasks}
-        )
-        config = {"Document": whole, "Sentence": whole}
-        shell.show_table(table, "measures", "Ranks of the measures", column_config=config)
+        ranks = rankings.measure_ranks(ranked, ESSAY_MEASURES)
+        cells = {"Measure": list(map(describe, ranks["family"], ranks["feature"]))}
+        cells |= {task.capitalize(): whole(ranks[task]) for task in tasks}
+        printed_table(pd.DataFrame(cells), "measures", "Ranks of the measures", data=ranks)
     st.caption(
         f"A family is rare with under {rankings.RARE_SHARE:.0%} of the selected features. A dash "
         "means eliminated before the ranking began, or not a feature of that task: sentences have "
@@ -114,7 +112,7 @@ def needed(run: Run, ablation: studies.Study | None) -> None:
             f"The **{md(ablation.model)}** model, trained again for each group of families."
         )
         study_charts(ablation)
-        members = rankings.group_members(run.recipes.get(ablation.model))
+        members = group_members(run.recipes.get(ablation.model))
         st.caption(
             "Bars are 95% intervals. Verdicts are against all groups; a borderline one passes its "
             "own test, but not the correction for testing several."
@@ -131,7 +129,7 @@ def surviving(run: Run, tasks: list[str], summarised: bool) -> None:
             shell.link("languages", "See each L1's most telling features")
         return
     if not summarised:
-        st.markdown(rankings.shares_summary(shares_of(run)))
+        st.markdown(shares_summary(shares_of(run)))
     families(shares_of(run))
     if lacking := [task for task in rankings.TASKS if task not in tasks]:
         shell.lacks(
@@ -160,7 +158,7 @@ tasks = [] if ranked is None else list(shares_of(run)["task"].unique())
 if ablation:
     shell.answer(study_answer(ablation))
 elif tasks:
-    shell.answer(rankings.shares_summary(shares_of(run)))
+    shell.answer(shares_summary(shares_of(run)))
 
 if not (run.scoring_models or tasks or ablation):
     shell.lacks(

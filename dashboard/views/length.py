@@ -13,11 +13,12 @@ from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
 from nli_core.analysis import about
 from nli_core.analysis.mistakes.spread import Effect
-from nli_core.analysis.scores import length, metrics, studies
+from nli_core.analysis.scores import length, metrics
 from nli_core.charts.length import length_chart
 from nli_core.charts.scores import INTERVALS, TITLES
 from nli_core.notation import points
 from nli_core.run import Run
+from nli_core.summaries import studies
 from nli_core.wording import listed
 
 METRICS = {TITLES[name]: name for name in ("accuracy", "macro_f1")}

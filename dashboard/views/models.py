@@ -5,18 +5,18 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.glossary import glossary
-from dashboard.components.printed_table import printed_table
+from dashboard.components.picker import printed_table
 from dashboard.components.study import study_answer, study_charts, study_details
 from dashboard.intake.study import offer_studies
 from dashboard.shell import md
-from dashboard.shell.display import download_button, download_row
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis.scores import leaderboard, metrics, published, studies
-from nli_core.analysis.scores.findings import base_model
+from nli_core.analysis.scores import leaderboard, metrics, published
 from nli_core.charts.scores import VERDICTS, gap_chart
 from nli_core.models.recipes import SENTENCE
 from nli_core.notation import score, signed, with_interval
 from nli_core.run import Run
+from nli_core.summaries import studies, table_2
+from nli_core.summaries.findings import base_model
 from nli_core.wording import counted, p_text
 
 
@@ -70,29 +70,32 @@ def differences(run: Run, table: pd.DataFrame, reference: str) -> None:
         f"Each model's difference in macro-F1 from {reference}",
         lambda mark: shell.go("compare", {"a": reference, "b": mark["key"]}),
         data=shown,
+        about={"Reference": reference},
         legend=VERDICTS,
     )
     st.caption(
         "Bars are 95% intervals. Click a model to see which essays it fixed and broke. "
-        + leaderboard.optimism(run.info)
+        + table_2.optimism(run.info)
     )
 
 
-def table_2(run: Run, table: pd.DataFrame) -> None:
+def paper_table(run: Run, table: pd.DataFrame, reference: str) -> None:
     """Every model under the paper's name for it, with the paper's figure."""
     st.subheader("The paper’s Table 2, for this run", anchor=False)
-    st.markdown(leaderboard.published_note(run.info))
-    with st.container(gap=None):
-        names = table["model"].where(table["paper_row"].notna(), "Not in the paper")
-        printed_table(leaderboard.formatted(table), "table-2", "Table 2", ["", *names])
-        with download_row():
-            latex = leaderboard.latex(table, run.info)
-            download_button("LaTeX", lambda: latex, "table-2.tex", "application/x-tex")
-            shell.csv_button(table, "table-2")
+    st.markdown(table_2.published_note(run.info))
+    printed_table(
+        table_2.formatted(table),
+        "table-2",
+        "Table 2",
+        notes=["", *table["model"].where(table["paper_row"].notna(), "Not in the paper")],
+        data=table,
+        latex=table_2.for_paper(table, run.info),
+        about={"Reference": reference},
+    )
     if run.sentence_models:
         st.markdown(on_sentences(run))
     st.caption(
-        f"{leaderboard.method(table)} A verdict allows for the number of models by Holm’s method, "
+        f"{table_2.method(table)} A verdict allows for the number of models by Holm’s method, "
         "and is borderline where only the single test passes. The CSV adds accuracy and its test."
     )
     glossary(run, [*table["model"], *run.sentence_models])
@@ -126,4 +129,4 @@ if offer_studies(run) and (curve := shell.per_run(studies.learning_curve)(run)):
     st.markdown(study_answer(curve))
     study_charts(curve)
     study_details(curve)
-table_2(run, table)
+paper_table(run, table, reference)

@@ -16,6 +16,7 @@ from nli_core.charts.confusion import confusions_chart
 from nli_core.charts.scores import INTERVALS, TITLES, class_chart, model_chart
 from nli_core.notation import percent
 from nli_core.run import Run
+from nli_core.summaries import table_2
 from nli_core.wording import counted, listed
 
 
@@ -73,7 +74,7 @@ def models(run: Run, scores: pd.DataFrame, baselines: pd.DataFrame) -> None:
         f"On {listed([f'{n:,} {unit}' for unit, n in sizes.items()])}"
         f"{' (yellow)' if run.sentence_models else ''}. Bars are 95% intervals from resampling "
         f"writers. “Majority” answers {md(baselines.loc['majority', 'label'])} for every essay. "
-        "Macro-F1 counts each L1 equally, whatever its size. " + leaderboard.optimism(run.info)
+        "Macro-F1 counts each L1 equally, whatever its size. " + table_2.optimism(run.info)
     )
     glossary(run, list(scores["model"]))
 
@@ -82,7 +83,7 @@ def beside_the_paper(run: Run, scores: pd.DataFrame) -> None:
     """Why a run that follows the paper's recipe scores far below it, where that is so."""
     paper, own = published.MACRO_F1["document"], scores[scores["model"] == "document"]
     trained = run.info["evaluation"].get("kind") in ("folds", "split")
-    reasons = published.handicaps(run.essays)
+    reasons = table_2.handicaps(run.essays)
     if own.empty or not trained or not reasons or own["macro_f1_high"].iloc[0] > paper - 0.1:
         return
     with st.container(border=True):
@@ -115,6 +116,7 @@ def languages(run: Run) -> None:
                 f"{TITLES[metric]} for each L1",
                 partial(open_l1, model, side),
                 data=by_l1,
+                about={"Model": model},
                 legend=f"{INTERVALS} In brackets, the number of {unit}.",
             )
     st.caption(
@@ -132,6 +134,7 @@ def languages(run: Run) -> None:
         "The most frequent pairs of a true and a wrongly predicted L1",
         lambda mark: open_cell(model, mark),
         data=top,
+        about={"Model": model},
         legend="True L1 → predicted L1, with 95% intervals.",
     )
     st.caption(f"True L1 → predicted L1, with 95% intervals. Click a bar to read its {unit}.")

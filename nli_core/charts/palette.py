@@ -9,6 +9,8 @@ from collections.abc import Sequence
 
 import altair as alt
 
+from nli_core.analysis.scores.leaderboard import BETTER, WORSE
+
 INK = "currentColor"
 """The page's own text colour. For Altair; Plotly takes it from the theme."""
 
@@ -22,6 +24,9 @@ SECOND = "#c98a1b"
 RIGHT = "#2a9d9f"
 WRONG = "#e2703a"
 """Right answers and errors; also better and worse, or for and against."""
+
+VERDICTS = {BETTER: RIGHT, WORSE: WRONG}
+"""The verdicts of a test that have a colour."""
 
 STRONGEST = 0.68
 """The highest opacity of a shade that has text on it."""

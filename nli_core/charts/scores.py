@@ -6,7 +6,6 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from nli_core.analysis.scores.leaderboard import BETTER, WORSE
 from nli_core.charts import palette
 from nli_core.notation import percent, score, signed
 
@@ -77,8 +76,7 @@ def gap_chart(
 
 def verdict_hues(board: pd.DataFrame) -> list[str]:
     """A colour for each row's `verdict`."""
-    hues = {BETTER: palette.RIGHT, WORSE: palette.WRONG}
-    return [hues.get(verdict, palette.MUTED) for verdict in board["verdict"]]
+    return [palette.VERDICTS.get(verdict, palette.MUTED) for verdict in board["verdict"]]
 
 
 def dots(scores: pd.DataFrame, key: str, metric: str) -> pd.DataFrame:

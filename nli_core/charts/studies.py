@@ -4,11 +4,12 @@ import altair as alt
 import pandas as pd
 
 from nli_core.analysis.scores.leaderboard import REFERENCE
-from nli_core.analysis.scores.studies import POOLED, Study
+from nli_core.analysis.scores.studies import POOLED
 from nli_core.charts import palette
 from nli_core.charts.length import level, score_axis, slanted
 from nli_core.charts.scores import TITLES, dot_chart, dots, gap_chart, verdict_hues
 from nli_core.notation import percent, score, with_interval
+from nli_core.summaries.studies import Study
 
 _ALL_GROUPS = "all groups"
 

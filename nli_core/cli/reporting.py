@@ -75,7 +75,7 @@ def print_outcome(run: Run) -> None:
 
 def print_studies(run: Run) -> None:
     """Print each study's question and answer, and where the rest is."""
-    from nli_core.analysis.scores.studies import studies
+    from nli_core.summaries.studies import studies
 
     for study in studies(run):
         print(study.question, textwrap.fill(plain(study.answer), 88), sep="\n", end="\n\n")

@@ -17,10 +17,10 @@ from nli_core.analysis.mistakes import confusion
 from nli_core.analysis.mistakes.kept_columns import with_kept
 from nli_core.analysis.mistakes.slices import accuracy_by, worst_slices
 from nli_core.analysis.scores import metrics, published
-from nli_core.analysis.scores.findings import base_model, findings, findings_summary
 from nli_core.analysis.scores.leaderboard import leaderboard
-from nli_core.analysis.scores.studies import studies
 from nli_core.run import Run
+from nli_core.summaries.findings import base_model, findings, findings_summary
+from nli_core.summaries.studies import studies
 from nli_core.version import __version__
 
 Report = dict[str, Any]

@@ -10,12 +10,12 @@ from nli_core.analysis.confidence.calibration import accuracy_by_coverage
 from nli_core.analysis.mistakes import slices
 from nli_core.analysis.mistakes.confusion import by_family, cells
 from nli_core.analysis.scores.leaderboard import main_models
-from nli_core.analysis.scores.studies import Study
 from nli_core.charts import confidence, estimates, scores, studies
 from nli_core.charts.confusion import matrix_chart
 from nli_core.charts.images import Chart, to_svg
 from nli_core.report.build import Report
 from nli_core.run import Run
+from nli_core.summaries.studies import Study
 
 _HALF, _WHOLE = 340, 800
 _ANNOTATED = 270  # Leaves room for names on the left and figures on the right.

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from nli_core.analysis.scores.leaderboard import main_models
-from nli_core.analysis.scores.studies import TITLES, printed
 from nli_core.notation import p_value, percent, score, signed
 from nli_core.report.build import Report
+from nli_core.summaries.studies import TITLES, printed
 from nli_core.wording import counted
 
 

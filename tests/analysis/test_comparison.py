@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from nli_core.analysis.scores import comparison, leaderboard, pairing, published
+from nli_core.summaries import table_2
 from tests.analysis.guesses import guesses, table
 
 
@@ -144,7 +145,7 @@ def test_leaderboard_tells_real_differences_from_noise():
     board = leaderboard.leaderboard(models, "document")
     assert board["model"].tolist() == ["document", "sentence-features", "stacked", "mine"]
     assert board["verdict"].tolist() == ["reference", "worse", "within noise", "better"]
-    printed = leaderboard.formatted(board)
+    printed = table_2.formatted(board)
     assert printed["Published"].tolist() == ["0.8818", "0.8747", "0.8363", "0.8828", ""]
     assert printed.loc[0, "Macro-F1 (95%)"] == ""
 
@@ -160,8 +161,8 @@ def test_only_the_2017_test_set_is_comparable(layout, kind, expected):
 
 def test_handicaps_are_only_those_that_the_corpus_has():
     like_toefl = pd.DataFrame({"gold": ["A", "B"] * 6000, "n_tokens": 335, "level": "high"})
-    assert published.handicaps(like_toefl) == {}
+    assert table_2.handicaps(like_toefl) == {}
     small = pd.DataFrame({"gold": [*"AAAB"], "n_tokens": 200, "level": ["C1", "B2.ii", "C2", "B1"]})
-    figures = " ".join(published.handicaps(small).values())
+    figures = " ".join(table_2.handicaps(small).values())
     for part in ("4 against 12,100", "200 tokens", "75% are", "from 1 to 3"):
         assert part in figures

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 
 from nli_core.analysis.mistakes.spread import concentration, error_spread, length_slope
-from nli_core.analysis.scores.findings import (
+from nli_core.summaries.findings import (
     errors_stay_related,
     findings,
     findings_summary,

@@ -6,6 +6,7 @@ from scipy.interpolate import make_smoothing_spline
 from nli_core.analysis.features import rankings
 from nli_core.charts.features import bin_curves, bin_strip
 from nli_core.features.catalogue import FAMILIES, Family, describe
+from nli_core.summaries.rankings import shares_summary
 
 # Two bins of two features for documents, and three for sentences.
 RANKED = pd.DataFrame(
@@ -132,7 +133,7 @@ def test_search_takes_any_apostrophe_and_a_plain_name(text, expected):
 def test_the_summary_names_the_longest_bar_and_says_if_it_is_thin():
     ranked = pd.DataFrame({"family": ["char"] * 150 + ["pos"] * 49 + ["measure"]})
     before = {"document": {"char": 900, "pos": 99, "measure": 1}}
-    said = rankings.shares_summary(rankings.family_shares(ranked.assign(task="document"), before))
+    said = shares_summary(rankings.family_shares(ranked.assign(task="document"), before))
     assert "**Characters** make up 75% of the 200 features" in said
     assert "**measures** most, at 5.0 times its share before, but that is only 1 feature" in said
     assert "**parts of speech** leads at 2.5" in said

@@ -9,9 +9,9 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from nli_core.analysis import about
 from nli_core.analysis.scores.leaderboard import VARIANTS, main_models
-from nli_core.analysis.scores.studies import ablation, controlled_length, learning_curve, studies
 from nli_core.cli.reporting import print_studies
 from nli_core.report import build_report, render_html, render_text
+from nli_core.summaries.studies import ablation, controlled_length, learning_curve, studies
 from tests.analysis.planted import LABELS, answered, bare_run, write_run
 from tests.analysis.studied import RIGHT, studied_run
 

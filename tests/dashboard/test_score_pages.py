@@ -69,14 +69,14 @@ def test_length_finds_a_planted_rise_and_lists_a_bin(open_page, run):
 
 def test_table_2(open_page, run):
     app = open_page("models", run)
-    table = app.table[0].value
-    assert [cell.split("[")[1][:-1] for cell in table["Verdict"]] == [
+    table = drawn(app, "Table 2")
+    assert column(table, "Verdict") == [
         "published only",
         "reference",
         "better",
         "within noise",
     ]
-    for cell, model in zip(table["Macro-F1 (95%)"][1:], SKILLS, strict=True):
+    for cell, model in zip(column(table, "Macro-F1 (95%)")[1:], SKILLS, strict=True):
         assert cell.startswith(f"{macro_f1(run.predictions(model)):.3f}")
     assert "this run is not" in words(app)
 

@@ -25,7 +25,7 @@ def every_control():
             "words": shell.text_box("Words", "words", max_chars=3) if unit == "essay" else None,
             "row": shell.remembered("row", ["x"]),
         }
-        st.session_state["file"] = shell.file_name("list")
+        st.session_state["file"] = shell.file_name("list", shell.settings("many", "n", "words"))
 
 
 def opened(**query):

@@ -5,10 +5,10 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from nli_core.analysis.scores.leaderboard import VARIANTS
-from nli_core.analysis.scores.studies import studies
+from nli_core.summaries.studies import studies
 from tests.analysis.planted import LABELS, answered, write_run
 from tests.analysis.studied import studied_run
-from tests.dashboard.components import without, words
+from tests.dashboard.components import drawn, without, words
 from tests.dashboard.made_up import made_up_run
 
 pytestmark = pytest.mark.slow
@@ -31,13 +31,13 @@ def test_each_study_is_answered_on_its_page(open_page, tmp_path):
     for study in studies(run):
         app = open_page(PAGES[study.key], run)
         assert study.answer in said(app)
-        assert len(app.table[0].value) == len(study.table)
+        assert len(drawn(app, study.question)["rows"]) == len(study.table)
 
 
 @pytest.mark.parametrize("page", PAGES.values())
 def test_a_run_without_studies_offers_them(open_page, tiny_run, tmp_path, page):
     app = open_page(page, without(tiny_run, tmp_path, "rankings"))
-    offers = [button.label for button in app.button]
+    offers = [button.label for button in app.button if "download" not in button.label]
     assert offers == ["Run the studies", *["Rank the features"] * (page == "features")]
 
 
@@ -56,7 +56,7 @@ def test_the_variants_of_stacked_are_in_table_2_alone(open_page, tmp_path):
         app = open_page(page, run)
         assert "stacked" in charts(app)[0]
         assert "stacked-" not in "".join(charts(app))
-    assert [name in "".join(app.table[0].value["Model"]) for name in VARIANTS] == [True] * 4
+    assert set(VARIANTS) < {row[0]["note"] for row in drawn(app, "Table 2")["rows"]}
     assert open_page("length", run).selectbox("essay_model").value == "ensemble"
 
 

@@ -8,8 +8,9 @@ import pytest
 from pypdf import PdfReader
 
 from nli_core.analysis.scores import leaderboard, published
-from nli_core.analysis.scores.studies import printed, studies
 from nli_core.export import to_latex
+from nli_core.summaries import table_2
+from nli_core.summaries.studies import printed, studies
 from tests.analysis.planted import LABELS, answered
 from tests.analysis.studied import studied_run
 
@@ -42,13 +43,15 @@ def squeezed(text):
 
 
 def test_an_imported_model_is_not_the_papers_whatever_its_name():
-    names = list(leaderboard.formatted(board(imported=["stacked"]))["Model"])
+    names = list(table_2.formatted(board(imported=["stacked"]))["Model"])
     assert names == [*(row.title for row in published.TABLE_2[:-1]), "stacked", ODD]
 
 
 @pytest.mark.slow
 def test_table_2_compiles_with_the_papers_row_names(tmp_path):
-    latex = leaderboard.latex(board(), {"corpus": {"name": "my_corpus"}, "evaluation": {}})
+    latex = to_latex(
+        *table_2.for_paper(board(), {"corpus": {"name": "my_corpus"}, "evaluation": {}})
+    )
     text, log = typeset(latex, tmp_path)
     places = [text.index(squeezed(row.title)) for row in published.TABLE_2]
     assert places == sorted(places)

@@ -50,6 +50,7 @@ function draw(table, data) {
     body.insertRow().append(...cells.map((cell, place) => drawCell(cell, data.columns[place])));
   }
   table.replaceChildren(head, body);
+  table.classList.toggle("sized", data.columns.some((column) => column.width));
   table.classList.toggle("many", data.columns.length > 3);
   table.classList.toggle("lines", data.columns.some((column) => column.kind === "match"));
 }

@@ -1,7 +1,6 @@
 """The paper's Table 2 for a run: every model against a reference, beside the published figures."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 
@@ -9,13 +8,10 @@ from nli_core.analysis.scores import published
 from nli_core.analysis.scores.comparison import ALPHA, compare, holm
 from nli_core.analysis.scores.metrics import model_scores
 from nli_core.analysis.source import RunTables
-from nli_core.export import to_latex
-from nli_core.notation import p_value, score, signed, with_interval
 
 BETTER, WORSE, BORDERLINE, NOISE = "better", "worse", "borderline", "within noise"
 REFERENCE = "reference"
 VARIANTS = ("stacked-avg", "stacked-stddev", "stacked-prod", "stacked-top3")
-_TUNED_ON = ("kupa-keys", "merlin")
 _TESTED = ["difference", "difference_low", "difference_high", "p", "p_accuracy", "p_adjusted"]
 
 
@@ -82,71 +78,4 @@ def leaderboard(
     return against({name: predictions[name] for name in names}, reference).assign(
         paper_row=[row.title if row else None for row in rows],
         published=[row.macro_f1 if row else float("nan") for row in rows],
-    )
-
-
-def optimism(info: Mapping[str, Any]) -> str:
-    """A caveat for a run, given its `run.json`, on a corpus that shaped the ensemble; or ""."""
-    if "ensemble" in info.get("scoring_models", []) and info["corpus"].get("layout") in _TUNED_ON:
-        return "The ensemble was developed on this corpus, so its figures are somewhat optimistic."
-    return ""
-
-
-def formatted(table: pd.DataFrame) -> pd.DataFrame:
-    """A `leaderboard` as printed cells, after the paper's published-only row.
-
-    A model that is in the paper has the paper's name for it.
-    """
-    first = published.TABLE_2[0]
-    lines = [(first.title, "", "", "", "published only", f"{first.macro_f1:.4f}")]
-    for row in table.to_dict("records"):
-        tested = pd.notna(row["p"])
-        lines.append(
-            (
-                row["paper_row"] if pd.notna(row["paper_row"]) else row["model"],
-                with_interval(row, "macro_f1", score),
-                with_interval(row, "difference", signed) if tested else "",
-                p_value(row["p"]) if tested else "",
-                row["verdict"],
-                f"{row['published']:.4f}" if pd.notna(row["published"]) else "",
-            )
-        )
-    columns = ["Model", "Macro-F1 (95%)", "Difference (95%)", "p", "Verdict", "Published"]
-    return pd.DataFrame(lines, columns=columns)
-
-
-def latex(table: pd.DataFrame, info: Mapping[str, Any]) -> str:
-    """A `leaderboard` as a table that fits a paper's page, given the run's `run.json`."""
-    cells = formatted(table)
-    verdicts = cells.pop("Verdict")
-    for name in cells.columns[1:3]:
-        cells[name] = cells[name].str.replace(" to ", ", ").str.replace(r"\b0\.", ".", regex=True)
-    cells.iloc[(verdicts == REFERENCE).to_numpy(), 2] = REFERENCE
-    cells["p"] += verdicts.isin([BETTER, WORSE]).map({True: "*", False: ""})
-    star = " A star marks a difference that passes Holm’s correction." * (len(table) > 1)
-    corpus = info["corpus"].get("name") or "This run"
-    return to_latex(cells, f"{corpus}: {method(table)}{star} {published_note(info)}")
-
-
-def method(table: pd.DataFrame) -> str:
-    """How the figures of a `leaderboard` were found."""
-    sizes = " to ".join(f"{n:,}" for n in dict.fromkeys([table["n"].min(), table["n"].max()]))
-    text = f"Macro-F1 on {sizes} held-out essays, with 95% intervals from resampling writers."
-    if len(table) == 1:
-        return text
-    return text + (
-        " Differences are from the reference, on the essays that both predicted; p is from "
-        "swapping the two models’ answers writer by writer."
-    )
-
-
-def published_note(info: Mapping[str, Any]) -> str:
-    """What the published figures are, and whether a run, given its `run.json`, compares."""
-    return (
-        f"“Published” is the macro-F1 of {published.CITATION} on the TOEFL11 test set of the 2017 "
-        "shared task. "
-    ) + (
-        "This run was tested on that set, so the figures are comparable."
-        if published.comparable(info)
-        else "Only a run tested on that set is comparable with it, and this run is not."
     )

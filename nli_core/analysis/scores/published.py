@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 
 class Row(NamedTuple):
     """A row of the paper's Table 2. `model` is its name in a run; the 2017 system has none."""
@@ -33,25 +31,3 @@ MEAN_TOKENS = 330
 def comparable(info: Mapping[str, Any]) -> bool:
     """Whether a run, given its `run.json`, was tested on the paper's own test set."""
     return info["corpus"].get("layout") == "nli-2017" and info["evaluation"].get("kind") == "split"
-
-
-def handicaps(essays: pd.DataFrame) -> dict[str, str]:
-    """The ways in which a run's essays make the task harder than the paper's, each with figures."""
-    found = {}
-    if len(essays) < TRAINING_ESSAYS / 2:
-        found["Far fewer essays"] = f"{len(essays):,} against {TRAINING_ESSAYS:,}"
-    tokens = essays["n_tokens"].astype(float).mean()
-    if tokens < 0.95 * MEAN_TOKENS:
-        found["Shorter essays"] = f"{tokens:.0f} tokens on average against {MEAN_TOKENS}"
-    levels = essays["level"].dropna().astype(str)
-    advanced = levels.str.match(r"B2|C[12]", case=False).sum() / max(len(essays), 1)
-    if advanced > 0.5:
-        found["Mostly advanced writers"] = (
-            f"{advanced:.0%} are at CEFR B2 or above, where an L1 leaves fewer traces"
-        )
-    sizes = essays["gold"].value_counts()
-    if sizes.max() > 2 * sizes.min():
-        found["Uneven classes"] = (
-            f"from {sizes.min():,} to {sizes.max():,} essays per L1, where TOEFL11's are all equal"
-        )
-    return found

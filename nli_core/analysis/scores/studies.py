@@ -1,7 +1,10 @@
-"""The figures and answers of a run's studies: which features, more writers, and more text."""
+"""The tables of a run's studies: which features, more writers, and more text.
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+Each has a row for every `setting`, with its `name` and its `summary`, or is None if the run lacks
+that study.
+"""
+
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -9,47 +12,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nli_core.analysis.about import chance
 from nli_core.analysis.inference.bootstrap import interval, resample
 from nli_core.analysis.mistakes.filters import is_right
-from nli_core.analysis.scores.comparison import ALPHA, Difference, compare, swapped_sums
-from nli_core.analysis.scores.leaderboard import BETTER, BORDERLINE, WORSE, against
+from nli_core.analysis.scores.comparison import Difference, compare, swapped_sums
+from nli_core.analysis.scores.leaderboard import against
 from nli_core.analysis.scores.metrics import model_scores
 from nli_core.analysis.source import RunTables
-from nli_core.notation import p_value, percent, points, score, signed, with_interval
-from nli_core.wording import counted, listed, p_text
 
 WHOLE, POOLED = "all", "writer"
 """The settings for whole essays with every feature, and for all of a writer's essays together."""
 
-TITLES = {"ablation": "Ablation", "size": "Learning curve", "length": "Controlled length"}
 
-_GAIN = ["gain", "gain_low", "gain_high", "p"]
-_NEARLY_DOUBLE = 1.7, 2.3
-
-
-@dataclass(frozen=True)
-class Study:
-    """One study. `table` has a row for each `setting`, with its `name` and its `summary`."""
-
-    key: str
-    question: str
-    answer: str
-    point: str
-    """The few words of `answer` that carry it."""
-    method: str
-    model: str
-    chance: float
-    table: pd.DataFrame
-
-
-def studies(run: RunTables) -> list[Study]:
-    """The studies that the run holds, of the three."""
-    found = (ablation(run), learning_curve(run), controlled_length(run))
-    return [study for study in found if study]
-
-
-def ablation(run: RunTables) -> Study | None:
+def by_group(run: RunTables) -> pd.DataFrame | None:
     """The model without each group of families and with that group alone, against the whole.
 
     The table has the columns of `leaderboard.against`, the `group`, and the `kind` of setting.
@@ -64,81 +38,26 @@ def ablation(run: RunTables) -> Study | None:
         for kind in ("without", "only")
     ]
     table = pd.concat(parts).drop_duplicates("model", ignore_index=True)
-    table = table.rename(columns={"model": "setting"})
-    kind, _, group = (column for _, column in table["setting"].str.partition(":").items())
+    kind, _, group = (column for _, column in table["model"].str.partition(":").items())
     names = (kind.str.capitalize() + " " + group.str.lower()).mask(kind == WHOLE, "All groups")
-    table = _named(table, names).assign(kind=kind, group=group)
-
-    model, whole = _model(run), table["macro_f1"][kind == WHOLE].iloc[0]
-    without = table[kind == "without"].sort_values("difference", kind="stable")
-    needed = without[without["verdict"] == WORSE]
-    worst = (needed if len(needed) else without).to_dict("records")[0]
-    change = f"from {score(whole)} to {score(worst['macro_f1'])} ({_tested(worst, 'difference')})"
-    if len(needed):
-        point = f"needs its {listed(list(needed['group'].str.lower()))} features"
-        those = "them" if len(needed) == 1 else f"the {worst['group'].lower()} ones"
-        answer = f"The {model} model {point}: without {those}, macro-F1 falls {change}"
-        if len(needed) < len(without):
-            answer += ", and no other group is missed beyond noise"
-    else:
-        point = "No one group of features is clearly needed"
-        answer = f"{point} by the {model} model: "
-        if worst["difference"] < 0:
-            verdict = "borderline" if worst["verdict"] == BORDERLINE else "within noise"
-            answer += (
-                f"the largest loss, without {worst['group'].lower()} features, takes macro-F1 "
-                f"{change} and is {verdict}"
-            )
-        else:
-            answer += f"without any one of them, macro-F1 is still {score(whole)} or more"
-    if harmful := list(without.loc[without["verdict"] == BETTER, "group"].str.lower()):
-        answer += f"; it does better without {listed(harmful)} features"
-    for best in table[kind == "only"].nlargest(1, "macro_f1").to_dict("records"):
-        answer += f"; the best group alone is {best['group'].lower()}, at {score(best['macro_f1'])}"
-    method = (
-        f"The {model} model was trained again on the run’s own splits for each row, and tested on "
-        f"the same {counted(len(rows[WHOLE]), 'essay')}. Intervals resample writers. Each row is "
-        "tested against all groups by swapping answers writer by writer, and a verdict allows for "
-        "the number of groups by Holm’s method. Groups overlap in what they know, so one can do "
-        "well alone and still not be missed."
-    )
-    question = "Which features does it need?"
-    return Study("ablation", question, f"{answer}.", point, method, model, chance(run), table)
+    return _named(table, names).assign(kind=kind, group=group)
 
 
-def learning_curve(run: RunTables) -> Study | None:
+def by_size(run: RunTables) -> pd.DataFrame | None:
     """Scores by the number of `training_writers`, each with its `gain` in macro-F1 on the last."""
     rows = dict(sorted(_settings(run, "size").items(), key=lambda item: float(item[0])))
     if len(rows) < 2:
         return None
-    table = _steps(rows, "macro_f1")
-    table = _named(table, table["setting"] + "%")
+    table = _named(_steps(rows, "macro_f1"), [f"{share}%" for share in rows])
     table.insert(2, "training_writers", table["setting"].map(run.info["studies"]["writers"]))
-
-    model, (before, last) = _model(run), table.to_dict("records")[-2:]
-    fewer, more = before["training_writers"], last["training_writers"]
-    step = "doubling" if _NEARLY_DOUBLE[0] <= more / fewer <= _NEARLY_DOUBLE[1] else "step"
-    point = _verdict(last, "More writers still helped", "More writers did harm", "No clear gain")
-    answer = (
-        f"{point}: the last {step}, from {fewer:,.0f} to {more:,.0f} training writers, took the "
-        f"{model} model’s macro-F1 from {score(before['macro_f1'])} to {score(last['macro_f1'])} "
-        f"({_tested(last, 'gain')})."
-    )
-    method = (
-        "Each sample of writers lies inside the next and keeps the L1s’ proportions; its size is "
-        f"the mean over the training parts. All are tested on the same "
-        f"{counted(last['n'], 'held-out essay')}. Intervals resample the held-out writers, and "
-        "leave out the luck of the one sample drawn. The curve says nothing of larger corpora. "
-        "A gain is over the size before, by the paired test."
-    )
-    return Study("size", "Would more data help?", answer, point, method, model, chance(run), table)
+    return table
 
 
-def controlled_length(run: RunTables) -> Study | None:
+def by_cut(run: RunTables) -> tuple[pd.DataFrame, Difference, Difference | None] | None:
     """Scores on the same essays' first sentences, whole, and pooled by writer.
 
-    Each row has its `gain` in accuracy on the row before. That of the pooled essays is over the
-    same writers' single essays, with each writer counting once.
+    Each row has its `gain` in accuracy on the row before. With the table come the gain from the
+    shortest cut to the whole essay, and that of pooling over the same writers' single essays.
     """
     rows, whole = _settings(run, "length"), _settings(run, "ablation").get(WHOLE)
     pooled = rows.pop(POOLED, None)
@@ -147,73 +66,17 @@ def controlled_length(run: RunTables) -> Study | None:
     cuts = {int(key.removeprefix("first:")): key for key in rows}
     names = ["First sentence" if cut == 1 else f"First {cut} sentences" for cut in cuts]
     table = _named(_steps(rows | {WHOLE: whole}, "accuracy"), [*names, "Whole essay"])
-
-    model, overall = _model(run), _paired(rows[cuts[min(cuts)]], whole, "accuracy")
-    gain = _gain(overall)
-    point = _verdict(
-        gain, "more text helps", "more text does harm", "more text does not clearly help"
-    )
-    answer = (
-        f"On the same {counted(len(whole), 'essay')}, {point}: the {model} model is right for "
-        f"{percent(overall.a)} from the {names[0].lower()} and {percent(overall.b)} from the whole "
-        f"essay ({_tested(gain, 'gain', in_points=True)})"
-    )
-    method = (
-        "Each essay is cut after so many sentences, or stays whole if it is shorter, and scored by "
-        "the model that held it out. So the writers are the same at every length, and proficiency "
-        "plays no part. The model was trained on whole essays. Intervals resample writers. "
-        "A gain is over the length before, by the paired test."
-    )
-    if pooled is not None:
-        together = _pooling(whole, pooled)
-        row = model_scores({POOLED: pooled}).rename(columns={"model": "setting"})
-        row = _named(row, ["All by a writer"]).assign(**_gain(together))
-        table = pd.concat([table, row], ignore_index=True)
-        answer += (
-            f"; from all of a writer’s essays together it is right for {percent(together.b)} of "
-            f"{counted(len(pooled), 'writer')}, against {percent(together.a)} from one of theirs "
-            f"({_tested(_gain(together), 'gain', in_points=True)})"
-        )
-        method += " That of pooled essays is over one essay of the same writer, each counting once."
-    question = "Does more of the same essay help?"
-    return Study("length", question, f"{answer}.", point, method, model, chance(run), table)
+    overall = _paired(rows[cuts[min(cuts)]], whole, "accuracy")
+    if pooled is None:
+        return table, overall, None
+    together = _pooling(whole, pooled)
+    row = _named(model_scores({POOLED: pooled}), ["All by a writer"]).assign(**gain(together))
+    return pd.concat([table, row], ignore_index=True), overall, together
 
 
-def printed(key: str, rows: Iterable[Mapping[Any, Any]]) -> list[list[str]]:
-    """The rows of a study's table as printed cells, under their header."""
-
-    def tested(row: Mapping[Any, Any], name: str, write: Callable[[float], str]) -> list[str]:
-        return (
-            ["", ""] if pd.isna(row["p"]) else [with_interval(row, name, write), p_value(row["p"])]
-        )
-
-    if key == "ablation":
-        return [["Features", "Macro-F1", "Change (95%)", "p", "Verdict"]] + [
-            [
-                row["name"],
-                score(row["macro_f1"]),
-                *tested(row, "difference", signed),
-                row["verdict"],
-            ]
-            for row in rows
-        ]
-    if key == "size":
-        return [["Training writers", "Macro-F1 (95%)", "Gain (95%)", "p"]] + [
-            [
-                f"{row['training_writers']:,.0f} ({row['name']})",
-                with_interval(row, "macro_f1", score),
-                *tested(row, "gain", signed),
-            ]
-            for row in rows
-        ]
-    return [["Text", "Accuracy (95%)", "Points gained (95%)", "p"]] + [
-        [row["name"], with_interval(row, "accuracy", percent), *tested(row, "gain", points)]
-        for row in rows
-    ]
-
-
-def _model(run: RunTables) -> str:
-    return run.info["studies"]["model"]
+def gain(found: Difference) -> dict[str, float]:
+    """A difference under the names that it has in these tables."""
+    return {"gain": found.difference, "gain_low": found.low, "gain_high": found.high, "p": found.p}
 
 
 def _settings(run: RunTables, study: str) -> dict[str, pd.DataFrame]:
@@ -230,22 +93,17 @@ def _settings(run: RunTables, study: str) -> dict[str, pd.DataFrame]:
 
 def _named(table: pd.DataFrame, names: Any) -> pd.DataFrame:
     table.insert(1, "name", names)
-    return table
+    return table.rename(columns={"model": "setting"})
 
 
 def _steps(rows: Mapping[str, pd.DataFrame], metric: str) -> pd.DataFrame:
     """Each setting's `summary`, and the paired test of its gain on the setting before."""
-    gains = [_gain(_paired(a, b, metric)) for a, b in pairwise(rows.values())]
-    table = model_scores(rows).rename(columns={"model": "setting"})
-    return table.join(pd.DataFrame(gains, table.index[1:], _GAIN))
+    gains = [gain(_paired(a, b, metric)) for a, b in pairwise(rows.values())]
+    return model_scores(rows).join(pd.DataFrame(gains, range(1, len(rows))))
 
 
 def _paired(a: pd.DataFrame, b: pd.DataFrame, metric: str) -> Difference:
     return getattr(compare(a, b), metric)
-
-
-def _gain(found: Difference) -> dict[str, float]:
-    return dict(zip(_GAIN, (found.difference, found.low, found.high, found.p), strict=True))
 
 
 def _pooling(single: pd.DataFrame, pooled: pd.DataFrame) -> Difference:
@@ -258,14 +116,3 @@ def _pooling(single: pd.DataFrame, pooled: pd.DataFrame) -> Difference:
     p = (1 + int((null >= abs(changes.sum()) - 1e-12).sum())) / (1 + len(null))
     ends = float(before.mean()), float(after.mean()), float(low), float(high)
     return Difference(*ends, p, "permutation by writer")
-
-
-def _verdict(row: Mapping[Any, Any], up: str, down: str, level: str) -> str:
-    return level if row["p"] >= ALPHA else up if row["gain"] > 0 else down
-
-
-def _tested(row: Mapping[Any, Any], name: str, *, in_points: bool = False) -> str:
-    """For example "+0.031, 95% interval +0.004 to +0.060, p = 0.025"."""
-    write = points if in_points else signed
-    value, low, high = (write(row[name + end]) for end in ("", "_low", "_high"))
-    return f"{value}{' points' * in_points}, 95% interval {low} to {high}, {p_text(row['p'])}"

@@ -1,0 +1,41 @@
+// What every page needs of the browser. Streamlit drops a script that holds anything like a tag.
+
+if (!window.l1lens) {
+  // Streamlit adds a history entry for every write to the URL. Only the first after a click or a
+  // key press is a step that Back should undo; the others complete it.
+  let fresh = false;
+  for (const type of ["pointerdown", "keydown", "click", "input"])
+    addEventListener(type, () => (fresh = true), true);
+  addEventListener("popstate", () => (fresh = false));
+  const push = history.pushState;
+  history.pushState = (...entry) => {
+    (fresh ? push : history.replaceState).apply(history, entry);
+    fresh = false;
+  };
+
+  // The first click of two has already chosen a mark, and may have moved the chart.
+  for (const type of ["click", "dblclick"])
+    addEventListener(type, (event) => {
+      if (event.detail > 1 && event.target.closest(".stVegaLiteChart")) event.stopPropagation();
+    }, true);
+
+  const done = new Set();
+  const actions = {
+    save(name, type, base64) {
+      const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+      const href = URL.createObjectURL(new Blob([bytes], { type }));
+      Object.assign(document.createElement("a"), { href, download: name }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    },
+    reveal() {
+      const mark = () => document.getElementById("revealed");
+      setTimeout(() => mark()?.scrollIntoView({ behavior: "smooth", block: "nearest" }), 400);
+    },
+  };
+  window.l1lens = {
+    once(id, action, ...given) {
+      if (!done.has(id)) actions[action](...given);
+      done.add(id);
+    },
+  };
+}

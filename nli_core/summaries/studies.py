@@ -1,0 +1,184 @@
+"""What a run's studies say: which features it needs, and whether more writers or text help."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from nli_core.analysis.about import chance
+from nli_core.analysis.scores.comparison import ALPHA
+from nli_core.analysis.scores.leaderboard import BETTER, BORDERLINE, WORSE
+from nli_core.analysis.scores.studies import WHOLE, by_cut, by_group, by_size, gain
+from nli_core.analysis.source import RunTables
+from nli_core.notation import p_value, percent, points, score, signed, with_interval
+from nli_core.wording import counted, listed, p_text
+
+TITLES = {"ablation": "Ablation", "size": "Learning curve", "length": "Controlled length"}
+
+_NEARLY_DOUBLE = 1.7, 2.3
+
+
+@dataclass(frozen=True)
+class Study:
+    """One study. `table` has a row for each `setting`, with its `name` and its `summary`."""
+
+    key: str
+    question: str
+    answer: str
+    point: str
+    """The few words of `answer` that carry it."""
+    method: str
+    model: str
+    chance: float
+    table: pd.DataFrame
+
+
+def studies(run: RunTables) -> list[Study]:
+    """The studies that the run holds, of the three."""
+    found = (ablation(run), learning_curve(run), controlled_length(run))
+    return [study for study in found if study]
+
+
+def ablation(run: RunTables) -> Study | None:
+    """Which groups of features the model needs."""
+    if (table := by_group(run)) is None:
+        return None
+    model, kind = _model(run), table["kind"]
+    whole, n = (table[name][kind == WHOLE].iloc[0] for name in ("macro_f1", "n"))
+    without = table[kind == "without"].sort_values("difference", kind="stable")
+    needed = without[without["verdict"] == WORSE]
+    worst = (needed if len(needed) else without).to_dict("records")[0]
+    change = f"from {score(whole)} to {score(worst['macro_f1'])} ({_tested(worst, 'difference')})"
+    if len(needed):
+        point = f"needs its {listed(list(needed['group'].str.lower()))} features"
+        those = "them" if len(needed) == 1 else f"the {worst['group'].lower()} ones"
+        answer = f"The {model} model {point}: without {those}, macro-F1 falls {change}"
+        if len(needed) < len(without):
+            answer += ", and no other group is missed beyond noise"
+    else:
+        point = "No one group of features is clearly needed"
+        answer = f"{point} by the {model} model: "
+        if worst["difference"] < 0:
+            verdict = "borderline" if worst["verdict"] == BORDERLINE else "within noise"
+            answer += (
+                f"the largest loss, without {worst['group'].lower()} features, takes macro-F1 "
+                f"{change} and is {verdict}"
+            )
+        else:
+            answer += f"without any one of them, macro-F1 is still {score(whole)} or more"
+    if harmful := list(without.loc[without["verdict"] == BETTER, "group"].str.lower()):
+        answer += f"; it does better without {listed(harmful)} features"
+    for best in table[kind == "only"].nlargest(1, "macro_f1").to_dict("records"):
+        answer += f"; the best group alone is {best['group'].lower()}, at {score(best['macro_f1'])}"
+    method = (
+        f"The {model} model was trained again on the run’s own splits for each row, and tested on "
+        f"the same {counted(n, 'essay')}. Intervals resample writers. Each row is "
+        "tested against all groups by swapping answers writer by writer, and a verdict allows for "
+        "the number of groups by Holm’s method. Groups overlap in what they know, so one can do "
+        "well alone and still not be missed."
+    )
+    question = "Which features does it need?"
+    return Study("ablation", question, f"{answer}.", point, method, model, chance(run), table)
+
+
+def learning_curve(run: RunTables) -> Study | None:
+    """Whether more training writers would help."""
+    if (table := by_size(run)) is None:
+        return None
+    model, (before, last) = _model(run), table.to_dict("records")[-2:]
+    fewer, more = before["training_writers"], last["training_writers"]
+    step = "doubling" if _NEARLY_DOUBLE[0] <= more / fewer <= _NEARLY_DOUBLE[1] else "step"
+    point = _verdict(last, "More writers still helped", "More writers did harm", "No clear gain")
+    answer = (
+        f"{point}: the last {step}, from {fewer:,.0f} to {more:,.0f} training writers, took the "
+        f"{model} model’s macro-F1 from {score(before['macro_f1'])} to {score(last['macro_f1'])} "
+        f"({_tested(last, 'gain')})."
+    )
+    method = (
+        "Each sample of writers lies inside the next and keeps the L1s’ proportions; its size is "
+        f"the mean over the training parts. All are tested on the same "
+        f"{counted(last['n'], 'held-out essay')}. Intervals resample the held-out writers, and "
+        "leave out the luck of the one sample drawn. The curve says nothing of larger corpora. "
+        "A gain is over the size before, by the paired test."
+    )
+    return Study("size", "Would more data help?", answer, point, method, model, chance(run), table)
+
+
+def controlled_length(run: RunTables) -> Study | None:
+    """Whether more of the same essay helps."""
+    if (found := by_cut(run)) is None:
+        return None
+    table, overall, together = found
+    model, n = _model(run), table["n"][table["setting"] == WHOLE].iloc[0]
+    point = _verdict(
+        gain(overall), "more text helps", "more text does harm", "more text does not clearly help"
+    )
+    answer = (
+        f"On the same {counted(n, 'essay')}, {point}: the {model} model is right for "
+        f"{percent(overall.a)} from the {table['name'][0].lower()} and {percent(overall.b)} from "
+        f"the whole essay ({_tested(gain(overall), 'gain', in_points=True)})"
+    )
+    method = (
+        "Each essay is cut after so many sentences, or stays whole if it is shorter, and scored by "
+        "the model that held it out. So the writers are the same at every length, and proficiency "
+        "plays no part. The model was trained on whole essays. Intervals resample writers. "
+        "A gain is over the length before, by the paired test."
+    )
+    if together:
+        answer += (
+            f"; from all of a writer’s essays together it is right for {percent(together.b)} of "
+            f"{counted(table['n'].iloc[-1], 'writer')}, against {percent(together.a)} from one of "
+            f"theirs ({_tested(gain(together), 'gain', in_points=True)})"
+        )
+        method += " That of pooled essays is over one essay of the same writer, each counting once."
+    question = "Does more of the same essay help?"
+    return Study("length", question, f"{answer}.", point, method, model, chance(run), table)
+
+
+def printed(key: str, rows: Iterable[Mapping[Any, Any]]) -> list[list[str]]:
+    """The rows of a study's table as printed cells, under their header."""
+
+    def tested(row: Mapping[Any, Any], name: str, write: Callable[[float], str]) -> list[str]:
+        return (
+            ["", ""] if pd.isna(row["p"]) else [with_interval(row, name, write), p_value(row["p"])]
+        )
+
+    if key == "ablation":
+        return [["Features", "Macro-F1", "Change (95%)", "p", "Verdict"]] + [
+            [
+                row["name"],
+                score(row["macro_f1"]),
+                *tested(row, "difference", signed),
+                row["verdict"],
+            ]
+            for row in rows
+        ]
+    if key == "size":
+        return [["Training writers", "Macro-F1 (95%)", "Gain (95%)", "p"]] + [
+            [
+                f"{row['training_writers']:,.0f} ({row['name']})",
+                with_interval(row, "macro_f1", score),
+                *tested(row, "gain", signed),
+            ]
+            for row in rows
+        ]
+    return [["Text", "Accuracy (95%)", "Points gained (95%)", "p"]] + [
+        [row["name"], with_interval(row, "accuracy", percent), *tested(row, "gain", points)]
+        for row in rows
+    ]
+
+
+def _model(run: RunTables) -> str:
+    return run.info["studies"]["model"]
+
+
+def _verdict(row: Mapping[Any, Any], up: str, down: str, level: str) -> str:
+    return level if row["p"] >= ALPHA else up if row["gain"] > 0 else down
+
+
+def _tested(row: Mapping[Any, Any], name: str, *, in_points: bool = False) -> str:
+    """For example "+0.031, 95% interval +0.004 to +0.060, p = 0.025"."""
+    write = points if in_points else signed
+    value, low, high = (write(row[name + end]) for end in ("", "_low", "_high"))
+    return f"{value}{' points' * in_points}, 95% interval {low} to {high}, {p_text(row['p'])}"
