@@ -1,12 +1,6 @@
 """The dashboard under test: in process through AppTest, and served to a real Chromium."""
 
-import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -15,7 +9,7 @@ from streamlit import config
 from streamlit.testing.v1 import AppTest
 
 from nli_core.paths import DASHBOARD_SCRIPT
-from tests.dashboard.browser import Tab, launch
+from tests.dashboard.browser import Server, Tab, launch
 
 
 @pytest.fixture
@@ -81,39 +75,19 @@ def served_runs(tmp_path_factory, tiny_run):
 
 
 @pytest.fixture(scope="session")
-def server(browser, served_runs, tmp_path_factory):
-    """The URL of a dashboard on loopback."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    url, log = f"http://127.0.0.1:{port}", tmp_path_factory.mktemp("server") / "log"
-    command = [sys.executable, "-m", "streamlit", "run", str(DASHBOARD_SCRIPT)]
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            [*command, f"--server.port={port}", "--server.headless=true"],
-            env=os.environ | {"L1LENS_RUNS": str(served_runs)},
-            cwd=log.parent,
-            stdout=output,
-            stderr=subprocess.STDOUT,
-        )
+def serving(browser, served_runs, tmp_path_factory):
+    serving = Server(served_runs, tmp_path_factory.mktemp("server"))
     try:
-        deadline = time.monotonic() + 120
-        while not _answers(url):
-            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.2)
-        yield url
+        serving.start()
+        yield serving
     finally:
-        process.kill()
-        process.wait()
+        serving.stop()
 
 
-def _answers(url):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        with direct.open(f"{url}/_stcore/health", timeout=5):
-            return True
-    except OSError:
-        return False
+@pytest.fixture(scope="session")
+def server(serving):
+    """The URL of a dashboard on loopback."""
+    return serving.url
 
 
 @pytest.fixture
