@@ -10,6 +10,7 @@ if str(HERE.parent) not in sys.path:
 
 import streamlit as st  # noqa: E402
 
+from dashboard.shell.access import admit  # noqa: E402
 from dashboard.shell.navigation import sections  # noqa: E402
 from dashboard.shell.runs import pick_run  # noqa: E402
 from dashboard.shell.state import page_state  # noqa: E402
@@ -26,7 +27,8 @@ st.set_page_config(page_title=f"{page.title} · L1 Lens")
 st.html(HERE / "shell" / "page.css")
 with st.container(horizontal_alignment="center"), st.container(width=1400):
     script = (HERE / "shell" / "page.js").read_text("utf-8")
-    st.html(f'<div class="unseen"></div><script>{script}</script>', unsafe_allow_javascript=True)
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+    admit()
     body = st.container()
 with body, messages(), page_state(page.title):
     with st.sidebar.container(gap="xsmall"):

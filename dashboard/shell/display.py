@@ -190,10 +190,11 @@ def download_button(
     """A quiet button for a file that `make` produces on demand, named as by `file_name`."""
     key, pending = f"download-{file}", state.pending()
     text = f":gray[:small[:material/download: {label}]]"
-    st.button(text, key=key, on_click=pending.add, args=(key,), type="tertiary")
-    if key in pending:
+    # After a restart the new session has no callback yet, and only the button knows of the click.
+    clicked = st.button(text, key=key, on_click=pending.add, args=(key,), type="tertiary")
+    if clicked or key in pending:
         content, (name, ending) = make(), file.rsplit(".", 1)
         data = base64.b64encode(content.encode() if isinstance(content, str) else content)
         script = _script("save", f"{file_name(name, about)}.{ending}", mime, data.decode())
-        st.html(f'<div class="unseen"></div>{script}', unsafe_allow_javascript=True)
+        st.html(script, unsafe_allow_javascript=True)
         pending.discard(key)
