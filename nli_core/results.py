@@ -1,5 +1,6 @@
 """What a run says about one text."""
 
+import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -166,12 +167,9 @@ class Explanation:
         return card(title, [note], [["Feature", "Family", "Log-odds"], *rows])
 
 
-TOPIC_CLUE = "topic clue"
-
-
 @dataclass(frozen=True)
 class Writers:
-    """How many of a group of training writers use a feature at least once."""
+    """How many of a group of writers do something at least once."""
 
     using: int
     of: int
@@ -185,44 +183,40 @@ class Writers:
 
 @dataclass(frozen=True)
 class Reason:
-    """Something in a text that speaks for `label`: overlapping features, named by one of them."""
+    """Something in a text that goes with `label`, by a test over the run's writers."""
 
     label: str
     against: str | None
-    """The L1 that it is weighed against, or None for all the others."""
+    """The L1 that it is set against, or None for all the others."""
     kind: str
-    """Word choice, grammar, spelling or punctuation; or `TOPIC_CLUE`, for a name."""
+    """Word choice, grammar, spelling or punctuation."""
     pattern: str
     """In plain words."""
     strength: str
     """Strong, moderate or slight."""
     value: float
-    """The log-odds that all its features add."""
+    """The log of how many times as often, per word, the L1's writers do it as the others."""
     family: str
     feature: str
-    """With `family`, the feature that `pattern`, `spans` and the writers are about."""
+    """With `family`, what was counted. In the family `pattern` it is a named pattern's id."""
     quote: tuple[str, str, str]
     """The words before one occurrence, the occurrence, and the words after it."""
     spans: list[Span]
-    writers: Writers | None = None
-    other_writers: Writers | None = None
+    writers: Writers
+    other_writers: Writers
+    q: float
+    """The test's p-value, corrected for everything that was tested with it."""
 
     @property
     def verdict(self) -> str:
         """What it shows, and how many writers do the same."""
         rival = "" if self.against is None else f" rather than {self.against}"
-        if self.kind == TOPIC_CLUE:
-            return (
-                f"It points to {self.label}{rival}, but by what the text is about, "
-                "not by how it is written."
-            )
-        said = f"A {self.strength} sign of {self.label}{rival}."
-        if self.writers is None or self.other_writers is None:
-            return said
         others = "others" if self.against is None else f"{self.against} writers"
         return (
-            f"{said} Of the {self.writers.of:,} {self.label} writers, {self.writers} do this; "
-            f"of the {self.other_writers.of:,} {others}, {self.other_writers}."
+            f"A {self.strength} sign of {self.label}{rival}. Of the {self.writers.of:,} "
+            f"{self.label} writers, {self.writers} do this; of the {self.other_writers.of:,} "
+            f"{others}, {self.other_writers}. Per word, that is {math.exp(self.value):.1f} times "
+            "as often."
         )
 
     def __str__(self) -> str:
@@ -232,11 +226,6 @@ class Reason:
     def to_dict(self) -> dict[str, Any]:
         """The record that `l1lens score --json` prints."""
         return asdict(self) | {"quote": "".join(self.quote), "text": str(self)}
-
-
-def no_reasons(label: str) -> str:
-    """What to say in place of an empty list of reasons."""
-    return f"No single word or pattern in this text stands out as typical of {label}."
 
 
 @dataclass(frozen=True)

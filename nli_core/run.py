@@ -11,7 +11,7 @@ import pandas as pd
 from nli_core.notebook import card
 from nli_core.paths import SHIPPED_RUN
 from nli_core.progress import Progress, reporting
-from nli_core.results import Context, Explanation, Score
+from nli_core.results import Context, Explanation, Reason, Score
 from nli_core.runs.stored import StoredRun
 from nli_core.sharing import once_property
 from nli_core.wording import counted, listed
@@ -72,14 +72,31 @@ class Run(StoredRun):
     ) -> Explanation:
         """Explain a corpus essay, or one of its sentences, by the fold model that predicted it.
 
-        The run stores the prediction against the truth, or against the runner-up where it is
-        right, with its ten strongest features. Any other pair, or `refit=True`, fits that fold
+        The run stores the prediction against the truth, with the ten features that speak most
+        for it; or, where it is right, against the runner-up with the ten strongest.
+        Any other pair, or `refit=True`, fits that fold
         again, which needs every essay's text; the fit is kept in memory.
         """
         from nli_core.scoring.explaining import Question
 
         question = Question.of(self, model, label, against, sentence)
         return self.explainer.explain(essay_id, question, refit)
+
+    def reasons(
+        self,
+        score: Score,
+        label: str | None = None,
+        against: str | None = None,
+        *,
+        sentence: int | None = None,
+    ) -> list[Reason]:
+        """What a scored or held-out text has that goes with `label` among the run's writers.
+
+        By default that is its likeliest L1, against all the others. The list is often empty.
+        """
+        from nli_core.scoring.reasons import reasons_for
+
+        return reasons_for(self, score, label, against, sentence=sentence)
 
     def concordance(self, feature_id: int, ids: Sequence[str], limit: int = 20) -> list[Context]:
         """Occurrences of a feature in the given essays; none where the run lacks their text."""

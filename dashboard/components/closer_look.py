@@ -9,10 +9,10 @@ from dashboard import shell
 from dashboard.components import reader
 from dashboard.components.explanation import Question, ask, explanation
 from dashboard.components.memory import Memory
-from dashboard.components.reasons import reason_cards
+from dashboard.components.reasons import reasons_panel
 from dashboard.components.sentences import has_places, sentences
 from nli_core.analysis.features.evidence import sentence_gifts, weightiest
-from nli_core.results import Explanation, Reason, Score, Span, no_reasons
+from nli_core.results import Explanation, Score
 from nli_core.run import Run
 from nli_core.wording import listed
 
@@ -23,7 +23,6 @@ _BOX = 170
 class Source:
     """Where explanations come from. One that has no answer says why, and returns None."""
 
-    reasons: Callable[[str, str | None], list[Reason] | None]
     explain: Callable[[Question], Explanation | None]
 
 
@@ -43,10 +42,7 @@ def closer_look(
         left, right = st.columns([11, 9], gap="medium") if source else (st.container(), None)
         if source and right:
             with right, shell.messages():
-                cards = st.container()  # Above whatever the source has to say.
-                reasons = source.reasons(label, against)
-                with cards:
-                    marks = _reasons(run, reasons, label, memory) or marks
+                marks = reasons_panel(run, score, label, against, memory) or marks
         with left:
             _essay(run, score, gifts, label, against, marks, memory)
     if score.sentences:
@@ -90,29 +86,6 @@ def _choose_pair(
     rival = f" rather than {against}" if against else ""
     title.subheader(shell.md(f"What speaks for {label or score.predicted}{rival}?"), anchor=False)
     return label, against
-
-
-def _reasons(run: Run, reasons: list[Reason] | None, label: str, memory: Memory) -> list[Span]:
-    """Draw the reasons, and return the places of the selected one."""
-    if not reasons:
-        if reasons is not None:
-            st.markdown(shell.md(no_reasons(label)))
-        return []
-    names = [(one.family, one.feature) for one in reasons]
-
-    def select(place: int) -> None:
-        if place in range(len(names)):
-            memory.reason = None if names[place] == memory.reason else names[place]
-
-    place = names.index(memory.reason) if memory.reason in names else None
-    reason_cards(run, reasons, key=memory.key("reasons"), selected=place, on_pick=select)
-    st.caption(
-        "Select a reason to find it in the essay. These need not be mistakes, and are only the "
-        "clearest of thousands of small signs."
-        + " The writers counted are the corpus’s."
-        * any(one.writers for one in reasons)
-    )
-    return [] if place is None else reasons[place].spans
 
 
 def _essay(

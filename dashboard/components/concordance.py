@@ -8,54 +8,14 @@ import streamlit as st
 from dashboard import shell
 from dashboard.components.held_out import held_out
 from dashboard.components.picker import Cell, Column, paged, picker
-from dashboard.shell.display import download_row
 from nli_core.charts import palette
-from nli_core.features.catalogue import FAMILIES
-from nli_core.results import Context
 from nli_core.run import Run
 from nli_core.search import query_for
 from nli_core.search.searching import Search
 
 _LINES = 15
-_ESSAYS = 15
 
 Marks = Callable[[str], Sequence[tuple[int, int]]]
-
-
-@shell.per_run
-def _lines(run: Run, feature_id: int, ids: tuple[str, ...], n_texts: int) -> list[Context]:
-    """`n_texts` is here so that lines found before the corpus arrived are not kept."""
-    return run.concordance(feature_id, ids, _LINES)
-
-
-def concordance(
-    run: Run, model: str, family: str, feature_id: int, ids: Sequence[str], *, key: str
-) -> None:
-    """Lines from the first of the essays `ids`, or why there are none. They open at `model`."""
-    if not FAMILIES[family].longest:
-        st.caption("This feature belongs to a text as a whole, so there is no place to point to.")
-        return
-    if not shell.offer_text(run, f"{key}-text"):
-        return
-    feature_id = int(feature_id)
-
-    def marks(essay_id: str) -> list[tuple[int, int]]:
-        found = run.explainer.features(essay_id).locate([feature_id])[feature_id]
-        return [(start, end) for spans in found for start, end in spans]
-
-    with shell.messages():
-        with st.spinner("Finding it in the essays"):
-            found = _lines(run, feature_id, tuple(ids[:_ESSAYS]), len(run.texts()))
-        if not found:
-            st.caption("It was not found in the essays that are at hand.")
-            return
-        lines = pd.DataFrame(found)
-        shown = lines.rename(columns={"gold": "l1"}).assign(start=range(len(lines)))
-        opened = _table(run, shown, key, feature_id)
-        with download_row():
-            _hint(opened)
-            shell.csv_button(lines, f"{key}-concordance")
-        _essay(run, opened, model if model in run.models else run.models[0], marks)
 
 
 def search_lines(

@@ -21,7 +21,7 @@ from nli_core.run import Run
 
 ABOUT_BIAS = "The bias is the log-odds of an average training text, from which all else counts."
 
-_LISTED = 10
+_LISTED, _OPPOSED = 10, 3
 _WIDEST = 20
 _SHORT_TEXT = 500
 
@@ -66,7 +66,9 @@ def explanation(
 ) -> None:
     """Show an explanation of `score`, or of one of its sentences."""
     colours = palette.colours(run.labels)
-    listed = found.features[:_LISTED]
+    # What speaks for the L1 in question leads, so that an error's account is of the error.
+    opposed = [one for one in found.features if one.value < 0][:_OPPOSED]
+    listed = [one for one in found.features if one.value > 0][: _LISTED - len(opposed)] + opposed
     about = {**(memory.about or {}), "Model": found.model, "For": found.label}
     about |= {"Against": found.against, "Sentence": "" if sentence is None else str(sentence + 1)}
     st.markdown(_what_is_explained(found, sentence))
@@ -113,7 +115,8 @@ def _what_is_explained(found: Explanation, sentence: int | None) -> str:
     return (
         f"For {subject}, the **{shell.md(found.model)}** model finds {likelier} {odds} times as "
         f"likely as {other}. The score explained here is its calibrated log-odds of {label} "
-        f"against {against}: **{signed(found.score)}**."
+        f"against {against}: **{signed(found.score)}**. The sums are exact, but no feature in them "
+        "was tested, so they tell of the model and not of the language."
     )
 
 
@@ -159,7 +162,7 @@ def _strongest(
         on_pick=select,
     )
     shown = sum(feature.value for feature in listed)
-    rest = found.remainder + sum(feature.value for feature in found.features[_LISTED:])
+    rest = found.remainder + sum(feature.value for feature in found.features) - shown
     st.caption(
         f"These features ({signed(shown)}), all others ({signed(rest)}) and the bias "
         f"({signed(found.bias)}) add up to **{signed(shown + rest + found.bias)}**."

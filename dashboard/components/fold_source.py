@@ -9,7 +9,7 @@ from dashboard import shell
 from dashboard.components.explanation import Question, default_pair
 from dashboard.components.memory import Memory
 from nli_core.errors import L1LensError
-from nli_core.results import Explanation, Reason, Score
+from nli_core.results import Explanation, Score
 from nli_core.run import Run
 
 T = TypeVar("T")
@@ -49,7 +49,10 @@ class FoldSource:
     def with_evidence(self) -> Score:
         """The score, with each sentence's evidence if that is to be had."""
         score = self.score
-        if score.baseline or not self._has_weights(score.model):
+        if score.baseline:
+            return score
+        if not self._has_weights(score.model):
+            self._offer(score.model, "evidence", "A refit finds what each sentence gives.")
             return score
         # Opened at a sentence model, the essay keeps that model's sentences.
         explainer, default = self.run.explainer, score.sentence_model == self.run.sentence_model
@@ -59,27 +62,6 @@ class FoldSource:
             "evidence",
             lambda: explainer.with_evidence(self.id, opened_at),
         )
-
-    def reasons(self, label: str, against: str | None) -> list[Reason] | None:
-        """See `Source`."""
-        model, explainer = self.score.model, self.run.explainer
-        if self._has_weights(model):
-            pair = (label, against)
-            return self._work(model, pair, lambda: explainer.reasons(self.id, model, *pair))
-        stored = default_pair(self.score, self.gold)
-        gain = "" if self.score.baseline else ", and what each sentence gives"
-        if label not in stored or against not in (None, *stored):
-            self._offer(model, "reasons", f"{_only(stored)} A refit gives any other{gain}.")
-            return None
-        found = self._work(model, label, lambda: explainer.stored_reasons(self.id, model, label))
-        none = "" if found else f", and none of them makes a plain reason for {label}"
-        self._offer(
-            model,
-            "reasons",
-            f"The run stores only the ten strongest features of {stored[0]} against {stored[1]}"
-            f"{none}. A refit finds all the reasons{gain}.",
-        )
-        return found or None
 
     def explain(self, question: Question) -> Explanation | None:
         """See `Source`."""
@@ -91,7 +73,8 @@ class FoldSource:
         label, against, refit = question.label, question.against, self._has_weights(model)
         stored = default_pair(score if sentence is None else score.sentences[sentence], self.gold)
         if not refit and {label, against} != set(stored):
-            self._offer(model, "exact", f"{_only(stored)} A refit explains the pair you chose.")
+            only = f"The run stores only {stored[0]} against {stored[1]}."
+            self._offer(model, "exact", f"{only} A refit explains the pair you chose.")
             return None
         if not refit:
             self._offer(model, "exact", "The run stores ten features. A refit highlights them all.")
@@ -120,7 +103,3 @@ class FoldSource:
                 on_click=self.memory.refitted.add,
                 args=(model,),
             )
-
-
-def _only(pair: tuple[str, str]) -> str:
-    return f"The run stores only {pair[0]} against {pair[1]}."

@@ -67,7 +67,7 @@ def held_out(
             closer_look(run, shown(score), memory, None, about["gold"], marks)
             return
         stored = FoldSource(run, score, essay_id, about["gold"], memory)
-        source = Source(stored.reasons, stored.explain)
+        source = Source(stored.explain)
         closer_look(run, shown(stored.with_evidence()), memory, source, about["gold"], marks)
 
 

@@ -16,12 +16,11 @@ from nli_core.analysis.scores.metrics import per_class
 from nli_core.charts.essay import probability_bars
 from nli_core.charts.scores import INTERVALS, class_chart
 from nli_core.models.recipes import CONTENT_FREE
-from nli_core.results import Explanation, Reason, Score
+from nli_core.results import Explanation, Score
 from nli_core.run import Run
 from nli_core.runs.parses import parser_of, parser_warning
 from nli_core.scoring.batch import score_record
 from nli_core.scoring.caveats import caveats, doubts
-from nli_core.scoring.reasons import reasons_for
 
 _PLAIN_NAMES = {CONTENT_FREE: "grammar and punctuation only"}
 
@@ -126,12 +125,6 @@ def track_record(run: Run, model: str) -> None:
 
 @st.fragment
 def _closer_look(run: Run, score: Score, memory: Memory) -> None:
-    def reasons(label: str, against: str | None) -> list[Reason]:
-        return memory.result(
-            (score.model, label, against),
-            lambda: reasons_for(run, run.scorer, score, label, against),
-        )
-
     def explain(question: Question) -> Explanation:
         label, against, sentence = question.label, question.against, question.sentence
         return memory.result(
@@ -139,4 +132,4 @@ def _closer_look(run: Run, score: Score, memory: Memory) -> None:
             lambda: run.explain(score, label, against, model=score.model, sentence=sentence),
         )
 
-    closer_look(run, score, memory, Source(reasons, explain))
+    closer_look(run, score, memory, Source(explain))

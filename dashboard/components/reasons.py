@@ -1,40 +1,65 @@
-"""Reasons as cards, each with its quotation and a link to its search."""
+"""A text's reasons as cards, each with its quotation, its counts and a link to its search."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
+import streamlit as st
+
+from dashboard import shell
 from dashboard.components.browser import mount
 from dashboard.components.feature_words import search_address
+from dashboard.components.memory import Memory
+from dashboard.intake.study import offer_reasons
 from nli_core.charts import palette
-from nli_core.results import TOPIC_CLUE, Reason
+from nli_core.results import Reason, Score, Span
 from nli_core.run import Run
+from nli_core.scoring.reasons import no_reasons, reasons_for
 
 
-def reason_cards(
+def reasons_panel(
     run: Run,
-    reasons: Sequence[Reason],
-    *,
-    key: str,
-    selected: int | None,
-    on_pick: Callable[[int], None],
-) -> None:
-    """A click passes a reason's place in the list to `on_pick`."""
-    data = {
-        "name": "Reasons",
-        "reasons": [_card(run, one) for one in reasons],
-        "selected": selected,
-    }
-    mount("reasons", "<ol></ol>", data, key, on_pick)
+    score: Score,
+    label: str,
+    against: str | None,
+    memory: Memory,
+    sentence: int | None = None,
+) -> list[Span]:
+    """Draw the reasons of a text or of one sentence, and return the places of the selected one."""
+    if not offer_reasons(run, memory.key("signs", sentence)):
+        return []
+    reasons = memory.result(
+        ("reasons", label, against, sentence),
+        lambda: reasons_for(run, score, label, against, sentence=sentence),
+    )
+    if not reasons:
+        st.markdown(shell.md(no_reasons(run, label, against, sentence=sentence)))
+        return []
+    names = [(one.family, one.feature) for one in reasons]
+
+    def select(place: int) -> None:
+        if place in range(len(names)):
+            memory.reason = None if names[place] == memory.reason else names[place]
+
+    place = names.index(memory.reason) if memory.reason in names else None
+    data = {"name": "Reasons", "reasons": [_card(run, one) for one in reasons], "selected": place}
+    mount("reasons", "<ol></ol>", data, memory.key("reasons", sentence), select)
+    # Only a corpus's own essay comes without its parse, and a split keeps its writer out.
+    counted = score.parsed is None and run.info["evaluation"]["kind"] != "split"
+    st.caption(
+        "Each passed a test over this run's writers"
+        + ", whose counts include this essay's own writer" * counted
+        + ". Select one to find it in the text. It need not be a mistake."
+    )
+    return [] if place is None else reasons[place].spans
 
 
 def _card(run: Run, reason: Reason) -> dict[str, Any]:
-    times, of_topic = len(reason.spans), reason.kind == TOPIC_CLUE
+    times = len(reason.spans)
     return {
         "kind": reason.kind.capitalize(),
         "times": {1: "once", 2: "twice"}.get(times, f"{times:,} times"),
         "pattern": reason.pattern[0].upper() + reason.pattern[1:],
         "quote": reason.quote,
         "verdict": reason.verdict,
-        "colour": palette.MUTED if of_topic else palette.colours(run.labels)[reason.label],
+        "colour": palette.colours(run.labels)[reason.label],
         "link": search_address(reason.family, reason.feature),
     }

@@ -8,7 +8,6 @@ import streamlit as st
 
 from nli_core.errors import L1LensError
 from nli_core.run import Run
-from nli_core.scoring.reasons import reasons_for
 
 
 @st.cache_resource(show_spinner=False, max_entries=6, hash_funcs={Run: lambda run: run.stamp})
@@ -22,7 +21,7 @@ def warm_up(run: Run) -> None:
         gc.disable()  # Loading makes no garbage, yet a fifth of its time went on looking for some.
         try:
             with suppress(L1LensError):  # The visitor's own text will meet it, and show it.
-                reasons_for(run, run.scorer, run.score("A few words."))
+                run.reasons(run.score("A few words."))
         finally:
             gc.enable()
 

@@ -15,6 +15,7 @@ _DOING = {
     "score": "Scoring {}",
     "studies": "Adding the studies to {}",
     "rankings": "Ranking the features of {}",
+    "reasons": "Finding the reasons of {}",
 }
 _ENDINGS = {
     "done": ("{} is ready", "{} now has its {}"),

@@ -1,4 +1,4 @@
-"""What stands where a run's studies or rankings would, with a button that makes them."""
+"""What stands where a run's studies, rankings or reasons would, with a button that makes them."""
 
 import streamlit as st
 
@@ -31,11 +31,18 @@ def offer_rankings(run: Run) -> bool:
     return _offer(run, "rankings", "This run's features are not ranked yet.", "Rank the features")
 
 
-def _offer(run: Run, task: Task, missing: str, label: str) -> bool:
+def offer_reasons(run: Run, key: str = "") -> bool:
+    """Whether the run's essays were tested for reasons. `key` tells a page's offers apart."""
+    missing = "This run has no reasons yet: they are found by testing its essays."
+    return _offer(run, "reasons", missing, "Find the reasons", key)
+
+
+def _offer(run: Run, task: Task, missing: str, label: str, key: str = "") -> bool:
     if f"{task}.parquet" in run.info["files"]:
         return True
     try:
-        _require_possible(run, task)
+        if task != "reasons":  # They need the essays alone.
+            _require_possible(run, task)
     except L1LensError as error:
         shell.lacks(f"There are no {task}. {md(in_page_terms(error))}")
         return False
@@ -47,7 +54,7 @@ def _offer(run: Run, task: Task, missing: str, label: str) -> bool:
             "page, and add them to that."
         )
     else:
-        _job(run, task, missing, label)
+        _job(run, task, missing, label, f"{task}{key}")
     return False
 
 
@@ -65,7 +72,7 @@ def _require_possible(run: Run, task: Task) -> None:
         )
 
 
-def _job(run: Run, task: Task, missing: str, label: str) -> None:
+def _job(run: Run, task: Task, missing: str, label: str, key: str) -> None:
     jobs = progress.all_jobs()
     own = [(job, s) for job, s in jobs if (job.task, job.out.resolve()) == (task, run.path)]
     if own and own[0][1].status == "running":
@@ -75,7 +82,7 @@ def _job(run: Run, task: Task, missing: str, label: str) -> None:
     with st.container(border=True), shell.messages():
         row = st.container(horizontal=True, vertical_alignment="center")
         row.markdown(missing, width="stretch")
-        if run.info["corpus"].get("fetch_name") and not shell.offer_text(run, f"{task}-text"):
+        if run.info["corpus"].get("fetch_name") and not shell.offer_text(run, f"{key}-text"):
             return
         try:
             all_texts(run)
@@ -83,7 +90,7 @@ def _job(run: Run, task: Task, missing: str, label: str) -> None:
             st.caption(md(in_page_terms(error)))
             return
         busy = any(state.status == "running" for _, state in jobs)
-        if row.button(label, key=f"add-{task}", icon=":material/play_arrow:", disabled=busy):
+        if row.button(label, key=f"add-{key}", icon=":material/play_arrow:", disabled=busy):
             for job, _ in own:
                 job.dismiss()
             name = next(n for n, path in shell.listed_runs().items() if path.resolve() == run.path)

@@ -25,6 +25,7 @@ app.command()(corpora.inspect)
 app.command("import")(corpora.import_predictions)
 app.command()(asking.ask)
 app.command()(corpora.fetch)
+app.command()(training.reasons)
 app.command()(training.rfe)
 app.command()(training.study)
 

@@ -187,10 +187,9 @@ def _print_essay(run: Run, name: str, score: Score, l1: str | None) -> None:
 
 
 def _print_reasons(run: Run, score: Score, l1: str | None, most: int | None = None) -> None:
-    from nli_core.results import no_reasons
-    from nli_core.scoring.reasons import reasons_for
+    from nli_core.scoring.reasons import no_reasons
 
-    label, reasons = l1 or score.predicted, reasons_for(run, run.scorer, score, l1)[:most]
-    print(plain(f"What speaks for {label}:" if reasons else no_reasons(label)))
+    label, reasons = l1 or score.predicted, run.reasons(score, l1)[:most]
+    print(plain(f"What speaks for {label}:" if reasons else in_flags(no_reasons(run, label))))
     for reason in reasons:
         print(fill(plain(reason), _WIDTH, initial_indent="- ", subsequent_indent="  "))

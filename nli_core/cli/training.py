@@ -1,4 +1,4 @@
-"""`l1lens train`, `l1lens rfe` and `l1lens study`."""
+"""`l1lens train`, and the commands that add to a run."""
 
 from pathlib import Path
 from typing import Annotated
@@ -81,6 +81,17 @@ def rfe(run: TrainedRun, corpus: RunCorpus = None, jobs: Jobs = ALL_CORES) -> No
     from nli_core.training import add_rankings
 
     print(f"Ranked the features of {add_rankings(run, corpus, jobs=jobs).path}")
+
+
+def reasons(
+    run: Annotated[Path, Argument(metavar="RUN", help="A run that lacks its reasons.")],
+    corpus: RunCorpus = None,
+    jobs: Jobs = ALL_CORES,
+) -> None:
+    """Test what goes with each L1 in an older or imported run, or with new patterns."""
+    from nli_core.training import add_reasons
+
+    print(f"Found the reasons of {add_reasons(run, corpus, jobs=jobs).path}")
 
 
 def study(

@@ -1,5 +1,6 @@
 """Telling names of people, places and languages from other words."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 from string import ascii_lowercase
@@ -10,6 +11,8 @@ from nli_core.annotate.lexicon import lexicon
 from nli_core.sharing import once
 
 MASK = "▯"
+PLACEHOLDER = re.compile(rf"{MASK}|\b(?:xyz|xxx+|anon_\w+)\b", re.IGNORECASE)
+"""What stands for a name: our mask, or that of a writer or of a corpus's makers."""
 
 # Names that writers often leave in lower case, and that are neither a country nor a language.
 _PLACES = """

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from nli_core.features.etymology import UNKNOWN
-from nli_core.features.names import MASK
+from nli_core.features.names import MASK, PLACEHOLDER
 from nli_core.features.terms import FINE_TAGS, MARKS, RELATIONS, WORD_CLASSES, Term
 
 _GAPS = {" ": "a space", "  ": "two spaces", "\t": "a tab", "\xa0": "a no-break space"}
@@ -27,7 +27,7 @@ def is_tag(symbol: str) -> bool:
 
 
 def _quoted(text: str) -> str:
-    return f"“{text.replace(MASK, '[name]')}”"
+    return f"“{PLACEHOLDER.sub('[name]', text)}”"
 
 
 def _mark(text: str) -> str:
@@ -146,7 +146,8 @@ def classes_before_lemmas(feature: str, examples: bool) -> str:
     """Overlapping pairs of a word class and the next word."""
     pairs = (pair.partition("+") for pair in feature.split())
     return ", then ".join(
-        f"{_term(tag, WORD_CLASSES, examples)} before {_quoted(lemma)}" for tag, _, lemma in pairs
+        f"{_term(tag, WORD_CLASSES, examples)} before {MARKS.get(lemma) or _quoted(lemma)}"
+        for tag, _, lemma in pairs
     )
 
 
@@ -187,10 +188,10 @@ def masked(feature: str, examples: bool) -> str:
 
 
 def misspelling(feature: str, examples: bool) -> str:
-    """An edit, by its kind or by its letters. The word may only be missing from the word list."""
+    """An edit, by its kind or by its letters. The word may be right elsewhere, as “colour” is."""
     letters = re.sub(r"\b\w\w?\b", lambda found: _quoted(found[0]), feature)
     edit = re.sub(r"\b(?=vowel|consonant|double letter|single letter)", "a ", letters)
-    return f"an apparent misspelling with {edit}"
+    return f"a spelling unlike the word list’s, with {edit}"
 
 
 def typing(feature: str, examples: bool) -> str:

@@ -25,7 +25,7 @@ from nli_core.jobs.uploads import Upload, load_uploads, new_run_path, save_uploa
 from nli_core.runs.writing import clear_up, locked, why_unwritten
 
 Status = Literal["running", "done", "failed", "cancelled"]
-Task = Literal["train", "score", "studies", "rankings"]
+Task = Literal["train", "score", "studies", "rankings", "reasons"]
 """The first two make a run of an upload. The others add the table of that name to a run."""
 
 _STOPPED = (
@@ -67,7 +67,7 @@ class Job:
         self.out: Path = folder.parent.parent / self.request.get("name", "")
         """The folder of the run that it makes or adds to."""
         self.task: Task = self.request.get("task", "train")
-        self.adds = self.task in ("studies", "rankings")
+        self.adds = self.task in ("studies", "rankings", "reasons")
 
     def concerns(self, run: Path) -> bool:
         """Whether it writes the run in that folder, or scores with it."""
@@ -199,7 +199,7 @@ def start_job(
 
 
 def start_addition(runs: Path, name: str, task: Task, **settings: Any) -> Job:
-    """Start to add the studies or the rankings to the run `name` in `runs`."""
+    """Start to add the studies, rankings or reasons to the run `name` in `runs`."""
     return _start(runs, lambda _: {"task": task, "name": name, "settings": settings})
 
 

@@ -73,12 +73,13 @@ def work(job: Job) -> None:
 def _do(job: Job, progress: Progress) -> None:
     from nli_core.run import load_run
     from nli_core.scoring.transfer import score_corpus
-    from nli_core.training import add_rankings, add_studies, train
+    from nli_core.training import add_rankings, add_reasons, add_studies, train
 
     request = job.request
     arguments = request["settings"] | {"progress": progress}
     if job.adds:
-        (add_studies if job.task == "studies" else add_rankings)(job.out, **arguments)
+        adding = {"studies": add_studies, "rankings": add_rankings, "reasons": add_reasons}
+        adding[job.task](job.out, **arguments)
         return
     join = {"join": request["join"]} if request["join"] else {}
     arguments["read_options"] = ReadOptions(**request["read_options"] | join)

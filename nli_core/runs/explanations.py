@@ -26,7 +26,9 @@ def explanation_rows(
     for row, gold in enumerate(about["gold"].tolist()):
         label, against = default_pair(logits[row], labels.index(gold))
         shares = attribution.shares(values, row, label, against)
-        totals[row], top = shares.families, strongest(shares.values, _STORED_FEATURES)
+        # The account of an error is of what spoke for the wrong answer.
+        parts = shares.values if labels[label] == gold else shares.values.clip(min=0)
+        totals[row], top = shares.families, strongest(parts, _STORED_FEATURES)
         records.append(
             {
                 "label": labels[label],

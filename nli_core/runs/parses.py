@@ -99,8 +99,8 @@ def _remedy(run: StoredRun) -> Message:
         "Train it again with ",
         Option("keep_text", True),
         Advice(
-            "; or, for `rfe` and `study`, name the corpus with --corpus.",
+            "; or, for `reasons`, `rfe` and `study`, name the corpus with --corpus.",
             ".",
-            "; or, for `add_rankings` and `add_studies`, pass `corpus`.",
+            "; or, for `add_reasons`, `add_rankings` and `add_studies`, pass `corpus`.",
         ),
     )

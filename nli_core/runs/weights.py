@@ -48,13 +48,6 @@ def load_model(run: StoredRun, name: str) -> LinearModel:
     return _load(run, f"weights-{name}.npz", LinearModel.from_arrays)
 
 
-def load_usage(run: StoredRun) -> np.ndarray | None:
-    """The training writers of each L1 (rows) who use each n-gram (columns), if the run has them."""
-    if "usage.npz" not in run.info["files"]:
-        return None
-    return _load(run, "usage.npz", lambda arrays: arrays["writers"])
-
-
 def _load(run: StoredRun, name: str, build: Callable[[Mapping[str, np.ndarray]], T]) -> T:
     require_weights(run)
     try:

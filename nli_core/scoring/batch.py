@@ -63,7 +63,7 @@ def score_record(
     run: StoredRun, scorer: Scorer, score: Score, label: str | None = None
 ) -> dict[str, Any]:
     """A score as JSON has it, with the main reasons for `label` or for its likeliest L1."""
-    reasons = [reason.to_dict() for reason in reasons_for(run, scorer, score, label)]
+    reasons = [reason.to_dict() for reason in reasons_for(run, score, label)]
     return score.to_dict() | {"reasons": reasons}
 
 

@@ -13,14 +13,12 @@ import numpy as np
 import pandas as pd
 
 from nli_core.errors import L1LensError
-from nli_core.results import Context, Explanation, Reason, Score, SentenceScore
+from nli_core.results import Context, Explanation, Score, SentenceScore
 from nli_core.runs.stored import StoredRun
 from nli_core.schema import WHOLE_ESSAY
 from nli_core.scoring.explaining import Models, Question, explain, highlights, listed, values_of
-from nli_core.scoring.reasons import Sides, find_reasons
 from nli_core.scoring.scorer import Scorer
 from nli_core.scoring.text_features import TextFeatures
-from nli_core.scoring.writers import writer_counts
 from nli_core.sharing import heavy_work, once_property
 
 if TYPE_CHECKING:
@@ -94,28 +92,6 @@ class HeldOutExplainer:
         with self._predictor(essay_id, question.model) as (features, models, prompt):
             truth = self._essay(essay_id)["gold"]
             return explain(self._run, features, models, question, truth=truth, prompt=prompt)
-
-    def reasons(self, essay_id: str, model: str, label: str, against: str | None) -> list[Reason]:
-        """What speaks for `label`, from the weights of the model that predicted the essay."""
-        run, sides = self._run, Sides(self._run.labels, label, against)
-        with self._predictor(essay_id, model) as (features, models, prompt):
-            values = values_of(run, features, models, model, prompt)
-            shares = sides.shares(models(model).model, values)
-        # Another version of the parser would number the features of a refit differently.
-        same = features.vocabulary.n_ngrams == self._scorer.vocabulary.n_ngrams
-        return find_reasons(run, features, sides, *shares, writer_counts(run) if same else None)
-
-    def stored_reasons(self, essay_id: str, model: str, label: str) -> list[Reason]:
-        """What speaks for `label`, either L1 of the stored pair, among the few stored features."""
-        run, row = self._run, self._stored(essay_id, Question(model))
-        sign, against = (1, row["against"]) if label == row["label"] else (-1, row["label"])
-        sides, features = Sides(run.labels, label, against), self.features(essay_id)
-        ids, values = np.asarray(row["feature_ids"]), sign * np.asarray(row["values"], float)
-        if run.recipes[model].scores_text:  # The last fit knows what is rarer here than usual.
-            usual = values_of(run, features, self._scorer.model, model)
-            known, shares = sides.shares(self._scorer.model(model).model, usual)
-            values[np.isin(ids, known[shares == 0])] = 0
-        return find_reasons(run, features, sides, ids, values, writer_counts(run))
 
     def is_at_hand(self, essay_id: str, model: str) -> bool:
         """Whether the stored weights predicted the essay, as with a given split."""

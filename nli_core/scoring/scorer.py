@@ -29,6 +29,15 @@ from nli_core.scoring.text_features import TextFeatures
 from nli_core.sharing import once, once_property
 
 
+def parse_text(run: StoredRun, text: str, without: Sequence[Aside] = ()) -> Parsed:
+    """Prepare and parse one text for a run, which need have no weights."""
+    prepared = prepare(text, run.info["preparation"], run.language, closing_edits(text, without))
+    folder = parser_of(run).folder
+    (parsed,) = parse([prepared], folder)
+    forget_lemmas(folder)
+    return parsed
+
+
 class Scorer:
     """A run's parser, vocabulary and weights, each loaded on first use. Threads may share it."""
 
@@ -55,14 +64,7 @@ class Scorer:
 
     def parse(self, text: str, without: Sequence[Aside] = ()) -> Parsed:
         """Prepare and parse a text as the run's essays were."""
-        run = self._run
-        prepared = prepare(
-            text, run.info["preparation"], run.language, closing_edits(text, without)
-        )
-        folder = parser_of(run).folder
-        (parsed,) = parse([prepared], folder)
-        forget_lemmas(folder)
-        return parsed
+        return parse_text(self._run, text, without)
 
     def features(self, parsed: Parsed, vocabulary: Vocabulary | None = None) -> TextFeatures:
         """Find the features of a parsed text."""

@@ -23,6 +23,7 @@ from nli_core.runs.rows import essay_table, sentence_table
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.writing import new_run
 from nli_core.schema import TRAINING_ONLY
+from nli_core.scoring.establishing import find_signs
 from nli_core.scoring.explaining import values_of
 from nli_core.scoring.scorer import Scorer
 from nli_core.sharing import ALL_CORES
@@ -98,6 +99,7 @@ def score_corpus(
 
         tables.write(draft)
         draft.table("essays", essays)
+        draft.table("reasons", find_signs(essays, parsed, run.language))
         write_corpus(draft, corpus, options, corpus.essays, keep_text)
         for file in run.path.glob("*.npz"):
             shutil.copyfile(file, draft.path / file.name)

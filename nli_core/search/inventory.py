@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from nli_core.analysis.inference.frequency import users
-from nli_core.features.names import find_names
+from nli_core.features.names import PLACEHOLDER, find_names
 from nli_core.features.streams import CLOSED_CLASSES
 from nli_core.search.index import Index
 from nli_core.search.tokens import Attribute
@@ -50,6 +50,7 @@ def inventory_of(index: Index) -> Inventory:
 def _blocks(index: Index) -> Iterator[tuple[sparse.csc_array, pd.DataFrame]]:
     pos, typed = index.columns["pos"], index.as_typed
     named = find_names(typed.symbols, typed.codes, pos.has([pos.symbols["propn"]]), index.language)
+    named |= typed.test(PLACEHOLDER.fullmatch)
     closed = pos.has([pos.symbols[name.lower()] for name in (*CLOSED_CLASSES, "PUNCT")])
     in_a_row = np.where(index.room > 1, np.arange(1, len(index) + 1), -1)
     for family, (attribute, longest) in _FAMILIES.items():

@@ -2,6 +2,7 @@
 
 from nli_core.training.pipeline import train
 from nli_core.training.ranking import add_rankings
+from nli_core.training.reasons import add_reasons
 from nli_core.training.studies import add_studies
 
-__all__ = ["add_rankings", "add_studies", "train"]
+__all__ = ["add_rankings", "add_reasons", "add_studies", "train"]

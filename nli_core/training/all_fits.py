@@ -13,7 +13,6 @@ from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.fits import Fitted, fit_together, share_a_matrix, with_statistics
 from nli_core.fitting.folds import Fold, FoldPlan
 from nli_core.fitting.matrices import build_matrix
-from nli_core.fitting.usage import writers_using
 from nli_core.models.attribution import SentenceCounts
 from nli_core.models.linear import LinearModel
 from nli_core.models.recipes import DOCUMENT, SENTENCE
@@ -73,7 +72,6 @@ def write_models(
     progress("Saving", 0, 1)
     tables.write(draft)
     draft.arrays("vocabulary", data.vocabulary.to_arrays())
-    draft.arrays("usage", {"writers": writers_using(data, train)})
     draft.info["costs"] = costs
 
 

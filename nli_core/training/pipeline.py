@@ -24,6 +24,7 @@ from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
 from nli_core.runs.provenance import announce, write_corpus
 from nli_core.runs.writing import Draft, new_run
+from nli_core.scoring.establishing import find_signs
 from nli_core.sharing import ALL_CORES
 from nli_core.training.all_fits import write_models
 from nli_core.training.essays import Selection, select_essays
@@ -89,6 +90,8 @@ def train(
         training = chosen.plan.last.split.train
 
         settings = replace(settings, language=parser.language)
+        split = chosen.evaluation["kind"] == "split"
+        draft.table("reasons", find_signs(essays, parsed, parser.language, split=split))
         data = build_dataset(essays, parsed, settings, recipes, report)
         if rfe:  # First, so that a resumed elimination starts where it stopped without a wait.
             write_rankings(draft, Path(out), data, training, jobs, report)

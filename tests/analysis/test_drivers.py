@@ -27,7 +27,6 @@ def test_drivers_count_only_what_speaks_for_the_prediction_and_put_writers_first
     assert found["writers"].tolist() == [2, 1]
     assert found["share"].tolist() == [0.5, 0.75]
     assert found["mean"].tolist() == pytest.approx([0.25, 0.3])
-    assert found["ids"].tolist() == [["e2", "e1"], ["e1"]]
 
 
 def test_family_means_leave_out_the_families_of_other_models():

@@ -13,7 +13,6 @@ from dashboard.shell import md
 from nli_core.notation import signed
 from nli_core.paths import DASHBOARD_SCRIPT
 from nli_core.scoring.caveats import caveats
-from nli_core.scoring.reasons import reasons_for
 from tests.dashboard.components import HOSTILE, column, drawn, without, words
 
 pytestmark = pytest.mark.slow
@@ -138,7 +137,7 @@ def test_a_known_l1_gets_its_reasons_each_with_its_search(paste, tiny_run):
     app = paste(text)
     assert "nowadays" in drawn(app, "Reasons")["reasons"][0]["pattern"].lower()
     cards = drawn(box(app, "I know").select("Italian").run(), "Reasons")["reasons"]
-    expected = reasons_for(tiny_run, tiny_run.scorer, tiny_run.score(text), "Italian")
+    expected = tiny_run.reasons(tiny_run.score(text), "Italian")
     assert [card["verdict"] for card in cards] == [reason.verdict for reason in expected]
     assert cards[0]["link"].startswith("search?") and "indeed" in cards[0]["link"].lower()
 

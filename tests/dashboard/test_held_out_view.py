@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -78,7 +79,7 @@ def test_another_pair_waits_for_the_refit_button(show, tiny_run):
     score = tiny_run.held_out(essay_id := surest(tiny_run))
     last = score.ranked[-1]
     app = show(essay, tiny_run, essay_id, "ensemble", **{"for": last, "exact": "true"})
-    assert drawn(app, "The strongest features") is None and drawn(app, "Reasons") is None
+    assert drawn(app, "The strongest features") is None
     app.button(key="refit-exact").click().run()
     expected = math.log(score.probabilities[last] / score.probabilities[score.predicted])
     assert explained_score(app) == pytest.approx(expected, abs=2e-3)
@@ -90,7 +91,7 @@ def test_format_1_gets_its_evidence_from_a_refit(show):
     score = run.held_out(essay_id := surest(run))
     app = show(essay, run, essay_id, "ensemble")
     assert set(gifts(app)) == {None} and "what each sentence gives" in words(app)
-    app.button(key="refit-reasons").click().run()
+    app.button(key="refit-evidence").click().run()
     total = sum(float(gift.replace("−", "-")) for gift in gifts(app))
     logits = {label: math.log(p) for label, p in score.probabilities.items()}
     baseline = run.explainer.with_evidence(essay_id).baseline[score.predicted]
@@ -101,7 +102,7 @@ def test_format_1_gets_its_evidence_from_a_refit(show):
 def test_a_shared_server_does_not_refit_a_large_run(show, tiny_run, address, monkeypatch):
     monkeypatch.setattr("dashboard.components.fold_source.LARGEST_SHARED_REFIT", 5)
     address("0.0.0.0")  # Only the setting that the page reads; nothing listens.
-    app = show(essay, tiny_run, surest(tiny_run), "ensemble")
+    app = show(essay, tiny_run, surest(tiny_run), "ensemble", exact="true")
     assert not [button for button in app.button if "Refit" in button.label]
     assert "turned off on a shared server" in words(app)
 
@@ -129,7 +130,9 @@ def test_predictions_alone_show_the_text_and_say_what_is_missing(show, tiny_run,
     app = show(essay, run, essay_id := surest(run), "ensemble")
     assert drawn(app, "The essay")["runs"] == [{"text": run.texts()[essay_id]}]
     assert "no explanations" in words(app)
-    assert "no explanations" in words(show(cell, run, "document", *run.labels[:2]))
+    assert "no explanations" in words(
+        show(cell, run, "document", *run.labels[:1] * 2, arithmetic="true")
+    )
 
 
 def test_without_a_sentence_model_the_evidence_still_shows(show, tiny_corpus, tmp_path):
@@ -144,9 +147,20 @@ def test_a_cells_leading_driver_is_counted_from_its_own_explanations(show, tiny_
     run = without(tiny_run, tmp_path, "texts")
     label = run.labels[0]
     ids = run.predictions("document").query("gold == @label and predicted == @label")["id"]
-    table = drawn(show(cell, run, "document", label, label), "The features that drive")
+    app = show(cell, run, "document", label, label, arithmetic="true")
+    table = drawn(app, "The features that drive")
     leader, count = table["rows"][0][:2]
     explanations = [run.explain_held_out(essay_id, model="document") for essay_id in ids]
     speaking = [f for own in explanations for f in own.features if f.value > 0]
     named = [f for f in speaking if describe(f.family, f.feature) == leader["text"]]
-    assert int(count["text"]) == sum(f.feature_id == int(table["values"][0]) for f in named) > 0
+    assert int(count["text"]) in Counter(f.feature_id for f in named).values()
+
+
+def test_a_cells_reasons_are_counted_in_its_essays_even_without_text(show, tiny_run, tmp_path):
+    ids = tiny_run.predictions("document").query("gold == 'Polish' and predicted == 'Polish'")["id"]
+    app = show(cell, without(tiny_run, tmp_path, "texts"), "document", "Polish", "Polish")
+    name, count = drawn(app, "The reasons in this cell")["rows"][0][:2]
+    given = [tiny_run.reasons(tiny_run.held_out(one), "Polish") for one in ids]
+    assert name["text"] == "the word “nowadays”"
+    assert int(count["text"]) == sum(one.feature == "nowadays" for own in given for one in own)
+    assert drawn(app, "The features that drive") is None

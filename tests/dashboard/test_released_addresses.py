@@ -33,7 +33,7 @@ ADDRESSES = [
         {"search": "the", "families": ("Words", ["Words"]), "points_to": ("Polish", ["Polish"])},
         {"features_tab": "Bins and search"},
     ),
-    ("languages", {"l1": "Polish", "family": "Words", "telling": "Weight in the model"}),
+    ("languages", {"l1": "Polish", "family": "Words"}),
     ("models", {"reference": "baseline-words"}),
     ("compare", {"a": "stacked-avg", "b": "baseline-words", "row": "Polish"}),
     ("confidence", {"model": "stacked", "beside": "baseline-words"}),

@@ -43,26 +43,28 @@ def test_without_the_essays_there_is_one_line(open_page, tiny_run, tmp_path):
     run = without(tiny_run, tmp_path, "texts")
     app = open_page("search", run, q="the")
     assert "without its essays" in words(app) and not app.text_input
-    app = open_page("languages", run, feature="nonsense")
-    assert len(drawn(app, "The most telling")["rows"]) >= 8
-    assert drawn(app, "Concordance") is None
+    app = open_page("languages", run, l1="Polish", sign="word:nowadays")
+    assert drawn(app, "The patterns of Polish")["selected"] == "word:nowadays"
+    assert drawn(app, "Concordance") is None and "without its essays" in words(app)
 
 
 def test_languages_counts_and_quotes_only_that_l1s_writers(open_page, tiny_run):
-    label, markers = tiny_run.labels[1], tiny_run.table("markers")
-    own = markers[(markers["l1"] == label) & (markers["family"] == "word")].sort_values("rank")
-    marker = own[own["feature"].str.isalpha()].iloc[0]
-    app = open_page(
-        "languages", tiny_run, l1=label, family="Words", feature=str(marker["feature_id"])
+    app = open_page("languages", tiny_run, l1="Polish", sign="word:nowadays")
+    essays, table = tiny_run.essays, drawn(app, "The patterns of Polish")
+    uses, own = (
+        essays["id"].map(tiny_run.texts()).str.contains("Nowadays"),
+        essays["gold"] == "Polish",
     )
-    essays = tiny_run.essays[tiny_run.essays["gold"] == label]
-    uses = essays["id"].map(tiny_run.texts()).str.contains(rf"\b{marker['feature']}\b")
-    table = drawn(app, "The most telling")
-    shown = column(table, f"{label} writers")[table["values"].index(table["selected"])]
-    assert shown == f"{essays[uses]['writer'].nunique() / essays['writer'].nunique():.0%}"
+    assert column(table, "Other writers")[0] == f"{uses[~own].mean():.0%}"
     lines = drawn(app, "Concordance")
-    assert set(column(lines, "Match")) == {marker["feature"]}
-    assert set(column(lines, "L1")) == {label}
+    assert (set(column(lines, "Match")), set(column(lines, "L1"))) == ({"Nowadays"}, {"Polish"})
+
+
+def test_the_weights_are_named_as_arithmetic_and_repeat_no_row(open_page, tiny_run):
+    app = open_page("languages", tiny_run, l1="Polish", family="Words")
+    names = column(drawn(app, "The heaviest"), "Feature")
+    assert sum("Nowadays" in name for name in names[:3]) == 1
+    assert "not findings" in words(app)
 
 
 def test_a_link_with_two_l1s_opens_their_contrast(open_page, tiny_run):
@@ -74,10 +76,10 @@ def test_a_link_with_two_l1s_opens_their_contrast(open_page, tiny_run):
     assert set(column(drawn(app, "Concordance"), "L1")) == {"German"}
 
 
-def test_a_run_without_markers_opens_on_the_contrast(open_page, tiny_run, tmp_path):
-    app = open_page("languages", without(tiny_run, tmp_path, "markers"))
-    assert column(drawn(app, "The contrast"), "Feature")[0] == "“furthermore”"
-    assert "**document** model" in app.info[0].value
+def test_a_run_without_reasons_offers_to_find_them(open_page, tiny_run, tmp_path):
+    app = open_page("languages", without(tiny_run, tmp_path, "markers", "reasons"))
+    assert app.button(key="add-reasons") and drawn(app, "The patterns") is None
+    assert app.segmented_control(key="view").options == ["Patterns", "Contrast"]
 
 
 @pytest.mark.browser
@@ -91,15 +93,3 @@ def test_a_bar_filters_the_lines_and_a_line_opens_its_essay_marked(visit):
     tab.page.reload()
     tab.settle()
     assert set(tab.page.locator(".ring").all_text_contents()) == {"Furthermore"}
-
-
-@pytest.mark.browser
-def test_an_essay_opened_from_a_features_concordance_marks_it(visit):
-    tab = visit("languages", family="Words")
-    tab.page.get_by_role("grid", name="The most telling").locator("tbody tr").first.press("Enter")
-    line = tab.page.get_by_role("grid", name="Concordance").locator("tbody tr").first
-    feature = line.locator(".match").text_content()
-    line.click()
-    tab.page.wait_for_url(re.compile("line="))
-    tab.settle()
-    assert set(tab.page.locator(".ring").all_text_contents()) == {feature}

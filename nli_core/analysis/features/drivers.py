@@ -14,26 +14,21 @@ def feature_drivers(explanations: pd.DataFrame, names: pd.DataFrame) -> pd.DataF
     """The features that are most often among the strongest, and on the side of the prediction.
 
     The columns are `feature_id, family, feature`; `items`, `share` and `writers`, which count
-    those predictions; `mean`, the log-odds it adds to them; and `ids`, their essays, strongest
-    first. Writers count before items, so that one writer's habit does not lead the list.
+    those predictions; and `mean`, the log-odds it adds to them. Writers count before items, so
+    that one writer's habit does not lead the list.
     """
     lengths = explanations["values"].map(len).to_numpy(int)
     parts = pd.DataFrame(
         {
-            "id": np.repeat(explanations["id"].to_numpy(), lengths),
             "writer": np.repeat(explanations["writer"].to_numpy(), lengths),
             "feature_id": _joined(explanations["feature_ids"], np.int64),
             "value": _joined(explanations["values"], np.float64),
         }
     )
-    parts = parts[parts["value"] > 0].sort_values("value", ascending=False, kind="stable")
+    parts = parts[parts["value"] > 0]
     table = parts.groupby("feature_id").agg(
         items=("value", "size"), writers=("writer", "nunique"), mean=("value", "mean")
     )
-    ids: dict[int, dict[str, None]] = {}
-    for feature_id, essay_id in zip(parts["feature_id"], parts["id"].tolist(), strict=True):
-        ids.setdefault(feature_id, {})[essay_id] = None
-    table["ids"] = [list(ids[feature_id]) for feature_id in table.index]
     table["share"] = table["items"] / max(len(explanations), 1)
     table = names[["feature_id", "family", "feature"]].merge(table.reset_index(), on="feature_id")
     order = ["writers", "items", "mean"]

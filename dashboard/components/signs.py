@@ -1,0 +1,143 @@
+"""An L1's named patterns, and the words that go with it: how many writers have each, and where."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard import shell
+from dashboard.components.concordance import search_lines
+from dashboard.components.feature_words import search_cell
+from dashboard.components.indexing import indexed
+from dashboard.components.picker import Cell, Column, paged, picker
+from dashboard.intake.study import offer_reasons
+from dashboard.shell.display import download_row
+from nli_core.analysis.features.signs import PATTERN, compared, shares
+from nli_core.charts import palette
+from nli_core.charts.features import usage_bars
+from nli_core.notation import p_value
+from nli_core.results import Writers
+from nli_core.run import Run
+from nli_core.search import query_for
+from nli_core.wording import counted
+
+_PAGE = 10
+
+
+@shell.per_run
+def _rows(run: Run, label: str) -> pd.DataFrame:
+    """What is established, patterns before words, and then the L1's commonest other patterns."""
+    rows = compared(run.table("reasons"), label).drop(columns=["rivals", "essays"])
+    named = rows["family"] == PATTERN
+    rest = rows[named & ~rows["established"] & (rows["users"] + rows["other_users"] > 0)]
+    found = (rows[own & rows["established"]] for own in (named, ~named))
+    return pd.concat([*found, rest.sort_values("share", ascending=False, kind="stable")])
+
+
+def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:
+    """The view. Its sentence goes in `answer`."""
+    if not offer_reasons(run):
+        return
+    rows = _rows(run, label)
+    with answer:
+        shell.answer(_answer(rows, label))
+    if run.language != "en":
+        st.caption("The named patterns are for English, so only words and phrases were tested.")
+    if rows.empty:
+        return
+    values = (rows["family"] + ":" + rows["feature"]).tolist()
+    asked = shell.remembered("sign", values)
+    place = values.index(asked) if asked else 0
+    chosen = rows.iloc[place]
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        table = st.container()
+        with download_row():
+            st.caption("Select a row to read it in the essays.", width="content")
+            page = paged(len(rows), _PAGE, key=f"signs-{label}", showing=place, url="page")
+            shell.csv_button(rows, "patterns", about={"L1": label})
+        with table:
+            colour = palette.colours(run.labels)[label]
+            picker(
+                f"The patterns of {label} writers",
+                [
+                    Column("In their essays", kind="wrap"),
+                    Column(f"{label} writers", 20, "bar"),
+                    Column("Other writers", 20, "bar"),
+                    Column("Goes with it?", 16, "number", f"Whether it goes with {label}"),
+                    Column("", 10),
+                ],
+                [_cells(row, colour) for row in rows.iloc[page].to_dict("records")],
+                key="signs",
+                values=values[page],
+                selected=asked,
+                on_pick=lambda value: shell.update(sign=value),
+            )
+    with right:
+        st.markdown(f"**{shell.md(_title(chosen['name']))}**, by L1")
+        users = shares(run, chosen["family"], chosen["feature"])
+        shell.show_chart(
+            usage_bars(users, run.labels),
+            "writers-by-l1",
+            f"The share of each L1's writers who have it: {chosen['name']}",
+            data=users,
+        )
+        st.caption(
+            "Shares of the training writers who do it at least once, with 95% intervals. The test "
+            "compares rates per word within each prompt, and q is corrected for every L1 and "
+            "everything tested. It does not allow for level: Search can."
+        )
+    if asked:  # A concordance needs the essays parsed, which opening the page should not wait for.
+        in_context(run, label, chosen)
+
+
+def _answer(rows: pd.DataFrame, label: str) -> str:
+    found, name = rows[rows["established"]], f"**{shell.md(label)}**"
+    if len(rows) and rows["q"].isna().all():
+        return f"Nothing could be tested for {name}: too few writers of other L1s had its prompts."
+    if found.empty:
+        return f"No pattern, word or phrase goes with {name} beyond noise among this run's writers."
+    best, more = found.iloc[0], len(found) - 1
+    own, others = (Writers(best[f"{side}users"], best[f"{side}writers"]) for side in ("", "other_"))
+    return (
+        f"What goes with {name} most surely is **{shell.md(best['name'])}**: {own} of its "
+        f"{own.of:,} writers have it, against {others} of the others, and per word it is "
+        f"{best['ratio']:.1f} times as common."
+        + f" {counted(more, 'more sign')} passed the test."
+        * bool(more)
+    )
+
+
+def _title(name: str) -> str:
+    return name[0].upper() + name[1:]
+
+
+def _cells(row: Mapping[Any, Any], colour: str) -> list[Cell | str]:
+    def share(side: str, shade: str) -> Cell:
+        low, own, high = (row[side + name] for name in ("low", "share", "high"))
+        writers = Writers(row[f"{side}users"], row[f"{side}writers"])
+        return Cell(str(writers), shade, own, f"{100 * low:.0f}–{high:.0%}")
+
+    verdict = Cell("untested" if pd.isna(row["q"]) else "within noise")
+    if row["established"]:
+        verdict = Cell(f"▲ {row['ratio']:.1f}×", note=f"q {p_value(row['q'])}")
+    return [
+        Cell(_title(row["name"]), note=row["kind"]),
+        share("", colour),
+        share("other_", palette.MUTED),
+        verdict,
+        search_cell(row["family"], row["feature"]),
+    ]
+
+
+def in_context(run: Run, label: str, row: pd.Series) -> None:
+    """The concordance of a `family, feature, name` in one L1's essays."""
+    if (query := query_for(row["family"], row["feature"])) is None:
+        st.caption("Search cannot look for this kind of feature. An essay's arithmetic marks it.")
+    elif shell.offer_text(run, "context-text"):
+        with shell.messages():
+            indexed(run)
+            st.markdown(f"**In {shell.md(label)} writers' essays:** {shell.md(row['name'])}")
+            search_lines(run, run.search(query), label, "mixed", key="sign", scope=query)
