@@ -2,14 +2,22 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import streamlit as st
 from streamlit import config
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from nli_core.paths import DASHBOARD_SCRIPT
 from tests.dashboard.browser import Server, Tab, launch
+
+
+@pytest.fixture(autouse=True)
+def no_search_for_components(monkeypatch):
+    """Each AppTest would read every installed package, which takes longer than most pages."""
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", Mock())
 
 
 @pytest.fixture
