@@ -48,12 +48,12 @@ def drivers(run: Run, model: str, gold: str, predicted: str, *, key: str) -> Non
     if model in run.sentence_models:
         st.markdown("Reasons are counted by essay. Open a sentence above to see its own.")
     elif offer_reasons(run, key):
-        _reasons(run, cell, gold, predicted, key)
+        _reasons(run, model, cell, gold, predicted, key)
     if shell.toggle("Show the model's arithmetic", "arithmetic"):
         _arithmetic(run, model, gold, predicted, len(cell), key)
 
 
-def _reasons(run: Run, cell: pd.DataFrame, gold: str, predicted: str, key: str) -> None:
+def _reasons(run: Run, model: str, cell: pd.DataFrame, gold: str, predicted: str, key: str) -> None:
     against = None if gold == predicted else gold
     essays = run.essays["id"].isin(cell["id"]).to_numpy().nonzero()[0]
     rows = in_essays(telling(run.table("reasons"), predicted, against), essays).head(_LISTED)
@@ -96,7 +96,8 @@ def _reasons(run: Run, cell: pd.DataFrame, gold: str, predicted: str, key: str) 
             f"Each is known {claim}, by a test over the run's training writers. Select one to "
             "read it in context."
         )
-        shell.csv_button(rows.drop(columns=["rivals", "essays"]), f"{key}-reasons")
+        about = {"Model": model, "True": gold, "Predicted": predicted}
+        shell.csv_button(rows.drop(columns=["rivals", "essays"]), f"{key}-reasons", about=about)
     if chosen:
         in_context(run, gold, rows.iloc[values.index(chosen)])
 
@@ -107,6 +108,7 @@ def _arithmetic(run: Run, model: str, gold: str, predicted: str, n: int, key: st
         return
     (features, parts), colour = weights, palette.colours(run.labels)[predicted]
     rival = "the runner-up" if gold == predicted else gold
+    about = {"Model": model, "True": gold, "Predicted": predicted}
     left, right = st.columns([5, 4], gap="medium")
     with left:
         picker(
@@ -129,13 +131,14 @@ def _arithmetic(run: Run, model: str, gold: str, predicted: str, n: int, key: st
             key=f"{key}-features",
         )
         with download_row():
-            shell.csv_button(features, f"{key}-features")
+            shell.csv_button(features, f"{key}-features", about=about)
     with right:
         shell.show_chart(
             waterfall(parts, predicted, rival, [*run.labels, "the runner-up"]),
             f"{key}-families",
             "Each family's mean part of the log-odds in this cell",
             data=parts,
+            about=about,
         )
     st.caption(
         "These are exact weights, and were not tested. The table counts how often a feature is "

@@ -15,6 +15,7 @@ from nli_core.analysis.features import evidence
 from nli_core.analysis.scores.leaderboard import main_models
 from nli_core.charts import palette
 from nli_core.charts.essay import probability_bars
+from nli_core.importing.answers import ANSWERED
 from nli_core.results import Score, Span, Verdict
 from nli_core.run import Run
 from nli_core.wording import listed
@@ -61,6 +62,7 @@ def held_out(
                 f"{shell.md(listed(kept, len(kept)))}. Their probabilities are scaled to add up."
             )
         _verdicts(run, shown(score), about["gold"], memory)
+        _own_words(run, essay_id, score.model)
         shell.offer_text(run, "held-out-text")
         if score.model not in explained_models(run):
             shell.lacks(f"This run has no explanations for **{shell.md(score.model)}**.")
@@ -113,6 +115,18 @@ def _verdicts(run: Run, score: Score, gold: str, memory: Memory) -> None:
                 "The probability of each L1 for the whole essay",
                 about=memory.about,
             )
+
+
+def _own_words(run: Run, essay_id: str, model: str) -> None:
+    """What a language model that was asked said about the essay."""
+    if (answers := run.table("answers")) is None:
+        return
+    for row in answers[(answers["model"] == model) & (answers["id"] == essay_id)].itertuples():
+        if row.status != ANSWERED:
+            st.markdown(f"This counts as wrong, with the status **{shell.md(row.status)}**.")
+        if said := next((one for one in (row.rationale, row.response) if pd.notna(one)), None):
+            st.caption("The model's own words. They were not checked, and are no evidence.")
+            st.container(border=True).text(said)
 
 
 def _row(run: Run, model: str, verdict: Verdict, gold: str) -> list[Cell | str]:

@@ -83,6 +83,7 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
             "writers-by-l1",
             f"The share of each L1's writers who have it: {chosen['name']}",
             data=users,
+            about={"Pattern": chosen["name"]},
         )
         st.caption(
             "Shares of the training writers who do it at least once, with 95% intervals. The test "

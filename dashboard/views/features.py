@@ -126,7 +126,7 @@ def surviving(run: Run, tasks: list[str], summarised: bool) -> None:
         if offer_rankings(run):
             shell.lacks("No feature of this run was common enough to be ranked.")
         if run.table("markers") is not None:
-            shell.link("languages", "See each L1's most telling features")
+            shell.link("languages", "See each L1's heaviest features", {"family": "Words"})
         return
     if not summarised:
         st.markdown(shares_summary(shares_of(run)))

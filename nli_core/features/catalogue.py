@@ -1,28 +1,12 @@
 """The feature families, one record each. Stored runs rely on what a family's stream means."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from nli_core.errors import L1LensError
 from nli_core.features import edits, habits, phrases, streams
-from nli_core.features.names import MASK
 from nli_core.features.streams import Stream
 from nli_core.features.tokens import Tokens
-
-WORD_CHOICE, GRAMMAR, SPELLING, PUNCTUATION = "word choice", "grammar", "spelling", "punctuation"
-
-
-def _always(symbol: str) -> bool:
-    return True
-
-
-def _never(symbol: str) -> bool:
-    return False
-
-
-def _unmasked(symbol: str) -> bool:
-    return not phrases.is_tag(symbol)
 
 
 @dataclass(frozen=True)
@@ -39,12 +23,6 @@ class Family:
     """Its longest n-gram, where no recipe says otherwise."""
     spell: Callable[[Sequence[str]], str] = " ".join
     """An n-gram's name, from its symbols."""
-    kind: str = "other"
-    """What a teacher would call it: word choice, grammar, spelling or punctuation."""
-    literal: Callable[[str], bool] = _never
-    """Whether a symbol is the writer's own letters or word, rather than a class of them."""
-    plain_up_to: int = 4
-    """The longest n-gram that can be told to a student, and so may name a reason."""
 
 
 def _as_typed(symbols: Sequence[str]) -> str:
@@ -67,67 +45,19 @@ CORRECTIONS, OTHER = "Corrections", "Other"
 # Function words are grouped as in the paper's Figure 3(c); its Table 1 has them under raw text.
 FAMILIES = _Families(
     {
-        "char": Family(
-            "Characters",
-            RAW,
-            phrases.characters,
-            streams.characters,
-            8,
-            _as_typed,
-            kind=WORD_CHOICE,
-            literal=_always,
-            plain_up_to=0,
-        ),
-        "word": Family(
-            "Words", RAW, phrases.words, streams.words, 4, kind=WORD_CHOICE, literal=_always
-        ),
-        "lemma": Family(
-            "Lemmas", RAW, phrases.lemmas, streams.lemmas, 4, kind=WORD_CHOICE, literal=_always
-        ),
+        "char": Family("Characters", RAW, phrases.characters, streams.characters, 8, _as_typed),
+        "word": Family("Words", RAW, phrases.words, streams.words, 4),
+        "lemma": Family("Lemmas", RAW, phrases.lemmas, streams.lemmas, 4),
         "function": Family(
-            "Function words",
-            MORPHO,
-            phrases.function_words,
-            streams.function_words,
-            3,
-            kind=GRAMMAR,
-            literal=_always,
-            plain_up_to=1,
+            "Function words", MORPHO, phrases.function_words, streams.function_words, 3
         ),
-        "etymology": Family(
-            "Etymology",
-            LEXICAL,
-            phrases.origins,
-            streams.etymology,
-            4,
-            kind=WORD_CHOICE,
-            plain_up_to=1,
-        ),
-        "pos": Family(
-            "Parts of speech",
-            MORPHO,
-            phrases.word_classes,
-            streams.parts_of_speech,
-            4,
-            kind=GRAMMAR,
-        ),
+        "etymology": Family("Etymology", LEXICAL, phrases.origins, streams.etymology, 4),
+        "pos": Family("Parts of speech", MORPHO, phrases.word_classes, streams.parts_of_speech, 4),
         "pos-lemma": Family(
-            "POS + next lemma",
-            MORPHO,
-            phrases.classes_before_lemmas,
-            streams.pos_and_next_lemma,
-            4,
-            kind=GRAMMAR,
-            plain_up_to=1,
+            "POS + next lemma", MORPHO, phrases.classes_before_lemmas, streams.pos_and_next_lemma, 4
         ),
         "dep-linear": Family(
-            "Dependencies, linear",
-            SYNTACTIC,
-            phrases.relations,
-            streams.relations_in_order,
-            4,
-            kind=GRAMMAR,
-            plain_up_to=1,
+            "Dependencies, linear", SYNTACTIC, phrases.relations, streams.relations_in_order, 4
         ),
         "dep-path": Family(
             "Dependencies, hierarchical",
@@ -136,49 +66,17 @@ FAMILIES = _Families(
             streams.relations_along_paths,
             4,
             _from_the_top,
-            kind=GRAMMAR,
-            plain_up_to=1,
         ),
         "dep-subtree": Family(
-            "Dependency subtrees",
-            SYNTACTIC,
-            phrases.siblings,
-            streams.subtrees,
-            1,
-            kind=GRAMMAR,
-            plain_up_to=0,
+            "Dependency subtrees", SYNTACTIC, phrases.siblings, streams.subtrees, 1
         ),
         "measure": Family("Measures", OTHER, "{}"),
         "prompt": Family("Prompt", OTHER, "answering prompt {}"),
-        "skeleton": Family(
-            "Rare words masked",
-            MORPHO,
-            phrases.masked,
-            habits.skeleton,
-            3,
-            kind=GRAMMAR,
-            literal=_unmasked,
-        ),
-        "frame": Family(
-            "Content words masked",
-            MORPHO,
-            phrases.masked,
-            habits.frame,
-            3,
-            kind=GRAMMAR,
-            literal=_unmasked,
-        ),
-        "spelling": Family(
-            "Spelling", LEXICAL, phrases.misspelling, habits.spelling, 1, kind=SPELLING
-        ),
+        "skeleton": Family("Rare words masked", MORPHO, phrases.masked, habits.skeleton, 3),
+        "frame": Family("Content words masked", MORPHO, phrases.masked, habits.frame, 3),
+        "spelling": Family("Spelling", LEXICAL, phrases.spelling, habits.spelling, 1),
         "habit": Family(
-            "Punctuation and spacing",
-            RAW,
-            phrases.typing,
-            habits.typing_habits,
-            4,
-            _as_typed,
-            kind=PUNCTUATION,
+            "Punctuation and spacing", RAW, phrases.typing, habits.typing_habits, 4, _as_typed
         ),
         "sentence-habit": Family(
             "Punctuation within a sentence",
@@ -187,14 +85,9 @@ FAMILIES = _Families(
             habits.typing_within_sentences,
             4,
             _as_typed,
-            kind=PUNCTUATION,
         ),
-        "edit": Family(
-            "Kinds of correction", CORRECTIONS, edits.phrase, edits.kinds, 1, plain_up_to=0
-        ),
-        "edit-words": Family(
-            "Corrected words", CORRECTIONS, edits.phrase, edits.wordings, 1, plain_up_to=0
-        ),
+        "edit": Family("Kinds of correction", CORRECTIONS, edits.phrase, edits.kinds, 1),
+        "edit-words": Family("Corrected words", CORRECTIONS, edits.phrase, edits.wordings, 1),
         "sentence-scores": Family("Sentence scores", OTHER, "{}"),
     }
 )
@@ -202,7 +95,6 @@ FAMILIES = _Families(
 SPACE_KEY = "␣ is a space, and ↵ a line break."
 """To show wherever names from `visible` are."""
 
-_MARK = re.compile(rf"[^\w'’{MASK}-]|^['’-]+$")
 _SPACES = str.maketrans({" ": "␣", "\n": "↵", "\t": "⇥", "\xa0": "⍽"})
 
 
@@ -226,10 +118,3 @@ def describe(family: str, feature: str, *, examples: bool = True) -> str:
     """A feature in plain words. Without `examples` of grammatical terms, it is shorter."""
     phrase = FAMILIES[family].phrase
     return phrase(feature, examples) if callable(phrase) else phrase.format(feature)
-
-
-def kind_of(family: str, feature: str) -> str:
-    """A feature's kind: its family's, unless it spells out a punctuation mark or only spaces."""
-    own = FAMILIES[family]
-    marks = (part for part in feature.split() or [" "] if own.literal(part))
-    return PUNCTUATION if any(map(_MARK.search, marks)) else own.kind

@@ -187,7 +187,7 @@ def masked(feature: str, examples: bool) -> str:
     )
 
 
-def misspelling(feature: str, examples: bool) -> str:
+def spelling(feature: str, examples: bool) -> str:
     """An edit, by its kind or by its letters. The word may be right elsewhere, as “colour” is."""
     letters = re.sub(r"\b\w\w?\b", lambda found: _quoted(found[0]), feature)
     edit = re.sub(r"\b(?=vowel|consonant|double letter|single letter)", "a ", letters)

@@ -2,6 +2,7 @@ import math
 from collections import Counter
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from nli_core import train
@@ -164,3 +165,12 @@ def test_a_cells_reasons_are_counted_in_its_essays_even_without_text(show, tiny_
     assert name["text"] == "the word “nowadays”"
     assert int(count["text"]) == sum(one.feature == "nowadays" for own in given for one in own)
     assert drawn(app, "The features that drive") is None
+
+
+def test_a_language_models_words_are_shown_as_text(show, tiny_run, monkeypatch):
+    run, essay_id, said = load_run(tiny_run.path), surest(tiny_run), "**Polish**, <b>surely</b> $x$"
+    row = {"model": "ensemble", "id": essay_id, "status": "cut off", "rationale": said}
+    answers, table = pd.DataFrame([row | {"response": None}]), run.table
+    monkeypatch.setattr(run, "table", lambda name: answers if name == "answers" else table(name))
+    app = show(essay, run, essay_id, "ensemble")
+    assert [text.value for text in app.text] == [said] and "cut off" in words(app)
