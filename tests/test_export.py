@@ -25,6 +25,11 @@ def test_other_text_reads_back_unchanged():
     assert read(to_csv(pd.DataFrame({"text": texts})))[1:] == [[text] for text in texts]
 
 
+def test_control_characters_are_not_written():
+    table = pd.DataFrame({"a\x1b[2J": ["b\a.txt", "\x1b=1"]})
+    assert read(to_csv(table)) == [["a [2J"], ["b .txt"], ["' =1"]]
+
+
 def test_latex_escapes_every_cell():
     table = pd.DataFrame({"Model": [r"[a_b] & \c", "50%"], "p": ["<0.001", None]})
     latex = to_latex(table, "#1 −2")

@@ -13,7 +13,7 @@ from nli_core.languages import normalise_label
 
 # A text is in a language if most words are in its word list, and some are common ones.
 _KNOWN_SHARE, _COMMON_SHARE, _WORDS_TO_EXPECT_COMMON = 0.65, 0.25, 15
-_ESSAYS, _CHARACTERS = 200, 2000
+_ESSAYS, _FEWEST_CHARACTERS, _CHARACTERS = 200, 25, 2000
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -37,7 +37,8 @@ def require_language(corpus: Corpus, language: str, stated: str | None = None) -
     for essay in corpus.essays:
         parts[dict(essay.kept)[CORPUS_COLUMN] if corpus.parts else corpus.name].append(essay.text)
     for name, texts in parts.items():
-        sample = texts[:: len(texts) // _ESSAYS + 1]
+        judged = [text for text in texts if len(text) >= _FEWEST_CHARACTERS]
+        sample = judged[:: len(judged) // _ESSAYS + 1]
         words = [_WORD.findall(text[:_CHARACTERS].lower()) for text in sample]
         if 2 * _fitting(language, words) >= len(words):
             continue

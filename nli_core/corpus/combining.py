@@ -80,7 +80,7 @@ def combine(corpora: Mapping[str, Corpus]) -> Corpus:
         spellings={typed: l1 for corpus in parts for typed, l1 in corpus.spellings.items()},
         header=_each_once(column for corpus in parts for column in corpus.header),
         skipped_rows=[
-            replace(row, file=f"{name}: {row.file}")
+            replace(row, file=row.file if name in row.file else f"{name}/{row.file}")
             for name, corpus in corpora.items()
             for row in corpus.skipped_rows
         ],

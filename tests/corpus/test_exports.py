@@ -1,6 +1,7 @@
 """Corpora as forms, surveys and spreadsheets export them. All text here is model-written."""
 
 import io
+import re
 from pathlib import Path
 
 import openpyxl
@@ -113,6 +114,54 @@ def test_an_l1_given_as_numbers_is_not_passed_over_for_the_forms_language(read):
 def test_what_stays_unclear_stops(read, rows, message):
     with stops(message):
         read(rows)
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        [["discrete", "string", "c"], ["class", "meta", ""]],
+        [["<fct>", "<chr>", "<dbl>"]],
+        [["VARCHAR(20)", "TEXT", "int64"]],
+        [["---", "---", "---"]],
+        [["Kategorie", "Freitext", "Zahl"]],
+    ],
+    ids=lambda above: above[0][0],
+)
+def test_rows_of_types_and_roles_are_no_essays(read, above):
+    corpus = read(table(["l1", "essay", "age"], L1S, TEXTS, "123", above=above))
+    assert (pairs(corpus), corpus.skipped) == (RIGHT, {"further header row": len(above)})
+
+
+def test_headers_and_tags_are_left_out_of_files_and_cells(read):
+    corpus = read_corpus(FILES / "header-tags")
+    texts = [essay.text for essay in corpus.essays]
+    assert len(texts) == 12 and not any("<" in text or "ICLE" in text for text in texts)
+    assert "12 headers and 24 tags" in noted(corpus)
+    whole = read_corpus(FILES / "header-tags", ReadOptions(keep_all=True)).essays
+    assert whole[0].text.startswith("<ICLE-GE")
+    cells = read([["l1", "text"], *([essay.l1, essay.text] for essay in whole)])
+    assert [essay.text for essay in cells.essays] == texts
+
+
+def test_a_text_column_without_prose_is_pointed_out(read):
+    rows = table(["l1", "Title", "Essay"], L1S, ["A town", "My town", "Towns"], TEXTS)
+    assert "does not look like essays" not in noted(read(rows, text_column="Essay"))
+    assert "--text-column; “Essay” may be meant" in noted(read(rows, text_column="Title"))
+
+
+def test_kept_values_that_differ_in_case_or_spacing_are_one(read):
+    groups = ["class a", "Class A", " Class  A", "CLASSA", "Class B", ""]
+    corpus = read(table(["l1", "text", "group"], L1S * 2, TEXTS * 2, groups), keep_columns="group")
+    assert [dict(e.kept)["group"] for e in corpus.essays] == ["Class A"] * 4 + ["Class B", None]
+
+
+def test_control_characters_in_names_go_no_further(read):
+    rows = table(
+        ["l1", "text", "age\x1b[2J\x9b", "id"], L1S, ["A.", "B.", ""], "123", ["x\a", "y", "z"]
+    )
+    corpus = read({"a\x1b]0;\a.csv": as_csv(rows)}, "in\u202e\x1b", keep_columns=["age\x1b[2J"])
+    assert (corpus.name, corpus.skipped_rows[0].file) == ("in%202E%1B", "a%1B]0;%07.csv")
+    assert corpus.header[2] == "age [2J" and not re.search(r"\\(x|u202)", repr(summarise(corpus)))
 
 
 def test_a_first_essay_about_languages_is_no_header(read):

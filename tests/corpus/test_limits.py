@@ -151,6 +151,20 @@ def test_an_oversized_table_is_refused_before_its_rows_are_built(tmp_path, monke
         read_corpus(save(tmp_path / "a", write([HEADER, *ROWS * 40])))
 
 
+@pytest.mark.parametrize("write", [as_csv, as_jsonl, as_parquet, as_xlsx])
+def test_column_limit(tmp_path, monkeypatch, write):
+    monkeypatch.setattr(limits, "MAX_TABLE_COLUMNS", 4)
+    assert len(read_corpus(save(tmp_path / "a", write([HEADER, *ROWS]))).essays) == len(ROWS)
+    with pytest.raises(L1LensError, match="more than 4 columns"):
+        read_corpus(save(tmp_path / "b", write([[*row, "age"] for row in [HEADER, *ROWS]])))
+
+
+def test_two_files_of_one_name_in_a_zip_stop(tmp_path):
+    data = as_zip({"de/a.txt": "One.", "de/b.txt": "Two."}).replace(b"de/b.txt", b"de/a.txt")
+    with pytest.raises(L1LensError, match="two files called “de/a"):
+        read_corpus(save(tmp_path / "a.zip", data))
+
+
 def test_lines_inside_essays_do_not_count_as_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_TABLE_ROWS", 2)
     rows = [["text", "l1"], ["A line.\n" * 99, "de"], *[["", ""]] * 99, ["B.", "fr"]]

@@ -1,10 +1,13 @@
 """Several corpora as one."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from nli_core.cli.app import app
 from nli_core.corpus import Corpus, Essay, ReadOptions, read_corpus, summarise
 from nli_core.runs.rows import essay_table
 from tests.corpus.forms import as_csv, as_zip, noted, rows_of, save, stops
@@ -92,6 +95,14 @@ def test_an_archive_and_its_roster_are_one_corpus(tmp_path):
     sources = [FILES / "folder-per-student.zip", save(tmp_path / "class.csv", as_csv(rows))]
     joined = read_corpus(sources[0], ReadOptions(join=sources[1]))
     assert rows_of(read_corpus(sources[::-1])) == rows_of(joined) and len(joined.essays) == 12
+
+
+def test_inspect_takes_several_and_words_its_notes_as_flags(tmp_path):
+    german = "Ich habe seit zwei Jahren eine kleine Wohnung in der Stadt."
+    files = [str(save(tmp_path / name, f"l1,text\npl,{german}\n")) for name in ("a.csv", "b.csv")]
+    found = json.loads(CliRunner().invoke(app, ["inspect", *files, "--json"]).stdout)
+    assert found["corpora"] == {"a": 1, "b": 1}
+    assert "--writer-column" in found["notes"][0] and "--language de" in found["notes"][-1]
 
 
 def test_credits_are_kept_and_languages_must_agree():

@@ -9,7 +9,7 @@ from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.layouts.table.choosing import chosen_columns, find_table
 from nli_core.corpus.layouts.table.corrected import corrections_in
 from nli_core.corpus.layouts.table.essay_files import file_column, with_texts
-from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers
+from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers, prose_notes
 from nli_core.corpus.layouts.table.html_cells import plain_texts
 from nli_core.corpus.layouts.table.ids_and_splits import settle_ids, settle_splits
 from nli_core.corpus.layouts.table.joining import Joined, join, table_to_join
@@ -157,6 +157,7 @@ def _corpus(
         rows = list(table.records({"id": listed, "file": listed} | wanted))
         rows = with_texts(files, table, rows, options, collector)
     else:
+        collector.notes += prose_notes(table, columns["text"], chosen=bool(options.text_column))
         rows = list(table.records(wanted))
         texts = plain_texts([row["text"] for _, row in rows], collector.notes, options)
         for (_, row), text in zip(rows, texts, strict=True):

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from statistics import median
 
 from nli_core.corpus import columns as roles
 from nli_core.corpus.columns import L1, TEXT, key
 from nli_core.corpus.formats.tables import Table
+from nli_core.corpus.messages import listing, quoted
+from nli_core.errors import Message
 from nli_core.languages import is_language, is_missing, normalise_label
 
 _ASKS_FOR_L1 = re.compile(
@@ -24,6 +27,7 @@ _SOMETHING_ELSE = re.compile(
     re.IGNORECASE,
 )
 _QUESTION = re.compile(r"\s\S+\s\S+\?$|language|sprache|langue|idioma|l[ie]ngua", re.IGNORECASE)
+_WORD = re.compile(r"(?<!\S)[^\W\d_]+[.,!?]?(?!\S)")
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "ja", "nein"}
 # What statistics programs and databases write under a column's name: its type or its role.
 _TYPE_OR_ROLE = re.compile(
@@ -41,11 +45,9 @@ _LONGEST_CAPTION = 3000
 
 def lift_further_headers(table: Table) -> None:
     """Take the rows that go on describing the columns out of the table's data."""
-    top = table.rows[:_MOST_HEADER_ROWS]
+    top = list(takewhile(lambda row: not _holds_a_language(row[1]), table.rows[:_MOST_HEADER_ROWS]))
     described = [at for at, (_, cells) in enumerate(top, 1) if _describes(table, cells)]
     count = max(described, default=0)
-    if any(_holds_a_language(cells) for _, cells in top[:count]):
-        return
     for number, cells in reversed(top[:count]):
         table.further_headers.append(table.place(number))
         table.captions |= {
@@ -75,10 +77,8 @@ def _describes(table: Table, cells: Sequence[str]) -> bool:
 def _is_unlike_its_columns(table: Table, pairs: Sequence[tuple[str, str]]) -> bool:
     """Whether a row has a word or two above essays, and another above languages."""
     words = [name for name, cell in pairs if len(cell.split()) <= 2 and not is_missing(cell)]
-    return (
-        any(_is_prose(table.sample(name)[1:]) for name in words)
-        and not _holds_a_language([cell for _, cell in pairs])
-        and any(_languages(table.sample(name)[1:]) for name in words)
+    return any(_is_prose(table.sample(name)[1:]) for name in words) and any(
+        _languages(table.sample(name)[1:]) for name in words
     )
 
 
@@ -118,6 +118,25 @@ def candidates(table: Table, chosen: Mapping[str, str | None]) -> dict[str, list
     if chosen["text"] is None and not is_named:
         found["text"] = _prose_columns(table, free)
     return {role: columns for role, columns in found.items() if columns}
+
+
+def prose_notes(table: Table, column: str, *, chosen: bool) -> list[Message]:
+    """A note if the essays' column holds no prose, and another does or the user has `chosen` it."""
+    cells = table.sample(column)
+    if len(cells) < 2 or _is_prose(cells):
+        return []
+    others = _prose_columns(table, table.header)
+    if not (others or chosen):
+        return []
+    fault = "only a few words" if _length(cells) < _PROSE_WORDS else "the same few texts"
+    return [
+        Message(
+            f"{quoted(column)} does not look like essays: its cells hold {fault}, such as "
+            f"{quoted(cells[0], 40)}. Check ",
+            TEXT.option,
+            f"; {listing(others, 3)} may be meant." if others else ".",
+        )
+    ]
 
 
 def _l1_columns(table: Table, free: Sequence[str]) -> list[str]:
@@ -170,4 +189,4 @@ def _is_prose(cells: Sequence[str]) -> bool:
 
 
 def _length(cells: Sequence[str]) -> float:
-    return median(len(re.findall(r"(?<!\S)[^\W\d_]+[.,!?]?(?!\S)", cell[:5000])) for cell in cells)
+    return median(len(_WORD.findall(cell[:5000])) for cell in cells)

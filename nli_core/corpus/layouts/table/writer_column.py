@@ -31,9 +31,13 @@ def find_writers(table: Table, columns: Mapping[str, str]) -> str | None:
     golds = [labels[at] or "" for at in rows]
     found = {}
     for column in table.header:
-        if column not in columns.values() and len(set(cells := table.column(column))) > 3:
-            values = [loosely(clean_value(cells[at][:_LONGEST_ID]) or "") for at in rows]
-            if _behaves_like_writers(values, golds):
+        cells = list(map(table.column(column).__getitem__, rows))
+        distinct = len(set(cells))
+        # Most columns are ruled out quickly: nothing repeats, or the repeats cross L1s.
+        crossing = len(set(zip(cells, golds, strict=True))) - distinct - len(l1s)
+        if column not in columns.values() and 5 * max(crossing, 0) < len(cells) - distinct:
+            tidy = {cell: loosely(clean_value(cell[:_LONGEST_ID]) or "") for cell in set(cells)}
+            if _behaves_like_writers(values := [tidy[cell] for cell in cells], golds):
                 found[column] = values
     if not found:
         return None
