@@ -94,7 +94,9 @@ _MANY = {"bilingual", "multilingual", "multiple", "several", "mul"}
 _JOINERS = re.compile(r"\s*(?:[,;/|+&]|\b(?:and|or)\b)\s*", re.IGNORECASE)
 _LOCALE = re.compile(r"([a-z]{2,3})(?:[-_](?:han[st]|latn|cyrl))?(?:[-_]([a-z]{2}|419))?")
 _OTHER = re.compile(r"others?\b", re.IGNORECASE)
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
+)
 _LONGEST_NAME = 60
 
 
