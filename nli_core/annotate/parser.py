@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.parts import LONGEST_SPLIT, PART_TOKENS, Part, cut, join
 from nli_core.annotate.preparing import Prepared
-from nli_core.annotate.rules import look_rules_up
 from nli_core.annotate.sentences import pieces, sentence_starts
 from nli_core.errors import L1LensError, Option
 from nli_core.sharing import Turns, once
@@ -23,15 +22,17 @@ if TYPE_CHECKING:
 
 # For all pipelines: the dashboard's sessions are threads, and spaCy is not thread-safe.
 _TURNS = Turns()
-_USUAL_TOKENIZER = {"@tokenizers": "spacy.Tokenizer.v1"}
 
 
 @once
 def load(folder: Path) -> Language:
     """The pipeline in `folder`, loaded once per process."""
+    import spacy
+    from spacy.tokenizer import Tokenizer
+
     with _TURNS.take():
         try:
-            nlp = _read(folder)
+            nlp = spacy.load(folder, exclude=["ner", "senter"])
         except Exception as error:  # Any of spaCy's loaders may fail on a damaged file.
             raise L1LensError(
                 f"The spaCy pipeline in {folder} could not be loaded ({error}). "
@@ -43,31 +44,10 @@ def load(folder: Path) -> Language:
             Option("spacy_model"),
             ".",
         )
-    for name, component in nlp.pipeline:
-        if nlp.get_pipe_meta(name).factory == "attribute_ruler":
-            look_rules_up(component)
-    return nlp
-
-
-def _read(folder: Path) -> Language:
-    """As `spacy.load`, which would build the tokenizer's rules three times: this does it last."""
-    import spacy
-    from spacy.tokenizer import Tokenizer
-    from spacy.util import load_config, registry
-    from srsly import msgpack_loads
-
-    unused = ["ner", "senter"]
-    if load_config(folder / "config.cfg")["nlp"]["tokenizer"] != _USUAL_TOKENIZER:
-        return spacy.load(folder, exclude=unused)
-    registry.tokenizers.register("l1lens.Empty.v1", func=lambda: lambda nlp: Tokenizer(nlp.vocab))
-    empty = {"nlp.tokenizer": {"@tokenizers": "l1lens.Empty.v1"}}
-    nlp = spacy.load(folder, exclude=[*unused, "tokenizer"], config=empty)
-    stored, tokenizer = (folder / "tokenizer").read_bytes(), cast("Any", nlp.tokenizer)
-    tokenizer.from_bytes(stored, exclude=["exceptions"])
-    # spaCy strips punctuation one mark at a time, which takes minutes on a page of "!!!".
-    usual = tokenizer.token_match or (lambda _: None)
-    tokenizer.token_match = lambda run: len(run) > LONGEST_SPLIT or usual(run)
-    tokenizer.rules = msgpack_loads(stored)["exceptions"]
+    if isinstance(tokenizer := nlp.tokenizer, Tokenizer):
+        # spaCy strips punctuation one mark at a time, which takes minutes on a page of "!!!".
+        usual = tokenizer.token_match or (lambda _: None)
+        tokenizer.token_match = lambda run: len(run) > LONGEST_SPLIT or usual(run)
     return nlp
 
 
