@@ -1,6 +1,5 @@
 """Loading the parser and the weights while a visitor is still fetching their essay."""
 
-import gc
 import threading
 from contextlib import suppress
 
@@ -18,11 +17,7 @@ def warm_up(run: Run) -> None:
     """
 
     def score() -> None:
-        gc.disable()  # Loading makes no garbage, yet a fifth of its time went on looking for some.
-        try:
-            with suppress(L1LensError):  # The visitor's own text will meet it, and show it.
-                run.reasons(run.score("A few words."))
-        finally:
-            gc.enable()
+        with suppress(L1LensError):  # The visitor's own text will meet it, and show it.
+            run.reasons(run.score("A few words."))
 
     threading.Thread(target=score, name="warm-up").start()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -62,7 +63,8 @@ def parse_essays(
 ) -> list[Parsed]:
     """Every essay's parse, in the order of `run.essays`. It comes from the cache if it is there.
 
-    Unless `as_trained`, the text is prepared in today's way even for a run that had another.
+    Unless `as_trained`, the text is prepared in today's way even for a run that had another, and
+    every corrected essay has its `edits`, whether or not a model saw them.
     """
     from nli_core.annotate.cache import parse_corpus
 
@@ -71,9 +73,13 @@ def parse_essays(
     parser = parser_of(run, progress)
     # Whoever kept the text out of a run wants no copy of it. The shipped run's essays are public.
     keep = "texts.parquet" in run.info["files"] or run.path == paths.SHIPPED_RUN.resolve()
-    return parse_corpus(
+    parses = parse_corpus(
         in_order, parser, preparation, jobs=jobs, remote=remote, keep=keep, progress=progress
     )
+    return [
+        replace(one, edits=run.edits_of(essay, as_trained=as_trained)) if one.words else one
+        for essay, one in zip(run.essays["id"], parses, strict=True)
+    ]
 
 
 def all_texts(run: StoredRun, texts: Mapping[str, str] | None = None) -> list[str]:

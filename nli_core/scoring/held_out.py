@@ -36,7 +36,9 @@ class HeldOutExplainer:
         self.features = lru_cache(maxsize=32)(self._read)
 
     def _read(self, essay_id: str) -> TextFeatures:
-        return self._scorer.features(self._scorer.parse(self._run.texts()[essay_id]))
+        parsed = self._scorer.parse(self._run.texts()[essay_id])
+        edits = self._run.edits_of(essay_id, as_trained=True)
+        return self._scorer.features(replace(parsed, edits=edits))
 
     def explain(self, essay_id: str, question: Question, refit: bool) -> Explanation:
         """See `Run.explain_held_out`."""
