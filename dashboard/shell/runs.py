@@ -13,7 +13,7 @@ from dashboard.shell.withheld import Withheld
 from nli_core import paths
 from nli_core.errors import L1LensError
 from nli_core.run import Run
-from nli_core.runs import list_runs
+from nli_core.runs.folder import list_runs
 
 P = ParamSpec("P")
 T = TypeVar("T")

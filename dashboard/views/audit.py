@@ -8,10 +8,10 @@ from dashboard.components.feature_words import excerpt
 from dashboard.components.picker import printed_table
 from dashboard.shell.fields import in_page_terms
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis.audit.checks import Check, audit, audit_summary
 from nli_core.charts.estimates import finding_chart
 from nli_core.notation import percent
 from nli_core.run import Run
+from nli_core.summaries.audit import Check, audit, audit_summary
 from nli_core.summaries.findings import Finding, base_model, findings, findings_summary
 
 BADGES = {

@@ -16,6 +16,7 @@ from nli_core.models.recipes import SENTENCE
 from nli_core.notation import score, signed, with_interval
 from nli_core.run import Run
 from nli_core.summaries import studies, table_2
+from nli_core.summaries.corpora import Crossing, crossing
 from nli_core.summaries.findings import base_model
 from nli_core.wording import counted, p_text
 
@@ -79,6 +80,18 @@ def differences(run: Run, table: pd.DataFrame, reference: str) -> None:
     )
 
 
+def corpora(found: Crossing) -> None:
+    """Each corpus's model on its own essays, and on the others'."""
+    st.subheader("Does it carry over to another corpus?", anchor=False)
+    st.markdown(md(found.answer))
+    if found.printed:
+        cells = pd.DataFrame(found.printed[1:], columns=found.printed[0])
+        title = "Macro-F1 within each corpus and across"
+        latex = (cells, f"{title}. {found.method}")
+        printed_table(cells, "corpora", title, data=found.table, latex=latex)
+        st.caption(md(found.method))
+
+
 def paper_table(run: Run, table: pd.DataFrame, reference: str) -> None:
     """Every model under the paper's name for it, with the paper's figure."""
     st.subheader("The paper’s Table 2, for this run", anchor=False)
@@ -123,6 +136,8 @@ table = board(run, reference)
 with answer:
     shell.answer(headline(table, reference))
 differences(run, table, reference)
+if crossed := shell.per_run(crossing)(run):
+    corpora(crossed)
 
 st.subheader("Would more data help?", anchor=False)
 if offer_studies(run) and (curve := shell.per_run(studies.learning_curve)(run)):

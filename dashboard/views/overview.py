@@ -17,6 +17,8 @@ from nli_core.charts.scores import INTERVALS, TITLES, class_chart, model_chart
 from nli_core.notation import percent
 from nli_core.run import Run
 from nli_core.summaries import table_2
+from nli_core.summaries.about import coverage, description, holding_out, left_out, size
+from nli_core.summaries.audit import check_corpora
 from nli_core.wording import counted, listed
 
 
@@ -47,12 +49,14 @@ def open_l1(model: str, side: str, mark: dict[str, str]) -> None:
 def corpus(run: Run) -> None:
     """What the corpus is, how its predictions were held out, and what the scores leave out."""
     name = run.info["corpus"].get("name") or run.name
-    said = [f"{about.size(run.essays)}.", about.description(run), about.holding_out(run)]
+    said = [f"{size(run.essays)}.", description(run), holding_out(run)]
     st.markdown(f"**{md(name)}**: {md(' '.join(filter(None, said)))}")
-    if left_out := about.left_out(run):
-        st.caption(md(left_out))
-    if covered := about.coverage(run):
+    if lost := left_out(run):
+        st.caption(md(lost))
+    if covered := coverage(run):
         st.info(md(covered), icon=":material/info:")
+    if (check := shell.per_run(check_corpora)(run)) and check.status == "warning":
+        st.warning(md(check.summary), icon=":material/warning:")
 
 
 def models(run: Run, scores: pd.DataFrame, baselines: pd.DataFrame) -> None:

@@ -11,9 +11,6 @@ import typer
 
 from nli_core.errors import L1LensError
 
-CorpusName = Annotated[
-    str, typer.Argument(metavar="CORPUS", help="A file, folder or archive, or a name from `fetch`.")
-]
 Force = Annotated[bool, typer.Option("--force", help="Replace the run if there is one already.")]
 Jobs = Annotated[int, typer.Option(help="How many cores to use; -1 is all of them.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

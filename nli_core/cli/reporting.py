@@ -50,6 +50,9 @@ def print_outcome(run: Run) -> None:
     from nli_core.analysis.scores import published
     from nli_core.analysis.scores.leaderboard import main_models
     from nli_core.analysis.scores.metrics import summary
+    from nli_core.summaries.about import coverage
+    from nli_core.summaries.audit import check_corpora
+    from nli_core.summaries.corpora import crossing
 
     comparable = published.comparable(run.info)
     rows = []
@@ -68,8 +71,12 @@ def print_outcome(run: Run) -> None:
     print(
         f"\nChance is {about.chance(run):.3f}, with {counted(len(about.tested_labels(run)), 'L1')}."
     )
-    if covered := about.coverage(run):
+    if covered := coverage(run):
         print(plain(covered))
+    if (check := check_corpora(run)) and check.status == "warning":
+        print(plain(check.summary))
+    if crossed := crossing(run):
+        print(plain(crossed.answer))
     say(f'Wrote {run.path}. Browse it with: l1lens dashboard --runs "{run.path.parent}"')
 
 

@@ -5,14 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nli_core.cli.options import CorpusName, Force, Jobs, NoText, with_options
+from nli_core.cli.options import Force, Jobs, NoText, with_options
 from nli_core.cli.reporting import print_outcome, print_studies
 from nli_core.corpus import ReadOptions
 from nli_core.fitting.settings import Settings
 from nli_core.sharing import ALL_CORES
 
 TrainedRun = Annotated[Path, Argument(metavar="RUN", help="A run made by `train`.")]
-RunCorpus = Annotated[Path | None, Option(help="The corpus, if the run has no text.")]
+RunCorpus = Annotated[
+    list[Path] | None, Option(help="The corpus, if the run has no text. Repeatable.")
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Parse and fit on this Dask cluster.")
 ]
@@ -20,7 +22,10 @@ Scheduler = Annotated[
 
 @with_options(ReadOptions)
 def train(
-    corpus: CorpusName,
+    corpus: Annotated[
+        list[str],
+        Argument(metavar="CORPUS...", help="Files, folders or archives, or names from `fetch`."),
+    ],
     out: Annotated[Path, Option(metavar="RUN", help="The run folder to write.")],
     models: Annotated[
         str | None, Option(metavar="NAME,NAME", help="Train only these, and whatever they need.")
@@ -39,7 +44,7 @@ def train(
         bool, Option("--mask-names", help="Hide names of people, places and languages.")
     ] = False,
     group_by: Annotated[
-        str, Option(help="What a fold holds out: writer or prompt.")
+        str, Option(help="What a fold holds out: writer, prompt or corpus.")
     ] = Settings.group_by,
     preset: Annotated[
         str, Option(help="`paper` prunes features by count alone.")
@@ -51,7 +56,7 @@ def train(
     *,
     options: ReadOptions,
 ) -> None:
-    """Train the models on a corpus, and write their held-out predictions as a run."""
+    """Train the models on one corpus or several, and write their held-out predictions as a run."""
     from nli_core import training
 
     run = training.train(

@@ -6,6 +6,7 @@ same plan. Runs that were written before copies were kept together have no `copy
 
 import warnings
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -137,3 +138,9 @@ def make_plan(essays: pd.DataFrame, settings: Settings) -> FoldPlan:
         return FoldPlan(held_out, held_out[0])
     everything = np.ones(len(essays), bool)
     return FoldPlan(held_out, Fold(Split(everything, ~everything), outer))
+
+
+def restricted(folds: list[Fold], sample: np.ndarray) -> list[Fold]:
+    """The folds with the same held-out essays, fitted and calibrated on a sample alone."""
+    smaller = cache(lambda split: Split(split.train & sample, split.test))
+    return [Fold(smaller(fold.split), [smaller(split) for split in fold.inner]) for fold in folds]

@@ -14,6 +14,7 @@ from nli_core.importing import report as problems
 from nli_core.importing.report import Report
 from nli_core.importing.sentences import count_tokens
 from nli_core.run import Run
+from nli_core.runs.pseudonyms import as_stored
 from nli_core.schema import TRAINING_ONLY
 
 NEW_RUN = Advice(
@@ -88,8 +89,12 @@ def own_essays(rows: pd.DataFrame, texts: dict[str, str]) -> pd.DataFrame:
 
 
 def with_run_ids(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
-    """Match ids that a spreadsheet took for numbers, as 7 or 7.0 for 007, where that is clear."""
-    ids = set(run.essays["id"])
+    """Match ids that a spreadsheet took for numbers, as 7 or 7.0 for 007, where that is clear.
+
+    In a run of pseudonyms, the corpus's own ids are matched too.
+    """
+    ids, stored = set(run.essays["id"]), as_stored(run.info)
+    rows = rows.assign(id=[own if (own := stored(each)) in ids else each for each in rows["id"]])
     counts = Counter(map(_as_number, ids))
     by_number = {_as_number(each): each for each in ids if counts[_as_number(each)] == 1}
     mended = {
@@ -120,6 +125,8 @@ def held_out_by(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
             "Check ",
             Option("id_column"),
             NEW_RUN,
+            " The run has pseudonyms, and only the account that trained it can match the corpus's "
+            "ids to them." * run.info["corpus"].get("pseudonyms", False),
         )
     report.flag(problems.UNKNOWN, rows["id"][~known])
     report.flag(problems.NOT_HELD_OUT, rows["id"][known & ~usable])

@@ -61,7 +61,7 @@ def import_predictions(
         if isinstance(into, Run):
             into.__dict__ = vars(load_run(target))
     elif out is not None and into is None:
-        with new_run(target := Path(out), force=force) as draft:
+        with new_run(target := Path(out), force=force, inputs=[source]) as draft:
             plan = plan_import(source, None, name, options)
             _start(draft, plan)
             add_models(draft, plan, None, force)
@@ -83,7 +83,6 @@ def import_into_copy(
     with new_run(out) as draft:
         plan = plan_import(source, run, name, options)
         draft.copy(run.path)
-        draft.info = dict(run.info)
         add_models(draft, plan, run, force=False)
     return outcome(out, plan)
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from nli_core.analysis import about
-from nli_core.analysis.audit.checks import audit, audit_summary
 from nli_core.analysis.confidence import calibration
 from nli_core.analysis.confidence.conformal import set_quality
 from nli_core.analysis.confidence.probabilities import has_probabilities
@@ -19,6 +18,10 @@ from nli_core.analysis.mistakes.slices import accuracy_by, worst_slices
 from nli_core.analysis.scores import metrics, published
 from nli_core.analysis.scores.leaderboard import leaderboard
 from nli_core.run import Run
+from nli_core.schema import CORPUS
+from nli_core.summaries.about import coverage, description, holding_out, left_out, size
+from nli_core.summaries.audit import audit, audit_summary
+from nli_core.summaries.corpora import crossing
 from nli_core.summaries.findings import base_model, findings, findings_summary
 from nli_core.summaries.studies import studies
 from nli_core.version import __version__
@@ -40,7 +43,8 @@ def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
     reference, every = base_model(run), [*run.models, *run.sentence_models]
     board = leaderboard({name: run.predictions(name) for name in run.models}, reference)
     checks = [dataclasses.replace(check, remedy=word(check.remedy)) for check in audit(run)]
-    tested, slices = findings(run), worst_slices(with_kept(rows, run.essays))
+    kept = with_kept(rows, run.essays)
+    tested, slices = findings(run), worst_slices(kept)
     return _plain(
         {
             "run": run.name,
@@ -59,11 +63,13 @@ def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
                 {name: run.predictions(name) for name in run.sentence_models}
             ),
             "published": _published(run),
+            "corpora": crossing(run),
             "per_l1": metrics.per_class(rows, labels),
             "confusions": confusion.top_confusions(rows, labels),
             "slices": {
                 "prompt": accuracy_by(rows, "prompt"),
                 "level": accuracy_by(rows, "level"),
+                "corpus": accuracy_by(kept, CORPUS) if CORPUS in kept else [],
                 "tested": len(slices),
                 "worse": slices["significant"].sum(),
                 "worst": slices[slices["significant"].astype(bool)].head(_MOST_SLICES),
@@ -93,11 +99,11 @@ def _corpus(run: Run) -> Report:
         "mean_tokens": essays["n_tokens"].astype(float).mean(),
         "labels": essays["gold"].value_counts().reindex(run.labels, fill_value=0).to_dict(),
         "summary": _joined(
-            f"{corpus.get('name') or run.name}: {about.size(essays)}.",
-            about.holding_out(run),
-            about.coverage(run),
+            f"{corpus.get('name') or run.name}: {size(essays)}.",
+            holding_out(run),
+            coverage(run),
         ),
-        "notes": _joined(about.description(run), about.left_out(run)),
+        "notes": _joined(description(run), left_out(run)),
     }
 
 

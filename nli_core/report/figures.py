@@ -67,7 +67,7 @@ def _errors(run: Run, report: Report) -> Iterator[_Chart]:
         chart = matrix_chart(cells(run.predictions(model), run.labels), by_family(run.labels))
         yield "confusions", f"{model}: percent of each true L1", chart
     overall = next(row for row in report["models"] if row["model"] == report["model"])["accuracy"]
-    for column in ("prompt", "level"):
+    for column in ("corpus", "prompt", "level"):
         table = pd.DataFrame(report["slices"][column])
         if len(table) > 1:
             largest = slices.largest(table, _MOST_VALUES)

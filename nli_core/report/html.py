@@ -7,15 +7,16 @@ from typing import Any
 
 from nli_core.analysis.mistakes.filters import Filter, ordered, row_texts, select
 from nli_core.errors import L1LensError
-from nli_core.report.build import build_report
+from nli_core.report.build import Report, build_report
 from nli_core.report.outline import credit, outline
 from nli_core.run import Run
+from nli_core.runs.pseudonyms import without_strays
 
 _EXAMPLES = 20
 
 
 def render_html(run: Run, *, include_text: bool = False, word: Callable[[str], str] = str) -> str:
-    """The report with its charts, and `build_report`'s data in the element `#report-data`.
+    """The report with its charts, and `build_report`'s data, less all ids, in `#report-data`.
 
     `include_text` adds the essays behind the most confident errors. `word` is `build_report`'s.
     """
@@ -29,7 +30,7 @@ def render_html(run: Run, *, include_text: bool = False, word: Callable[[str], s
             "The run's essays are not on this machine, so the report cannot include them. "
             "Fetch the corpus, use a run that kept its text, or write the report without text."
         )
-    report = build_report(run, word=word)
+    report = _without_ids(build_report(run, word=word))
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -43,6 +44,17 @@ def render_html(run: Run, *, include_text: bool = False, word: Callable[[str], s
         examples=_examples(run, report["model"]) if include_text else [],
         data=json.dumps(report, allow_nan=False).replace("<", "\\u003c"),
     )
+
+
+def _without_ids(report: Report) -> Report:
+    """The file is made to be sent round, and an id may be a name or an e-mail address."""
+    for check in report["audit"]:
+        for row in check["table"] or ():
+            row.pop("id", None)
+            row.pop("writer", None)
+    if small := report["corpus"]["small_labels"]:
+        report["corpus"]["small_labels"] = without_strays(small)
+    return report
 
 
 def _examples(run: Run, model: str) -> list[dict[Any, Any]]:

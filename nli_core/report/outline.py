@@ -46,8 +46,9 @@ class Section:
 
 def outline(report: Report) -> list[Section]:
     """The sections that this run has something for, in order."""
-    parts = (_corpus, _models, _published, _classes, _confusions, _slices, _calibration, _sets)
-    sections = [section for part in parts if (section := part(report))]
+    scores = (_corpus, _models, _corpora, _published, _classes)
+    errors = (_confusions, _slices, _calibration, _sets)
+    sections = [section for part in (*scores, *errors) if (section := part(report))]
     sections += [_study(study) for study in report["studies"].values()]
     for key, title, name in (
         ("audit", "Audit", "title"),
@@ -71,9 +72,9 @@ def credit(report: Report) -> str:
 def _corpus(report: Report) -> Section:
     corpus = report["corpus"]
     length = f"An essay has {n:.0f} tokens on average." if (n := corpus["mean_tokens"]) else ""
-    return Section(
-        "corpus", "Corpus", corpus["summary"], note=f"{length} {corpus['notes']}".strip()
-    )
+    warned = [c for c in report["audit"] if (c["key"], c["status"]) == ("corpus", "warning")]
+    lead = " ".join([corpus["summary"], *(check["summary"] for check in warned)])
+    return Section("corpus", "Corpus", lead, note=f"{length} {corpus['notes']}".strip())
 
 
 def _models(report: Report) -> Section:
@@ -111,6 +112,13 @@ def _test(row: Report) -> list[str]:
     if row.get("p") is None:
         return ["", "", row.get("verdict", "by sentence")]
     return [signed(row["difference"]), p_value(row["p"]), row["verdict"]]
+
+
+def _corpora(report: Report) -> Section | None:
+    if not (found := report["corpora"]):
+        return None
+    table = Listing(found["printed"][0], found["printed"][1:]) if found["printed"] else None
+    return Section("corpora", "Within and across corpora", found["answer"], table, found["method"])
 
 
 def _published(report: Report) -> Section | None:

@@ -1,4 +1,4 @@
-"""What a run records about its corpus: origin, licence, essays and duplicates."""
+"""A corpus on its way into a run, and what the run records about it."""
 
 import warnings
 from collections.abc import Sequence
@@ -6,18 +6,24 @@ from collections.abc import Sequence
 import pandas as pd
 
 from nli_core.corpus import Corpus, Essay, ReadOptions
-from nli_core.corpus.duplicates import near_duplicates
 from nli_core.errors import Advice, L1LensWarning, Message
+from nli_core.runs.pseudonyms import pseudonymised
 from nli_core.runs.writing import Draft
 
 
-def announce(corpus: Corpus) -> None:
-    """Warn of whatever reading the corpus skipped or assumed."""
+def admit(corpus: Corpus, keep_text: bool) -> Corpus:
+    """Warn of whatever reading skipped or assumed, and give the corpus as a run may know it."""
     skipped = ", ".join(f"{count} ({reason})" for reason, count in corpus.skipped.items())
     listing = Advice(" `l1lens inspect --skipped` lists the rows.", python="")
     counts = Message(f"Skipped while reading: {skipped}.", listing if corpus.skipped_rows else "")
     for note in [*corpus.notes, counts] if skipped else corpus.notes:
         warnings.warn(L1LensWarning(note), stacklevel=3)
+    return pseudonymised(corpus) if _is_hidden(corpus, keep_text) else corpus
+
+
+def _is_hidden(corpus: Corpus, keep_text: bool) -> bool:
+    """The ids of a corpus that anyone can fetch are its publishers' own pseudonyms."""
+    return not keep_text and corpus.fetch_name is None
 
 
 def write_corpus(
@@ -34,11 +40,11 @@ def write_corpus(
         "fetch_name": corpus.fetch_name,
         "skipped": dict(corpus.skipped),
         "options": options.recorded(),
+        "writers_known": corpus.writers_known,
+        "pseudonyms": _is_hidden(corpus, keep_text),
     }
-    texts = {essay.id: essay.text for essay in essays}
-    draft.table("duplicates", near_duplicates(texts))
     if keep_text:
-        draft.table("texts", pd.DataFrame({"id": list(texts), "text": list(texts.values())}))
+        draft.table("texts", pd.DataFrame([(e.id, e.text) for e in essays], columns=["id", "text"]))
     if corpus.licence:
         draft.text(
             "NOTICE.md",

@@ -4,7 +4,7 @@ import errno
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,14 +72,14 @@ def why_unwritten(error: OSError) -> str:
 
 
 @contextmanager
-def new_run(path: Path, *, force: bool = False, inputs: Iterable[object] = ()) -> Iterator[Draft]:
+def new_run(path: Path, *, force: bool = False, inputs: object = ()) -> Iterator[Draft]:
     """Claim `path`, yield an empty draft, and put it in place if the block ends well.
 
-    `inputs` are what the run is made from. Those that are paths must lie outside it.
+    `inputs` are what the run is made from, in lists of any depth. No path may lie inside it.
     """
     with _claim(path) as path:
-        for source in inputs:
-            if isinstance(source, str | os.PathLike) and _lies_in(Path(source), path):
+        for source in _paths(inputs):
+            if _lies_in(source, path):
                 raise L1LensError(
                     f"The run would be written over its own input, {source}. Choose another ",
                     Option("out"),
@@ -97,6 +97,14 @@ def new_run(path: Path, *, force: bool = False, inputs: Iterable[object] = ()) -
                 )
         with _drafting(path) as draft:
             yield draft
+
+
+def _paths(given: object) -> Iterator[Path]:
+    if isinstance(given, str | os.PathLike):
+        yield Path(given)
+    elif isinstance(given, list | tuple | dict):
+        for one in given.values() if isinstance(given, dict) else given:
+            yield from _paths(one)
 
 
 def _lies_in(file: Path, folder: Path) -> bool:

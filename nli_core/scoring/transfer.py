@@ -11,20 +11,22 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
+from nli_core.analysis.confidence.conformal import threshold
 from nli_core.annotate.cache import parse_corpus
+from nli_core.annotate.language import require_language
 from nli_core.corpus import Corpus, Essay, ReadOptions, Source, read_corpus
-from nli_core.corpus.types import text_checksum
-from nli_core.errors import L1LensError, L1LensWarning, Option
+from nli_core.corpus.duplicates import near_duplicates
+from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.progress import Progress, reporting
 from nli_core.runs.parses import parser_of
 from nli_core.runs.predictions import PredictionTables
-from nli_core.runs.provenance import announce, write_corpus
+from nli_core.runs.provenance import admit, write_corpus
 from nli_core.runs.rows import essay_table, sentence_table
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.writing import new_run
-from nli_core.schema import TRAINING_ONLY
 from nli_core.scoring.establishing import find_signs
 from nli_core.scoring.explaining import values_of
+from nli_core.scoring.overlap import seen_in_training
 from nli_core.scoring.scorer import Scorer
 from nli_core.sharing import ALL_CORES
 
@@ -62,23 +64,25 @@ def score_corpus(
     skipped and counted. Prompts are withheld, as they are for pasted text.
     """
     scorer, options = Scorer(run), read_options or ReadOptions()
-    if Path(out).resolve() == run.path or run.info["evaluation"]["kind"] == "transfer":
+    if run.info["evaluation"]["kind"] == "transfer":
         raise L1LensError(
-            "A corpus is scored by a trained run, into another folder. "
-            "Choose the run that was trained, and a new folder for ",
-            Option("out"),
-            ".",
+            f"The run {run.name} is itself a scored corpus. Choose the run that was trained."
         )
-    corpus = scorable(run, read_corpus(corpus, options))
-    announce(corpus)
+    inputs = [corpus, options.join, run.path / "run.json"]
+    corpus = admit(scorable(run, read_corpus(corpus, options), options.language), keep_text)
     if absent := sorted(set(run.labels) - {essay.l1 for essay in corpus.essays}):
         message = f"The corpus has no essays of {', '.join(absent)}, but the model may answer so."
         warnings.warn(message, L1LensWarning, stacklevel=2)
 
-    with new_run(Path(out), force=force) as draft, reporting(progress) as report:
-        texts = [essay.text for essay in corpus.essays]
+    with new_run(Path(out), force=force, inputs=inputs) as draft, reporting(progress) as report:
+        texts, parser = {essay.id: essay.text for essay in corpus.essays}, parser_of(run, report)
         parsed = parse_corpus(
-            texts, parser_of(run, report), run.info["preparation"], jobs=jobs, progress=report
+            [*texts.values()],
+            parser,
+            run.info["preparation"],
+            jobs=jobs,
+            keep=keep_text,
+            progress=report,
         )
         essays = essay_table(corpus.essays).assign(fold=0, n_tokens=[len(p.words) for p in parsed])
         sentences = sentence_table(essays, parsed)
@@ -99,40 +103,39 @@ def score_corpus(
 
         tables.write(draft)
         draft.table("essays", essays)
+        draft.table("duplicates", near_duplicates(texts))
         draft.table("reasons", find_signs(essays, parsed, run.language))
         write_corpus(draft, corpus, options, corpus.essays, keep_text)
-        for file in run.path.glob("*.npz"):
-            shutil.copyfile(file, draft.path / file.name)
+        for name in run.info["files"]:
+            if name.endswith(".npz"):
+                shutil.copyfile(run.path / name, draft.path / name)
         if (run.path / "NOTICE.md").is_file():
             shutil.copyfile(run.path / "NOTICE.md", draft.path / "NOTICE-weights.md")
         draft.info |= {key: value for key, value in run.info.items() if key in _INHERITED}
         draft.info["evaluation"] = {"kind": "transfer", "trained_on": run.name}
+        draft.info["evaluation"]["thresholds"] = {
+            name: threshold(run.predictions(name, prompt_withheld=True), run.labels)
+            for name in run.scoring_models
+        }
     return type(run).open(out)
 
 
-def scorable(run: StoredRun, corpus: Corpus) -> Corpus:
-    """The corpus less the essays on which the run's predictions would not be fair."""
+def scorable(run: StoredRun, corpus: Corpus, stated: str | None = None) -> Corpus:
+    """The corpus less the essays on which the run's predictions would not be fair.
+
+    `stated` is the language that the user says they are written in.
+    """
     language = run.language
     if corpus.language not in (None, language):
         raise L1LensError(
             f"The corpus is written in “{corpus.language}”, and the run was trained on "
             f"“{language}”. Choose a run of the same language."
         )
-    trained = run.essays
-    if run.info["evaluation"]["kind"] == "split":
-        trained = trained[trained["fold"] == TRAINING_ONLY]
-    texts = set(trained["checksum"])
-    # Without a writer column an essay's id stands in, and two corpora may well share "1".
-    named = trained[trained["writer"] != trained["id"]]
-    writers = set(zip(named["writer"], named["gold"], strict=True))
-    seen = {
-        essay.writer
-        for essay in corpus.essays
-        if text_checksum(essay.text) in texts or (essay.writer, essay.l1) in writers
-    }
+    require_language(corpus, language, stated)
+    seen, assumed = seen_in_training(run, corpus)
 
     def fault(essay: Essay) -> str | None:
-        return _UNKNOWN if essay.l1 not in run.labels else _SEEN if essay.writer in seen else None
+        return _UNKNOWN if essay.l1 not in run.labels else _SEEN if essay.id in seen else None
 
     faults = Counter(reason for essay in corpus.essays if (reason := fault(essay)))
     kept = [essay for essay in corpus.essays if fault(essay) is None]
@@ -140,6 +143,9 @@ def scorable(run: StoredRun, corpus: Corpus) -> Corpus:
         raise L1LensError(
             f"No essay can be scored: {faults[_UNKNOWN]:,} have an L1 that the run does not know, "
             f"and {faults[_SEEN]:,} are by writers whom it was trained on. Use a corpus of other "
-            f"writers of {', '.join(run.labels)}."
+            f"writers of {', '.join(run.labels)}.",
+            *(" " + note for note in assumed),
         )
-    return replace(corpus, essays=kept, skipped=corpus.skipped | faults)
+    return replace(
+        corpus, essays=kept, skipped=corpus.skipped | faults, notes=corpus.notes + assumed
+    )

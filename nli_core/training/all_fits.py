@@ -69,7 +69,6 @@ def write_models(
             data, together, stacked, partial(progress, f"Fitting {name}{more}")
         ):
             record(*result)
-    progress("Saving", 0, 1)
     tables.write(draft)
     draft.arrays("vocabulary", data.vocabulary.to_arrays())
     draft.info["costs"] = costs

@@ -13,8 +13,9 @@ import pandas as pd
 
 from nli_core.annotate.cache import parse_corpus
 from nli_core.annotate.download import Pipeline, default_pipeline, find_pipeline
+from nli_core.annotate.language import require_language
 from nli_core.annotate.preparing import CURRENT
-from nli_core.corpus import ReadOptions, Source, read_corpus
+from nli_core.corpus import Corpus, ReadOptions, Source, read_corpus
 from nli_core.errors import L1LensError, L1LensWarning, Option
 from nli_core.fitting.dataset import Dataset, build_dataset
 from nli_core.fitting.settings import Settings
@@ -22,11 +23,13 @@ from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import choose_recipes
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
-from nli_core.runs.provenance import announce, write_corpus
+from nli_core.runs.provenance import admit, write_corpus
+from nli_core.runs.pseudonyms import without_strays
 from nli_core.runs.writing import Draft, new_run
 from nli_core.scoring.establishing import find_signs
 from nli_core.sharing import ALL_CORES
 from nli_core.training.all_fits import write_models
+from nli_core.training.corpora import write_corpora
 from nli_core.training.essays import Selection, select_essays
 from nli_core.training.ranking import remove_checkpoints, write_rankings
 
@@ -57,10 +60,11 @@ def train(
 ) -> Run:
     """Train models on a corpus, write the run folder `out`, and open it.
 
-    `corpus` is a path, a DataFrame, or a name that `l1lens fetch` knows. The options are those of
-    `l1lens train`, which docs/reference.md describes. `progress` is True for bars on standard
-    error, False for none, or a function of `(stage, done, total)`. What is left out of the corpus
-    is reported as an `L1LensWarning`, and a problem that the caller can fix as an `L1LensError`.
+    `corpus` is a path, a DataFrame, or a name that `l1lens fetch` knows; or a list of those, or a
+    dictionary that names them. The options are those of `l1lens train`, which docs/reference.md
+    describes. `progress` is True for bars on standard error, False for none, or a function of
+    `(stage, done, total)`. What is left out of the corpus is reported as an `L1LensWarning`, and a
+    problem that the caller can fix as an `L1LensError`.
     """
     settings = Settings(
         folds, seed, min_essays, Settings.language, mask_names, group_by, preset, solver
@@ -69,22 +73,28 @@ def train(
     options = replace(options, language=options.language or language)
     recipes = choose_recipes(models)
 
-    corpus = read_corpus(corpus, options)
-    announce(corpus)
+    inputs = [corpus, options.join]
+    corpus = admit(read_corpus(corpus, options), keep_text)
     chosen = select_essays(corpus, settings)
     for note in chosen.notes:
         warnings.warn(note, L1LensWarning, stacklevel=2)
 
     with (
         start_workers(jobs, scheduler) as workers,
-        new_run(Path(out), force=force) as draft,
+        new_run(Path(out), force=force, inputs=inputs) as draft,
         reporting(progress) as report,
     ):
-        parser = _parser(options.language or corpus.language, spacy_model, report)
+        parser = _parser(corpus, options.language, spacy_model, report)
         with workers.parsing():
             texts = [essay.text for essay in chosen.essays]
             parsed = parse_corpus(
-                texts, parser, CURRENT, jobs=jobs, remote=workers.remote, progress=report
+                texts,
+                parser,
+                CURRENT,
+                jobs=jobs,
+                remote=workers.remote,
+                keep=keep_text,
+                progress=report,
             )
         essays = chosen.table.assign(n_tokens=[len(essay.starts) for essay in parsed])
         training = chosen.plan.last.split.train
@@ -97,8 +107,11 @@ def train(
             write_rankings(draft, Path(out), data, training, jobs, report)
         with workers.fitting(data):
             write_models(draft, data, chosen.plan, essays, parsed, report)
+            write_corpora(draft, data, essays, report)
 
+        report("Saving", 0, 1)
         draft.table("essays", essays)
+        draft.table("duplicates", chosen.duplicates)
         write_corpus(draft, corpus, options, chosen.essays, keep_text)
         _record(draft, chosen, data, parser, essays["n_tokens"][training])
         report("Saving", 1, 1)
@@ -107,7 +120,12 @@ def train(
     return load_run(out)
 
 
-def _parser(language: str | None, spacy_model: str | None, progress: Progress) -> Pipeline:
+def _parser(
+    corpus: Corpus, stated: str | None, spacy_model: str | None, progress: Progress
+) -> Pipeline:
+    language = stated or corpus.language
+    if spacy_model is None:  # Before a parser is downloaded for nothing.
+        require_language(corpus, language or Settings.language, stated)
     parser = find_pipeline(spacy_model or default_pipeline(language or Settings.language), progress)
     if language and parser.language not in (language, "xx"):
         raise L1LensError(
@@ -118,6 +136,8 @@ def _parser(language: str | None, spacy_model: str | None, progress: Progress) -
             Option("spacy_model"),
             ".",
         )
+    if spacy_model is not None:
+        require_language(corpus, parser.language, stated=parser.language)
     return parser
 
 
@@ -125,8 +145,9 @@ def _record(
     draft: Draft, chosen: Selection, data: Dataset, parser: Pipeline, lengths: pd.Series
 ) -> None:
     """Write into `run.json` how the run was made. `lengths` are those of the training essays."""
-    draft.info["corpus"]["small_labels"] = chosen.small_labels
-    draft.info["corpus"]["unshared_labels"] = chosen.unshared_labels
+    corpus, small = draft.info["corpus"], chosen.small_labels
+    corpus["small_labels"] = without_strays(small) if corpus["pseudonyms"] else small
+    corpus["unshared_labels"] = chosen.unshared_labels
     draft.info |= {
         "labels": data.labels,
         "seed": data.settings.seed,

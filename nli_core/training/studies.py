@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from nli_core.errors import L1LensError, Option
 from nli_core.features.catalogue import FAMILIES
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.fits import Fitted, fit_folds
-from nli_core.fitting.folds import Fold, Split
+from nli_core.fitting.folds import Fold, restricted
 from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import ENSEMBLE, Recipe
 from nli_core.progress import Progress, reporting
@@ -106,7 +106,7 @@ def _studies(
     for step, (setting, own) in enumerate(ablated.items(), 1):
         record("ablation", setting, fit("Ablation", step, len(ablated) + 1, own, folds))
     for step, (size, sample) in enumerate(_samples(essays, folds, data.settings.seed)):
-        smaller = _restricted(folds, sample)
+        smaller = restricted(folds, sample)
         record("size", f"{size:g}", fit("Learning curve", step, len(SIZES), recipe, smaller))
     record("size", "100", whole)
     parts += _lengths(essays, data, whole, parsed, partial(progress, "Controlled length"))
@@ -142,12 +142,6 @@ def _samples(
     for size in SIZES:
         kept = people["writer"][place < np.maximum(np.floor(total * size / 100 + 0.5), 2)]
         yield size, essays["writer"].isin(kept).to_numpy()
-
-
-def _restricted(folds: list[Fold], sample: np.ndarray) -> list[Fold]:
-    """The folds with the same held-out essays, fitted and calibrated on a sample alone."""
-    smaller = cache(lambda split: Split(split.train & sample, split.test))
-    return [Fold(smaller(fold.split), [smaller(split) for split in fold.inner]) for fold in folds]
 
 
 def _lengths(

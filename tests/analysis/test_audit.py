@@ -8,10 +8,10 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import CategoricalNB
 
 import nli_core
-from nli_core.analysis.audit.checks import audit, audit_summary, check_columns, check_prompts
 from nli_core.analysis.audit.prompt_leak import prompt_leak
 from nli_core.analysis.mistakes.kept_columns import kept_columns
 from nli_core.corpus import read_corpus
+from nli_core.summaries.audit import audit, audit_summary, check_columns, check_prompts
 from tests.analysis.planted import LABELS, answered, write_run
 from tests.synthetic import make_essays, write_csv
 

@@ -11,8 +11,8 @@ import pytest
 
 import nli_core
 from nli_core import L1LensError, load_run
-from nli_core.runs import list_runs, writing
-from nli_core.runs.folder import beside
+from nli_core.runs import writing
+from nli_core.runs.folder import beside, list_runs
 from tests.dashboard.made_up import made_up_run
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"

@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import f1_score, recall_score
 
 import nli_core
-from nli_core.analysis.audit.checks import audit
 from nli_core.analysis.confidence.calibration import expected_calibration_error
+from nli_core.summaries.audit import audit
 
 KUPA = "KUPA-KEYS-META.csv"
 

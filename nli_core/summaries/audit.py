@@ -7,17 +7,19 @@ from typing import Literal
 
 import pandas as pd
 
-from nli_core.analysis.about import chance
+from nli_core.analysis.about import chance, knows_writers
+from nli_core.analysis.audit import tables
 from nli_core.analysis.audit.names import name_examples
 from nli_core.analysis.audit.prompt_leak import PromptLeak, prompt_leak, telling_prompts
 from nli_core.analysis.mistakes.kept_columns import kept_columns
 from nli_core.analysis.scores.comparison import compare
+from nli_core.analysis.scores.corpora import has_several, lone_labels
 from nli_core.analysis.source import RunTables
-from nli_core.corpus.duplicates import MIN_SIMILARITY, duplicate_groups, near_duplicates
+from nli_core.corpus.duplicates import MIN_SIMILARITY, near_duplicates
 from nli_core.errors import Advice, Message, Option
 from nli_core.models.recipes import CONTENT_FREE, DOCUMENT, ENSEMBLE
 from nli_core.notation import p_value, score, signed
-from nli_core.schema import TRAINING_ONLY, EvaluationInfo
+from nli_core.schema import CORPUS, TRAINING_ONLY, EvaluationInfo
 from nli_core.wording import counted, listed, p_text
 
 LEAK_P, LEAK_GAIN = 0.01, 0.02
@@ -31,6 +33,8 @@ FEW_WRITERS, FEW_HELD_OUT = 20, 10
 TOP_FEATURES = 100
 NAME_SHARE, NAME_SHARE_OF_ONE = 0.05, 0.15
 """The share of names that is too much among all the top features, and among one L1's."""
+
+_AS_GIVEN = "Expect higher scores from any system that trained on the split as it is given."
 
 
 @dataclass(frozen=True)
@@ -48,22 +52,24 @@ class Check:
 
 
 def audit(run: RunTables) -> list[Check]:
-    """Every check, always in the same order. The last is only for a run with kept columns."""
+    """Every check, in a fixed order. Two are only for several corpora, and for kept columns."""
     info, essays = run.info, run.essays
     pairs = run.table("duplicates")
     if pairs is None and (texts := run.texts()):
         pairs = near_duplicates(texts)
-    prompts_held_out = info["settings"].get("group_by") == "prompt"
-    kept = kept_columns(essays)
-    return [
-        check_prompts(essays, prompts_held_out),
-        check_duplicates(essays, pairs),
-        check_writers(essays, info["evaluation"], prompts_held_out),
+    corpora = check_corpora(run)
+    kept = kept_columns(essays.drop(columns=CORPUS) if corpora else essays)
+    checks = [
+        corpora,
+        check_prompts(essays, _held_out_whole(run) == "prompt"),
+        check_duplicates(essays, pairs, info["evaluation"]),
+        check_writers(run),
         check_classes(essays, run.labels, info["corpus"].get("small_labels") or {}),
         check_names(run),
         check_topic(run),
-        *([check_columns(essays, kept)] if len(kept.columns) else []),
+        check_columns(essays, kept) if len(kept.columns) else None,
     ]
+    return [check for check in checks if check]
 
 
 def audit_summary(checks: list[Check]) -> str:
@@ -80,6 +86,30 @@ def audit_summary(checks: list[Check]) -> str:
     return text + (f"; {missing} more cannot be made on this run." if missing else ".")
 
 
+def check_corpora(run: RunTables) -> Check | None:
+    """Whether the corpus predicts the L1, so that its tasks and typing can pass for language."""
+    essays, result = run.essays, partial(Check, "corpus", "The corpus as a clue to the L1")
+    if not has_several(essays):
+        return None
+    leak, lone = prompt_leak(essays, CORPUS), lone_labels(essays)
+    summary = f"Guessing from the corpus alone {_reaches(leak)}."
+    figures = {"lone_labels": sum(map(len, lone.values())), **vars(leak)}
+    table = essays.groupby(["gold", CORPUS]).size().rename("essays").reset_index()
+    table = table.rename(columns={"gold": "l1", CORPUS: "corpus"})
+    if _held_out_whole(run) == "corpus":
+        summary += " This run holds out whole corpora, so its scores do not gain from that."
+        if unshared := run.info["corpus"].get("unshared_labels"):
+            summary += f" It leaves out the L1s of one corpus alone: {listed(unshared, None)}."
+        return result("clear", summary, figures, table=table)
+    if not lone and not _leaks(leak):
+        return result("clear", f"Every L1 is in several corpora. {summary}", figures, table=table)
+    if names := "; ".join(f"{listed(l1s, None)} from {name}" for name, l1s in lone.items()):
+        summary = f"Some L1s come from one corpus alone: {names}. {summary}"
+    summary += " Part of a model's score may be a corpus's tasks and typing rather than language."
+    remedy = _train_again(Option("group_by", "corpus"), "what carries over")
+    return result("warning", summary, figures, remedy, table)
+
+
 def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check:
     """Whether the prompt alone predicts the L1, so that topic can pass for language."""
     result = partial(Check, "prompt", "The prompt as a clue to the L1")
@@ -93,9 +123,8 @@ def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check
         return result("clear", "No two essays answer the same prompt.", {"prompts": prompts})
     leak = prompt_leak(essays)
     summary = (
-        f"Guessing from the prompt alone ({counted(prompts, 'prompt')}, writers held out) reaches "
-        f"macro-F1 {leak.macro_f1:.2f}, against {leak.null_mean:.2f} with the L1s shuffled "
-        f"({p_text(leak.p, leak.bound)})."
+        f"Guessing from the prompt alone ({counted(prompts, 'prompt')}, writers held out) "
+        f"{_reaches(leak)}."
     )
     figures, table = {"prompts": prompts, **vars(leak)}, telling_prompts(essays)
     if not _leaks(leak):
@@ -108,54 +137,56 @@ def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check
     return result("warning", summary, figures, remedy, table)
 
 
-def check_duplicates(essays: pd.DataFrame, pairs: pd.DataFrame | None) -> Check:
+def check_duplicates(
+    essays: pd.DataFrame, pairs: pd.DataFrame | None, evaluation: EvaluationInfo
+) -> Check:
     """Whether an essay occurs twice, so that a model can be tested on what it was trained on."""
     result = partial(Check, "duplicates", "Duplicate essays")
     if pairs is None:
         reason = "The run holds neither the essays' text nor a list of duplicates."
         return result("cannot be checked", reason, remedy="Import it again with a text column.")
-    about = essays[["id", "writer", "gold", "fold"]]
-    ids = pd.Index(about["id"])  # Far quicker than `isin` on thousands of strings.
-    pairs = pairs[(ids.get_indexer(pairs["id_a"]) >= 0) & (ids.get_indexer(pairs["id_b"]) >= 0)]
-    if pairs.empty:
+    table, said = tables.copies(essays, pairs), []
+    groups = table.groupby("group")
+    figures = {"essays": len(table), "groups": groups.ngroups}
+    remedy = "Keep one essay of each group, and train again."
+    if crossing := evaluation.get("crossing_copies"):
+        figures["crossing_copies"] = crossing
+        said.append(
+            f"Copies or near-copies cross the corpus's own split for "
+            f"{counted(crossing, 'test essay')}. Training left them out, so this run's scores do "
+            "not gain from it."
+        )
+    if table.empty and crossing:
+        return result("warning", said[0], figures, _AS_GIVEN)
+    if table.empty:
         summary = (
             f"No two of the {len(essays):,} essays share {MIN_SIMILARITY:.0%} or more of their "
             "word trigrams."
         )
-        return result("clear", summary, {"essays": 0, "groups": 0})
-    table = duplicate_groups(pairs).merge(about, on="id")
-    ends = pairs.melt("similarity", ["id_a", "id_b"], value_name="id")
-    table["similarity"] = table["id"].map(ends.groupby("id")["similarity"].max())
-    groups = table.groupby("group")
-    split = (groups["fold"].transform("nunique") > 1) & (table["fold"] != TRAINING_ONLY)
-    figures = {
-        "essays": len(table),
-        "groups": groups.ngroups,
-        "held_out_with_copy": int(split.sum()),
-        "groups_with_several_l1s": int((groups["gold"].nunique() > 1).sum()),
-    }
-    summary = (
+        return result("clear", summary, figures)
+    said.append(
         f"{len(table):,} essays form {counted(groups.ngroups, 'group')} of copies or near-copies."
     )
-    if leaked := figures["held_out_with_copy"]:
-        summary += (
-            f" A copy in another fold or split exists for {counted(leaked, 'held-out essay')}."
+    split = (groups["fold"].transform("nunique") > 1) & (table["fold"] != TRAINING_ONLY)
+    figures["held_out_with_copy"] = leaked = 0 if "copy_group" in essays else int(split.sum())
+    figures["groups_with_several_l1s"] = mixed = int((groups["gold"].nunique() > 1).sum())
+    if leaked:
+        said.append(
+            f"A copy in another fold or split exists for {counted(leaked, 'held-out essay')}."
         )
-    if mixed := figures["groups_with_several_l1s"]:
-        summary += f" The copies have different L1s in {counted(mixed, 'group')}."
-    remedy = "Keep one essay of each group, and train again."
-    return result("warning", summary, figures, remedy, table)
+    else:
+        said.append("Each copy counts as an essay, so the intervals are too narrow.")
+        said += ["None was tested by a model that saw another."] * ("copy_group" in essays)
+    if mixed:
+        said.append(f"The copies have different L1s in {counted(mixed, 'group')}.")
+    return result("warning", " ".join(said), figures, remedy, table)
 
 
-def check_writers(
-    essays: pd.DataFrame, evaluation: EvaluationInfo, prompts_held_out: bool = False
-) -> Check:
+def check_writers(run: RunTables) -> Check:
     """Whether a writer is on both sides, so that knowing the person can pass for knowing the L1."""
     result = partial(Check, "writers", "Writers on both sides of the split")
-    by_writer = essays.groupby("writer").agg(
-        l1=("gold", "first"), essays=("id", "size"), folds=("fold", "nunique")
-    )
-    shared = by_writer[by_writer["folds"] > 1].reset_index()
+    essays, evaluation = run.essays, run.info["evaluation"]
+    shared, writers = tables.on_both_sides(essays), essays["writer"].nunique()
     if recorded := evaluation.get("shared_writers"):
         dropped = evaluation.get("dropped_essays") or 0
         summary = (
@@ -163,15 +194,11 @@ def check_writers(
             f"left out {counted(dropped, 'essay')} of theirs, so this run's scores do not gain "
             "from it."
         )
-        remedy = "Expect higher scores from any system that trained on the split as it is given."
         figures = {"shared_writers": recorded, "dropped_essays": dropped}
-        return result("warning", summary, figures, remedy, shared if len(shared) else None)
-    if prompts_held_out:
-        summary = "Each fold holds out whole prompts, and trains on no essay by their writers."
-        return result("clear", summary, {"shared_writers": 0})
-    if len(shared):
+        return result("warning", summary, figures, _AS_GIVEN, shared if len(shared) else None)
+    if len(shared) and not _held_out_whole(run):
         summary = (
-            f"The essays of {len(shared):,} of {counted(len(by_writer), 'writer')} lie on both "
+            f"The essays of {len(shared):,} of {counted(writers, 'writer')} lie on both "
             "sides, so a model can score by recognising the person."
         )
         remedy = "Split the essays by writer, and train again."
@@ -179,23 +206,24 @@ def check_writers(
     if essays["fold"].nunique() < 2:
         reason = "The run does not record which writers its models were trained on."
         return result("cannot be checked", reason)
-    summary = f"Each of the {len(by_writer):,} writers stays on one side."
-    if (essays["writer"] == essays["id"]).all():
-        summary += " Every essay counts as a writer of its own."
+    if not knows_writers(run):
+        whose = "one of the corpora" if has_several(essays) else "the corpus"
+        reason = (
+            f"This was not checked, because {whose} names no writers. If someone wrote several "
+            "essays, the scores are too high."
+        )
+        remedy = Message("Name the writers' column with ", Option("writer_column"), ".")
+        return result("cannot be checked", reason, remedy=remedy)
+    summary = f"Each of the {writers:,} writers stays on one side."
+    if _held_out_whole(run) == "prompt":
+        summary = "Each fold holds out whole prompts, and trains on no essay by their writers."
     return result("clear", summary, {"shared_writers": 0})
 
 
 def check_classes(essays: pd.DataFrame, labels: list[str], left_out: dict[str, int]) -> Check:
     """Whether an L1 rests on so few people that its figures describe them, not the language."""
     result = partial(Check, "classes", "Classes with few writers")
-    tested = essays[essays["fold"] != TRAINING_ONLY]
-    counts = {
-        "essays": essays.groupby("gold").size(),
-        "writers": essays.groupby("gold")["writer"].nunique(),
-        "held_out_writers": tested.groupby("gold")["writer"].nunique(),
-    }
-    table = pd.DataFrame(counts).reindex(labels).fillna(0).astype(int).reset_index(names="l1")
-    table = table[table["essays"] > 0].sort_values("writers", kind="stable", ignore_index=True)
+    table = tables.class_sizes(essays, labels)
     small = table[(table["writers"] < FEW_WRITERS) | (table["held_out_writers"] < FEW_HELD_OUT)]
     figures = {"small_classes": len(small), "fewest_writers": int(table["writers"].min())}
     note = f" Training left out {counted(len(left_out), 'smaller L1')}." if left_out else ""
@@ -290,21 +318,12 @@ def check_topic(run: RunTables) -> Check:
 def check_columns(essays: pd.DataFrame, kept: pd.DataFrame) -> Check:
     """Whether one of the user's own columns predicts the L1, so that it can pass for language."""
     result = partial(Check, "columns", "Your own columns as clues to the L1")
-    rows, telling = [], []
-    for name, values in kept.items():
-        about = essays[["writer", "gold"]].assign(value=values.cat.codes.to_numpy())
-        # A value that only one writer has is never seen in training, so it can tell nothing.
-        if values.nunique(dropna=False) < 2 or about.groupby("value")["writer"].nunique().max() < 2:
-            continue
-        leak = prompt_leak(about, "value")
-        rows.append(
-            (name, values.nunique(), leak.macro_f1, leak.null_mean, p_value(leak.p, leak.bound))
-        )
-        if _leaks(leak):
-            telling.append(
-                f"“{name}” alone reaches macro-F1 {leak.macro_f1:.2f}, against "
-                f"{leak.null_mean:.2f} with the L1s shuffled ({p_text(leak.p, leak.bound)})"
-            )
+    leaks = tables.column_leaks(essays, kept)
+    rows = [
+        (name, kept[name].nunique(), leak.macro_f1, leak.null_mean, p_value(leak.p, leak.bound))
+        for name, leak in leaks.items()
+    ]
+    telling = [f"“{name}” alone {_reaches(leak)}" for name, leak in leaks.items() if _leaks(leak)]
     if not rows:
         return result("clear", "No kept column sorts the writers into groups.", {"columns": 0})
     table = pd.DataFrame(rows, columns=["column", "values", "macro_f1", "shuffled", "p"])
@@ -321,6 +340,19 @@ def check_columns(essays: pd.DataFrame, kept: pd.DataFrame) -> Check:
         "Split by the column on the Errors and Search pages, to see if a result holds within it."
     )
     return result("warning", summary, figures, remedy, table)
+
+
+def _held_out_whole(run: RunTables) -> str | None:
+    """`prompt` or `corpus`, if the run's own folds are those. A scored corpus has no folds."""
+    unit = run.info["settings"].get("group_by", "writer")
+    return unit if unit != "writer" and run.info["evaluation"]["kind"] == "folds" else None
+
+
+def _reaches(leak: PromptLeak) -> str:
+    return (
+        f"reaches macro-F1 {leak.macro_f1:.2f}, against {leak.null_mean:.2f} with the L1s "
+        f"shuffled ({p_text(leak.p, leak.bound)})"
+    )
 
 
 def _leaks(leak: PromptLeak) -> bool:

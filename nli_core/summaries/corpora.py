@@ -1,0 +1,52 @@
+"""The scores within each of a run's corpora and across them, in words."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from nli_core.analysis.scores.corpora import has_several, within_and_across
+from nli_core.analysis.source import RunTables
+from nli_core.notation import score, with_interval
+from nli_core.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """The corpora within and across. Without a table, `answer` says why there is none."""
+
+    answer: str
+    method: str = ""
+    table: pd.DataFrame | None = None
+    printed: list[list[str]] | None = None
+    """A header, and a row for each corpus that was trained on."""
+
+
+def crossing(run: RunTables) -> Crossing | None:
+    """How far a model of one corpus carries over to another; None in a run of one corpus."""
+    if not has_several(run.essays) or run.info["evaluation"]["kind"] not in ("folds", "split"):
+        return None
+    table, answers = within_and_across(run), run.table("corpora")
+    folds = run.info["settings"].get("folds")
+    if table is None or answers is None:
+        return Crossing(
+            f"The corpora cannot be compared. That needs two L1s with {folds} writers in each of "
+            "them, and a model of whole essays that is no stack."
+        )
+    labels, f1 = sorted(set(answers["gold"])), table["macro_f1"]
+    within = table["trained_on"] == table["tested_on"]
+    answer = (
+        f"On the {counted(len(labels), 'L1')} that they share, the {answers['model'].iloc[0]} "
+        f"model's macro-F1 averages {score(f1[within].mean())} within a corpus and "
+        f"{score(f1[~within].mean())} across; chance is {score(1 / len(labels))}."
+    )
+    method = (
+        f"The L1s are {listed(labels, 12)}. Each row is a model of that corpus alone, in {folds} "
+        "folds by writer, and the same fits answer every column. In brackets are 95% intervals "
+        "from resampling writers."
+    )
+    sizes = table.groupby("tested_on")["n"].first()
+    printed = [["Trained on", *(f"Tested on {name} ({n:,})" for name, n in sizes.items())]]
+    for name, rows in table.groupby("trained_on"):
+        cells = [with_interval(row, "macro_f1", score) for row in rows.to_dict("records")]
+        printed.append([str(name), *cells])
+    return Crossing(answer, method, table, printed)
