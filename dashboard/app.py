@@ -11,10 +11,10 @@ if str(HERE.parent) not in sys.path:
 import streamlit as st  # noqa: E402
 
 from dashboard.shell.access import admit  # noqa: E402
-from dashboard.shell.navigation import sections  # noqa: E402
-from dashboard.shell.runs import pick_run  # noqa: E402
+from dashboard.shell.navigation import PAGES, link, sections  # noqa: E402
+from dashboard.shell.runs import current_run, pick_run  # noqa: E402
 from dashboard.shell.state import page_state  # noqa: E402
-from dashboard.shell.text import messages  # noqa: E402
+from dashboard.shell.text import header, lacks, messages  # noqa: E402
 from nli_core.sharing import heavy_work  # noqa: E402
 
 heavy_work.share()
@@ -33,4 +33,10 @@ with st.container(horizontal_alignment="center"), st.container(width=1400):
 with body, messages(), page_state(page.title):
     with st.sidebar.container(gap="xsmall"):
         pick_run()
-    page.run()
+    if page.title in ("Search", "Languages", "Data") or current_run().models:
+        page.run()
+    else:
+        header(PAGES[page.title.lower()].question)
+        lacks("This corpus was added just to be searched. This page needs a model: train one.")
+        for name in ("search", "languages", "data"):
+            link(name)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nli_core.importing import import_predictions
     from nli_core.models.svm import LinearSVM
     from nli_core.run import Run, load_run
+    from nli_core.searchable import load_corpus
     from nli_core.training import train
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Run",
     "__version__",
     "import_predictions",
+    "load_corpus",
     "load_run",
     "train",
 ]
@@ -28,6 +30,7 @@ _HOMES = {
     "LinearSVM": ".models.svm",
     "Run": ".run",
     "import_predictions": ".importing",
+    "load_corpus": ".searchable",
     "load_run": ".run",
     "train": ".training",
 }

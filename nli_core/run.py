@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -13,6 +13,7 @@ from nli_core.paths import SHIPPED_RUN
 from nli_core.progress import Progress, reporting
 from nli_core.results import Context, Explanation, Reason, Score
 from nli_core.runs.stored import StoredRun
+from nli_core.searchable import Searchable
 from nli_core.sharing import once_property
 from nli_core.wording import counted, listed
 
@@ -20,18 +21,18 @@ if TYPE_CHECKING:
     from scipy import sparse
 
     from nli_core.analysis.scores.comparison import Comparison
+    from nli_core.annotate.download import Pipeline
+    from nli_core.annotate.parsed import Parsed
     from nli_core.scoring.held_out import HeldOutExplainer
     from nli_core.scoring.scorer import Scorer
-    from nli_core.search.contrasting import Contrast
-    from nli_core.search.searching import Search
 
 
 def load_run(path: str | os.PathLike[str] | None = None) -> Run:
     """Open a run folder; by default, the shipped run."""
-    return Run.open(SHIPPED_RUN if path is None else path)
+    return Run.open(SHIPPED_RUN if path is None else path).with_models()
 
 
-class Run(StoredRun):
+class Run(StoredRun, Searchable):
     """A run folder. Each method imports what it needs, so browsing loads no parser or solver."""
 
     def score(self, text: str, model: str | None = None, *, keep_all: bool = False) -> Score:
@@ -102,45 +103,15 @@ class Run(StoredRun):
         """Occurrences of a feature in the given essays; none where the run lacks their text."""
         return self.explainer.concordance(feature_id, ids, limit)
 
-    def search(
-        self,
-        query: str,
-        *,
-        where: Mapping[str, str] | None = None,
-        progress: Progress | bool = False,
-    ) -> Search:
-        """Count a word or pattern in each L1's essays, such as `[lemma=be] agree*`.
+    def parses(self, jobs: int, progress: Progress) -> tuple[dict[str, Parsed], Pipeline]:
+        """See `Searchable`."""
+        from nli_core.runs.parses import parse_essays, parser_of
 
-        `where` keeps to essays with given values, such as `{"level": "B2"}`. The first search or
-        contrast parses the essays, unless their parses are cached.
-        """
-        from nli_core.search.index import index_of
-        from nli_core.search.query import parse_query
-        from nli_core.search.searching import Search
-
-        parse_query(query)  # A slip of the keys should not wait for the parser.
-        with reporting(progress) as report:
-            return Search(index_of(self, report), query, where)
-
-    def contrast(
-        self,
-        l1: str,
-        other: str | None = None,
-        *,
-        names: bool = False,
-        progress: Progress | bool = False,
-    ) -> Contrast:
-        """What writers of `l1` use more and less than those of `other`, or than all the rest.
-
-        Names of people, places and languages are left out unless `names` is set.
-        """
-        from nli_core.search.contrasting import contrast
-        from nli_core.search.index import index_of, place_of
-
-        for label in [l1] if other is None else [l1, other]:  # Nor should an unknown L1.
-            place_of(label, list(dict.fromkeys([*self.labels, *self.essays["gold"]])))
-        with reporting(progress) as report:
-            return contrast(index_of(self, report), l1, other, names=names)
+        texts, ids = self.texts(), self.essays["id"]
+        filled = texts and dict.fromkeys(ids, "") | texts  # With none, the error says what to do.
+        parsed = parse_essays(self, filled, as_trained=False, jobs=jobs, progress=progress)
+        at_hand = {essay: one for essay, one in zip(ids, parsed, strict=True) if essay in texts}
+        return at_hand, parser_of(self)
 
     def splits(self) -> Iterator[tuple[list[str], list[str]]]:
         """The ids of the training essays and of the held-out ones, as the run used them."""

@@ -8,6 +8,9 @@ OUTSIDE = "(other)"
 TRAINING_ONLY = -1
 """The `fold` of an essay that was never held out."""
 
+UNTRAINED = "none"
+"""The kind of `evaluation` of a run that has essays to search, and no model."""
+
 WHOLE_ESSAY = -1
 """The sentence `index` of a row that is about a whole essay."""
 
@@ -63,7 +66,7 @@ class CorpusInfo(TypedDict, total=False):
 class EvaluationInfo(TypedDict):
     """How essays were held out."""
 
-    kind: Literal["folds", "split", "imported", "transfer"]
+    kind: Literal["folds", "split", "imported", "transfer", "none"]
     shared_writers: NotRequired[int]
     dropped_essays: NotRequired[int]
     crossing_copies: NotRequired[int]

@@ -1,6 +1,4 @@
-"""A feature or a query where it occurs in the corpus, and the essay of a line that is opened."""
-
-from collections.abc import Callable, Sequence
+"""A query where it occurs in the corpus, and the essay of a line that is opened."""
 
 import pandas as pd
 import streamlit as st
@@ -8,14 +6,13 @@ import streamlit as st
 from dashboard import shell
 from dashboard.components.held_out import held_out
 from dashboard.components.picker import Cell, Column, paged, picker
+from dashboard.components.reader import Mark
 from nli_core.charts import palette
 from nli_core.run import Run
 from nli_core.search import query_for
 from nli_core.search.searching import Search
 
 _LINES = 15
-
-Marks = Callable[[str], Sequence[tuple[int, int]]]
 
 
 def search_lines(
@@ -28,8 +25,11 @@ def search_lines(
         with table:
             opened = _table(run, found.lines(l1, order, rows), key, scope)
         _hint(opened)
-        shell.csv_button(lambda: found.lines(l1, order), f"{key}-concordance")
-    _essay(run, opened, run.models[0], found.marks)
+        about = {"Query": found.query, "L1": l1} | shell.settings("group", "other", "value")
+        shell.csv_button(lambda: found.lines(l1, order), f"{key}-concordance", about=about)
+    if opened is not None:
+        with st.container(border=True):
+            _essay(run, found, *opened.split(":", 1))
 
 
 def search_link(family: str, feature: str) -> None:
@@ -39,30 +39,37 @@ def search_link(family: str, feature: str) -> None:
 
 
 def _table(run: Run, lines: pd.DataFrame, key: str, scope: int | str) -> str | None:
-    """Draw `id, l1, before, match, after, start`, and return the essay of the open line."""
+    """Draw the lines, and return the open one as `start:id`."""
     colours, records = palette.colours(run.labels), lines.to_dict("records")
     values = [f"{line['start']}:{line['id']}" for line in records]
     # A page has room for one open essay, and a list of essays may have taken it.
     opened = shell.remembered("line", [] if shell.value("item") else values, scope=scope)
     longest = max((len(line["match"]) for line in records), default=0)
+    columns = [
+        Column("L1", 12),
+        Column("Before", kind="before"),
+        Column("Match", min(5 + 0.8 * longest, 32), "match"),
+        Column("After"),
+    ]
+    rows: list[list[Cell | str]] = [
+        [Cell(own["l1"], colours.get(own["l1"])), own["before"], own["match"], own["after"]]
+        for own in records
+    ]
+    if "error" in lines and lines["error"].notna().any():
+        columns.append(Column("Match as corrected", 20, "wrap"))
+        for row, own in zip(rows, records, strict=True):
+            changed = pd.notna(own["error"])
+            row.append(Cell(own["correction"] or "(deleted)", note=own["error"]) if changed else "")
     picker(
         "Concordance",
-        [
-            Column("L1", 12),
-            Column("Before", kind="before"),
-            Column("Match", min(5 + 0.8 * longest, 32), "match"),
-            Column("After"),
-        ],
-        [
-            [Cell(own["l1"], colours.get(own["l1"])), own["before"], own["match"], own["after"]]
-            for own in records
-        ],
+        columns,
+        rows,
         key=f"{key}-lines",
         values=values,
         selected=opened,
         on_pick=lambda value: shell.update(line=value, item=None, sentence=None),
     )
-    return opened and opened.split(":", 1)[1]
+    return opened
 
 
 def _hint(opened: str | None) -> None:
@@ -78,7 +85,7 @@ def _hint(opened: str | None) -> None:
         )
 
 
-def _essay(run: Run, essay_id: str | None, model: str, marks: Marks) -> None:
-    if essay_id is not None:
-        with st.container(border=True):
-            held_out(run, essay_id, model, None, marks=marks(essay_id))
+def _essay(run: Run, found: Search, start: str, essay_id: str) -> None:
+    """The essay with its matches ringed, scrolled to the one at the character `start`."""
+    marks = [Mark(*span, focus=str(span[0]) == start) for span in found.marks(essay_id)]
+    held_out(run, essay_id, next(iter(run.models), ""), None, marks=marks)

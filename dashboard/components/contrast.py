@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
 from dashboard.components.concordance import search_lines, search_link
-from dashboard.components.indexing import indexed
+from dashboard.components.indexing import choose_adjust, indexed, remarks
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.shell.display import download_row
 from nli_core.analysis.inference.frequency import LEVEL
@@ -21,43 +21,48 @@ from nli_core.search import query_for
 from nli_core.search.contrasting import Contrast, in_words
 from nli_core.search.searching import rate_text
 
-REST = "All the others"
 KINDS = {
     "All": None,
     "Words": "words",
     "Phrases": "phrases",
     "Function words": "function",
     "Grammar": "grammar",
+    "Errors": "errors",
 }
 _PAGE, _LISTED = 9, 900
 
 
-@st.cache_resource(max_entries=8, ttl="1h", show_spinner="Testing every word and pattern")
-def _contrast(_run: Run, stamp: str, l1: str, other: str | None, names: bool) -> Contrast:
-    return _run.contrast(l1, other, names=names)
+@shell.shared_per_run
+def _contrast(run: Run, l1: str, other: str | None, names: bool, adjust: list[str]) -> Contrast:
+    return run.contrast(l1, other, names=names, adjust=adjust)
 
 
 def contrast(run: Run, l1: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:
     """The view. Its sentence goes in `answer`, and its controls after those in `controls`."""
     with controls:
-        others = [label for label in run.labels if label != l1]
-        against = shell.choose("Against", [REST, *others], "other", width=160)
-        kind = KINDS[shell.choose("Features", list(KINDS), "kind", width=160)]
+        kinds = [name for name in KINDS if name != "Errors" or "edits.parquet" in run.info["files"]]
+        kind = KINDS[shell.choose("Features", kinds, "kind", width=160)]
         names = shell.toggle(
             "Names", "names", help="Places, people and languages tell of topic, not of transfer."
         )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        rest = [label for label in run.labels if label != l1]
+        own = [l1, *shell.choose_many("Together with", rest, "with", placeholder="No other L1")]
+        rest = [label for label in rest if label not in own]
+        other = shell.choose_many("Against", rest, "other", placeholder="All the others")
+        adjust = choose_adjust(run)
     if not shell.offer_text(run, "contrast-text"):
         return
     with shell.messages():
         indexed(run)
-        found = _contrast(run, run.stamp, l1, None if against == REST else against, names)
+        with st.spinner("Testing every word and pattern"):
+            found = _contrast(run, "+".join(own), "+".join(other) or None, names, adjust)
         found = found if kind is None else found.only(kind)
         with answer:
             shell.answer(shell.md(found.answer))
-        if found.notes:
-            st.caption(shell.md(" ".join(found.notes)))
-        if not found.rows.empty:
-            _show(run, found, (l1, against, kind, names))
+        remarks(found)
+        if not found.rows.empty and not found.sides.inseparable:
+            _show(run, found, (found.l1, found.other, kind, names, *adjust))
 
 
 def _show(run: Run, found: Contrast, scope: tuple[object, ...]) -> None:
@@ -67,16 +72,18 @@ def _show(run: Run, found: Contrast, scope: tuple[object, ...]) -> None:
     place = keys.index(chosen) if chosen else 0
     sides = (found.l1, found.other or "Other")
     colours = palette.colours(run.labels)
+    about = {"L1": found.l1, "Against": found.other} | shell.settings("kind", "names", "adjust")
     left, right = st.columns([5, 6], gap="medium")
     with left:
-        hues = (colours[found.l1], colours.get(found.other or "", palette.INK))
+        first, second = (colours.get(n, colours.get(n.split("+")[0], palette.INK)) for n in sides)
         shell.show_clickable(
-            contrast_scatter(rows, sides, found.writers, hues, keys[place]),
+            contrast_scatter(rows, sides, (first, second), keys[place]),
             "contrast",
             "Words and patterns, by the share of each side's writers who use them",
             lambda mark: shell.update(term=mark["key"], terms=None),
             title=f"{found.l1} against {found.other or 'the other L1s'}",
             legend="Triangles differ in rate per word, with q below 0.05.",
+            about=about,
         )
     with right:
         table = st.container()
@@ -84,27 +91,25 @@ def _show(run: Run, found: Contrast, scope: tuple[object, ...]) -> None:
             listed = min(len(rows), _LISTED)
             showing = place if place < listed else None
             page = paged(listed, _PAGE, key=f"terms-{hash(scope):x}", showing=showing, url="terms")
-            shell.csv_button(found.rows, "contrast-table")
+            shell.csv_button(found.rows, "contrast-table", about=about)
         with table:
-            _table(rows.iloc[page], found, sides, keys[place])
+            _table(rows.iloc[page], sides, keys[place])
     st.caption(
         f"{found.writers[0]:,} writers against {found.writers[1]:,}. ▲ and ▼ have q below 0.05, "
         f"corrected for {found.tested:,} tests. They compare rates per 1,000 words, writer by "
         "writer, so what everyone uses can still differ. The chart samples the points within "
-        "noise, and the CSV has every row. A feature's search warns if prompt or level explains "
-        "its difference."
+        "noise, and the CSV has every row."
     )
     _in_context(run, found, rows.iloc[place].to_dict())
 
 
-def _table(rows: pd.DataFrame, found: Contrast, sides: tuple[str, str], selected: str) -> None:
+def _table(rows: pd.DataFrame, sides: tuple[str, str], selected: str) -> None:
     def cells(row: Mapping[Any, Any]) -> list[Cell | str]:
         rates = " against ".join(rate_text(row[f"per_1000_{side}"]) for side in ("l1", "other"))
-        users = zip((row["writers_l1"], row["writers_other"]), found.writers, strict=True)
         sign = "" if row["q"] >= LEVEL else "▲ " if row["z"] > 0 else "▼ "
         return [
             Cell(in_words(row), note=f"{rates} per 1,000"),
-            *(f"{using / n:.0%}" for using, n in users),
+            *(f"{row[share]:.0%}" for share in ("share_l1", "share_other")),
             f"{sign}{2 ** row['log_ratio']:.2f}×",
             p_value(row["q"]),
         ]

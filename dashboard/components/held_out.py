@@ -10,13 +10,13 @@ from dashboard.components.closer_look import Source, closer_look
 from dashboard.components.fold_source import FoldSource, explained_models
 from dashboard.components.memory import Memory, memory_of
 from dashboard.components.picker import Cell, Column, picker
-from dashboard.components.reader import marked_text
+from dashboard.components.reader import Marks, marked_text
 from nli_core.analysis.features import evidence
 from nli_core.analysis.scores.leaderboard import main_models
 from nli_core.charts import palette
 from nli_core.charts.essay import probability_bars
 from nli_core.importing.answers import ANSWERED
-from nli_core.results import Score, Span, Verdict
+from nli_core.results import Score, Verdict
 from nli_core.run import Run
 from nli_core.wording import listed
 
@@ -27,7 +27,7 @@ def held_out(
     essay_id: str,
     model: str,
     sentence: int | None,
-    marks: Sequence[Span] = (),
+    marks: Marks = (),
     among: Sequence[str] | None = None,
 ) -> None:
     """One essay with every model's verdict, opened at `model` or at one of its sentences.
@@ -40,7 +40,8 @@ def held_out(
         _heading(about)
         memory = memory_of("held-out", (run.stamp, essay_id, model, sentence), linked=True)
         if about["fold"] < 0:
-            st.caption("This essay only served for training, so no model gives a verdict on it.")
+            if run.models:
+                st.caption("This essay only served for training, so no model gives a verdict.")
             marked_text(run.texts().get(essay_id, ""), marks, key=memory.key("text"))
             return
         chosen = shell.remembered("item_model", run.models, scope=memory.subject) or model

@@ -1,9 +1,16 @@
-"""The wait before a run's first search or contrast."""
+"""What Search and the contrast share: getting the essays ready, and choosing what is alike."""
 
 import streamlit as st
 
+from dashboard import shell
+from dashboard.shell.fields import FIELDS, NONE, in_page_terms
+from nli_core.analysis.inference.strata import NOTHING, strata_of
 from nli_core.run import Run
-from nli_core.search.index import Index, index_of, is_indexed
+from nli_core.search.contrasting import Contrast
+from nli_core.search.index import Index
+from nli_core.search.searching import Search
+from nli_core.search.sides import slices
+from nli_core.wording import listed
 
 
 def indexed(run: Run) -> Index:
@@ -14,9 +21,43 @@ def indexed(run: Run) -> Index:
         text = f"{stage}: {done:,} of {total:,}. Only the first search waits for this."
         slot.progress(min(done / max(total, 1), 1.0), text)
 
-    if not is_indexed(run):
+    if not run.is_indexed:
         slot.progress(0.0, "Reading the essays. Only the first search waits for this.")
     try:
-        return index_of(run, show)
+        return run.index(show)
     finally:
         slot.empty()
+
+
+@shell.per_run
+def values_of(run: Run) -> dict[str, list[str]]:
+    """The values of each column in which the essays differ."""
+    found = {name: list(column.categories) for name, column in slices(run.essays).items()}
+    return {name: values for name, values in found.items() if len(values) > 1}
+
+
+def choose_adjust(run: Run) -> list[str]:
+    """The control for `adjust`, where the essays have anything to adjust for."""
+    usual = strata_of(run.essays).names
+    options = [name for name in values_of(run) if name not in usual] + [NOTHING] * bool(usual)
+    if not options:
+        return []
+    always = f" {listed(usual).capitalize()} always counts, unless you choose {NONE}."
+    return shell.choose_many(
+        FIELDS["adjust"],
+        options,
+        "adjust",
+        format_func=lambda name: NONE if name == NOTHING else name,
+        placeholder=f"{listed(usual).capitalize()} only" if usual else "Nothing",
+        help="The test compares only writers who share these. Rates stay as counted."
+        + always * bool(usual),
+        width=190,
+    )
+
+
+def remarks(found: Search | Contrast) -> None:
+    """A result's warnings and notes."""
+    for warning in found.warnings:
+        st.warning(shell.md(in_page_terms(warning)), icon=":material/warning:")
+    if found.notes:
+        st.caption(shell.md(" ".join(found.notes)))

@@ -59,7 +59,8 @@ def predictions_intake() -> str | None:
         model = form.settings.ask(
             st.text_input, "name", "", placeholder="From the file", max_chars=60, width=WIDE_FIELD
         )
-    run, name = None if target is None else shell.open_run(target), model.strip() or None
+    run = None if target is None else shell.open_run(target).with_models()
+    name = model.strip() or None
     result = form.kept(
         "plan",
         lambda: form.on_disk(lambda path, options: _outline(path, run, name, options)),

@@ -44,6 +44,7 @@ FIELDS = {
     "name": "Model name",
     "out": "Add to",
     "into": "Add to",
+    "adjust": "Adjust for",
     "force": "Replace",
 }
 

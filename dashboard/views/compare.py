@@ -201,7 +201,7 @@ def show_page(run_a: Run) -> None:
             name_b = (
                 shell.choose_or_none(label, others, "run_b", placeholder=same, width=220) or here
             )
-        run_b = run_a if name_b == here else shell.open_run(name_b)
+        run_b = run_a if name_b == here else shell.open_run(name_b).with_models()
         rivals = [
             name for name in ("document", *run_b.models) if name in run_b.models and name != a
         ]

@@ -1,11 +1,13 @@
 """Search: who uses a word or a pattern, how often, and where."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from dashboard import shell
 from dashboard.components.concordance import search_lines
-from dashboard.components.indexing import indexed
+from dashboard.components.indexing import choose_adjust, indexed, remarks, values_of
 from dashboard.components.picker import Column, picker
 from dashboard.shell.display import download_row
 from dashboard.shell.navigation import PAGES
@@ -14,17 +16,18 @@ from nli_core.charts.search import rate_bars
 from nli_core.run import Run
 from nli_core.search.query import MOST_CHARACTERS, QueryError, parse_query
 from nli_core.search.searching import Search
-from nli_core.search.sides import slices
 
 EXAMPLES = {
     "en": {
         "I think": "Words in a row, in any letter case",
         "inform*": "* stands for any letters",
-        "who|which": "Either word",
         "[lemma=be] [pos=ADJ]": "Any form of “be”, then an adjective",
         "[pos=ADP] [tag=NN]": "A preposition, then a singular noun with no article",
+        "[tag=NN & !child.dep=det]": "A singular noun that no determiner depends on",
+        "<s> however": "A word at the start of a sentence",
+        "(for example)|(for instance)": "Either phrase",
         "[pos=NOUN & head.lemma=make]": "A noun that depends on “make”",
-        "[dep=nsubj & pos!=PRON]": "A subject that is not a pronoun",
+        "[pattern=missing-article]": "A named pattern, here a missing article",
         "not only []{0,6} but": "A gap of up to six tokens",
     },
     "de": {
@@ -34,9 +37,14 @@ EXAMPLES = {
         "[lemma=sein] [pos=ADV]": "Any form of “sein”, then an adverb",
         "[pos=ADP] [tag=NN]": "A preposition, then a noun with no article",
         "[pos=NOUN & head.lemma=machen]": "A noun that depends on “machen”",
-        "[dep=sb & pos!=PRON]": "A subject that is not a pronoun",
+        "[pos=NOUN & !child.pos=DET]": "A noun that no determiner depends on",
+        "<s> aber": "A word at the start of a sentence",
         "nicht nur []{0,6} sondern": "A gap of up to six tokens",
     },
+}
+CORRECTED = {
+    "[error=M:DET]": "A determiner that the corrector found missing",
+    "[error=R:VERB*]": "A verb that was replaced, for whatever reason",
 }
 ORDERS = {"Mixed": "mixed", "Essay": "essay", "Left": "left", "Match": "match", "Right": "right"}
 FORMS, MOST_GROUPS = 7, 25
@@ -45,6 +53,7 @@ LEGEND = "Lines are 95% intervals, with writers as the units."
 
 def examples(run: Run) -> None:
     own = EXAMPLES.get(run.language, EXAMPLES["en"])
+    own = own | CORRECTED if "edits.parquet" in run.info["files"] else own
     picker(
         "Examples of queries",
         [Column("Select an example", 40, "wrap"), Column("It finds", kind="wrap")],
@@ -55,26 +64,37 @@ def examples(run: Run) -> None:
         on_pick=lambda query: shell.update(q=query),
     )
     st.caption(
-        "In brackets, test `word`, `lemma`, `pos`, `tag` or `dep`. To list the tags, ask for one "
-        "that does not exist, such as `[tag=list]`. A match stays within one sentence. Tags come "
-        "from a parser, which errs more on learners' text, so read some lines as a check."
+        "In brackets, test `word`, `lemma`, `pos`, `tag` or `dep`. To list the tags, patterns or "
+        "errors, ask for one that does not exist, such as `[tag=list]`. A match stays within one "
+        "sentence. The parser errs more on learners' text, so read some lines as a check."
     )
+
+
+def about() -> dict[str, str]:
+    return shell.settings("q", "group", "other", "adjust", "value")
 
 
 def toggle(key: str, clicked: str) -> None:
     shell.update(**{key: None if shell.value(key) == clicked else clicked})
 
 
+def colours(run: Run, found: Search) -> dict[str, str]:
+    """A group has the colour of its first L1."""
+    own = palette.colours(run.labels)
+    return {name: own.get(name.split("+")[0], palette.MUTED) for name in found.by_l1.index} | own
+
+
 def by_l1(run: Run, found: Search, l1: str | None) -> None:
     table = found.by_l1.sort_values("per_1000", ascending=False).reset_index()
     shell.show_clickable(
-        rate_bars(table.rename(columns={"l1": "label"}), palette.colours(run.labels), l1),
+        rate_bars(table.rename(columns={"l1": "label"}), colours(run, found), l1),
         "search-rates",
         "Each L1's hits per 1,000 words, and its writers who use the pattern",
         lambda mark: toggle("l1", mark["label"]),
         data=table.assign(query=found.query, p=found.p),
         title=f"Who uses {found.query}, by L1",
         legend=LEGEND,
+        about=about(),
     )
 
 
@@ -85,10 +105,7 @@ def by_value(run: Run, whole: Search, by: str, l1: str | None, value: str | None
     whose = "All L1s" if l1 is None else f"{shell.md(l1)} writers"
     cut = f", the {MOST_GROUPS} largest of {len(own):,}" if len(own) > len(shown) else ""
     st.markdown(f"**{whose} by {shell.md(by)}**{cut}")
-    if shown.empty:
-        st.caption("None of these essays has a value in that column.")
-        return
-    colour = palette.colours(run.labels).get(l1 or "", palette.MUTED)
+    colour = colours(run, whole).get(l1 or "", palette.MUTED)
     shell.show_clickable(
         rate_bars(shown.assign(label=shown["value"]), dict.fromkeys(own["value"], colour), value),
         "search-split",
@@ -97,6 +114,7 @@ def by_value(run: Run, whole: Search, by: str, l1: str | None, value: str | None
         data=table.fillna({"l1": "All L1s"}),
         title=f"Who uses {whole.query}, by {by}",
         legend=LEGEND,
+        about=about(),
     )
 
 
@@ -112,20 +130,43 @@ def forms(found: Search, l1: str | None, table: pd.DataFrame) -> None:
         key="forms",
     )
     with download_row():
-        shell.csv_button(lambda: found.forms(l1), "search-forms")
+        shell.csv_button(lambda: found.forms(l1), "search-forms", about=about() | {"L1": l1})
 
 
-def results(run: Run, query: str, by: str | None, value: str | None) -> None:
+def choose_groups(run: Run) -> list[str]:
+    own = shell.choose_many(
+        "Test these L1s",
+        run.labels,
+        "group",
+        placeholder="Each by itself",
+        help="They count as one group, such as the languages without articles.",
+        width="stretch",
+    )
+    if not own:
+        return []
+    rest = [label for label in run.labels if label not in own]
+    other = shell.choose_many("Against", rest, "other", placeholder="All the others")
+    return ["+".join(side) for side in (own, other) if side]
+
+
+def results(run: Run, query: str) -> None:
+    columns, by, value = values_of(run), None, None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        groups, adjust = choose_groups(run), choose_adjust(run)
+        if columns:
+            by = shell.choose_or_none(
+                "Split by", list(columns), "by", placeholder="Nothing", width=150
+            )
+        if by:
+            value = shell.choose_or_none("Only", columns[by], "value", scope=by, width=150)
     parse_query(query)
-    index = indexed(run)
-    found = Search(index, query, {by: value} if by and value else None)
+    search = partial(Search, indexed(run), query, l1=groups, adjust=adjust)
+    found = search(where={by: value} if by and value else None)
     with answer:
+        st.caption(shell.md(found.reading))
         among = f"With {by} {value}: " if value else ""
         shell.answer(shell.md(among + found.answer))
-    for warning in found.warnings:
-        st.warning(shell.md(warning), icon=":material/warning:")
-    if found.notes:
-        st.caption(shell.md(" ".join(found.notes)))
+    remarks(found)
     if not found.hits:
         return
 
@@ -141,20 +182,21 @@ def results(run: Run, query: str, by: str | None, value: str | None) -> None:
             by_l1(run, found, l1)
         with right:
             if by:
-                by_value(run, Search(index, query) if value else found, by, l1, value)
+                by_value(run, search() if value else found, by, l1, value)
             common = found.forms(l1, FORMS)
             if len(common) > 1:
                 with st.expander("Commonest forms") if by else st.container():
                     forms(found, l1, common)
-        st.caption(f"{LEGEND} Select a bar to keep to its essays.")
+        with download_row():
+            st.caption(f"{LEGEND} Select a bar to keep to its essays.")
+            shell.csv_button(found.per_essay, "search-essays", "CSV, a row per essay", about())
     if found.n_lines(l1):
-        search_lines(run, found, l1, order, key="search", scope=(query, by, value))
+        search_lines(run, found, l1, order, key="search", scope=(query, by, value, *groups))
     else:
         st.caption(f"No {shell.md(l1)} writer uses it.")
 
 
 def page(run: Run) -> None:
-    columns, by, value = slices(run.essays), None, None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width="stretch", key="query"):
             query = shell.text_box(
@@ -167,13 +209,6 @@ def page(run: Run) -> None:
         st.html("<style>div:has(> .st-key-query) {min-width: min(22rem, 100%)}</style>")
         if not query.strip():
             query = ""
-        if query and columns:
-            by = shell.choose_or_none(
-                "Split by", list(columns), "by", placeholder="Nothing", width=160
-            )
-        if by:
-            values = list(columns[by].categories)
-            value = shell.choose_or_none("Only", values, "value", scope=by, width=160)
         if query:
             with st.popover("Examples", key=f"examples-{hash(query):x}", on_change="rerun") as box:
                 if box.open:
@@ -183,7 +218,7 @@ def page(run: Run) -> None:
         return
     with shell.messages():
         try:
-            results(run, query, by, value)
+            results(run, query)
         except QueryError as error:
             st.error(shell.md(error.problem), icon=":material/error:")
             st.code(error.pointer, language=None)
@@ -192,5 +227,10 @@ def page(run: Run) -> None:
 run = shell.current_run()
 shell.header(PAGES["search"].question)
 answer = st.container()
+if not run.texts() and run.info["corpus"].get("fetch_name") and not shell.read_only():
+    shell.answer(
+        "A search reads the essays themselves, and this run comes with only their scores and "
+        "counts. To search it, get the corpus once: here, or with `l1lens fetch`."
+    )
 if shell.offer_text(run):
     page(run)

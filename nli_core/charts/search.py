@@ -76,7 +76,6 @@ def rate_bars(
 def contrast_scatter(
     rows: pd.DataFrame,
     sides: tuple[str, str],
-    writers: tuple[int, int],
     colours: tuple[str, str],
     chosen: str | None = None,
 ) -> alt.TopLevelMixin:
@@ -86,9 +85,9 @@ def contrast_scatter(
     table = rows[kept | (rows["key"] == chosen)]
     kinds = [f"{sides[0]} uses it more", f"{sides[0]} uses it less", "Within noise"]
     table = table[["key", "feature", "log_ratio", "q"]].assign(
-        y=table["writers_l1"] / writers[0],
-        x=table["writers_other"] / writers[1],
-        kind=np.select([table["q"] >= LEVEL, table["log_ratio"] > 0], kinds[::-2], kinds[1]),
+        y=table["share_l1"],
+        x=table["share_other"],
+        kind=np.select([table["q"] >= LEVEL, table["z"] > 0], kinds[::-2], kinds[1]),
     )
     top = min(1.08 * max(table["x"].max(), table["y"].max()), 1.0)
     scale = alt.Scale(type="sqrt", domain=[0, top], nice=False)

@@ -1,20 +1,45 @@
 """`l1lens search` and `l1lens contrast`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from nli_core.cli.options import Json
+from nli_core.cli.options import Json, with_options
 from nli_core.cli.output import plain, print_json, print_table, say
+from nli_core.corpus.options import ReadOptions
 from nli_core.errors import L1LensError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from nli_core.search.contrasting import Contrast
+    from nli_core.search.searching import Search
+    from nli_core.searchable import Searchable
 
 RunFolder = Annotated[
     Path | None, Option("--run", metavar="RUN", help="A run folder; by default the shipped run.")
 ]
+Corpora = Annotated[
+    list[str] | None,
+    Option("--corpus", metavar="PATH", help="A corpus, with no training first. Repeatable."),
+]
+Parser = Annotated[
+    str | None, Option(metavar="NAME", help="Another spaCy pipeline to parse --corpus with.")
+]
+Adjust = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLUMN",
+        help="Compare writers within the same level or kept column, besides the same prompt and "
+        "corpus; `none` for not even those. Repeatable.",
+    ),
+]
 _SIDE = 45
 
 
+@with_options(ReadOptions)
 def search(
     query: Annotated[
         str,
@@ -25,32 +50,51 @@ def search(
         ),
     ],
     run: RunFolder = None,
-    json: Json = False,
+    corpus: Corpora = None,
+    spacy_model: Parser = None,
+    l1: Annotated[
+        list[str] | None,
+        Option(
+            "--l1",
+            metavar="L1",
+            help="Test this L1 or group, such as Polish+Russian, against the rest. Given again, "
+            "test them against each other.",
+        ),
+    ] = None,
+    adjust: Adjust = None,
     by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Split by level, prompt or a kept column.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="Split by level, prompt or a kept column. Repeatable."),
     ] = None,
     where: Annotated[
         list[str] | None,
         Option(metavar="COLUMN=VALUE", help="Keep to essays such as level=B2. Repeatable."),
     ] = None,
     lines: Annotated[int, Option(min=0, help="How many lines of the concordance to print.")] = 10,
+    json: Json = False,
+    csv: Annotated[bool, Option("--csv", help="Print a CSV table, one row per essay.")] = False,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Count a word or pattern in each L1's essays, and test whether the L1s differ."""
-    from nli_core.run import load_run
     from nli_core.search.searching import RATE_HEADERS, rate_rows
 
-    pairs = [one.partition("=") for one in where or []]
-    if not all(sign for _, sign, _ in pairs):
-        raise L1LensError("--where takes a column and its value, as in --where level=B2.")
-    only = {name: value for name, _, value in pairs}
-    if len(only) < len(pairs):
-        raise L1LensError("--where takes one value for each column. To see them all, use --by.")
-    found = load_run(run).search(query, where=only, progress=True)
-    split = None if by is None else found.split(by)
-    for remark in found.warnings:
-        say("Warning: ", remark)
-    for remark in found.notes:
-        say("Note: ", remark)
+    only: dict[str, list[str]] = {}
+    for name, sign, value in (one.partition("=") for one in where or []):
+        if not sign:
+            raise L1LensError("--where takes a column and its value, as in --where level=B2.")
+        only.setdefault(name, []).append(value)
+    _one_format(json, csv)
+    if by and csv:
+        raise L1LensError("--csv has a row per essay, with every column to split by. Drop --by.")
+    essays = _essays(run, corpus, options, spacy_model)
+    found = essays.search(query, where=only, l1=l1, adjust=adjust, progress=True)
+    split = found.split(by) if by else None
+    say(found.reading)
+    _remarks(found)
+    if csv:
+        _print_csv(found.per_essay())
+        return
     if json:
         record = found.to_dict()
         if split is not None:
@@ -62,10 +106,11 @@ def search(
         return
     print()
     print_table(["L1", *RATE_HEADERS], rate_rows(found.by_l1.sort_values("per_1000")[::-1]))
-    if by is not None and split is not None:
+    if by and split is not None:
         print()
         rows = zip(split["value"], rate_rows(split.fillna("all").set_index("l1")), strict=True)
-        print_table([plain(by), "L1", *RATE_HEADERS], [[value, *row] for value, row in rows])
+        headers = [plain(" / ".join(dict.fromkeys(by))), "L1", *RATE_HEADERS]
+        print_table(headers, [[value, *row] for value, row in rows])
     if len(forms := found.forms(most=8)) > 1:
         common = ", ".join(f"{form} ({hits:,})" for form, hits, _ in forms.to_numpy())
         print(plain(f"\nCommonest forms: {common}"))
@@ -73,42 +118,92 @@ def search(
         shown = found.lines(None, "mixed", slice(lines))
         width = max(map(len, shown["l1"]))
         print()
-        for l1, *parts in shown[["l1", "before", "match", "after"]].to_numpy():
-            before, match, after = (" ".join(part.split()) for part in parts)
-            print(plain(f"{l1:{width}}  {before[-_SIDE:]:>{_SIDE}}  {match}  {after[:_SIDE]}"))
+        for line in shown.to_dict("records"):
+            before, match, after = (" ".join(line[n].split()) for n in ("before", "match", "after"))
+            if isinstance(correction := line.get("correction"), str):
+                match += f" [→ {correction or '∅'}]"
+            text = f"{before[-_SIDE:]:>{_SIDE}}  {match}  {after[:_SIDE]}"
+            print(plain(f"{line['l1']:{width}}  {text}"))
 
 
+@with_options(ReadOptions)
 def contrast(
-    l1: Annotated[str, Argument(metavar="L1", help="The L1 to describe.")],
+    l1: Annotated[str, Argument(metavar="L1", help="An L1, or a group: Polish+Russian.")],
     other: Annotated[
-        str | None, Argument(metavar="[OTHER]", help="The L1 to set it against; by default, all.")
+        str | None,
+        Argument(metavar="[OTHER]", help="What to set it against; by default, the rest."),
     ] = None,
     run: RunFolder = None,
-    json: Json = False,
+    corpus: Corpora = None,
+    spacy_model: Parser = None,
+    adjust: Adjust = None,
     kind: Annotated[
-        str | None, Option(help="Show only words, phrases, function (words) or grammar.")
+        str | None, Option(help="Show only words, phrases, function (words), grammar or errors.")
     ] = None,
     names: Annotated[
         bool, Option("--names", help="Include names of people, places and languages.")
     ] = False,
-    rows: Annotated[int, Option(min=0, help="How many rows to print. JSON has all.")] = 25,
+    rows: Annotated[int, Option(min=0, help="Rows to print. JSON and CSV have all.")] = 25,
+    json: Json = False,
+    csv: Annotated[bool, Option("--csv", help="Print a CSV table of every row.")] = False,
+    *,
+    options: ReadOptions,
 ) -> None:
     """List the words and patterns that one L1's writers use more, and less, than others."""
-    from nli_core.run import load_run
-
-    found = load_run(run).contrast(l1, other, names=names, progress=True)
+    _one_format(json, csv)
+    essays = _essays(run, corpus, options, spacy_model)
+    found = essays.contrast(l1, other, names=names, adjust=adjust, progress=True)
     found = found if kind is None else found.only(kind)
-    for remark in found.notes:
-        say("Note: ", remark)
+    _remarks(found)
+    if csv:
+        _print_csv(found.exported)
+        return
     if json:
         print_json(found.to_dict())
         return
     print(plain(found.answer))
     headers, *table = found.table(rows)
-    if table:
+    if table and not found.sides.inseparable:
         print()
         print_table(list(map(plain, headers)), table)
         print(
             "\nA log ratio of +1 is twice the rate, and −1 half. "
             f"q is corrected for {found.tested:,} tests; only rows below 0.05 are findings."
         )
+
+
+def _essays(
+    run: Path | None, corpus: list[str] | None, options: ReadOptions, spacy_model: str | None
+) -> "Searchable":
+    from nli_core.paths import SHIPPED_RUN
+    from nli_core.run import Run
+    from nli_core.searchable import load_corpus
+
+    if corpus and run:
+        raise L1LensError("--run and --corpus cannot be combined. Choose one.")
+    if corpus:
+        return load_corpus(corpus, read_options=options, spacy_model=spacy_model)
+    if spacy_model or options != ReadOptions():
+        raise L1LensError(
+            "A run's essays are read and parsed already. To read them otherwise, give --corpus."
+        )
+    return Run.open(run or SHIPPED_RUN)
+
+
+def _one_format(json: bool, csv: bool) -> None:
+    if json and csv:
+        raise L1LensError("--json and --csv cannot be combined. Choose one.")
+
+
+def _remarks(found: "Search | Contrast") -> None:
+    for remark in found.warnings:
+        say("Warning: ", remark)
+    for remark in found.notes:
+        say("Note: ", remark)
+
+
+def _print_csv(table: "pd.DataFrame") -> None:
+    """With no byte order mark, which R would take into the first column's name."""
+    from nli_core.export import to_csv
+
+    sys.stdout.buffer.write(to_csv(table).decode("utf-8-sig").encode())

@@ -15,7 +15,7 @@ from nli_core.errors import Advice, L1LensError
 from nli_core.models.recipes import Recipe
 from nli_core.runs import format_1
 from nli_core.runs.integrity import find_fault
-from nli_core.schema import RunInfo
+from nli_core.schema import UNTRAINED, RunInfo
 
 FORMAT = 2
 
@@ -80,7 +80,7 @@ def read_info(path: Path) -> RunInfo:
         msgspec.convert(info["recipes"], dict[str, Recipe])
     except msgspec.ValidationError as error:
         raise damaged(path, f"run.json is not as it should be ({error})") from error
-    for key in ("labels", "models"):
+    for key in ("labels",) if info["evaluation"]["kind"] == UNTRAINED else ("labels", "models"):
         if not info[key]:
             raise damaged(path, f"run.json lists no {key}")
     if fault := find_fault(path, cast(RunInfo, info)):

@@ -38,7 +38,7 @@ def find_fault(path: Path, info: RunInfo) -> str | None:
     sizes, recorded = info["files"], info.get("checksums", {})
     # A version that knows no checksums renews only the sizes when it adds to a run.
     sums = {n: recorded[n] for n in sizes if recorded.get(n, "").startswith(f"{sizes[n]}:")}
-    names = sorted({_ESSAYS, "documents.parquet", *sizes})
+    names = sorted({_ESSAYS, "documents.parquet" if info["models"] else "texts.parquet", *sizes})
     faults = {name: _file_fault(path, name, sizes.get(name), sums.get(name)) for name in names}
     present = [name for name in names if (path / name).is_file()]
     foreign = [name for name in present if _FOREIGN in (faults[name] or "")]

@@ -9,7 +9,7 @@ import msgspec
 import pandas as pd
 
 from nli_core.annotate.parsed import Edit
-from nli_core.errors import L1LensError
+from nli_core.errors import Advice, L1LensError
 from nli_core.models.recipes import Recipe
 from nli_core.results import Score, SentenceScore, Verdict
 from nli_core.runs.edits import by_essay, edit_table
@@ -28,7 +28,7 @@ class StoredRun:
         self.labels = info["labels"]
         self.language = info["settings"].get("language", "en")
         self.models = info["models"]
-        """The whole-essay models. There is always one, and the first is the default."""
+        """The whole-essay models. The first is the default. See `with_models`."""
         self.sentence_models = info["sentence_models"]
         self.scoring_models = info.get("scoring_models", [])
         """The whole-essay models that can score new text, the default first."""
@@ -52,6 +52,15 @@ class StoredRun:
         if not folder.exists():
             recover(folder)
         return cls(folder, read_info(folder))
+
+    def with_models(self) -> Self:
+        """This run, unless it is a corpus that was added just to be searched."""
+        if not self.models:
+            raise L1LensError(
+                f"“{self.name}” holds essays to search, and no model. To get one, train ",
+                Advice("with `l1lens train`.", "on the Data page.", "with `train`."),
+            )
+        return self
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.path)!r}, {len(self.labels)} labels)"

@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from nli_core.analysis.inference.frequency import LEVEL, Cells, Surplus, false_discovery, users
-from nli_core.errors import L1LensError
+from nli_core.errors import L1LensError, Option
 from nli_core.features.catalogue import describe
+from nli_core.features.terms import error_name
 from nli_core.notation import p_value, signed
 from nli_core.notebook import card
 from nli_core.search.index import Index
-from nli_core.search.inventory import FEWEST_WRITERS, KINDS, inventory_of
+from nli_core.search.inventory import FEWEST_WRITERS, KINDS, Inventory, errors_of, inventory_of
 from nli_core.search.sides import Names, Sides
 from nli_core.wording import counted, listed
-
-_JSON = ["family", "feature", "writers_l1", "writers_other", "log_ratio", "q"]
 
 
 def in_words(row: Mapping[Any, Any]) -> str:
     """A row's feature in plain words."""
+    if row["kind"] == "errors":
+        return f"{error_name(row['feature'])} ({row['feature']})"
     if row["kind"] != "grammar":
         return f"“{row['feature']}”"
     family = "frame" if row["family"] == "tag" else row["family"]
@@ -43,6 +43,7 @@ class Contrast:
     """`family, feature, kind, is_name, writers_l1, writers_other, share_l1, share_other,
     per_1000_l1, per_1000_other, log_ratio, z, p, q`, by rising `q`. `log_ratio` is log2 of the
     ratio of the capped rates as counted. `z` is above 0 where the test finds more use by `l1`."""
+    notes: list[str]
     sides: Sides
 
     @property
@@ -56,11 +57,6 @@ class Contrast:
                 f"ratio of all essays shows for {listed(list(map(in_words, turned)))}.",
             ]
         return self.sides.warnings
-
-    @property
-    def notes(self) -> list[str]:
-        """What a reader of the counts should know."""
-        return self.sides.index.notes
 
     @property
     def against(self) -> str:
@@ -101,9 +97,18 @@ class Contrast:
         )
 
     def only(self, kind: str) -> "Contrast":
-        """The rows of one kind: `words`, `phrases`, `function` or `grammar`. `q` stays as it is."""
+        """The rows of one kind: `words`, `phrases`, `function`, `grammar` or `errors`.
+
+        `q` stays as it is.
+        """
         if kind not in KINDS:
             raise L1LensError(f"“{kind}” is not a kind of feature. Use {', '.join(KINDS)}.")
+        if kind == "errors" and not self.sides.index.corrected.any():
+            raise L1LensError(
+                "These essays have no corrections. Name the corrected text in ",
+                Option("corrected_column"),
+                " when the corpus is read.",
+            )
         return replace(self, rows=self.rows[self.rows["kind"] == kind].reset_index(drop=True))
 
     def table(self, most: int) -> list[list[str]]:
@@ -116,9 +121,14 @@ class Contrast:
             lines.append([row["family"], row["feature"], *using, ratio, q])
         return lines
 
+    @property
+    def exported(self) -> pd.DataFrame:
+        """The columns of `rows` that the command prints, as JSON or CSV."""
+        return self.rows[["family", "feature", "writers_l1", "writers_other", "log_ratio", "q"]]
+
     def to_dict(self) -> dict[str, Any]:
         """What `l1lens contrast --json` prints."""
-        return {"l1": self.l1, "other": self.other, "rows": self.rows[_JSON].to_dict("records")}
+        return {"l1": self.l1, "other": self.other, "rows": self.exported.to_dict("records")}
 
     def __repr__(self) -> str:
         return f"<Contrast: {self.answer}>"
@@ -131,10 +141,14 @@ class Contrast:
 def contrast(
     index: Index, l1: str, other: str | None = None, *, names: bool = False, adjust: Names = None
 ) -> Contrast:
-    """Test every word, phrase and pattern. `Run.contrast` describes the options."""
-    sides = Sides(index, [l1] if other is None else [l1, other], adjust=adjust)
-    inventory = inventory_of(index)
-    rows = inventory.features.join(_compared(inventory.counts, sides, sides.words), how="inner")
+    """Test every word, phrase and pattern. `Searchable.contrast` describes the options."""
+    groups = [l1] if other is None else [l1, other]
+    last = sides = Sides(index, groups, adjust=adjust)
+    rows = _compared(inventory_of(index), sides)
+    if index.corrected.any():
+        last = Sides(index, groups, adjust=adjust, corrected=True)
+        if len(set(last.cells.pick(last.group))) == 2:
+            rows = pd.concat([rows, _compared(errors_of(index), last)])
     rows = rows if names else rows[~rows["is_name"]]
     rows = rows.assign(q=false_discovery(rows["p"].to_numpy()))
     own, others = (len(set(index.writers[(sides.group == n) & (sides.words > 0)])) for n in (0, 1))
@@ -144,16 +158,17 @@ def contrast(
         (own, others),
         len(rows),
         rows.sort_values(["q", "p"], kind="stable", ignore_index=True),
+        last.notes,
         sides,
     )
 
 
-def _compared(counts: sparse.csr_array, sides: Sides, words: np.ndarray) -> pd.DataFrame:
-    """A row for each column of `counts` that enough writers use, in the essays with `words`."""
-    writers = sides.index.writers
+def _compared(inventory: Inventory, sides: Sides) -> pd.DataFrame:
+    """A row for each feature that enough writers use."""
+    counts, writers, words = inventory.counts, sides.index.writers, sides.words
     both = np.array([(sides.group == n) & (words > 0) for n in (0, 1)])
     using = np.array([users(counts, writers, side) for side in both])
-    tested = np.flatnonzero((using.sum(axis=0) >= FEWEST_WRITERS) & both.any(axis=1).all())
+    tested = np.flatnonzero(using.sum(axis=0) >= FEWEST_WRITERS)
     counts, using, sizes = counts[:, tested], using[:, tested], (both @ words)[:, None]
     plain = within = Surplus(counts, Cells.of(words, writers))
     if sides.strata.names:
@@ -172,4 +187,4 @@ def _compared(counts: sparse.csr_array, sides: Sides, words: np.ndarray) -> pd.D
         for side, own in zip(("l1", "other"), pair, strict=True)
     }
     columns |= {"log_ratio": np.log2(smoothed[0] / smoothed[1]), "z": z, "p": p}
-    return pd.DataFrame(columns, tested)
+    return inventory.features.iloc[tested].assign(**columns)

@@ -1,20 +1,20 @@
-"""A run's parsed essays, laid out for searching. It is built once per run and kept in memory."""
+"""Parsed essays laid out for searching, with their writers and their corrections."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
+from nli_core.annotate.download import Pipeline
 from nli_core.annotate.parsed import Parsed
-from nli_core.errors import L1LensError
-from nli_core.progress import Progress, silent
-from nli_core.runs.parses import parse_essays, parser_of
-from nli_core.runs.stored import StoredRun
-from nli_core.search.tokens import TokenTable
-from nli_core.sharing import heavy_work
+from nli_core.search.tokens import Layer, TokenTable
 from nli_core.wording import counted
+
+_CLASSES = "ADJ ADV CONJ DET NOUN OTHER PART PREP PRON PUNCT VERB"
+_USUAL_ERRORS = [f"{operation}:{name}" for operation in "MRU" for name in _CLASSES.split()]
+"""Types that are counted as 0 in a corpus that lacks them, where others are taken for slips."""
 
 
 class Index(TokenTable):
@@ -44,49 +44,43 @@ class Index(TokenTable):
         """Each essay's writer, as a number."""
         self.l1 = pd.Index(self.labels).get_indexer(pd.Index(self.essays["gold"]))
         """Each essay's L1, as its place in `labels`."""
-        self.l1_of_writer = self.l1[np.unique(self.writers, return_index=True)[1]]
+        self.corrected = np.array([one.edits is not None for one in parsed], bool)
+        """Whether anybody corrected each essay."""
+        self.edits = [
+            (n, edit) for n, one in enumerate(parsed) if one.words for edit in one.edits or ()
+        ]
+        """Each correction after its essay's number, in the order of the text."""
+        self._edited = [
+            self.bounds[n] + min(first, len(one.words) - 1)
+            for n, one in enumerate(parsed)
+            if one.words and one.edits
+            for first, _ in one.tokens_at([edit[:2] for edit in one.edits]).tolist()
+        ]
+        """The token at which each is shown."""
+        if self.corrected.any():
+            self.layers["error"] = self._errors
+
+    def _errors(self) -> Layer:
+        places = np.array([(n, edit.start, edit.end) for n, edit in self.edits]).reshape(-1, 3)
+        types = [edit.type for _, edit in self.edits]
+        return self.layer(places[:, 0], places[:, 1], places[:, 2], types, _USUAL_ERRORS)
+
+    def correction(self, first: int, length: int) -> tuple[str | None, str | None]:
+        """Some tokens as they were corrected, and the types of the edits that start in them."""
+        low, high = bisect_left(self._edited, first), bisect_left(self._edited, first + length)
+        if low == high:
+            return None, None
+        text, edits = self.texts[self.edits[low][0]], [edit for _, edit in self.edits[low:high]]
+        at, pieces = self.spans[first, 0], []
+        for edit in edits:
+            pieces += [text[at : edit.start], edit.correction or "", " " * (edit.start == edit.end)]
+            at = edit.end
+        pieces.append(text[at : self.spans[first + length - 1, 1]])
+        return " ".join("".join(pieces).split()), " ".join(edit.type for edit in edits)
 
 
-def place_of(l1: str, labels: Sequence[str]) -> int:
-    """An L1's place in `labels`. Letter case counts only where it tells two apart."""
-    if l1 in labels:
-        return labels.index(l1)
-    if str(l1).lower() in (lower := [label.lower() for label in labels]):
-        return lower.index(str(l1).lower())
-    raise L1LensError(f"No essay at hand has the L1 “{l1}”. Choose one of: {', '.join(labels)}.")
-
-
-_BUILT: WeakKeyDictionary[StoredRun, Index] = WeakKeyDictionary()
-
-
-def index_of(run: StoredRun, progress: Progress = silent) -> Index:
-    """The index of the essays whose text is at hand. They are parsed unless they are cached."""
-    if run not in _BUILT:
-        with heavy_work.turn() as jobs:
-            if run not in _BUILT:
-                _BUILT[run] = _build(run, jobs, progress)
-    return _BUILT[run]
-
-
-def is_indexed(run: StoredRun) -> bool:
-    """Whether a search of this run needs no parsing or loading."""
-    return run in _BUILT
-
-
-def _build(run: StoredRun, jobs: int, progress: Progress) -> Index:
-    texts, ids = run.texts(), run.essays["id"]
-    at_hand = ids.isin(texts.keys()).to_numpy()
-    # With no text at all, `parse_essays` says how to get it.
-    filled = dict.fromkeys(ids, "") | texts if at_hand.any() else texts
-    parsed = parse_essays(run, filled, as_trained=False, jobs=jobs, progress=progress)
-    meta = json.loads((parser_of(run).folder / "meta.json").read_text(encoding="utf-8"))
+def known_tags(parser: Pipeline) -> dict[str, list[str]]:
+    """The values of `tag` and `dep` that a parser can give."""
+    meta = json.loads((parser.folder / "meta.json").read_text(encoding="utf-8"))
     labels = meta.get("labels", {})
-    known = {"tag": labels.get("tagger", []), "dep": labels.get("parser", [])}
-    return Index(
-        run.essays[at_hand],
-        [one for one, there in zip(parsed, at_hand, strict=True) if there],
-        run.labels,
-        run.language,
-        known,
-        int((~at_hand).sum()),
-    )
+    return {"tag": labels.get("tagger", []), "dep": labels.get("parser", [])}

@@ -11,11 +11,12 @@ from scipy import sparse
 from nli_core.analysis.inference.frequency import users
 from nli_core.features.names import PLACEHOLDER, find_names
 from nli_core.features.streams import CLOSED_CLASSES
+from nli_core.features.tokens import Coded
 from nli_core.search.index import Index
 from nli_core.search.tokens import Attribute
 from nli_core.sharing import heavy_work
 
-KINDS = ("words", "phrases", "function", "grammar")
+KINDS = ("words", "phrases", "function", "grammar", "errors")
 FEWEST_WRITERS = 5
 """What fewer writers use is not tested."""
 
@@ -45,6 +46,15 @@ def inventory_of(index: Index) -> Inventory:
                 features = pd.concat(tables, ignore_index=True)
                 _COUNTED[index] = Inventory(sparse.hstack(blocks, format="csr"), features)
     return _COUNTED[index]
+
+
+def errors_of(index: Index) -> Inventory:
+    """An index's corrections, by type."""
+    types = Coded.of(edit.type for _, edit in index.edits)
+    entries = (np.ones(len(index.edits)), ([essay for essay, _ in index.edits], types.codes))
+    counts = sparse.csr_array(entries, shape=(len(index.essays), len(types.symbols)))
+    features = pd.DataFrame({"feature": pd.Series(types.symbols, dtype=str)})
+    return Inventory(counts, features.assign(family="error", kind="errors", is_name=False))
 
 
 def _blocks(index: Index) -> Iterator[tuple[sparse.csc_array, pd.DataFrame]]:

@@ -1,6 +1,6 @@
 """A query's answer: how often each L1 writes it, whether they differ, and the lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,8 @@ from nli_core.errors import L1LensError, Message, Option
 from nli_core.notebook import card
 from nli_core.search.index import Index
 from nli_core.search.matching import find
-from nli_core.search.sides import REST, Names, Sides, Where, members
+from nli_core.search.query import parse_query
+from nli_core.search.sides import REST, Names, Sides, Where, as_list, members
 from nli_core.wording import counted, listed, p_text
 
 MOST_LINES = 100_000
@@ -33,18 +34,20 @@ def rate_text(per_1000: float) -> str:
 class Search:
     """The answer to a query. Writers are the units of every interval and test.
 
-    `Run.search` describes the options.
+    `Searchable.search` describes the options.
     """
 
     def __init__(
         self, index: Index, query: str, where: Where = None, l1: Names = None, adjust: Names = None
     ) -> None:
         self.query, self._index = query, index
-        self._sides = sides = Sides(index, l1, where, adjust)
+        matches = find(index, query)
+        self.reading, self._absent = matches.reading, list(dict.fromkeys(matches.absent))
+        """How the query was read, in words."""
+        errors = "error" in parse_query(query).layers
+        self._sides = sides = Sides(index, l1, where, adjust, corrected=errors)
         self.adjusted = sides.strata.names
         """The columns whose values writers must share to be compared in the test."""
-        matches = find(index, query)
-        self._absent = list(dict.fromkeys(matches.absent))
         self._words, counts = sides.words, matches.counts
         if not self._words.all():
             counts *= np.repeat(self._words > 0, np.diff(index.bounds))
@@ -129,9 +132,9 @@ class Search:
                 p = p_within(strata_of(essays, [NOTHING, *self.adjusted, name]).codes)
                 if p >= LEVEL:
                     yield Message(
-                        f"The {name} may explain this difference: with ",
-                        Option("adjust", name),
-                        f" it is no finding ({p_text(p)}).",
+                        f"The {name} may explain this difference. Name it in ",
+                        Option("adjust"),
+                        f", and there is no finding ({p_text(p)}).",
                     )
 
     def per_essay(self) -> pd.DataFrame:
@@ -156,7 +159,7 @@ class Search:
     @property
     def notes(self) -> list[str]:
         """What a reader of the counts should know."""
-        found = list(self._index.notes)
+        found = list(self._sides.notes)
         if self._absent:
             found.append(f"No essay has {listed(self._absent)}.")
         if self._shared > 0:
@@ -168,21 +171,24 @@ class Search:
             found.append(f"Lines and forms come from an even sample of {len(self._starts):,} hits.")
         return found
 
-    def split(self, by: str) -> pd.DataFrame:
+    def split(self, by: str | Sequence[str]) -> pd.DataFrame:
         """The rows of `by_l1` for each value of `level`, `prompt` or a kept column.
 
         They come after the columns `value` and `l1`, and where `l1` is missing cover all L1s.
-        Blanks are a value of their own, so the rows add up to the whole.
+        Blanks are a value of their own, so the rows add up to the whole. Several columns are
+        crossed, as in `B1 / travel`.
         """
         sides, words = self._sides, self._words
-        column = sides.slices[column_named(by, sides.slices, "by")]
-        names, codes = np.array([None, *sides.names], object), column.codes.astype(np.int64)
+        asked = dict.fromkeys(column_named(name, sides.slices, "by") for name in as_list(by))
+        crossed = pd.MultiIndex.from_arrays([sides.slices[name] for name in asked])
+        codes, values = crossed.factorize(sort=True)
+        names = np.array([None, *sides.names], object)
         groups = (codes * len(names) + own for own in (0, sides.group + 1))
         parts = [frequency.rates(self._hits, words, one, self._index.writers) for one in groups]
         table = pd.concat(parts).sort_index()
         value, l1 = np.divmod(table.index.to_numpy(), len(names))
         table.insert(0, "l1", names[l1])
-        table.insert(0, "value", column.categories[value])
+        table.insert(0, "value", [" / ".join(values[code]) for code in value])
         return table.reset_index(drop=True)
 
     @cached_property
@@ -226,8 +232,10 @@ class Search:
     def lines(
         self, l1: str | None = None, order: str = "essay", rows: slice = slice(None)
     ) -> pd.DataFrame:
-        """The concordance: `id, l1, writer, before, match, after, start, end`, and then the
-        prompt, the level and the kept columns.
+        """The concordance: `id, l1, writer, before, match, after, start, end`.
+
+        Where the corpus has corrections, `correction` is the match as corrected and `error` the
+        types, or both are missing. The prompt, the level and the kept columns come last.
 
         `order` is `essay`, `left`, `match`, `right`, or `mixed`, which deals out a line from each
         essay in turn. The text is the essay's own, and `match` is its characters `start:end`.
@@ -240,6 +248,11 @@ class Search:
         about = essays[["id", "gold", "writer"]].rename(columns={"gold": "l1"})
         text = pd.DataFrame(parts, columns=["before", "match", "after"], dtype=str)
         table = about.reset_index(drop=True).join(text).assign(start=starts, end=ends)
+        if index.corrected.any():
+            both = map(index.correction, self._starts[chosen], self._lengths[chosen])
+            table = table.join(
+                pd.DataFrame(list(both), columns=["correction", "error"], dtype="str")
+            )
         return self._described(table, self._essay[chosen])
 
     def marks(self, essay_id: str) -> list[tuple[int, int]]:
@@ -277,12 +290,13 @@ class Search:
         return f"<Search {self.query!r}: {self.answer}>"
 
     def _repr_html_(self) -> str:
-        lines = self.lines(None, "mixed", slice(10))[["l1", "before", "match", "after"]]
+        lines = self.lines(None, "mixed", slice(10))
+        lines = lines.filter(["l1", "before", "match", "correction", "after"]).fillna("")
         return card(
             f"Search: {self.query}",
-            [self.answer, *self.warnings, *self.notes],
+            [self.reading, self.answer, *self.warnings, *self.notes],
             [["L1", *RATE_HEADERS], *rate_rows(self.by_l1.sort_values("per_1000")[::-1])],
-            [["L1", "Before", "Match", "After"], *lines.to_numpy().tolist()],
+            [list(map(str.capitalize, lines)), *lines.to_numpy().tolist()],
         )
 
 

@@ -12,7 +12,7 @@ from nli_core.analysis.mistakes.kept_columns import categories
 from nli_core.analysis.mistakes.slices import natural_order
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.search.index import Index
-from nli_core.wording import listed
+from nli_core.wording import counted, listed
 
 REST = "Other"
 """The name of all the other L1s together."""
@@ -60,14 +60,19 @@ class Sides:
     """The essays of `index` that `where` keeps to, in groups.
 
     Without `groups` each L1 is one. A single group stands against the rest, and several against
-    each other alone.
+    each other alone. With `corrected`, essays that nobody corrected are left out.
     """
 
     def __init__(
-        self, index: Index, groups: Names = None, where: Where = None, adjust: Names = None
+        self,
+        index: Index,
+        groups: Names = None,
+        where: Where = None,
+        adjust: Names = None,
+        *,
+        corrected: bool = False,
     ) -> None:
-        self.index, self.adjust = index, as_list(adjust)
-        self.strata = strata_of(index.essays, self.adjust)
+        self.index, self.strata = index, strata_of(index.essays, adjust)
         self.is_grouped = bool(named := [members(one, index.labels) for one in as_list(groups)])
         self.names = ["+".join(own) for own in named] or list(index.labels)
         self.group = np.full(len(index.essays), -1) if named else index.l1.copy()
@@ -86,6 +91,11 @@ class Sides:
             self.group[self.group < 0] = 1
         for name, values in (where or {}).items():
             self.group[~self._having(name, as_list(values) or [BLANK])] = -1
+        self.notes = list(index.notes)
+        """Which essays were left out unasked."""
+        if corrected and (lacking := (unread := (self.group >= 0) & ~index.corrected).sum()):
+            self.notes.append(f"Not counted for errors: {counted(lacking, 'uncorrected essay')}.")
+            self.group[unread] = -1
 
     @cached_property
     def slices(self) -> dict[str, pd.Categorical]:
@@ -135,8 +145,8 @@ class Sides:
         if not self._overlaps or any(self._overlaps.values()):
             return None
         return (
-            f"L1 cannot be separated from {listed(self.strata.names)} here, so there is no "
-            f"finding: hardly any writer has a counterpart{self.alike} to be compared with."
+            f"No finding: L1 cannot be separated from {listed(self.strata.names)} here, since "
+            f"hardly any writer has a counterpart{self.alike} on the other side."
         )
 
     @property
@@ -146,8 +156,8 @@ class Sides:
         if self.inseparable:
             return [
                 Message(
-                    f"Any difference in these counts may come from the {names} alone. To test them "
-                    "all the same, use ",
+                    f"L1 cannot be separated from {names}, which alone may cause any difference in "
+                    "these counts. They are tested all the same with ",
                     Option("adjust", NOTHING),
                     ".",
                 )

@@ -70,7 +70,7 @@ def test_the_weights_are_named_as_arithmetic_and_repeat_no_row(open_page, tiny_r
 def test_a_link_with_two_l1s_opens_their_contrast(open_page, tiny_run):
     app = open_page("languages", tiny_run, l1="German", other="Polish", kind="Words")
     assert set(column(drawn(app, "The contrast"), "Feature")[:2]) == {"“furthermore”", "“nowadays”"}
-    app.selectbox(key="other").set_value("All the others").run()
+    app.multiselect(key="other").set_value([]).run()
     app.run()
     assert column(drawn(app, "The contrast"), "Feature")[0] == "“furthermore”"
     assert set(column(drawn(app, "Concordance"), "L1")) == {"German"}

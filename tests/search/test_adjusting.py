@@ -46,7 +46,9 @@ def test_a_topic_is_no_finding_and_a_habit_is(prompt):
     assert words_found(index, adjust="none") == {"own", "trip"}
     topic, plain = Search(index, "trip"), Search(index, "trip", adjust="none")
     assert plain.p < 0.001 and topic.p > 0.05 and topic.by_l1.equals(plain.by_l1)
-    assert "The prompt may explain" in topic.warnings[-1] and "adjust=" in plain.warnings[0]
+    assert (
+        "The prompt may explain" in topic.warnings[-1] and "Name it in adjust" in plain.warnings[0]
+    )
     assert Search(index, "own").answer.startswith("A writers use it more than B writers with the")
 
 

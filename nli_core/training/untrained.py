@@ -1,0 +1,48 @@
+"""A run with essays and no model, which is how the dashboard keeps a corpus to search."""
+
+import os
+from pathlib import Path
+
+from nli_core.annotate.preparing import CURRENT
+from nli_core.corpus import ReadOptions, Source
+from nli_core.progress import Progress, reporting
+from nli_core.run import Run
+from nli_core.runs.edits import write_edits
+from nli_core.runs.provenance import write_corpus
+from nli_core.runs.writing import new_run
+from nli_core.schema import TRAINING_ONLY, UNTRAINED
+from nli_core.scoring.establishing import find_signs
+from nli_core.searchable import load_corpus
+from nli_core.sharing import ALL_CORES
+
+
+def add_corpus(
+    corpus: Source | list[Source],
+    out: str | os.PathLike[str],
+    *,
+    read_options: ReadOptions | None = None,
+    language: str | None = None,
+    jobs: int = ALL_CORES,
+    progress: Progress | bool = True,
+) -> Run:
+    """Parse a corpus, and write the run folder `out` for the Search and Languages pages."""
+    read = load_corpus(corpus, read_options=read_options, language=language)
+    with new_run(Path(out)) as draft, reporting(progress) as report:
+        parses, parser = read.parses(jobs, report)
+        parsed = list(parses.values())
+        essays = read.essays.assign(fold=TRAINING_ONLY, n_tokens=[len(p.starts) for p in parsed])
+        write_edits(draft, essays, parsed, keep_text=True)
+        draft.table("essays", essays)
+        draft.table("reasons", find_signs(essays, parsed, parser.language))
+        write_corpus(draft, read.corpus, read.options, read.corpus.essays, keep_text=True)
+        draft.info |= {
+            "labels": read.labels,
+            "models": [],
+            "sentence_models": [],
+            "recipes": {},
+            "settings": {"language": parser.language},
+            "preparation": CURRENT,
+            "parser": {"name": parser.name, "version": parser.version, "source": parser.source},
+            "evaluation": {"kind": UNTRAINED},
+        }
+    return Run.open(out)
