@@ -95,7 +95,7 @@ def pick_run() -> None:
 def _opens(name: str) -> bool:
     try:
         run = open_run(name)
-        return not run.predictions(run.models[0]).empty
+        return not (run.predictions(run.models[0]) if run.models else run.essays).empty
     except L1LensError:
         return False
 

@@ -27,7 +27,6 @@ EXAMPLES = {
         "<s> however": "A word at the start of a sentence",
         "(for example)|(for instance)": "Either phrase",
         "[pos=NOUN & head.lemma=make]": "A noun that depends on “make”",
-        "[pattern=missing-article]": "A named pattern, here a missing article",
         "not only []{0,6} but": "A gap of up to six tokens",
     },
     "de": {

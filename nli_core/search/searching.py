@@ -180,8 +180,9 @@ class Search:
         """
         sides, words = self._sides, self._words
         asked = dict.fromkeys(column_named(name, sides.slices, "by") for name in as_list(by))
-        crossed = pd.MultiIndex.from_arrays([sides.slices[name] for name in asked])
-        codes, values = crossed.factorize(sort=True)
+        crossed = pd.DataFrame({name: sides.slices[name] for name in asked})
+        codes = crossed.groupby(list(asked), observed=True).ngroup().to_numpy()
+        values = crossed.iloc[np.unique(codes, return_index=True)[1]].to_numpy()
         names = np.array([None, *sides.names], object)
         groups = (codes * len(names) + own for own in (0, sides.group + 1))
         parts = [frequency.rates(self._hits, words, one, self._index.writers) for one in groups]
