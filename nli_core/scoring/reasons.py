@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +16,8 @@ from nli_core.results import Reason, Score, Writers
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.scorer import parse_text
 from nli_core.search.query import fold
+
+Sign = Mapping[Any, Any]
 
 MOST_REASONS = 5
 _CONTEXT = 24
@@ -35,24 +38,38 @@ def reasons_for(
     It is set against the L1 `against`, or else against all the others. With `sentence`, an index,
     only what lies in that sentence is kept.
     """
-    label, signs = label or score.predicted, run.table("reasons")
+    label = label or score.predicted
     if against is not None and (against == label or against not in run.labels):
         others = ", ".join(other for other in run.labels if other != label)
         raise L1LensError(f"{label} cannot be set against “{against}”. Use one of: {others}.")
-    if signs is None or not score.text or (rows := telling(signs, label, against)).empty:
+    if not score.text or not (signs := _signs(run, label, against)):
         return []
+    own = None if sentence is None else score.sentences[sentence]
     parsed = score.parsed or parse_text(run, score.text)
+    return reasons_in(parsed, signs, against, own and (own.start, own.end))
+
+
+def reasons_in(
+    parsed: Parsed, signs: Sequence[Sign], against: str | None = None, within: Span | None = None
+) -> list[Reason]:
+    """The rows of `telling` that a text has more than the others do, each in places of its own."""
     words = [fold(word) for word in parsed.words]
     n_words = sum(any(map(str.isalnum, word)) for word in words)
-    within = None if sentence is None else score.sentences[sentence]
+    low, high = within or (0, len(parsed.given))
     reasons: list[Reason] = []
-    for row in rows.to_dict("records"):
-        spans = _places(parsed, parsed.tags if row["family"] == "tag" else words, row["feature"])
-        if len(spans) > GAP * row["other_rate"] * n_words:
-            spans = [one for one in spans if not within or within.start <= one[0] < within.end]
+    for sign in signs:
+        spans = _places(parsed, parsed.tags if sign["family"] == "tag" else words, sign["feature"])
+        if len(spans) > GAP * sign["other_rate"] * n_words:
+            spans = [span for span in spans if low <= span[0] < high]
             if spans and not any(_same(spans, other.spans) for other in reasons):
-                reasons.append(_reason(row, against, parsed, spans))
+                reasons.append(_reason(sign, against, parsed, spans))
     return reasons[:MOST_REASONS]
+
+
+@lru_cache(maxsize=32)
+def _signs(run: StoredRun, label: str, against: str | None) -> list[Sign]:
+    table = run.table("reasons")
+    return [] if table is None else list(telling(table, label, against).to_dict("records"))
 
 
 def no_reasons(
@@ -61,13 +78,13 @@ def no_reasons(
     """What to say in place of an empty list of reasons."""
     if label not in run.labels:
         return Message(f"This run has no {label} writers, so it cannot say what goes with that L1.")
-    if (signs := run.table("reasons")) is None:
+    if run.table("reasons") is None:
         return Message(
             "There are no reasons yet, because this run's essays have not been tested for them.",
             Advice(f" Do that with `l1lens reasons {run.path}`.", "", " Call `add_reasons`."),
         )
     claim = f"to go with {label}{f' rather than {against}' if against else ''}"
-    if telling(signs, label, against).empty:
+    if not _signs(run, label, against):
         return Message(f"Nothing in this run's essays is known {claim}, so no reason is given.")
     part = "text" if sentence is None else "sentence"
     return Message(f"Nothing in this {part} is known {claim}, so no reason is given.")
@@ -92,23 +109,21 @@ def _same(spans: list[Span], others: list[Span]) -> bool:
     return bool(max(touch.any(axis=0).mean(), touch.any(axis=1).mean()) >= 0.5)
 
 
-def _reason(
-    row: Mapping[Any, Any], against: str | None, parsed: Parsed, spans: list[Span]
-) -> Reason:
+def _reason(sign: Sign, against: str | None, parsed: Parsed, spans: list[Span]) -> Reason:
     return Reason(
-        row["l1"],
+        sign["l1"],
         against,
-        row["kind"],
-        row["name"],
-        next(word for word, least in _STRENGTHS if row["ratio"] >= least),
-        math.log(row["ratio"]),
-        row["family"],
-        row["feature"],
+        sign["kind"],
+        sign["name"],
+        next(word for word, least in _STRENGTHS if sign["ratio"] >= least),
+        math.log(sign["ratio"]),
+        sign["family"],
+        sign["feature"],
         _quote(parsed, *spans[0]),
         spans,
-        Writers(row["users"], row["writers"]),
-        Writers(row["other_users"], row["other_writers"]),
-        row["q"],
+        Writers(sign["users"], sign["writers"]),
+        Writers(sign["other_users"], sign["other_writers"]),
+        sign["q"],
     )
 
 
