@@ -46,7 +46,7 @@ def reasons_for(
         return []
     own = None if sentence is None else score.sentences[sentence]
     parsed = score.parsed or parse_text(run, score.text)
-    return reasons_in(parsed, signs, against, own and (own.start, own.end))
+    return reasons_in(parsed, signs, against, (own.start, own.end) if own else None)
 
 
 def reasons_in(
