@@ -23,10 +23,11 @@ def edit_table(
 def write_edits(
     draft: Draft, essays: pd.DataFrame, parsed: Sequence[Parsed], keep_text: bool
 ) -> None:
-    """Store the edits that `parsed` carry, if there are any, and add `corrected` to `essays`."""
+    """Store the edits that `parsed` carry, if any. `essays` gains what their rates need."""
     edits = [one.edits for one in parsed]
     if edits.count(None) < len(edits):
         essays["corrected"] = [own is not None for own in edits]
+        essays["n_words"] = [sum(any(map(str.isalnum, w)) for w in one.words) for one in parsed]
         draft.table("edits", edit_table(essays["id"], edits, keep_text=keep_text))
 
 

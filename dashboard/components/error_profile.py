@@ -1,0 +1,128 @@
+"""What was corrected in an L1's essays: each type's rate, beside the other L1s'."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard import shell
+from dashboard.components.picker import Cell, Column, paged, picker
+from dashboard.shell.navigation import address
+from nli_core.analysis.features.errors import ANY, error_profiles
+from nli_core.analysis.inference.frequency import LEVEL
+from nli_core.charts import palette
+from nli_core.charts.search import rate_bars
+from nli_core.features.terms import error_name
+from nli_core.notation import p_value
+from nli_core.run import Run
+from nli_core.search.searching import rate_text
+from nli_core.wording import counted
+
+_PAGE = 10
+
+
+@shell.per_run
+def _profiles(run: Run, adjust: str | None) -> pd.DataFrame:
+    table = error_profiles(run.edits(), run.essays, adjust)
+    names = ["any correction" if kind == ANY else error_name(kind) for kind in table["type"]]
+    return table.assign(name=names)
+
+
+def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:
+    """The view. Its sentence goes in `answer`, and its control after those in `controls`."""
+    with controls:
+        levels = run.essays["level"].nunique() > 1
+        hint = "Weaker writers make more errors of nearly every type."
+        adjust = (
+            "level" if levels and shell.toggle("At the same level", "level", help=hint) else None
+        )
+    table = _profiles(run, adjust)
+    rows = table[table["label"] == label].sort_values("hits", ascending=False, kind="stable")
+    with answer:
+        shell.answer(_answer(rows, label))
+    if rows.empty:
+        return
+    kinds, about = rows["type"].tolist(), {"L1": label, "Compared within": adjust or "prompt"}
+    chosen = rows.iloc[kinds.index(shell.remembered("error", kinds) or ANY)]
+    colours = palette.colours(run.labels)
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        listing = st.container()
+        with shell.download_row():
+            page = paged(len(rows), _PAGE, key=f"errors-{label}", url="page")
+            shell.csv_button(rows, "error-profile", about=about)
+        with listing:
+            longest = rows.loc[rows["type"] != ANY, ["per_1000", "other_per_1000"]].max(axis=None)
+            picker(
+                f"The corrections of {label} writers, per 1,000 words",
+                [
+                    Column("Per 1,000 words", kind="wrap"),
+                    Column(f"{label} writers", 21, "bar"),
+                    Column("Other writers", 21, "bar"),
+                    Column("Differs?", 16, "number"),
+                    Column("", 11),
+                ],
+                [
+                    _cells(row, colours[label], longest, adjust)
+                    for row in rows.iloc[page].to_dict("records")
+                ],
+                key="errors",
+                values=kinds[page],
+                selected=chosen["type"],
+                on_pick=lambda kind: shell.update(error=kind),
+            )
+    with right:
+        st.markdown(f"**{shell.md(chosen['name'].capitalize())}**, by L1")
+        by_l1 = table[table["type"] == chosen["type"]].sort_values("per_1000", ascending=False)
+        shell.show_chart(
+            rate_bars(by_l1, colours, label),
+            "errors-by-l1",
+            f"Corrections per 1,000 words in each L1: {chosen['name']}",
+            data=by_l1,
+            about={"Type": chosen["type"]},
+        )
+        left_out = int((~run.essays["corrected"]).sum())
+        st.caption(
+            "Rates with 95% intervals; the types are ERRANT's. The test compares writers within "
+            f"each prompt{' and level' * bool(adjust)}, and q is corrected for every type and L1."
+            + f" It leaves out {counted(left_out, 'essay')} that nobody corrected."
+            * bool(left_out)
+        )
+
+
+def _answer(rows: pd.DataFrame, label: str) -> str:
+    name = f"**{shell.md(label)}**"
+    if rows.empty:
+        return f"Nobody corrected an essay by a {name} writer, so their errors are unknown."
+    total, types = rows[rows["type"] == ANY].iloc[0], rows[rows["type"] != ANY]
+    said = f"{name} essays have **{rate_text(total['per_1000'])}** corrections per 1,000 words"
+    if pd.isna(total["q"]):
+        return f"{said}. Too few corrected essays of other L1s are comparable for a test."
+    said += f", and the others {rate_text(total['other_per_1000'])}."
+    found = types[(types["q"] < LEVEL) & (types["z"] > 0)]
+    if found.empty:
+        return f"{said} No type is commoner in theirs beyond noise."
+    return f"{said} What goes with them most surely is **{found['name'][found['z'].idxmax()]}**."
+
+
+def _cells(row: Mapping[Any, Any], colour: str, longest: float, adjust: str | None) -> list[Cell]:
+    def rate(side: str, shade: str) -> Cell:
+        low, own, high = (row[side + name] for name in ("low", "per_1000", "high"))
+        if pd.isna(own):
+            return Cell("–")
+        size = None if row["type"] == ANY else own / longest
+        return Cell(rate_text(own), shade, size, f"{rate_text(low)}–{rate_text(high)}")
+
+    verdict = Cell("untested" if pd.isna(row["q"]) else "within noise")
+    if row["q"] < LEVEL:
+        verdict = Cell("▲ more" if row["z"] > 0 else "▼ fewer", note=f"q {p_value(row['q'])}")
+    search = address("search", {"q": f"[error={row['type']}]", "adjust": adjust})
+    return [
+        Cell(row["name"].capitalize(), note="" if row["type"] == ANY else row["type"]),
+        rate("", colour),
+        rate("other_", palette.MUTED),
+        verdict,
+        Cell("Search", link=search),
+    ]
