@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.contrast import contrast
+from dashboard.components.error_profile import error_profile
 from dashboard.components.markers import markers
 from dashboard.components.signs import signs
 from dashboard.shell.navigation import PAGES
@@ -13,6 +14,8 @@ CONTRAST, WEIGHTS = "Contrast", "The model's arithmetic"
 run = shell.current_run()
 shell.header(PAGES["languages"].question)
 views = {"Patterns": signs, CONTRAST: contrast}
+if "corrected" in run.essays:
+    views["Errors"] = error_profile
 if run.table("markers") is not None:
     views[WEIGHTS] = markers
 

@@ -15,6 +15,7 @@ from nli_core.annotate.download import Pipeline
 from nli_core.annotate.lexicon import lexicon
 from nli_core.annotate.parsed import Edit, Parsed
 from nli_core.corpus.types import Correction
+from nli_core.progress import Progress, silent
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -38,6 +39,8 @@ def with_edits(
     parses: Sequence[Parsed],
     corrections: Sequence[Correction | None],
     pipeline: Pipeline,
+    *,
+    progress: Progress = silent,
     **parsing: Any,
 ) -> list[Parsed]:
     """The parses, with `edits` where there is a correction. `parsing` is for `parse_corpus`."""
@@ -49,13 +52,17 @@ def with_edits(
     from spacy.vocab import Vocab
 
     vocab = Vocab(lex_attr_getters={LOWER: str.lower})
-    corrected = iter(parse_corpus(texts, pipeline, **parsing))
-    return [
-        replace(old, edits=tuple(_edits(old, next(corrected), given, vocab, pipeline.language)))
-        if given
-        else old
-        for old, given in pairs
-    ]
+
+    def parsed(_: str, done: int, total: int) -> None:
+        progress("Parsing the corrections", done, total)
+
+    corrected, found = iter(parse_corpus(texts, pipeline, progress=parsed, **parsing)), list(parses)
+    for place, (old, given) in enumerate(pairs):
+        if given:
+            edits = _edits(old, next(corrected), given, vocab, pipeline.language)
+            found[place] = replace(old, edits=tuple(edits))
+        progress("Aligning the corrections", place + 1, len(pairs))
+    return found
 
 
 def _respaced(correction: Correction, original: str) -> str:

@@ -6,18 +6,20 @@ import warnings
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from nli_core.analysis.confidence.conformal import threshold
 from nli_core.annotate.cache import parse_corpus
+from nli_core.annotate.edits import with_edits
 from nli_core.annotate.language import require_language
 from nli_core.corpus import Corpus, Essay, ReadOptions, Source, read_corpus
 from nli_core.corpus.duplicates import near_duplicates
 from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.progress import Progress, reporting
+from nli_core.runs.edits import write_edits
 from nli_core.runs.parses import parser_of
 from nli_core.runs.predictions import PredictionTables
 from nli_core.runs.provenance import admit, write_corpus
@@ -76,15 +78,11 @@ def score_corpus(
 
     with new_run(Path(out), force=force, inputs=inputs) as draft, reporting(progress) as report:
         texts, parser = {essay.id: essay.text for essay in corpus.essays}, parser_of(run, report)
-        parsed = parse_corpus(
-            [*texts.values()],
-            parser,
-            run.info["preparation"],
-            jobs=jobs,
-            keep=keep_text,
-            progress=report,
-        )
+        how: dict[str, Any] = {"jobs": jobs, "keep": keep_text, "progress": report}
+        parsed = parse_corpus([*texts.values()], parser, run.info["preparation"], **how)
+        parsed = with_edits(parsed, [essay.correction for essay in corpus.essays], parser, **how)
         essays = essay_table(corpus.essays).assign(fold=0, n_tokens=[len(p.words) for p in parsed])
+        write_edits(draft, essays, parsed, keep_text)
         sentences = sentence_table(essays, parsed)
         recipes = {name: recipe for name, recipe in run.recipes.items() if recipe.scores_text}
         tables = PredictionTables(run.labels, recipes, scorer.vocabulary, essays, sentences)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 
 from nli_core.annotate.cache import parse_corpus
 from nli_core.annotate.download import Pipeline, default_pipeline, find_pipeline
+from nli_core.annotate.edits import with_edits
 from nli_core.annotate.language import require_language
 from nli_core.annotate.preparing import CURRENT
 from nli_core.corpus import Corpus, ReadOptions, Source, read_corpus
@@ -23,6 +25,7 @@ from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import choose_recipes
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
+from nli_core.runs.edits import write_edits
 from nli_core.runs.provenance import admit, write_corpus
 from nli_core.runs.pseudonyms import without_strays
 from nli_core.runs.writing import Draft, new_run
@@ -30,6 +33,7 @@ from nli_core.scoring.establishing import find_signs
 from nli_core.sharing import ALL_CORES
 from nli_core.training.all_fits import write_models
 from nli_core.training.corpora import write_corpora
+from nli_core.training.corrections import forget_words, seen_evenly
 from nli_core.training.essays import Selection, select_essays
 from nli_core.training.ranking import remove_checkpoints, write_rankings
 
@@ -71,11 +75,12 @@ def train(
     )
     options = read_options or ReadOptions()
     options = replace(options, language=options.language or language)
-    recipes = choose_recipes(models)
 
     inputs = [corpus, options.join]
     corpus = admit(read_corpus(corpus, options), keep_text)
     chosen = select_essays(corpus, settings)
+    corrections = [essay.correction for essay in chosen.essays]
+    recipes = choose_recipes(models, corrected=any(corrections))
     for note in chosen.notes:
         warnings.warn(note, L1LensWarning, stacklevel=2)
 
@@ -86,23 +91,21 @@ def train(
     ):
         parser = _parser(corpus, options.language, spacy_model, report)
         with workers.parsing():
+            how: dict[str, Any] = {"jobs": jobs, "remote": workers.remote, "keep": keep_text}
             texts = [essay.text for essay in chosen.essays]
-            parsed = parse_corpus(
-                texts,
-                parser,
-                CURRENT,
-                jobs=jobs,
-                remote=workers.remote,
-                keep=keep_text,
-                progress=report,
-            )
+            parsed = parse_corpus(texts, parser, CURRENT, progress=report, **how)
+            parsed = with_edits(parsed, corrections, parser, progress=report, **how)
         essays = chosen.table.assign(n_tokens=[len(essay.starts) for essay in parsed])
         training = chosen.plan.last.split.train
 
         settings = replace(settings, language=parser.language)
         split = chosen.evaluation["kind"] == "split"
         draft.table("reasons", find_signs(essays, parsed, parser.language, split=split))
+        write_edits(draft, essays, parsed, keep_text)
+        parsed = seen_evenly(essays, parsed, recipes, seed)
         data = build_dataset(essays, parsed, settings, recipes, report)
+        if not keep_text:
+            forget_words(data.vocabulary)
         if rfe:  # First, so that a resumed elimination starts where it stopped without a wait.
             write_rankings(draft, Path(out), data, training, jobs, report)
         with workers.fitting(data):
