@@ -8,23 +8,25 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
+from dashboard.components.indexing import choose_adjust
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.shell.navigation import address
 from nli_core.analysis.features.errors import ANY, error_profiles
 from nli_core.analysis.inference.frequency import LEVEL
+from nli_core.analysis.inference.strata import strata_of
 from nli_core.charts import palette
 from nli_core.charts.search import rate_bars
 from nli_core.features.terms import error_name
 from nli_core.notation import p_value
 from nli_core.run import Run
 from nli_core.search.searching import rate_text
-from nli_core.wording import counted
+from nli_core.wording import counted, listed
 
 _PAGE = 10
 
 
 @shell.per_run
-def _profiles(run: Run, adjust: str | None) -> pd.DataFrame:
+def _profiles(run: Run, adjust: list[str]) -> pd.DataFrame:
     table = error_profiles(run.edits(), run.essays, adjust)
     names = ["any correction" if kind == ANY else error_name(kind) for kind in table["type"]]
     return table.assign(name=names)
@@ -33,18 +35,20 @@ def _profiles(run: Run, adjust: str | None) -> pd.DataFrame:
 def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:
     """The view. Its sentence goes in `answer`, and its control after those in `controls`."""
     with controls:
-        levels = run.essays["level"].nunique() > 1
-        hint = "Weaker writers make more errors of nearly every type."
-        adjust = (
-            "level" if levels and shell.toggle("At the same level", "level", help=hint) else None
-        )
+        adjust = choose_adjust(run)
     table = _profiles(run, adjust)
     rows = table[table["label"] == label].sort_values("hits", ascending=False, kind="stable")
     with answer:
         shell.answer(_answer(rows, label))
     if rows.empty:
         return
-    kinds, about = rows["type"].tolist(), {"L1": label, "Compared within": adjust or "prompt"}
+    kinds, about = (
+        rows["type"].tolist(),
+        {
+            "L1": label,
+        }
+        | shell.settings("adjust"),
+    )
     chosen = rows.iloc[kinds.index(shell.remembered("error", kinds) or ANY)]
     colours = palette.colours(run.labels)
     left, right = st.columns([3, 2], gap="medium")
@@ -83,10 +87,12 @@ def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaG
             data=by_l1,
             about={"Type": chosen["type"]},
         )
+        alike = strata_of(run.essays, adjust).names
         left_out = int((~run.essays["corrected"]).sum())
         st.caption(
-            "Rates with 95% intervals; the types are ERRANT's. The test compares writers within "
-            f"each prompt{' and level' * bool(adjust)}, and q is corrected for every type and L1."
+            "Rates as counted, with 95% intervals. The test compares "
+            f"{f'writers of the same {shell.md(listed(alike))}' if alike else 'all writers'}, "
+            "and q is corrected for every type and L1."
             + f" It leaves out {counted(left_out, 'essay')} that nobody corrected."
             * bool(left_out)
         )
@@ -107,7 +113,7 @@ def _answer(rows: pd.DataFrame, label: str) -> str:
     return f"{said} What goes with them most surely is **{found['name'][found['z'].idxmax()]}**."
 
 
-def _cells(row: Mapping[Any, Any], colour: str, longest: float, adjust: str | None) -> list[Cell]:
+def _cells(row: Mapping[Any, Any], colour: str, longest: float, adjust: list[str]) -> list[Cell]:
     def rate(side: str, shade: str) -> Cell:
         low, own, high = (row[side + name] for name in ("low", "per_1000", "high"))
         if pd.isna(own):

@@ -10,15 +10,16 @@ from dashboard.components.closer_look import Source, closer_look
 from dashboard.components.fold_source import FoldSource, explained_models
 from dashboard.components.memory import Memory, memory_of
 from dashboard.components.picker import Cell, Column, picker
-from dashboard.components.reader import Marks, marked_text
+from dashboard.components.reader import Mark, Marks, marked_text
 from nli_core.analysis.features import evidence
 from nli_core.analysis.scores.leaderboard import main_models
 from nli_core.charts import palette
 from nli_core.charts.essay import probability_bars
+from nli_core.features.terms import error_name
 from nli_core.importing.answers import ANSWERED
 from nli_core.results import Score, Verdict
 from nli_core.run import Run
-from nli_core.wording import listed
+from nli_core.wording import counted, listed
 
 
 @st.fragment
@@ -39,6 +40,7 @@ def held_out(
         about = run.essays[run.essays["id"] == essay_id].iloc[0]
         _heading(about)
         memory = memory_of("held-out", (run.stamp, essay_id, model, sentence), linked=True)
+        marks = [*marks, *_corrections(run, essay_id)]
         if about["fold"] < 0:
             if run.models:
                 st.caption("This essay only served for training, so no model gives a verdict.")
@@ -83,6 +85,26 @@ def _heading(about: pd.Series) -> None:
     facts += [f"{about['n_tokens']:,.0f} tokens"] if pd.notna(about.get("n_tokens")) else []
     st.subheader(f"Essay {shell.md(about['id'])}", anchor=False)
     st.markdown(" · ".join(facts))
+
+
+def _corrections(run: Run, essay_id: str) -> list[Mark]:
+    """What the corpus's corrector changed, unless the visitor wants the learner's text alone."""
+    if "corrected" not in run.essays or essay_id not in run.texts():
+        return []
+    if not (edits := run.edits_of(essay_id)):
+        st.caption("Nobody corrected it." if edits is None else "Its corrector changed nothing.")
+        return []
+    shown = shell.toggle(f"Show its {counted(len(edits), 'correction')}", "corrections", True)
+    return [
+        Mark(
+            edit.start,
+            edit.end,
+            "error",
+            edit.correction,
+            " · ".join(filter(None, [error_name(edit.type), edit.type, edit.code])),
+        )
+        for edit in edits * shown
+    ]
 
 
 def _verdicts(run: Run, score: Score, gold: str, memory: Memory) -> None:

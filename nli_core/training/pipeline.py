@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from nli_core.annotate.cache import parse_corpus
-from nli_core.annotate.download import Pipeline, default_pipeline, find_pipeline
+from nli_core.annotate.choosing import choose_parser
+from nli_core.annotate.download import Pipeline
 from nli_core.annotate.edits import with_edits
-from nli_core.annotate.language import require_language
 from nli_core.annotate.preparing import CURRENT
-from nli_core.corpus import Corpus, ReadOptions, Source, read_corpus
-from nli_core.errors import L1LensError, L1LensWarning, Option
+from nli_core.corpus import ReadOptions, Source, read_corpus
+from nli_core.errors import L1LensWarning
 from nli_core.fitting.dataset import Dataset, build_dataset
 from nli_core.fitting.settings import Settings
 from nli_core.fitting.workers import start_workers
@@ -89,7 +89,7 @@ def train(
         new_run(Path(out), force=force, inputs=inputs) as draft,
         reporting(progress) as report,
     ):
-        parser = _parser(corpus, options.language, spacy_model, report)
+        parser = choose_parser(corpus, options.language, spacy_model, report)
         with workers.parsing():
             how: dict[str, Any] = {"jobs": jobs, "remote": workers.remote, "keep": keep_text}
             texts = [essay.text for essay in chosen.essays]
@@ -121,27 +121,6 @@ def train(
     if rfe:
         remove_checkpoints(Path(out))
     return load_run(out)
-
-
-def _parser(
-    corpus: Corpus, stated: str | None, spacy_model: str | None, progress: Progress
-) -> Pipeline:
-    language = stated or corpus.language
-    if spacy_model is None:  # Before a parser is downloaded for nothing.
-        require_language(corpus, language or Settings.language, stated)
-    parser = find_pipeline(spacy_model or default_pipeline(language or Settings.language), progress)
-    if language and parser.language not in (language, "xx"):
-        raise L1LensError(
-            f"The essays are in “{language}”, but {parser.name} parses “{parser.language}”. "
-            "Change ",
-            Option("language"),
-            " or ",
-            Option("spacy_model"),
-            ".",
-        )
-    if spacy_model is not None:
-        require_language(corpus, parser.language, stated=parser.language)
-    return parser
 
 
 def _record(

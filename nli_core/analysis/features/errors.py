@@ -1,5 +1,7 @@
 """Each L1's rate of each type of correction. It needs no text, and counts as a search does."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -12,17 +14,18 @@ ANY = "*"
 
 
 def error_profiles(
-    edits: pd.DataFrame, essays: pd.DataFrame, adjust: str | None = None
+    edits: pd.DataFrame, essays: pd.DataFrame, adjust: Sequence[str] = ()
 ) -> pd.DataFrame:
     """A row per `type` and `label`: `frequency.rates`, the other L1s' as `other_…`, `z` and `q`.
 
     Only corrected essays count. `q` is corrected for all types and L1s, and NaN where untested.
     """
+    strata = strata_of(essays, adjust).codes[essays["corrected"]]
     essays = essays[essays["corrected"]]
     counts = pd.crosstab(edits["id"], edits["type"]).reindex(essays["id"], fill_value=0)
     counts[ANY] = counts.sum(axis=1)
     words, writer = essays["n_words"].to_numpy(), pd.factorize(essays["writer"])[0]
-    cells = frequency.Cells.of(words, writer, strata_of(essays, adjust).codes)
+    cells = frequency.Cells.of(words, writer, strata)
     hits = sparse.csr_array(counts.to_numpy())
     surplus, enough = frequency.Surplus(hits, cells), frequency.users(hits, writer)
     n_types, parts = counts.shape[1], []
