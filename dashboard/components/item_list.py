@@ -1,6 +1,7 @@
 """One page of held-out essays or sentences, and under it the one that is open."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from dashboard import shell
 from dashboard.components.feature_words import excerpt
 from dashboard.components.held_out import held_out
 from dashboard.components.picker import Cell, Column, paged, picker
+from dashboard.shell.display import About
+from nli_core.analysis.mistakes.filters import with_text
 from nli_core.charts import palette
 from nli_core.run import Run
 
@@ -25,11 +28,12 @@ def item_list(
     key: str,
     extra: Sequence[str] = (),
     among: Sequence[str] | None = None,
+    about: About = None,
 ) -> None:
     """List some of `run.predictions(model)` in their order, with the columns `extra` as well.
 
-    The open row is in the URL as `item` and `sentence`, and shows while it is among `rows`.
-    Where their answers were chosen again `among` some L1s, the opened essay's are too.
+    They download as `key`.csv. The open row is in the URL as `item` and `sentence`, and shows while
+    it is among `rows`. Where their answers were chosen again `among` some L1s, its are too.
     """
     if rows.empty:
         st.caption(f"There are no {shell.unit(run, model)} to list.")
@@ -43,9 +47,11 @@ def item_list(
         if opened is None:
             st.caption("Select a row to open it.", width="content")
         else:
+            close = partial(shell.update, item=None, sentence=None)
             st.button(
-                "Close the essay", key=f"{key}-close", icon=":material/close:", on_click=_close
+                "Close the essay", key=f"{key}-close", icon=":material/close:", on_click=close
             )
+        shell.csv_button(partial(with_text, rows, run.texts()), key, about=about)
     records = page.to_dict("records")
     current = None if opened is None else rows.iloc[opened]
     with table:
@@ -71,10 +77,6 @@ def _sentence(run: Run, model: str, row: pd.Series) -> int | None:
         return None
     rows = run.predictions(model)
     return int(rows.loc[rows["id"] == row["id"], "index"].between(0, row["index"] - 1).sum())
-
-
-def _close() -> None:
-    shell.update(item=None, sentence=None)
 
 
 def _value(row: Any) -> str:
@@ -109,16 +111,10 @@ def _digest(rows: pd.DataFrame) -> str:
 
 
 def _columns(run: Run, model: str, extra: Sequence[str]) -> list[Column]:
-    wide = bool(run.texts())
-    return [
-        Column(shell.unit(run, model, 1).capitalize(), 13 if wide else None),
-        Column("True L1", 13 if wide else None),
-        Column("Taken for", 13 if wide else None),
-        *(Column(name, 13 if wide else None) for name in extra),
-        Column("Confidence", 10 if wide else None, "number"),
-        Column("Tokens", 7 if wide else None, "number", lesser=True),
-        *([Column("Text")] if wide else []),
-    ]
+    names = [shell.unit(run, model, 1).capitalize(), "True L1", "Taken for", *extra]
+    columns = [Column(name, 13) for name in names]
+    columns += [Column("Confidence", 10, "number"), Column("Tokens", 7, "number", lesser=True)]
+    return [*columns, Column("Text")] if run.texts() else columns
 
 
 def _cells(run: Run, row: dict[Any, Any], extra: Sequence[str]) -> list[Cell | str]:

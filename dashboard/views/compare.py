@@ -1,6 +1,5 @@
 """Any two models, from one run or two: what was fixed, what was broken, and is it noise?"""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import streamlit as st
@@ -35,12 +34,7 @@ class Side(NamedTuple):
     title: str
 
 
-@st.cache_resource(max_entries=6, show_spinner=False, hash_funcs={Run: lambda run: run.stamp})
-def compared(
-    run_a: Run, a: str, run_b: Run, b: str, restrict: bool, by_family: bool
-) -> Study | None:
-    """Compare two models; None if they have no L1 in common. The result is shared: read only."""
-    return compare_runs(run_a, a, run_b, b, restrict=restrict, by_family=by_family)
+compared = shell.shared_per_run(compare_runs)
 
 
 def headline(found: Study, a: str, b: str, unit: str) -> str:
@@ -177,20 +171,19 @@ def show_texts(found: Study, sides: list[Side], among: list[str] | None, about: 
         charts(found, (gold, predicted), about)
     shell.reveal()
     run, model, _ = sides[place]
-    chosen = filters.surest_first(found.select(place, OUTCOMES[outcome], gold, predicted))
+    chosen = filters.ordered(found.select(place, OUTCOMES[outcome], gold, predicted), "surest")
     chosen = chosen.rename(columns={"other": "Other model", "outcome": "Outcome"})
-    with st.container(horizontal=True, vertical_alignment="center"):
-        size = f"**{len(chosen):,}** {shell.unit(run, model, len(chosen))}"
-        st.markdown(f"{size}, the most confident first", width="stretch")
-        shell.csv_button(partial(filters.with_text, chosen, run.texts()), "changes")
+    size = f"**{len(chosen):,}** {shell.unit(run, model, len(chosen))}"
+    st.markdown(f"{size}, the most confident first")
     extra = ["Other model", *["Outcome"] * (outcome == "All")] if paired else []
     narrowed = among if among and len(among) < len(run.labels) else None
-    item_list(run, model, chosen, key="changes", extra=extra, among=narrowed)
+    about = {**(about or {}), "Outcome": outcome, **shell.settings("row", "column", "seen_by")}
+    item_list(run, model, chosen, key="changes", extra=extra, among=narrowed, about=about)
 
 
 def show_page(run_a: Run) -> None:
     answer = st.container()
-    names, here = list(shell.listed_runs()), st.session_state["run"]
+    names, here = list(shell.listed_runs()), shell.value("run") or ""
     models = st.container(horizontal=True)
     with models:
         a = shell.choose_model(run_a, "a", "First model")

@@ -165,18 +165,19 @@ def cell_contents(run: Run, matrix: Matrix, gold: str | None, predicted: str | N
             f" of {rate['n']:,}, or {rate['rate']:.0%} "
             f"(95% interval {rate['low']:.0%} to {rate['high']:.0%})"
         )
-    inside = filters.surest_first(inside)
+    inside = filters.ordered(inside, "surest")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{title}**: {size}", width="stretch")
         if is_pair and gold != predicted:
             label = f"Contrast {md(gold)} and {md(predicted)} writers"
             shell.link("languages", label, {"l1": gold, "other": predicted})
-        about = {"Model": matrix.model, "True": gold, "Predicted": predicted}
-        shell.csv_button(partial(filters.with_text, inside, run.texts()), "cell", about=about)
+        if gold in run.labels and not matrix.by_family and "corrected" in run.essays:
+            shell.link("languages", f"{md(gold)} writers’ errors", {"l1": gold, "view": "Errors"})
     if inside.empty:
         st.caption(f"This cell is empty: the model did that to none of the {unit}.")
         return
-    item_list(run, matrix.model, inside, key="cell")
+    about = {"Model": matrix.model, "True": gold, "Predicted": predicted}
+    item_list(run, matrix.model, inside, key="cell", about=about)
     if gold and predicted and is_pair:
         st.subheader("What drives it", anchor=False)
         drivers(run, matrix.model, gold, predicted, key="cell-drivers")

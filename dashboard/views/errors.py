@@ -10,14 +10,13 @@ import streamlit as st
 from dashboard import shell
 from dashboard.components.item_list import item_list
 from dashboard.components.picker import Column, paged, picker
-from dashboard.shell.display import download_row
 from dashboard.shell.navigation import PAGES
-from dashboard.shell.state import Value
 from nli_core.analysis.about import chance
 from nli_core.analysis.mistakes import filters, slices
-from nli_core.analysis.mistakes.kept_columns import with_kept
+from nli_core.analysis.mistakes.kept_columns import facets, with_kept
 from nli_core.analysis.scores.metrics import accuracy
 from nli_core.charts.estimates import slices_chart
+from nli_core.notation import p_value
 from nli_core.run import Run
 from nli_core.wording import counted
 
@@ -26,24 +25,27 @@ RESULTS: dict[str, Literal["right", "wrong"] | None] = {
     "Right": "right",
     "All": None,
 }
-KEYS = {"gold": "true", "prompt": "prompts", "level": "levels"}
+KEYS = {"gold": "true", "predicted": "taken_for", "prompt": "prompts", "level": "levels"}
 """The URL's key for a column's filter. A kept column's is its own name, `meta_<NAME>`."""
-OTHER_KEYS = ["taken_for", "confidence", "shortest", "longest", "words"]
-TABS = ["Predictions", "Slices"]
+ORDERS = {
+    "Most confidently wrong": ("confidently-wrong", "confidence"),
+    "Most confidently right": ("confidently-right", "confidence"),
+    "Least confident": ("unsure", "confidence"),
+    "Longest": ("longest", "n_tokens"),
+    "Shortest": ("shortest", "n_tokens"),
+    "Corpus order": ("corpus", "id"),
+}
+"""Each order, and the column that it needs."""
 MOST_VALUES = 25
 SLICE_COLUMNS = [
     Column("Slice", 40, "wrap"),
-    Column("n", 9, "number"),
-    Column("Accuracy", None, "number"),
-    Column("95% interval", None, "number"),
-    Column("The rest", None, "number"),
+    *(Column(title, kind="number") for title in ("n", "Accuracy", "95% interval", "The rest")),
     Column("q", 10, "number", "The p-value, corrected by Benjamini–Hochberg"),
 ]
 
 
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Run: lambda run: run.stamp})
+@shell.shared_per_run
 def predictions(run: Run, model: str) -> pd.DataFrame:
-    """A model's rows with the run's kept columns. The result is shared: read only."""
     return with_kept(run.predictions(model), run.essays)
 
 
@@ -57,35 +59,27 @@ def accuracy_by(run: Run, model: str, column: str) -> pd.DataFrame:
     return slices.accuracy_by(predictions(run, model), column)
 
 
-def facets(rows: pd.DataFrame) -> list[str]:
-    """The columns beside the L1 that these rows can be filtered and sliced by."""
-    return [name for name in ("prompt", "level", *slices.kept_in(rows)) if rows[name].notna().any()]
-
-
 def filter_keys(rows: pd.DataFrame) -> list[str]:
-    return [*KEYS.values(), *OTHER_KEYS, *slices.kept_in(rows)]
-
-
-def set_filters(rows: pd.DataFrame, **values: Value) -> None:
-    shell.update(**dict.fromkeys(filter_keys(rows)) | values)
+    columns = [KEYS.get(name, name) for name in ("gold", "predicted", *facets(rows))]
+    return [*columns, "words", "shortest", "longest", "confidence"]
 
 
 def list_errors(rows: pd.DataFrame, conditions: Mapping[Any, Any]) -> None:
     """Go to the errors of a slice, given as columns and values."""
-    columns = [name for name in (*KEYS, *slices.kept_in(rows)) if name in conditions]
-    values: dict[str, Value] = {KEYS.get(name, name): str(conditions[name]) for name in columns}
-    ends = {end: int(conditions[end]) for end in ("shortest", "longest") if end in conditions}
-    set_filters(rows, result=None, errors_tab=None, **values, **ends)
+    values = {KEYS.get(name, name): value for name, value in conditions.items()}
+    keys = {key: values.get(key) for key in filter_keys(rows)}
+    shell.update(result=None, errors_tab=None, **keys)
 
 
 def ask_filter(run: Run, rows: pd.DataFrame, unit: str) -> filters.Filter:
     """The controls that this run's data can support."""
     outside = sorted(set(rows["predicted"].unique()) - set(run.labels))
+    values, words = {}, ""
+    ranges: dict[str, tuple[float, float]] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         result = shell.switch("Result", list(RESULTS), "result")
-        gold = shell.choose_many("True L1", run.labels, "true")
-        predicted = shell.choose_many("Predicted L1", [*run.labels, *outside], "taken_for")
-        words = ""
+        values["gold"] = shell.choose_many("True L1", run.labels, "true")
+        values["predicted"] = shell.choose_many("Predicted L1", run.labels + outside, "taken_for")
         if run.texts():
             words = shell.text_box(
                 f"Words in the {unit}",
@@ -97,40 +91,21 @@ def ask_filter(run: Run, rows: pd.DataFrame, unit: str) -> filters.Filter:
                 "word with \\* to match its beginning.",
             )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = {
-            name: shell.choose_many(
-                shell.md(name.capitalize() if name in KEYS else slices.title_of(name)),
-                slices.natural_order(rows[name]),
-                KEYS.get(name, name),
-            )
-            for name in facets(rows)
-        }
-        length = ask_length(rows, unit) if rows["n_tokens"].nunique() > 1 else None
-        low, high = 0, 100
+        for name in facets(rows):
+            label = shell.md(name.capitalize() if name in KEYS else slices.title_of(name))
+            options = list(rows[name].cat.remove_unused_categories().cat.categories)
+            values[name] = shell.choose_many(label, options, KEYS.get(name, name))
+        if (tokens := rows["n_tokens"]).nunique() > 1:
+            ask = partial(shell.number, scope=unit)
+            fewest = ask("Fewest tokens", "shortest", placeholder=f"{tokens.min():.0f}")
+            most = ask("Most tokens", "longest", placeholder=f"{tokens.max():.0f}")
+            if (fewest, most) != (None, None):
+                ranges["n_tokens"] = fewest or 0, tokens.max() if most is None else most
         if rows["confidence"].notna().any():
             low, high = shell.span("Confidence", "confidence", 0, 100, format="%d%%")
-    return filters.Filter(
-        gold=gold,
-        predicted=predicted,
-        outcome=RESULTS[result],
-        confidence=None if (low, high) == (0, 100) else (low / 100, high / 100),
-        length=length,
-        prompt=chosen.pop("prompt", []),
-        level=chosen.pop("level", []),
-        words=words,
-        kept=chosen,
-    )
-
-
-def ask_length(rows: pd.DataFrame, unit: str) -> tuple[int, int] | None:
-    ends = {"shortest": int(rows["n_tokens"].min()), "longest": int(rows["n_tokens"].max())}
-    asked = [
-        shell.number(label, key, placeholder=str(ends[key]), scope=unit)
-        for key, label in (("shortest", "Fewest tokens"), ("longest", "Most tokens"))
-    ]
-    if asked == [None, None]:
-        return None
-    return asked[0] or 0, ends["longest"] if asked[1] is None else asked[1]
+            if (low, high) != (0, 100):
+                ranges["confidence"] = low / 100, high / 100
+    return filters.Filter(RESULTS[result], values, ranges, words)
 
 
 def show_predictions(run: Run, model: str, wanted: filters.Filter) -> None:
@@ -139,28 +114,27 @@ def show_predictions(run: Run, model: str, wanted: filters.Filter) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{len(chosen):,}** of {counted(len(rows), unit[:-1])}", width="content")
         if wanted.narrows:
-            st.button(
-                "Clear filters",
-                on_click=set_filters,
-                args=(rows,),
-                icon=":material/filter_alt_off:",
-            )
+            clear = partial(shell.update, **dict.fromkeys(filter_keys(rows)))
+            st.button("Clear filters", on_click=clear, icon=":material/filter_alt_off:")
         st.space("stretch")
-        if len(chosen):
-            orders = {filters.ORDERS[order]: order for order in filters.orders_for(rows)}
-            title = shell.choose(
-                "Order", list(orders), "sort", label_visibility="collapsed", width=230
-            )
-            chosen = filters.ordered(chosen, orders[title])
-            about = shell.settings("model", "result", *filter_keys(rows), "sort")
-            download = partial(filters.with_text, chosen, run.texts())
-            shell.csv_button(download, "selection", "Selection as CSV", about)
+        orders = [title for title, (_, column) in ORDERS.items() if rows[column].notna().any()]
+        order = shell.choose("Order", orders, "sort", label_visibility="collapsed", width=230)
     if len(chosen):
-        item_list(run, model, chosen, key="errors")
+        # The download has each prompt and level as the corpus gave it.
+        chosen = chosen.assign(**run.predictions(model).loc[chosen.index, ["prompt", "level"]])
+        about = shell.settings("model", *filter_keys(rows), "sort") | {"Result": wanted.outcome}
+        item_list(
+            run, model, filters.ordered(chosen, ORDERS[order][0]), key="selection", about=about
+        )
     elif wanted.narrows:
         st.info(f"No {unit} meet all of these conditions.", icon=":material/search_off:")
     else:
         st.info(f"It gets no {unit} {wanted.outcome}.", icon=":material/search_off:")
+
+
+def slice_cells(row: Mapping[Any, Any]) -> list[str]:
+    rate, low, high, rest = (f"{row[name]:.0%}" for name in ("accuracy", "low", "high", "rest"))
+    return [row["slice"], f"{row['n']:,}", rate, f"{low} to {high}", rest, p_value(row["q"])]
 
 
 def show_worst(run: Run, model: str) -> None:
@@ -178,7 +152,7 @@ def show_worst(run: Run, model: str) -> None:
         * bool(len(worse))
     )
     table = st.container()
-    with download_row():
+    with shell.download_row():
         page = worse.iloc[paged(len(worse), 10, key=f"{run.stamp}-{model}", url="slices_page")]
         shell.csv_button(tested, "slices", "All slices as CSV", {"Model": model})
     if len(page):
@@ -187,7 +161,7 @@ def show_worst(run: Run, model: str) -> None:
             picker(
                 "The worst slices",
                 SLICE_COLUMNS,
-                slices.printed(page),
+                [slice_cells(row) for row in page.to_dict("records")],
                 key="slices",
                 values=[str(place) for place in page.index],
                 on_pick=lambda place: list_errors(rows, worse.loc[int(place)].dropna().to_dict()),
@@ -256,7 +230,7 @@ slot = st.container()
 model = shell.choose_model(run)
 with slot:
     shell.answer(headline(run, model))
-listing, slicing = shell.tabs(TABS, "errors_tab")
+listing, slicing = shell.tabs(["Predictions", "Slices"], "errors_tab")
 with listing:
     # Drawn behind the other tab too, so that a look at the slices does not clear the filters.
     wanted = ask_filter(run, predictions(run, model), shell.unit(run, model, 1))

@@ -12,6 +12,7 @@ from dashboard.intake.study import offer_studies
 from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
 from nli_core.analysis import about
+from nli_core.analysis.mistakes.filters import Filter, ordered, select
 from nli_core.analysis.mistakes.spread import Effect
 from nli_core.analysis.scores import length, metrics
 from nli_core.charts.length import length_chart
@@ -106,8 +107,10 @@ def section(
         )
     if chosen is not None:
         shell.reveal()
-        rows = length.in_bin(run.predictions(model), chosen["shortest"], chosen["longest"], only)
-        item_list(run, model, rows, key=f"{key}-list")
+        ends = chosen["shortest"], chosen["longest"]
+        rows = select(run.predictions(model), Filter(None, {"gold": only}, {"n_tokens": ends}))
+        facts = {"Model": model, "Length": name, **shell.settings("l1s")}
+        item_list(run, model, ordered(rows, "surest"), key=unit, about=facts)
     return finding(unit, whole["trend"]) if whole["trend"] else None
 
 

@@ -1,4 +1,5 @@
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -125,8 +126,10 @@ def test_choosing_among_shared_labels():
 
 
 def test_a_changed_cell_holds_what_entered_or_left_it():
-    rows = pairing.pair(table("AAAAB", "BBACB"), table("AAAAB", "BABCB"))
-    found = pairing.study(rows, list("ABC"), restrict=False, by_family=False, same_corpus=True)
+    rows = {"a": table("AAAAB", "BBACB"), "b": table("AAAAB", "BABCB")}
+    essays = rows["a"].assign(checksum=None)
+    run = SimpleNamespace(labels=list("ABC"), essays=essays, predictions=rows.get)
+    found = pairing.compare_runs(run, "a", run, "b", restrict=False, by_family=False)
     moved = found.select(1, comparison.OUTCOMES, "A", "B")
     assert moved[["id", "predicted", "other", "outcome"]].to_numpy().tolist() == [
         ["1", "A", "B", "fixed"],

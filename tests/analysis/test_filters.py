@@ -22,11 +22,11 @@ def numbers(rows):
     ("wanted", "expected"),
     [
         (Filter(), [0, 1, 2, 3]),
-        (Filter(gold=["a"], predicted=["b"]), [1]),
+        (Filter(values={"gold": ["a"], "predicted": ["b"], "level": []}), [1]),
         (Filter(outcome="wrong"), [1, 2]),
-        (Filter(outcome="right", level=["C1"]), [3]),
-        (Filter(confidence=(0.7, 0.8)), [1, 2]),
-        (Filter(length=(20, 40), prompt=["p"]), [2]),
+        (Filter("right", {"level": ["C1"]}), [3]),
+        (Filter(ranges={"confidence": (0.7, 0.8)}), [1, 2]),
+        (Filter(None, {"prompt": ["p"]}, {"n_tokens": (20, 40)}), [2]),
         (Filter(words="CAT"), [0, 2]),
         (Filter(words="cat*"), [0, 1, 2]),
         (Filter(words="sat cat"), [0]),
@@ -37,7 +37,7 @@ def numbers(rows):
         (Filter(words="喜欢"), [2]),
         (Filter(words=".*x"), []),
         (Filter(words='" "'), [0, 1, 2, 3]),
-        (Filter(gold=["c"], words="cat"), []),
+        (Filter(values={"gold": ["c"]}, words="cat"), []),
     ],
 )
 def test_select(wanted, expected):
@@ -54,6 +54,7 @@ def test_words_are_looked_for_in_the_sentence_alone():
     [
         ("confidently-wrong", [2, 1, 0, 3]),
         ("confidently-right", [0, 3, 2, 1]),
+        ("surest", [0, 2, 1, 3]),
         ("unsure", [3, 1, 2, 0]),
         ("longest", [3, 2, 1, 0]),
         ("shortest", [0, 1, 2, 3]),

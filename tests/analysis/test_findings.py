@@ -6,7 +6,8 @@ import pytest
 from scipy import stats
 from sklearn.linear_model import LinearRegression
 
-from nli_core.analysis.mistakes.spread import concentration, error_spread, length_slope
+from nli_core.analysis.mistakes.spread import concentration, error_spread
+from nli_core.analysis.scores.length import trend
 from nli_core.summaries.findings import (
     errors_stay_related,
     findings,
@@ -52,12 +53,12 @@ def test_the_slope_is_a_regression_with_a_term_for_each_l1():
     rows = sentences(900, 0.05)
     inputs = np.c_[np.log2(rows["n_tokens"]), pd.get_dummies(rows["gold"], drop_first=True)]
     fit = LinearRegression().fit(inputs, rows["gold"] == rows["predicted"])
-    assert length_slope(rows).value == pytest.approx(fit.coef_[0])
+    assert trend(rows).value == pytest.approx(fit.coef_[0])
 
 
 def test_repeated_sentences_do_not_narrow_the_slopes_interval():
     rows = sentences(900, 0.05)
-    assert vars(length_slope(pd.concat([rows] * 5))) == pytest.approx(vars(length_slope(rows)))
+    assert vars(trend(pd.concat([rows] * 5))) == pytest.approx(vars(trend(rows)))
 
 
 def test_an_easy_l1_with_long_sentences_is_no_effect_of_length():

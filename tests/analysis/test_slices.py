@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from nli_core.analysis.mistakes.slices import accuracy_by, natural_order, worst_slices
+from nli_core.analysis.mistakes.kept_columns import natural_order
+from nli_core.analysis.mistakes.slices import accuracy_by, worst_slices
 from tests.analysis.planted import LABELS, answered, table
 
 
@@ -20,9 +21,9 @@ def design(writers, each=1, seed=0):
 
 
 def test_accuracy_by_hand():
-    rows = table(list("aaaaa"), list("abaab"), level=["high", "high", "low", "low", None])
+    rows = table(list("aaaaa"), list("abaab"), level=["high", "High ", "low", "low", None])
     found = accuracy_by(rows, "level")[["value", "n", "accuracy"]]
-    assert found.to_numpy().tolist() == [["low", 2, 1], ["high", 2, 0.5]]
+    assert found.to_numpy().tolist() == [["low", 2, 1], ["high", 2, 0.5], ["(blank)", 1, 0]]
     assert accuracy_by(rows, "prompt").empty
 
 
@@ -46,6 +47,14 @@ def test_a_planted_pair_of_conditions_comes_first():
     first = worst_slices(answered(chance_right=np.where(weak, 0.1, 0.7), **columns)).iloc[0]
     assert (first["gold"], first["prompt"], first["n"]) == ("German", "p3", weak.sum())
     assert first["significant"]
+
+
+def test_the_essays_with_a_blank_can_be_the_worst_slice():
+    columns = design(600)
+    blank = np.arange(600) < 100
+    rows = answered(chance_right=np.where(blank, 0.1, 0.8), **columns)
+    first = worst_slices(rows.assign(meta_school=np.where(blank, None, "North"))).iloc[0]
+    assert (first["slice"], first["meta_school"], first["n"]) == ("school (blank)", "(blank)", 100)
 
 
 def test_one_hard_l1_is_listed_once():

@@ -45,18 +45,18 @@ class Calibration:
         return "well calibrated" if self.noise <= _MOST_NOISE else "too little tested to judge"
 
 
-def reliability(predictions: Rows, labels: Sequence[str], bins: int = BINS) -> pd.DataFrame:
+def reliability(predictions: Rows, labels: Sequence[str]) -> pd.DataFrame:
     """`start, end, n, share, confidence, accuracy, low, high` of each bin that has rows.
 
     A bin holds the confidences above `start` and up to `end`.
     """
     scored = Scored.of(predictions, labels)
-    weight, place = balanced_weights(scored.gold), _bin_of(scored.confidence, bins)
+    weight, place = balanced_weights(scored.gold), _bin_of(scored.confidence)
     rates = group_rates(place, scored.right, scored.writer, weight)
     share = np.bincount(place, weight)[rates.index]
     return rates.assign(
-        start=rates.index / bins,
-        end=(rates.index + 1) / bins,
+        start=rates.index / BINS,
+        end=(rates.index + 1) / BINS,
         share=share,
         confidence=np.bincount(place, weight * scored.confidence)[rates.index] / share,
         accuracy=rates["rate"],
@@ -65,11 +65,11 @@ def reliability(predictions: Rows, labels: Sequence[str], bins: int = BINS) -> p
     )
 
 
-def expected_calibration_error(predictions: Rows, labels: Sequence[str], bins: int = BINS) -> float:
+def expected_calibration_error(predictions: Rows, labels: Sequence[str]) -> float:
     """The mean gap between confidence and accuracy over equal-width bins, L1s weighted equally."""
     scored = Scored.of(predictions, labels)
     gaps = balanced_weights(scored.gold) * (scored.right - scored.confidence)
-    return float(np.abs(np.bincount(_bin_of(scored.confidence, bins), gaps)).sum())
+    return float(np.abs(np.bincount(_bin_of(scored.confidence), gaps)).sum())
 
 
 def calibration(predictions: Rows, labels: Sequence[str]) -> Calibration:
@@ -90,7 +90,7 @@ def calibration(predictions: Rows, labels: Sequence[str]) -> Calibration:
 
 def _noise(confidence: np.ndarray, weight: np.ndarray) -> float:
     """The 95th percentile of the error, were each row right just as often as it is sure."""
-    random, place = np.random.default_rng(0), _bin_of(confidence, BINS)
+    random, place = np.random.default_rng(0), _bin_of(confidence)
     if len(confidence) > _MOST_SIMULATED_ROWS:  # A bin's gap is then as good as normal.
         spread = np.sqrt(np.bincount(place, weight**2 * confidence * (1 - confidence)))
         gaps = random.normal(0, spread, (10 * _SIMULATIONS, len(spread)))
@@ -100,18 +100,13 @@ def _noise(confidence: np.ndarray, weight: np.ndarray) -> float:
     return float(np.quantile(np.abs(gaps).sum(axis=1), 0.95))
 
 
-def truth_ranks(scored: Scored) -> np.ndarray:
-    """Where each row ranks its true L1, from 1. Ties go to the earlier label, as in `argmax`."""
-    truth = scored.truth[:, None]
-    earlier = np.arange(scored.probabilities.shape[1]) < scored.gold[:, None]
-    ahead = (scored.probabilities > truth) | ((scored.probabilities == truth) & earlier)
-    return ahead.sum(axis=1) + 1
-
-
 def top_k_accuracy(predictions: Rows, labels: Sequence[str]) -> pd.DataFrame:
     """`k, n, accuracy, low, high, chance`: how often the truth is among the k likeliest L1s."""
     scored = Scored.of(predictions, labels)
-    ranks, present = truth_ranks(scored), np.count_nonzero(np.bincount(scored.gold))
+    truth, earlier = scored.truth[:, None], np.arange(len(labels)) < scored.gold[:, None]
+    # Ties go to the earlier label, as in `argmax`.
+    ahead = (scored.probabilities > truth) | ((scored.probabilities == truth) & earlier)
+    ranks, present = ahead.sum(axis=1) + 1, np.count_nonzero(np.bincount(scored.gold))
     rows = [
         {"k": k, **overall_rate(ranks <= k, scored.writer), "chance": min(k / present, 1)}
         for k in range(1, len(labels) + 1)
@@ -142,5 +137,5 @@ def telling_rows(top_k: pd.DataFrame, by_coverage: pd.DataFrame) -> tuple[pd.Ser
     return top_k.iloc[guesses - 1], by_coverage[by_coverage["coverage"] >= 0.25].iloc[0]
 
 
-def _bin_of(confidence: np.ndarray, bins: int) -> np.ndarray:
-    return np.searchsorted(np.arange(1, bins) / bins, confidence)
+def _bin_of(confidence: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.arange(1, BINS) / BINS, confidence)

@@ -63,11 +63,9 @@ def set_quality(
         return None
     reach, parts = _reach(scored), _parts(scored)
     cut = np.empty(len(scored))
-    order = np.argsort(-reach)  # Sorted once, so that each part's own sort has nothing to do.
-    falling, golds, owners = reach[order], scored.gold[order], parts[order]
     for part in range(parts.max() + 1):
-        others = owners != part
-        cut[parts == part] = _threshold(falling[others], golds[others], coverage)
+        others = parts != part
+        cut[~others] = _threshold(reach[others], scored.gold[others], coverage)
     covered = reach >= cut
     size = np.maximum((scored.probabilities >= cut[:, None]).sum(axis=1), 1)
 
@@ -83,7 +81,7 @@ def set_quality(
     sizes = sizes.reindex(range(1, max(size.max(), min(len(labels), 4)) + 1), fill_value=0)
     return SetQuality(
         target=coverage,
-        threshold=_threshold(falling, golds, coverage),
+        threshold=_threshold(reach, scored.gold, coverage),
         coverage=overall["rate"],
         low=overall["low"],
         high=overall["high"],

@@ -8,15 +8,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-ORDERS = {
-    "confidently-wrong": "Most confidently wrong",
-    "confidently-right": "Most confidently right",
-    "unsure": "Least confident",
-    "longest": "Longest",
-    "shortest": "Shortest",
-    "corpus": "Corpus order",
-}
-
 _TERM = re.compile(r'["“]([^"”]+)["”]|(\S+)')
 _APOSTROPHES = str.maketrans("’‘", "''")
 
@@ -25,24 +16,18 @@ _APOSTROPHES = str.maketrans("’‘", "''")
 class Filter:
     """Conditions that a row must all meet. An empty one lets every row through."""
 
-    gold: Sequence[str] = ()
-    predicted: Sequence[str] = ()
     outcome: Literal["right", "wrong"] | None = None
-    confidence: tuple[float, float] | None = None
-    length: tuple[int, int] | None = None
-    """The fewest and the most tokens. Like `confidence`, it includes both ends."""
-    prompt: Sequence[str] = ()
-    level: Sequence[str] = ()
+    values: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The values wanted in some columns."""
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The least and the most that is wanted in others."""
     words: str = ""
     """Whole words and "quoted phrases", in any case. One that ends in * matches as a prefix."""
-    kept: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The values wanted in further columns, such as those that `kept.with_kept` adds."""
 
     @property
     def narrows(self) -> bool:
         """Whether it asks for anything but right or wrong answers."""
-        own = (value for name, value in vars(self).items() if name not in ("outcome", "kept"))
-        return any(own) or any(self.kept.values())
+        return bool(self.ranges or self.words) or any(self.values.values())
 
 
 def select(
@@ -50,15 +35,13 @@ def select(
 ) -> pd.DataFrame:
     """The rows that meet `wanted`. A row without text holds no words."""
     keep = np.ones(len(predictions), bool)
-    own = {column: getattr(wanted, column) for column in ("gold", "predicted", "prompt", "level")}
-    for column, values in {**own, **wanted.kept}.items():
+    for column, values in wanted.values.items():
         if values:
             keep &= predictions[column].isin(values).to_numpy()
+    for column, ends in wanted.ranges.items():
+        keep &= predictions[column].astype(float).between(*ends).to_numpy()
     if wanted.outcome:
         keep &= is_right(predictions) == (wanted.outcome == "right")
-    for column, ends in (("confidence", wanted.confidence), ("n_tokens", wanted.length)):
-        if ends is not None:
-            keep &= predictions[column].astype(float).between(*ends).to_numpy()
     rows = predictions[keep]
     for pattern in _patterns(wanted.words):
         found = row_texts(rows, texts or {})
@@ -66,34 +49,20 @@ def select(
     return rows
 
 
-def orders_for(rows: pd.DataFrame) -> list[str]:
-    """Those of the `ORDERS` that the rows have the figures for."""
-    lacking = set()
-    if rows["confidence"].isna().all():
-        lacking |= {"confidently-wrong", "confidently-right", "unsure"}
-    if rows["n_tokens"].isna().all():
-        lacking |= {"longest", "shortest"}
-    return [order for order in ORDERS if order not in lacking]
-
-
 def ordered(rows: pd.DataFrame, order: str) -> pd.DataFrame:
-    """The rows in one of the `ORDERS`. Ties, and rows that lack the figure, keep their order."""
+    """The rows in a named order. Ties, and rows that lack the figure, keep their order."""
     right = is_right(rows)
     confidence, length = (rows[key].to_numpy(float) for key in ("confidence", "n_tokens"))
     keys = {
         "confidently-wrong": [-confidence, right],
         "confidently-right": [-confidence, ~right],
+        "surest": [-confidence],
         "unsure": [confidence],
         "longest": [-length],
         "shortest": [length],
         "corpus": [np.arange(len(rows))],
     }
     return rows.iloc[np.lexsort(keys[order])]
-
-
-def surest_first(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows by falling confidence, right or wrong."""
-    return rows.sort_values("confidence", ascending=False, kind="stable")
 
 
 def with_text(rows: pd.DataFrame, texts: Mapping[str, str]) -> pd.DataFrame:

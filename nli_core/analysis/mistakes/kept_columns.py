@@ -1,18 +1,22 @@
-"""The columns of her corpus that a user chose to keep, as categories to filter and slice by."""
+"""Prompt, level and the columns that a user kept, as categories to filter and slice by."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis.mistakes.slices import natural_order
 from nli_core.schema import KEPT_PREFIX
 
 MOST_NUMBERS = 8
 """A column with more distinct numbers than this is put in bins."""
 
 BINS = 4
+BLANK = "(blank)"
 
+_ORDINAL_LEVELS = ("low", "beginner", "elementary", "medium", "intermediate", "high", "advanced")
 # A leading zero marks a code, such as a class or a postcode, which has no order to bin by.
 _NUMBER = r"[-+]?(?:0|[1-9]\d*)(?:[.,]\d+)?"
+_FLAG = r"(\.\d+) ?[A-Za-z]$"  # As in the mark 5.3T. The class 7A is no number.
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
 
 
@@ -29,30 +33,62 @@ def kept_columns(essays: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_kept(rows: pd.DataFrame, essays: pd.DataFrame) -> pd.DataFrame:
-    """Rows that have an essay's `id`, with its categories in a `meta_<NAME>` column each.
+    """Rows that have an essay's `id`, with its prompt, level and `meta_<NAME>` columns `sliced`.
 
     The bins come from all the essays, so they are the same for any choice of rows.
     """
-    kept = kept_columns(essays).add_prefix(KEPT_PREFIX)
-    return rows.drop(columns=list(kept), errors="ignore").join(kept, on="id")
+    by_id = essays.set_index("id")
+    return rows.assign(
+        **{name: sliced(by_id[name]).reindex(rows["id"]).array for name in facets(essays)}
+    )
+
+
+def facets(table: pd.DataFrame) -> list[str]:
+    """Those of prompt, level and the kept columns that have a value in some row."""
+    names = ["prompt", "level", *(KEPT_PREFIX + name for name in kept_names(table))]
+    return [name for name in names if name in table and table[name].notna().any()]
+
+
+def sliced(column: pd.Series) -> pd.Series:
+    """A column's `categories` and, last, `BLANK`, so that the slices add up to the whole."""
+    is_done = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
+    own = column if is_done else categories(column)
+    own = own.cat.set_categories(list(dict.fromkeys([*own.cat.categories, BLANK])))
+    return own.fillna(BLANK).cat.remove_unused_categories()
 
 
 def categories(values: pd.Series) -> pd.Series:
     """Cells as ordered categories of text. A blank cell is missing.
 
-    Where most cells are numbers, those come first, by size. Many numbers go in `BINS` bins of about
-    equal counts, each named by its least and greatest number. Other cells stay as they are.
+    Cells that differ only in case or spacing get their commonest spelling. Where most cells are
+    numbers, those come first, by size. Many numbers go in `BINS` bins of about equal counts, each
+    named by its least and greatest number. A `prompt` is a name, even if it is a number.
     """
-    text = values.astype("str").str.strip().replace("", None)
-    numbers = _numbers(values, text)
-    if 2 * numbers.count() <= text.count():
-        numbers = pd.Series(np.nan, values.index)
-    groups = _bins(numbers) if numbers.nunique() > MOST_NUMBERS else numbers
+    text = values.astype("str").str.replace(r"\s+", " ", regex=True).str.strip().replace("", None)
+    spellings = {str(one).casefold(): one for one in text.value_counts().index[::-1]}
+    text = text.str.casefold().map(spellings).astype("str")
+    numbers = _numbers(values, text.str.replace(_FLAG, r"\1", regex=True))
+    groups = _bins(numbers)
+    if numbers.nunique() <= MOST_NUMBERS:
+        numbers = groups = _numbers(values, text)
+    if values.name == "prompt" or 2 * numbers.count() <= text.count():
+        numbers = groups = pd.Series(np.nan, values.index)
     ends = numbers.groupby(groups).agg(["min", "max"])
     names = {group: _span(low, high) for group, low, high in ends.itertuples()}
     order = dict.fromkeys([*names.values(), *natural_order(text[numbers.isna()])])
     named = text.astype(object).mask(numbers.notna(), groups.map(names))
     return named.astype(pd.CategoricalDtype(pd.Index(list(order), dtype="str"), ordered=True))
+
+
+def natural_order(values: pd.Series) -> list[str]:
+    """The distinct values, with 2 before 10 and with low, medium and high in that order."""
+
+    def key(value: str) -> tuple[int, list[str]]:
+        text = str(value).casefold()
+        ordinal = _ORDINAL_LEVELS.index(text) if text in _ORDINAL_LEVELS else len(_ORDINAL_LEVELS)
+        return ordinal, [part.zfill(20 * part.isdigit()) for part in re.split(r"(\d+)", text)]
+
+    return sorted(values.dropna().unique().tolist(), key=key)
 
 
 def _numbers(values: pd.Series, text: pd.Series) -> pd.Series:

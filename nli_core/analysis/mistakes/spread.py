@@ -1,4 +1,4 @@
-"""The shape of a model's errors: how they depend on length, how they spread, where they gather."""
+"""The shape of a model's errors: how they spread, and where they gather."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import special
 
 from nli_core.analysis.inference.rates import Z_95, overall_rate
-from nli_core.analysis.mistakes.filters import is_right
 
 _DRAWS, _PERMUTATIONS = 500, 4999
 
@@ -44,25 +43,6 @@ class Concentration:
     """How often a permutation gives the same grouping; no p-value can be lower."""
 
 
-def length_slope(rows: pd.DataFrame) -> Effect | None:
-    """The gain in accuracy per doubling of the length, or None if it cannot be estimated.
-
-    It is the least-squares slope within each L1, so that an easy L1 which also writes long
-    sentences cannot produce it. The interval is clustered by writer.
-    """
-    rows = rows[rows["n_tokens"].astype(float) > 0]
-    data = pd.DataFrame({"x": np.log2(rows["n_tokens"].to_numpy(float)), "y": is_right(rows) * 1.0})
-    x, y = (data - data.groupby(rows["gold"].to_numpy()).transform("mean")).to_numpy().T
-    writer, writers = pd.factorize(rows["writer"], use_na_sentinel=False)
-    if len(writers) < 3 or x @ x < 1e-9:
-        return None
-    slope = x @ y / (x @ x)
-    scores = np.bincount(writer, x * (y - slope * x))
-    error = np.sqrt(scores @ scores * len(writers) / (len(writers) - 1)) / (x @ x)
-    half = special.stdtrit(len(writers) - 1, 0.975) * error
-    return Effect(float(slope), float(slope - half), float(slope + half))
-
-
 def error_spread(
     documents: pd.DataFrame, sentences: pd.DataFrame, labels: Sequence[str]
 ) -> Spread | None:
@@ -94,13 +74,6 @@ def error_spread(
     return Spread(of_documents, of_sentences, Effect(gap, gap - half, gap + half), total)
 
 
-def _error_rates(rows: pd.DataFrame, labels: Sequence[str]) -> np.ndarray:
-    """The share of each true L1's rows that is taken for each other L1."""
-    errors, size = _errors(rows, labels), len(labels)
-    cells = errors["gold"] * size + errors["predicted"]
-    return np.bincount(cells, errors["weight"], size * size).reshape(size, size)
-
-
 def concentration(rows: pd.DataFrame, labels: Sequence[str], related: np.ndarray) -> Concentration:
     """Whether errors gather in the cells that the symmetric `related` marks.
 
@@ -108,7 +81,9 @@ def concentration(rows: pd.DataFrame, labels: Sequence[str], related: np.ndarray
     There must be an error.
     """
     random = np.random.default_rng(0)
-    rates = _error_rates(rows, labels)
+    errors, size = _errors(rows, labels), len(labels)
+    cells = errors["gold"] * size + errors["predicted"]
+    rates = np.bincount(cells, errors["weight"], size * size).reshape(size, size)
     first, second = np.nonzero(np.triu(related))
     both_ways = rates + rates.T
     orders = random.permuted(np.tile(np.arange(len(labels)), (_PERMUTATIONS, 1)), axis=1)
@@ -116,7 +91,6 @@ def concentration(rows: pd.DataFrame, labels: Sequence[str], related: np.ndarray
     null, same = both_ways[moved].sum(axis=1) / rates.sum(), related[moved].all(axis=1).sum()
     share = float(rates[related].sum() / rates.sum())
 
-    errors = _errors(rows, labels)
     inside = related[errors["gold"], errors["predicted"]]
     rate = overall_rate(inside, errors["writer"].to_numpy(), errors["weight"].to_numpy())
     return Concentration(

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from nli_core.analysis.mistakes.spread import Effect, length_slope
+from nli_core.analysis.mistakes.filters import is_right
+from nli_core.analysis.mistakes.spread import Effect
 from nli_core.analysis.scores.metrics import summary_by
 
 
@@ -48,16 +50,22 @@ def by_length(
 
 
 def trend(rows: pd.DataFrame, only: Sequence[str] = ()) -> Effect | None:
-    """The gain in accuracy for each doubling of length, which needs no bins."""
-    return length_slope(_of(with_length(rows), only))
+    """The gain in accuracy per doubling of the length, or None if it cannot be estimated.
 
-
-def in_bin(
-    rows: pd.DataFrame, shortest: int, longest: int, only: Sequence[str] = ()
-) -> pd.DataFrame:
-    """The predictions of one bin, the most confident first."""
-    inside = _of(rows[rows["n_tokens"].between(shortest, longest)], only)
-    return inside.sort_values("confidence", ascending=False, kind="stable")
+    It is the least-squares slope within each L1, so that an easy L1 which also writes long
+    sentences cannot produce it. The interval is clustered by writer.
+    """
+    rows = _of(with_length(rows), only)
+    data = pd.DataFrame({"x": np.log2(rows["n_tokens"].to_numpy(float)), "y": is_right(rows) * 1.0})
+    x, y = (data - data.groupby(rows["gold"].to_numpy()).transform("mean")).to_numpy().T
+    writer, writers = pd.factorize(rows["writer"], use_na_sentinel=False)
+    if len(writers) < 3 or x @ x < 1e-9:
+        return None
+    slope = x @ y / (x @ x)
+    scores = np.bincount(writer, x * (y - slope * x))
+    error = np.sqrt(scores @ scores * len(writers) / (len(writers) - 1)) / (x @ x)
+    half = special.stdtrit(len(writers) - 1, 0.975) * error
+    return Effect(float(slope), float(slope - half), float(slope + half))
 
 
 def chance(rows: pd.DataFrame, labels: Sequence[str], only: Sequence[str] = ()) -> dict[str, float]:

@@ -59,17 +59,13 @@ def from_tallies(sums: np.ndarray, n_groups: int = 1) -> dict[str, np.ndarray]:
 
 def accuracy(rows: pd.DataFrame) -> float:
     """The share of rows predicted rightly; NaN for no rows."""
-    return _point(rows, "accuracy")
+    return float((rows["gold"] == rows["predicted"]).mean())
 
 
 def macro_f1(rows: pd.DataFrame) -> float:
     """The mean F1 of the L1s in `gold`; NaN for no rows."""
-    return _point(rows, "macro_f1")
-
-
-def _point(rows: pd.DataFrame, metric: str) -> float:
     tallies = class_tallies(rows[["gold", "predicted"]].assign(writer=0), gold_labels(rows))
-    return float(from_tallies(tallies.sum(axis=0))[metric][0])
+    return float(from_tallies(tallies.sum(axis=0))["macro_f1"][0])
 
 
 def summary(rows: pd.DataFrame, only: Sequence[str] = ()) -> dict[str, float]:
@@ -108,23 +104,16 @@ def per_class(rows: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     Precision is NaN for an L1 that is never predicted, and recall for one that never occurs.
     """
     tallies = class_tallies(rows, labels)
-    right, true, predicted = np.split(tallies.sum(axis=0), 3)
-    rights, trues, predicteds = np.split(resample(tallies), 3, axis=1)
-    _, true_writers, predicted_writers = np.split(_writers(tallies), 3)
-    table = pd.DataFrame(
-        {"label": list(labels), "n": true.astype(int), "n_predicted": predicted.astype(int)}
-    )
-    for metric, value, samples, writers in (
-        ("precision", ratio(right, predicted), ratio(rights, predicteds), predicted_writers),
-        ("recall", ratio(right, true), ratio(rights, trues), true_writers),
-        (
-            "f1",
-            ratio(2 * right, true + predicted),
-            ratio(2 * rights, trues + predicteds),
-            true_writers,
-        ),
-    ):
-        low, high = rate_interval(value, samples, writers)
+    sums, samples, writers = tallies.sum(axis=0), resample(tallies), np.split(_writers(tallies), 3)
+    _, true, predicted = np.split(sums.astype(int), 3)
+    table = pd.DataFrame({"label": list(labels), "n": true, "n_predicted": predicted})
+    # Each is the right answers over the mean of some totals: the true (1) and the predicted (2).
+    for metric, totals in (("precision", [2]), ("recall", [1]), ("f1", [1, 2])):
+        value, drawn = (
+            ratio(parts[0], np.mean([parts[total] for total in totals], axis=0))
+            for parts in (np.split(sums, 3), np.split(samples, 3, axis=1))
+        )
+        low, high = rate_interval(value, drawn, writers[totals[0]])
         table[metric], table[f"{metric}_low"], table[f"{metric}_high"] = value, low, high
     return table
 

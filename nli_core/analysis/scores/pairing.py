@@ -105,38 +105,34 @@ class Study:
         return own[kept & self.outcomes.isin(wanted)]
 
 
-def study(
-    rows: Pairing, labels: list[str], *, restrict: bool, by_family: bool, same_corpus: bool
-) -> Study:
-    """Compare a pairing. `labels` are those that both models know; `restrict` keeps them to it."""
-    if restrict:
-        rows = replace(rows, a=choose_among(rows.a, labels), b=choose_among(rows.b, labels))
-    a, b = rows.a, rows.b
-    if by_family:
-        (a, _), (b, labels) = (confusion.collapse(each, labels) for each in (a, b))
-    if rows.paired and (found := compare(a, b)):
-        macro_f1, accuracy, changes = found.macro_f1, found.accuracy, outcomes(a, b)
-    else:
-        macro_f1, accuracy = (compare_unpaired(a, b, name) for name in ("macro_f1", "accuracy"))
-        changes = pd.Series()
-        if not same_corpus:  # Their writers are different people, even under the same ids.
-            a, b = a.assign(writer="a" + a["writer"]), b.assign(writer="b" + b["writer"])
-    counted = Pairing(a, b, labels, rows.paired)
-    return Study(rows, counted, macro_f1, accuracy, changes, confusion.difference(a, b, labels))
-
-
 def shared_labels(first: RunTables, second: RunTables) -> list[str]:
     """The L1s that both runs know."""
     return [label for label in first.labels if label in second.labels]
 
 
 def compare_runs(
-    first: RunTables, a: str, second: RunTables, b: str, *, restrict: bool, by_family: bool
+    first: RunTables, a: str, second: RunTables, b: str, restrict: bool, by_family: bool
 ) -> Study | None:
-    """The model `a` of one run against `b` of the same or another; None without a shared L1."""
+    """The model `a` of one run against `b` of the same or another; None without a shared L1.
+
+    With `restrict`, each chooses again among the `shared_labels`.
+    """
     checksums = [run.essays.set_index("id")["checksum"] for run in (first, second)]
     rows = pair(first.predictions(a), second.predictions(b), checksums)
     if not rows.labels:
         return None
-    labels, same = shared_labels(first, second), first is second
-    return study(rows, labels, restrict=restrict, by_family=by_family, same_corpus=same)
+    labels = shared_labels(first, second)
+    if restrict:
+        rows = replace(rows, a=choose_among(rows.a, labels), b=choose_among(rows.b, labels))
+    x, y = rows.a, rows.b
+    if by_family:
+        (x, _), (y, labels) = (confusion.collapse(each, labels) for each in (x, y))
+    if rows.paired and (found := compare(x, y)):
+        macro_f1, accuracy, changes = found.macro_f1, found.accuracy, outcomes(x, y)
+    else:
+        macro_f1, accuracy = (compare_unpaired(x, y, name) for name in ("macro_f1", "accuracy"))
+        changes = pd.Series()
+        if first is not second:  # Their writers are different people, even under the same ids.
+            x, y = x.assign(writer="a" + x["writer"]), y.assign(writer="b" + y["writer"])
+    counted = Pairing(x, y, labels, rows.paired)
+    return Study(rows, counted, macro_f1, accuracy, changes, confusion.difference(x, y, labels))
