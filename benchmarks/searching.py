@@ -4,16 +4,28 @@ KUPA-KEYS's parses are repeated, as new writers, up to TOEFL11's number of token
 table has the right size, but a smaller vocabulary than a real corpus of that size would have.
 """
 
+import os
 import sys
 from functools import partial
+from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from benchmarks import kupa
 from benchmarks.measuring import machine, print_table, timed, verdict
-from nli_core.analysis.inference.frequency import LEVEL, Cells, difference, users
+from nli_core import load_corpus
+from nli_core.analysis.inference.frequency import (
+    LEVEL,
+    Cells,
+    Surplus,
+    difference,
+    false_discovery,
+    users,
+)
+from nli_core.corpus import ReadOptions
 from nli_core.runs.rows import essay_table
 from nli_core.search.contrasting import contrast
 from nli_core.search.index import Index
@@ -21,6 +33,12 @@ from nli_core.search.inventory import inventory_of
 from nli_core.search.searching import Search
 
 _TOKENS, _L1S, _SHUFFLES = 4_400_000, 11, 1000
+_CORPORA = os.environ.get("L1LENS_CORPORA", "")
+_CONFOUNDINGS = 100
+_PROMPTED = {
+    "MERLIN": ("merlin-text-v1.2-german.zip", ReadOptions()),
+    "ELI": ("eli-2017/answer.csv", ReadOptions(join=Path(_CORPORA, "eli-2017/students.csv"))),
+}
 _USUAL_SECONDS, _WORST_SECONDS = 0.5, 5
 _USUAL = [
     "I think",
@@ -80,6 +98,48 @@ def false_alarms() -> list[list[str]]:
     return [*rows, ["Contrasts of one L1 with the rest", f"{found} of 100"]]
 
 
+def confounded(index: Index) -> list[list[str]]:
+    """Findings where two made-up L1s got different prompts, and differ in nothing else.
+
+    Half of the prompts give a writer the first L1 with a chance of 0.8, and the others with 0.2.
+    A writer with several prompts goes by the first. The planted habit has 6 hits in 1,000 words
+    against 2, and is corrected together with the contrast's tests.
+    """
+    rng, counts = np.random.default_rng(0), inventory_of(index).counts.tocsc()
+    first = index.essays.groupby(index.writers)["prompt"].transform("first")
+    prompt, index.labels = pd.factorize(first, use_na_sentinel=False)[0], ["A", "B"]
+    trials: dict[str, list[list[float]]] = {"none": [], "prompt": []}
+    for _ in range(_CONFOUNDINGS):
+        chance = rng.permutation(np.resize([0.8, 0.2], prompt.max() + 1))[prompt]
+        is_a = rng.random(index.writers.max() + 1)[index.writers] < chance
+        index.essays["gold"] = np.where(is_a, "A", "B")
+        habit = rng.poisson(index.essays["words"] * np.where(is_a, 0.006, 0.002))
+        drawn = counts[:, rng.choice(counts.shape[1], 20)].toarray().T
+        for adjust, results in trials.items():
+            found = contrast(index, "A", adjust=adjust)
+            cells = found.sides.cells
+            planted = Surplus(sparse.csr_array(habit[:, None]), cells).test(is_a, cautious=True)[1]
+            q = false_discovery(np.append(found.rows["p"], planted))[-1]
+            false = np.mean([difference(own, is_a.astype(int), cells).p < LEVEL for own in drawn])
+            results.append([float(false), not found.findings.empty, len(found.findings), q < LEVEL])
+    forms = ("{:.1%}", "{:.0%}", "{:.1f}", "{:.0%}")
+    return [
+        [adjust, *map(str.format, forms, np.mean(results, axis=0))]
+        for adjust, results in trials.items()
+    ]
+
+
+def statistics() -> None:
+    """Print how often findings are false, and whether a true one is found."""
+    print_table(["With shuffled L1s", "Finds something"], false_alarms())
+    rows = []
+    for name, (file, options) in _PROMPTED.items():
+        corpus = load_corpus(Path(_CORPORA, file), read_options=options)
+        rows += [[name, *row] for row in confounded(corpus.index())]
+    headers = ["Searches with p < 0.05", "Contrasts with a finding", "Findings per contrast"]
+    print_table(["Corpus", "`--adjust`", *headers, "Planted habit found"], rows)
+
+
 def answer(index: Index, query: str) -> int:
     """All that the page asks for: the rates, the test, the forms and a sorted page of lines."""
     found = Search(index, query)
@@ -101,7 +161,7 @@ def main() -> None:
     for name, other in (("The first contrast", None), ("A later contrast", "1")):
         rows.append([name, "", f"{timed(partial(contrast, index, '0', other))[0]:.2f}", ""])
     print_table(["Query", "Hits", "CPU seconds", "Target"], rows)
-    print_table(["With shuffled L1s", "Finds something"], false_alarms())
+    statistics()
     sys.exit(not met)
 
 

@@ -171,8 +171,8 @@ def _compared(inventory: Inventory, sides: Sides) -> pd.DataFrame:
     tested = np.flatnonzero(using.sum(axis=0) >= FEWEST_WRITERS)
     counts, using, sizes = counts[:, tested], using[:, tested], (both @ words)[:, None]
     plain = within = Surplus(counts, Cells.of(words, writers))
-    if sides.strata.names:
-        within = Surplus(counts, Cells.of(words, writers, sides.strata.codes))
+    if sides.strata.names or sides.cells.words.sum() < words.sum():
+        within = Surplus(counts, sides.cells)
     z, p = within.test(both[0], cautious=True)
     # One more hit, shared by the sides' sizes, keeps a ratio finite and leaves its sign alone.
     smoothed = (plain.cells.pick(both.T).T @ plain.capped) / sizes + 1 / sizes.sum()

@@ -3,15 +3,18 @@
 import json
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from nli_core.annotate.download import Pipeline
 from nli_core.annotate.parsed import Parsed
+from nli_core.corpus.duplicates import duplicate_groups, near_duplicates
 from nli_core.search.tokens import Layer, TokenTable
 from nli_core.wording import counted
 
+_MOST_COPIES = 5
 _CLASSES = "ADJ ADV CONJ DET NOUN OTHER PART PREP PRON PUNCT VERB"
 _USUAL_ERRORS = [f"{operation}:{name}" for operation in "MRU" for name in _CLASSES.split()]
 """Types that are counted as 0 in a corpus that lacks them, where others are taken for slips."""
@@ -59,6 +62,18 @@ class Index(TokenTable):
         """The token at which each is shown."""
         if self.corrected.any():
             self.layers["error"] = self._errors
+
+    @cached_property
+    def copies(self) -> pd.Series:
+        """A number that an essay shares with its few near-copies, or null.
+
+        A text that many writers share is a stock answer, which each of them chose.
+        """
+        group = self.essays.get("copy_group")
+        if group is None:
+            pairs = near_duplicates(dict(zip(self.essays["id"], self.texts, strict=True)))
+            group = self.essays["id"].map(duplicate_groups(pairs).set_index("id")["group"])
+        return group.where(group.map(group.value_counts()).fillna(0) <= _MOST_COPIES)
 
     def _errors(self) -> Layer:
         places = np.array([(n, edit.start, edit.end) for n, edit in self.edits]).reshape(-1, 3)

@@ -78,6 +78,7 @@ _WRITERS: dict[str, Callable[[str], str | None]] = {
     "pos-lemma": _tags_and_next_lemmas,
     "dep-linear": _each("dep"),
     "dep-path": _path,
+    "pattern": _each("pattern"),
     "error": _each("error"),
     "frame": _frame,
     "skeleton": _frame,

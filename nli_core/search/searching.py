@@ -117,8 +117,7 @@ class Search:
         essays, sides = self._index.essays, self._sides
 
         def p_within(strata: np.ndarray | int) -> float:
-            cells = frequency.Cells.of(self._words, self._index.writers, strata)
-            return frequency.difference(self._hits, sides.group, cells).p
+            return frequency.difference(self._hits, sides.group, sides.within(strata)).p
 
         if self.p >= LEVEL:
             if self.adjusted and not sides.inseparable and p_within(0) < LEVEL:

@@ -96,6 +96,12 @@ class Sides:
         if corrected and (lacking := (unread := (self.group >= 0) & ~index.corrected).sum()):
             self.notes.append(f"Not counted for errors: {counted(lacking, 'uncorrected essay')}.")
             self.group[unread] = -1
+        copies = index.essays[["gold"]].assign(copy=index.copies.where(self.group >= 0))
+        self._again = (copies.duplicated() & copies["copy"].notna()).to_numpy()
+        if again := int(self._again.sum()):
+            self.notes.append(
+                f"In the rates but not in the test: {counted(again, 'copied essay')}."
+            )
 
     @cached_property
     def slices(self) -> dict[str, pd.Categorical]:
@@ -104,8 +110,12 @@ class Sides:
 
     def _having(self, name: str, values: list[str]) -> np.ndarray:
         essays = self.index.essays
-        name = column_named(name, [*self.slices, "l1"], "where")
+        name = column_named(name, [*self.slices, "l1", "id"], "where")
         if name not in self.slices:
+            if name == "id":
+                if unknown := sorted(set(values) - set(essays["id"])):
+                    raise L1LensError(f"No essay at hand has the id “{unknown[0]}”.")
+                return essays["id"].isin(values).to_numpy()
             return essays["gold"].isin(members("+".join(values), self.index.labels)).to_numpy()
         column, chosen = self.slices[name], np.zeros(len(essays), bool)
         typed = columns_of(essays)[name].astype("str").map(_folded)  # A number within its bin.
@@ -126,7 +136,11 @@ class Sides:
     @cached_property
     def cells(self) -> Cells:
         """The units of the test."""
-        return Cells.of(self.words, self.index.writers, self.strata.codes)
+        return self.within(self.strata.codes)
+
+    def within(self, strata: np.ndarray | int) -> Cells:
+        """The units of a test in other strata. An essay's copy is no further evidence."""
+        return Cells.of(self.words * ~self._again, self.index.writers, strata)
 
     @property
     def alike(self) -> str:

@@ -129,9 +129,27 @@ def test_where_takes_lists_and_the_rows_by_essay_add_up():
     for where, chosen in [
         ({"level": ["a2", "B2"]}, table["level"].isin(["A2", "B2"])),
         ({"level": None, "l1": "A"}, table["level"].isna() & (table["l1"] == "A")),
+        ({"id": ["e3", "e90"]}, table["id"].isin(["e3", "e90"])),
         ({"hits": 7}, table["id"] == "e7"),
         ({"hits": 7, "level": "A2"}, table["id"] == "none"),
     ]:
         found = Search(index, "own", where)
         assert found.hits == table["hits"][chosen].sum() and found.answer
         assert found.per_essay()["id"].tolist() == table["id"][chosen].tolist()
+
+
+def test_an_essay_that_was_entered_twice_is_evidence_once():
+    rng = np.random.default_rng(3)
+    essays = [made.writing(rng, 80) + ["own"] * (n % 3 + (n < 60)) for n in range(140)]
+    once, twice = (Search(made.index(essays * n, [*GOLD] * n), "own") for n in (1, 2))
+    assert (twice.hits, twice.p) == (2 * once.hits, once.p)
+    assert twice.notes == ["In the rates but not in the test: 140 copied essays."]
+
+
+def test_two_splits_are_crossed_and_add_up():
+    index = corpus(MOSTLY, level=["B1", "A2", None, "B1"] * 35)
+    found = Search(index, "own")
+    rows = found.split(["level", "prompt"]).query("l1.isna()").set_index("value")["hits"]
+    assert list(rows.index)[::2] == ["A2 / travel", "B1 / travel", "(blank) / travel"]
+    assert rows.sum() == found.hits
+    assert rows["B1 / work"] == Search(index, "own", {"level": "B1", "prompt": "work"}).hits
