@@ -10,7 +10,6 @@ from dashboard.components.closer_look import Source, closer_look
 from dashboard.components.explanation import Question
 from dashboard.components.memory import Memory
 from dashboard.shell.display import download_button, download_row
-from nli_core.analysis.confidence import conformal
 from nli_core.analysis.features.evidence import score_table
 from nli_core.analysis.scores.metrics import per_class
 from nli_core.charts.essay import probability_bars
@@ -79,8 +78,7 @@ def new_text(run: Run, score: Score, memory: Memory) -> None:
         st.subheader("How far to trust it", anchor=False)
         st.markdown(
             f"Shortlist: {', '.join(f'**{shell.md(label)}**' for label in score.candidates)}.",
-            help=f"A conformal set: the fewest L1s that hold the truth {conformal.COVERAGE:.0%} of "
-            "the time, with all L1s weighted equally.",
+            help="A conformal set: the likeliest L1s. How often it held the truth is given below.",
         )
         track_record(run, score.model)
     _closer_look(run, score, memory)

@@ -12,6 +12,7 @@ from nli_core.analysis.confidence import calibration, conformal
 from nli_core.analysis.confidence.probabilities import Scored, has_probabilities
 from nli_core.charts import confidence, estimates, palette
 from nli_core.run import Run
+from nli_core.summaries.shortlists import shortlist_answer, shortlist_method
 
 RELIABILITY = (
     "On the diagonal, confidence equals accuracy; below it the model is too sure. The numbers "
@@ -38,13 +39,6 @@ def curves(run: Run, model: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         calibration.top_k_accuracy(rows, run.labels),
         calibration.accuracy_by_coverage(rows, run.labels),
     )
-
-
-@shell.per_run
-def set_quality(run: Run, model: str) -> conformal.SetQuality | None:
-    if run.table("unprompted") is None:
-        return conformal.set_quality(scored(run, model), run.labels)
-    return conformal.set_quality(run.predictions(model, prompt_withheld=True), run.labels)
 
 
 @shell.per_run
@@ -93,16 +87,11 @@ def show_curves(run: Run, model: str) -> None:
 
 def show_sets(run: Run, model: str) -> None:
     st.subheader("Sets of likely L1s", anchor=False)
-    quality, unit = set_quality(run, model), shell.unit(run, model)
+    quality, unit = shell.per_run(conformal.quality_of)(run, model), shell.unit(run, model)
     if quality is None:
         shell.lacks("Sets of likely L1s need predictions for two or more writers.")
         return
-    st.markdown(
-        f"To hold the true L1 {quality.target:.0%} of the time, a set needs "
-        f"**{quality.mean_size:.1f} of the {len(run.labels)} L1s** on average. Such sets held it "
-        f"for {quality.coverage:.0%} of {quality.n:,} {unit} "
-        f"({quality.low:.0%} to {quality.high:.0%})."
-    )
+    st.markdown(shortlist_answer(vars(quality), len(run.labels), unit))
     show = partial(shell.show_chart, about={"Model": model})
     left, right = st.columns(2, gap="large")
     with left:
@@ -113,12 +102,7 @@ def show_sets(run: Run, model: str) -> None:
     with right:
         sizes = confidence.set_sizes_chart(quality.sizes, unit)
         show(sizes, "set-sizes", "The sizes of the sets of likely L1s", data=quality.sizes)
-    others = f" and any other with {quality.threshold:.1%} or more" * (quality.threshold < 1)
-    st.caption(
-        f"Conformal prediction: a set is the likeliest L1{others}. Each fold is judged by a "
-        "threshold from the other folds, with the prompt withheld as it is for pasted text. The "
-        "target is for the mean over L1s, so one L1 can fall short of it."
-    )
+    st.caption(shortlist_method(vars(quality)))
 
 
 def show_page(run: Run) -> None:

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from nli_core.errors import L1LensError, Option
 from nli_core.fitting.dataset import Dataset
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _WORKER_SECONDS = 10, 10
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def start_workers(jobs: int, scheduler: str | None = None) -> Iterator[Workers]:
 
 def _require_worker(client: Any, scheduler: str) -> None:
     try:
-        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
     except TimeoutError as error:
         raise L1LensError(
             f"The Dask scheduler at {scheduler} has no workers, so nothing would be done. Start "

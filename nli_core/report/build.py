@@ -10,7 +10,7 @@ import pandas as pd
 
 from nli_core.analysis import about
 from nli_core.analysis.confidence import calibration
-from nli_core.analysis.confidence.conformal import set_quality
+from nli_core.analysis.confidence.conformal import quality_of
 from nli_core.analysis.confidence.probabilities import has_probabilities
 from nli_core.analysis.mistakes import confusion
 from nli_core.analysis.mistakes.kept_columns import with_kept
@@ -67,8 +67,8 @@ def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
             "per_l1": metrics.per_class(rows, labels),
             "confusions": confusion.top_confusions(rows, labels),
             "slices": {
-                "prompt": accuracy_by(rows, "prompt"),
-                "level": accuracy_by(rows, "level"),
+                "prompt": accuracy_by(kept, "prompt"),
+                "level": accuracy_by(kept, "level"),
                 "corpus": accuracy_by(kept, CORPUS) if CORPUS in kept else [],
                 "tested": len(slices),
                 "worse": slices["significant"].sum(),
@@ -79,7 +79,7 @@ def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
                 for name in every
                 if has_probabilities(run.predictions(name), labels)
             ],
-            "conformal": set_quality(run.predictions(model, prompt_withheld=True), labels),
+            "conformal": quality_of(run, model),
             "studies": {study.key: study for study in studies(run)},
             "audit_summary": audit_summary(checks),
             "audit": checks,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from nli_core.analysis.scores.leaderboard import main_models
 from nli_core.notation import p_value, percent, score, signed
 from nli_core.report.build import Report
+from nli_core.summaries.shortlists import shortlist_answer, shortlist_method
 from nli_core.summaries.studies import TITLES, printed
 from nli_core.wording import counted
 
@@ -247,19 +248,12 @@ def _calibration(report: Report) -> Section:
 def _sets(report: Report) -> Section | None:
     if not (sets := report["conformal"]):
         return None
-    lead = (
-        f"To hold the true L1 {sets['target']:.0%} of the time, the {report['model']} model needs "
-        f"{sets['mean_size']:.1f} of the {len(report['labels'])} L1s on average. Such sets held it "
-        f"for {_rate(sets, 'coverage')} of the essays."
-    )
+    lead = shortlist_answer(sets, len(report["labels"]))
     rows = [
         [row["label"], f"{row['n']:,}", _rate(row, "coverage"), f"{row['mean_size']:.1f}"]
         for row in sets["by_label"]
     ]
-    note = (
-        "Measured with the prompt withheld, on essays that did not set the threshold. The target "
-        "is for the mean over L1s, so one L1 can fall short of it."
-    )
+    note = f"These are the {report['model']} model's. {shortlist_method(sets)}"
     table = Listing(["L1", "Essays", "Coverage (95%)", "Mean size"], rows)
     return Section("sets", "Conformal sets", lead, table, note)
 

@@ -1,6 +1,6 @@
 """How far to trust an answer about a new text. The page and the command both say this."""
 
-from nli_core.analysis.confidence.conformal import set_quality
+from nli_core.analysis.confidence.conformal import quality_of
 from nli_core.analysis.scores.metrics import accuracy, summary
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun
@@ -23,11 +23,15 @@ def caveats(run: StoredRun, model: str) -> list[str]:
     if run.sentence_model in run.recipes:
         right = accuracy(run.predictions(run.sentence_model))
         found[0] += f" On single sentences, “{run.sentence_model}” was right about {right:.0%}."
-    if sets := set_quality(rows, labels):
+    if sets := quality_of(run, model):
         found.append(
             f"Its shortlists, of {sets.mean_size:.1f} L1s on average, held the true L1 for "
             f"{sets.coverage:.0%} of held-out essays ({sets.low:.0%}–{sets.high:.0%}). "
-            "They hold it less often for essays from elsewhere."
+            + (
+                "That is on this corpus, which the model was not trained on."
+                if sets.inherited
+                else "They hold it less often for essays from elsewhere."
+            )
         )
     return [*found, CAUTION]
 

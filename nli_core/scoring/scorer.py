@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax
 
-from nli_core.analysis.confidence.conformal import prediction_set, threshold
+from nli_core.analysis.confidence.conformal import prediction_set, threshold_of
 from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.parser import forget_lemmas, parse
 from nli_core.annotate.preparing import prepare
@@ -46,7 +47,7 @@ class Scorer:
         self._run = run
         self.model = once(self._load_model)
         """The stored weights of a model, by its name."""
-        self._threshold = once(self._find_threshold)
+        self._threshold = once(partial(threshold_of, run))
 
     @once_property
     def vocabulary(self) -> Vocabulary:
@@ -140,6 +141,3 @@ class Scorer:
     def _verdicts(self, logits: np.ndarray) -> list[Verdict]:
         labels = self._run.labels
         return [Verdict(labels[row.argmax()], self._named(row)) for row in softmax(logits, axis=1)]
-
-    def _find_threshold(self, model: str) -> float:
-        return threshold(self._run.predictions(model, prompt_withheld=True), self._run.labels)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import sparse
 
-from nli_core.analysis.confidence.conformal import threshold
+from nli_core.analysis.confidence.conformal import threshold_of
 from nli_core.annotate.cache import parse_corpus
 from nli_core.annotate.edits import with_edits
 from nli_core.annotate.language import require_language
@@ -112,8 +112,7 @@ def score_corpus(
         draft.info |= {key: value for key, value in run.info.items() if key in _INHERITED}
         draft.info["evaluation"] = {"kind": "transfer", "trained_on": run.name}
         draft.info["evaluation"]["thresholds"] = {
-            name: threshold(run.predictions(name, prompt_withheld=True), run.labels)
-            for name in run.scoring_models
+            name: threshold_of(run, name) for name in run.scoring_models
         }
     return type(run).open(out)
 

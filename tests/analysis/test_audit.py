@@ -78,6 +78,7 @@ def test_holding_out_prompts_settles_the_leak_and_explains_the_folds(clean, chec
 def test_a_planted_near_copy(clean, checked):
     clean["texts"].loc[202, "text"] = clean["texts"].loc[0, "text"] + " and one more thought"
     warning = only_warning(checked())
+    assert warning.key == "duplicates"
     assert warning.table["id"].tolist() == ["e0", "e202"]
     assert list(warning.figures.values()) == [2, 1, 2, 1]
 
@@ -97,6 +98,17 @@ def test_a_planted_writer_on_both_sides(clean, checked):
 def test_shared_writers_that_training_dropped(checked):
     checks = checked(evaluation={"kind": "split", "shared_writers": 3, "dropped_essays": 7})
     assert only_warning(checks).figures == {"shared_writers": 3, "dropped_essays": 7}
+
+
+def test_without_writers_nothing_is_called_clear(clean, checked):
+    clean["rows"]["writer"] = clean["rows"]["id"]
+    check = checked()["writers"]
+    assert check.status == "cannot be checked" and "not checked" in check.summary
+
+
+def test_a_corpus_that_is_known_to_have_one_essay_a_writer_is_clear(clean, checked):
+    clean["rows"]["writer"] = clean["rows"]["id"]
+    assert checked(corpus={"writers_known": True})["writers"].status == "clear"
 
 
 def test_a_planted_class_of_many_essays_by_few_writers(clean, checked):
@@ -181,7 +193,8 @@ def test_training_on_a_corpus_with_every_fault_shows_them_all(tmp_path):
     options = {"models": ["document"], "rfe": False, "jobs": 1, "progress": False}
     checks = audit(nli_core.train(corpus, tmp_path / "run", **options))
     warned = {check.key for check in checks if check.status == "warning"}
-    assert warned >= {"prompt", "duplicates", "writers", "classes", "names"}
+    assert warned == {"prompt", "duplicates", "writers", "classes", "names"}
+    assert checks[1].figures["crossing_copies"] == 1
 
 
 @pytest.mark.slow

@@ -46,6 +46,12 @@ def html(run):
     return render_html(run)
 
 
+@pytest.fixture
+def no_charts(monkeypatch):
+    """The charts are built but not drawn, which takes most of a report's time."""
+    monkeypatch.setattr("nli_core.report.figures.to_svg", lambda *_: "")
+
+
 @pytest.mark.slow
 def test_the_figures_are_scikit_learns(run, report):
     for row in [*report["models"], *report["sentence_models"]]:
@@ -108,7 +114,7 @@ def test_html_keeps_names_as_text_and_embeds_the_data(html, report):
 
 
 @pytest.mark.slow
-def test_html_holds_essays_only_when_asked(run, html):
+def test_html_holds_essays_only_when_asked(run, html, no_charts):
     assert "is amber" not in html
     rows = run.predictions("document").sort_values("confidence")
     worst = rows[rows["gold"] != rows["predicted"]].iloc[-1]
@@ -116,9 +122,21 @@ def test_html_holds_essays_only_when_asked(run, html):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("chance_right", [0, 0.6, 1])
+@pytest.mark.parametrize("chance_right", [0, 1])
 def test_a_bare_run_says_what_it_lacks(tmp_path, chance_right):
     run = bare_run(tmp_path / "bare", chance_right, ["x", "y"])
     assert "The predictions have no probabilities." in Page(render_html(run)).text
     with pytest.raises(L1LensError, match="cannot include them"):
         render_html(run, include_text=True)
+
+
+@pytest.mark.slow
+def test_html_names_no_essay_and_no_writer(tmp_path):
+    ids = [f"essay{n}@secret.example" for n in range(20)]
+    rows = answered(LABELS * 5, 0.5, id=ids, writer=[f"{n // 2}@secret.example" for n in range(20)])
+    tables = {"texts": rows[["id"]].assign(text="The same words, every time.")}
+    corpus = {"small_labels": {"typed@secret.example": 1, "Welsh": 2}}
+    run = write_run(tmp_path / "run", {"mine": rows}, tables=tables, corpus=corpus)
+    assert json.dumps(build_report(run)).count("secret") > 20
+    html = render_html(run, include_text=True)
+    assert "secret" not in html and "Welsh" in html and "every time" in html

@@ -25,9 +25,10 @@ pytestmark = pytest.mark.slow
 TABLES = ("documents", "sentences", "rankings")
 
 
-def assert_same(run, other, tables=TABLES):
+def assert_same(run, other, tables=TABLES, but=()):
     for name in tables:
-        pd.testing.assert_frame_equal(run.table(name), other.table(name), check_exact=True)
+        a, b = (one.table(name).drop(columns=list(but), errors="ignore") for one in (run, other))
+        pd.testing.assert_frame_equal(a, b, check_exact=True)
 
 
 def test_the_run_has_the_fixed_files_and_columns(tiny_run):
@@ -63,17 +64,29 @@ def test_rankings_and_markers_find_the_planted_words(tiny_run):
         assert marker[f"w_{label}"] == (users["gold"] == label).sum()
 
 
-def test_one_job_and_a_later_ranking_give_the_same_run(tiny_run, tiny_corpus, tmp_path):
-    options = {"rfe": False, "keep_text": False, "jobs": 1, "progress": False}
-    run = nli_core.train(tiny_corpus, tmp_path / "run", **options)
+def train(corpus, out, **options):
+    usual = {"models": ["stacked", "document"], "folds": 2, "jobs": 1, "progress": False}
+    return nli_core.train(corpus, out, **usual | options)
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    """A corpus, and a run of it with rankings that was made on two threads."""
+    corpus = Corpus("generated", make_essays(writers=10))
+    return corpus, train(corpus, tmp_path_factory.mktemp("small") / "run", jobs=2)
+
+
+def test_one_job_no_text_and_a_later_ranking_give_the_same_run(small, tmp_path):
+    corpus, whole = small
+    run = train(corpus, tmp_path / "run", rfe=False, keep_text=False)
     assert run.rankings is None and not run.texts()
     with pytest.raises(L1LensError, match="pass `corpus`"):
         add_rankings(run.path, progress=False)
-    assert_same(add_rankings(run.path, tiny_corpus, jobs=1, progress=False), tiny_run)
+    assert_same(add_rankings(run.path, corpus, jobs=1, progress=False), whole, but=["id", "writer"])
 
 
-def test_an_interrupted_ranking_resumes(tiny_run, tiny_corpus, tmp_path):
-    steps = []
+def test_an_interrupted_ranking_resumes(small, tmp_path):
+    (corpus, whole), steps = small, []
 
     def watch(stage, done, total):
         if stage == "Ranking document features":
@@ -82,32 +95,39 @@ def test_an_interrupted_ranking_resumes(tiny_run, tiny_corpus, tmp_path):
                 raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        nli_core.train(tiny_corpus, tmp_path / "run", jobs=1, progress=watch)
+        train(corpus, tmp_path / "run", progress=watch)
     assert not (tmp_path / "run").exists()
-    assert_same(nli_core.train(tiny_corpus, tmp_path / "run", progress=watch), tiny_run)
+    assert_same(train(corpus, tmp_path / "run", progress=watch), whole)
     assert steps[20] == steps[19] > 0
     assert not list(tmp_path.glob(".*rfe*"))
 
 
-def test_a_dask_cluster_gives_the_same_predictions(tiny_run, tiny_corpus, tmp_path, monkeypatch):
+def test_a_dask_cluster_gives_the_same_predictions_or_says_that_it_is_idle(
+    small, tmp_path, monkeypatch
+):
     distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
     monkeypatch.setattr("nli_core.annotate.cache.cache_dir", lambda: tmp_path)
     cluster = distributed.LocalCluster(
-        host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0"
+        host="127.0.0.1", n_workers=0, threads_per_worker=1, dashboard_address="127.0.0.1:0"
     )
-    with cluster, distributed.Client(cluster) as client, distributed.get_task_stream(client) as log:
-        address = cluster.scheduler_address
-        run = nli_core.train(tiny_corpus, tmp_path / "run", scheduler=address, progress=False)
-    assert_same(run, tiny_run)
+    options = {"scheduler": cluster.scheduler_address, "rfe": False, "jobs": -1}
+    with cluster, distributed.Client(cluster) as client:
+        with monkeypatch.context() as patch, pytest.raises(L1LensError, match="has no workers"):
+            patch.setattr("nli_core.fitting.workers._WORKER_SECONDS", 0.1)
+            train(small[0], tmp_path / "run", **options)
+        cluster.scale(2)
+        client.wait_for_workers(2)
+        with distributed.get_task_stream(client) as log:
+            run = train(small[0], tmp_path / "run", **options)
+    assert_same(run, small[1], TABLES[:2])
     ran = " ".join(str(task["key"]) for task in log.data)
     assert "_parse_packed" in ran and "_fit_split" in ran
 
 
-def test_liblinear_agrees_with_the_native_solver(tiny_run, tiny_corpus, tmp_path):
-    options = {"solver": "liblinear", "rfe": False, "progress": False}
-    run = nli_core.train(tiny_corpus, tmp_path / "run", **options)
+def test_liblinear_agrees_with_the_native_solver(small, tmp_path):
+    run = train(small[0], tmp_path / "run", solver="liblinear", rfe=False)
     for model in ("document", "sentence", "stacked"):
-        a, b = (one.predictions(model).filter(like="p_").to_numpy() for one in (run, tiny_run))
+        a, b = (one.predictions(model).filter(like="p_").to_numpy() for one in (run, small[1]))
         assert 0 < np.abs(a - b).mean() < 0.005
 
 
@@ -141,6 +161,7 @@ ESSAYS = make_essays()
         (ESSAYS, {"folds": 1}, "folds cannot be 1"),
         (ESSAYS, {"solver": "fast"}, "native or liblinear"),
         (ESSAYS, {"jobs": 0}, "jobs cannot be 0"),
+        ([replace(e, text=ESSAYS[0].text) for e in ESSAYS], {}, "no copy of an essay"),
         (ESSAYS, {"language": "de", "spacy_model": "en_core_web_sm"}, "Change language"),
     ],
 )

@@ -12,6 +12,7 @@ import pandas as pd
 
 from nli_core.analysis.confidence.probabilities import Rows, Scored, balanced_weights
 from nli_core.analysis.inference.rates import group_rates, overall_rate
+from nli_core.analysis.source import RunTables
 
 COVERAGE = 0.8
 _PARTS = 5
@@ -24,6 +25,8 @@ class SetQuality:
     target: float
     threshold: float
     """The threshold for new essays, set on all the held-out predictions."""
+    inherited: bool
+    """Whether it was set on another corpus instead, so that `target` is no promise here."""
     coverage: float
     low: float
     high: float
@@ -51,9 +54,9 @@ def prediction_set(probabilities: Mapping[str, float], threshold: float) -> list
 
 
 def set_quality(
-    predictions: Rows, labels: Sequence[str], coverage: float = COVERAGE
+    predictions: Rows, labels: Sequence[str], coverage: float = COVERAGE, given: float | None = None
 ) -> SetQuality | None:
-    """Coverage and size of each fold's sets under the threshold from the other folds.
+    """Coverage and size of each fold's sets under the other folds' threshold, or a `given` one.
 
     One fixed test split is dealt by writer into five parts, which serve as the folds.
     None without probabilities, or with fewer than two writers.
@@ -62,8 +65,8 @@ def set_quality(
     if not scored.writer.any():
         return None
     reach, parts = _reach(scored), _parts(scored)
-    cut = np.empty(len(scored))
-    for part in range(parts.max() + 1):
+    cut = np.full(len(scored), given, float)
+    for part in range(parts.max() + 1) if given is None else ():
         others = parts != part
         cut[~others] = _threshold(reach[others], scored.gold[others], coverage)
     covered = reach >= cut
@@ -81,7 +84,8 @@ def set_quality(
     sizes = sizes.reindex(range(1, max(size.max(), min(len(labels), 4)) + 1), fill_value=0)
     return SetQuality(
         target=coverage,
-        threshold=_threshold(reach, scored.gold, coverage),
+        threshold=_threshold(reach, scored.gold, coverage) if given is None else given,
+        inherited=given is not None,
         coverage=overall["rate"],
         low=overall["low"],
         high=overall["high"],
@@ -90,6 +94,22 @@ def set_quality(
         by_label=by_label,
         sizes=sizes.reset_index(names="size"),
     )
+
+
+def threshold_of(run: RunTables, model: str) -> float:
+    """The threshold of a model's shortlists. A scored corpus keeps that of the trained run."""
+    given = run.info["evaluation"].get("thresholds", {}).get(model)
+    return (
+        threshold(run.predictions(model, prompt_withheld=True), run.labels)
+        if given is None
+        else given
+    )
+
+
+def quality_of(run: RunTables, model: str) -> SetQuality | None:
+    """How those shortlists did on the run's essays, with the prompt withheld."""
+    given = run.info["evaluation"].get("thresholds", {}).get(model)
+    return set_quality(run.predictions(model, prompt_withheld=True), run.labels, given=given)
 
 
 def _reach(scored: Scored) -> np.ndarray:

@@ -1,0 +1,33 @@
+"""How often the shortlists held the truth. `sets` has the fields of a `SetQuality`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def shortlist_answer(sets: Mapping[str, Any], n_labels: int, unit: str = "essays") -> str:
+    """What was measured, and what was aimed at."""
+    size = f"{sets['mean_size']:.1f} of the {n_labels} L1s"
+    held = (
+        f"{sets['coverage']:.0%} of {sets['n']:,} {unit} ({sets['low']:.0%} to {sets['high']:.0%})"
+    )
+    if sets["inherited"]:
+        return (
+            f"On this corpus the shortlists, of {size} on average, held the true L1 for {held}. "
+            "They were tuned on the corpus that the model was trained on."
+        )
+    return (
+        f"To hold the true L1 {sets['target']:.0%} of the time, a set needs {size} on average. "
+        f"Such sets held it for {held}."
+    )
+
+
+def shortlist_method(sets: Mapping[str, Any]) -> str:
+    """How that was measured."""
+    others = f" and any other with {sets['threshold']:.1%} or more" * (sets["threshold"] < 1)
+    judged = "Each fold is judged by a threshold from the other folds"
+    if sets["inherited"]:
+        judged = "The threshold is that of the trained run"
+    return (
+        f"Conformal prediction: a set is the likeliest L1{others}. {judged}, with the prompt "
+        "withheld as it is for pasted text. Coverage is the mean over L1s, so one can fall short."
+    )
