@@ -1,0 +1,155 @@
+"""The library: its own examples, whole essays, users' files and the background."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from nli_core.annotate.download import default_pipeline, find_pipeline
+from nli_core.annotate.parser import parse
+from nli_core.annotate.preparing import prepare
+from nli_core.errors import L1LensError
+from nli_core.patterns import background, library
+from nli_core.search.matching import find
+from nli_core.search.tokens import TokenTable
+
+ESSAYS = Path(__file__).parent / "essays"
+MUST_FIND = {
+    "clean": ["was child", "without to", "something what", "in the internet"],
+    "transfer": [
+        "am not agree",
+        "depend of",
+        "couldn't understand nothing",
+        "understand better its culture",
+    ],
+    "jobs": ["had nineteen years", "near of", "depends of", "am agree"],
+}
+OWN = """
+[lists]
+vague = "nice>pleasant good"
+
+[[pattern]]
+id = "vague-praise"
+kind = "habit"
+name = "Vague praise"
+explanation = "Say what was good about it."
+query = 'very << [word=@vague] >> [@last-noun] => {1.vague}'
+"""
+
+
+def parsed(*texts):
+    return parse(list(map(prepare, texts)), find_pipeline(default_pipeline("en")).folder)
+
+
+def marked(text, matches):
+    for match in reversed(matches):
+        correction = "" if match.correction is None else f" => {match.correction}"
+        own = text[match.start : match.end]
+        text = f"{text[: match.start]}[{own}{correction}]{text[match.end :]}"
+    return text
+
+
+def test_every_pattern_finds_its_examples_and_leaves_its_near_misses():
+    patterns = library().patterns.values()
+    assert len(patterns) >= 60 and all(one.examples and one.near_misses for one in patterns)
+    cases = [(one.id, case) for one in patterns for case in one.examples + one.near_misses]
+    texts = [re.sub(r"\[(.*?)( => .*?)?\]", r"\1", case) for _, case in cases]
+    found = library().find_all(parsed(*texts))
+    assert cases == [
+        (id_, marked(text, [match for match in matches if match.id == id_]))
+        for (id_, _), text, matches in zip(cases, texts, found, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("name", [*MUST_FIND, "british"])
+def test_whole_essays(name):
+    text = (ESSAYS / f"{name}.txt").read_text("utf-8")
+    matches = library().find(*parsed(text))
+    errors = [text[one.start : one.end] for one in matches if one.pattern.kind == "error"]
+    assert [one.start for one in matches] == sorted(one.start for one in matches)
+    assert all(len(error.split()) <= 5 for error in errors)
+    assert bool(errors) == (name != "british")
+    for phrase in MUST_FIND.get(name, []):
+        assert any(phrase in error for error in errors), phrase
+
+
+def test_places_are_in_the_text_as_given():
+    text = "\ufeff  The ﬁrst day…\r\n\r\nHe don’t   like it."
+    assert marked(text, library().find(*parsed(text))).endswith(
+        "[He don’t => He doesn't]   like it."
+    )
+
+
+def test_one_essay_many_essays_and_a_search_agree():
+    parses = parsed(*(path.read_text("utf-8") for path in sorted(ESSAYS.iterdir())), "")
+    each = [library().find(one) for one in parses]
+    assert library().find_all(parses) == each
+    table = TokenTable(parses)
+    table.layers["pattern"] = lambda: library().layer(table)
+    assert table.per_essay(find(table, "[pattern=*]").counts).tolist() == list(map(len, each))
+    found = find(table, "[pattern=verb-preposition] a|the")
+    starts, _ = found.spans(np.flatnonzero(found.counts))
+    assert [table.as_typed.symbols[table.as_typed.codes[at]] for at in starts] == [
+        "depends",
+        "depend",
+    ]
+
+
+def test_a_file_of_ones_own_adds_to_the_library(tmp_path, monkeypatch):
+    text, file = "We had a very nice day and a very good meal.", tmp_path / "own.toml"
+    file.write_text(OWN, "utf-8-sig", newline="\r\n")
+    expected = "We had a very [nice => pleasant] day and a very [good] meal."
+    assert marked(text, library(file).find(*parsed(text))) == expected
+    assert "vague-praise" not in library().patterns
+    monkeypatch.setenv("L1LENS_PATTERNS", str(file))
+    assert "vague-praise" in library().patterns and "spelling" in library(file).patterns
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ('"habit"', '"mistake"', "kind \\(error or habit\\)"),
+        ("explanation", "explaination", "unknown field `explaination`"),
+        ('name = "Vague praise"', "", "missing required field `name`"),
+        ("vague-praise", "spelling", "Another pattern has this id"),
+        ("vague-praise", "Vague praise", "small letters"),
+        ("=@vague", "=@vage", "names no list"),
+        ("@last-noun", "pos=NUON", "none of the values of pos"),
+        ("@last-noun", "dep=obj", "dobj"),
+        ("@last-noun", "error=M:DET", "cannot ask for error"),
+        (">> ", "", "never closed"),
+        ("{1.vague}", "{1.vage}", "neither a list"),
+        ("{1.vague}", "{first}", "token's number"),
+        ("'", "", "not valid TOML"),
+        (OWN, "", "empty"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(tmp_path, old, new, says):
+    (tmp_path / "own.toml").write_text(OWN.replace(old, new), "utf-8")
+    with pytest.raises(L1LensError, match=rf"own\.toml.*{says}"):
+        library(tmp_path / "own.toml")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "l1", "says"),
+    [
+        ("missing-article", "Polish", "Polish has no definite article (WALS 37A)"),
+        ("missing-article", "ko", "Korean has no definite article"),
+        ("missing-article", "Serbian", "for Serbian-Croatian"),
+        ("missing-article", "Spanish", None),
+        ("missing-article", "Arabic", None),
+        ("missing-article", "Mandarin", None),
+        ("missing-subject", "Arabic", "marks the subject on the verb"),
+        ("missing-subject", "Greek", "marks the subject on the verb"),
+        ("missing-subject", "German", None),
+        ("present-for-past", "Chinese", "no past tense (WALS 66A, for Cantonese, Mandarin)"),
+        ("present-for-past", "French", None),
+        ("missing-be", "Russian", None),
+        ("missing-article", "Russia", None),
+        ("missing-article", "group 7", None),
+    ],
+)
+def test_background_claims_only_what_the_atlas_says(pattern, l1, says):
+    found = background(library().patterns[pattern], l1)
+    assert says in found if says else found is None
