@@ -58,6 +58,7 @@ def download(
     base, _, name = url.rpartition("/")
     source = pooch.Pooch(folder, f"{base}/", {name: sha256}, retry_if_failed=_RETRIES)
     try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         return Path(source.fetch(name, downloader=stream))
     except requests.RequestException as error:
         cause = "the server could not be reached, or stopped answering"

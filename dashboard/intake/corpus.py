@@ -1,6 +1,5 @@
 """An uploaded corpus, and what was understood of it."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +9,18 @@ import streamlit as st
 from dashboard import shell
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.intake import file_fields, making, shelf
-from dashboard.intake.form import WIDE_FIELD, Form
+from dashboard.intake.form import FIELD_WIDTH, WIDE_FIELD, Form
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, NONE
-from nli_core.corpus import Corpus, ReadOptions, read_corpus, summarise
-from nli_core.corpus.columns import CORPUS_ROLES
+from nli_core.annotate.language import require_language
+from nli_core.corpus import Corpus, ReadOptions, Source, read_corpus, summarise
+from nli_core.corpus.columns import CORPUS_ROLES, TableError
 from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import open_files
-from nli_core.corpus.types import Correction, SkippedRow
+from nli_core.corpus.types import CORPUS_COLUMN, SkippedRow
 from nli_core.errors import L1LensError
+from nli_core.fitting.settings import Settings
 from nli_core.languages import family_of, normalise_label
 from nli_core.wording import counted, listed
 
@@ -27,12 +28,15 @@ _OPENING = 200
 _FIRST_ESSAYS = 5
 _PAGE = 10
 _MAIN_ROLES = ("text", "l1", "writer")
+_SEVERAL = "Each file is a corpus of its own"
+_SEVERAL_HELP = "Each then keeps its writers, prompts and levels. Otherwise the tables are stacked."
 _GUIDE = """
 - **A table** (CSV, Excel, JSON Lines or Parquet) with one essay in each row, and columns for the
   text and the L1. Tables with the same columns are stacked, and one of metadata can be joined.
 - **A zip or tar archive** with a folder of text, Word or PDF files for each L1.
 - **A published corpus** as it comes: TOEFL11, the 2013 and 2017 shared tasks, CLC FCE, PELIC,
   MERLIN or KUPA-KEYS.
+- **Several corpora**, of any of these kinds, to train on together or to test on each other.
 """
 
 
@@ -48,23 +52,25 @@ def corpus_intake(busy: bool) -> str | None:
         )
         shelf.offer_shipped_essays()
         return None
-    with file_fields.files_row(form).popover("Add files", icon=":material/add:", type="tertiary"):
-        form.uploader(
-            "Tables with the same columns are stacked.",
-            form.add,
-            accept_multiple_files=True,
-        )
+    row = file_fields.files_row(form)
+    with row.popover("Add files", icon=":material/add:", type="tertiary"):
+        form.uploader("Further tables or archives", form.add, accept_multiple_files=True)
+    if len(form.files) > 1 and all(name.lower().endswith(tables.SUFFIXES) for name in form.files):
+        with row:
+            form.settings.ask(st.toggle, "several", False, label=_SEVERAL, help=_SEVERAL_HELP)
     names = _tables(form)
-    result = form.kept("corpus", lambda: form.on_disk(_outline))
+    result = form.kept("corpus", lambda: form.on_disk(_read))
     st.subheader("1. Check what was understood", anchor=False)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         file_fields.column_fields(form, result, _MAIN_ROLES)
         form.reading.pick(
             "language",
-            {normalise_label(code): code for code in making.pipelines()},
+            {"English (assumed)": None} | {normalise_label(c): c for c in making.pipelines()},
             getattr(result, "language", None),
             help="The language of the essays. The server's host can add parsers for others.",
+            width=FIELD_WIDTH + 20,
         )
+        file_fields.document_fields(form, result)
     with st.container():
         if isinstance(result, L1LensError):
             show_error(result)
@@ -84,24 +90,23 @@ def corpus_intake(busy: bool) -> str | None:
     return _sentence(result)
 
 
-def _outline(path: Path, options: dict[str, Any]) -> Corpus:
-    """The corpus with only the opening of each essay, which is all that the page shows."""
-    corpus = read_corpus(path, ReadOptions(**options))
-    essays = [
-        replace(e, text=e.text[:_OPENING], correction=e.correction and Correction(""))
-        for e in corpus.essays
-    ]
-    return replace(corpus, essays=essays)
+def _read(source: Source, options: dict[str, Any]) -> Corpus:
+    corpus, stated = read_corpus(source, ReadOptions(**options)), options.get("language")
+    try:
+        require_language(corpus, stated or corpus.language or Settings.language, stated)
+    except L1LensError as error:
+        raise TableError.of(error, header=corpus.header, columns=corpus.columns) from error
+    return corpus
 
 
 def _tables(form: Form) -> list[str]:
     """The upload's tables, if several. Only these are joined by name: another could be a path."""
 
-    def names(path: Path, _: object) -> list[str]:
-        with open_files(path) as files:
+    def names(path: str, _: object) -> list[str]:
+        with open_files(Path(path)) as files:
             return files.with_suffix(*tables.SUFFIXES)
 
-    found = form.kept("tables", lambda: form.on_disk(names))
+    found = [] if form.several else form.kept("tables", lambda: form.on_disk(names))
     found = [] if isinstance(found, L1LensError) or len(found) < 2 else found
     if form.reading.get("join") and form.reading["join"] not in found:
         st.toast(f"{md(form.reading['join'])} is gone, so nothing is joined.", duration="long")
@@ -110,22 +115,25 @@ def _tables(form: Form) -> list[str]:
 
 
 def _sentence(corpus: Corpus) -> str:
-    summary = summarise(corpus)
-    skipped = sum(corpus.skipped.values())
+    summary, skipped = summarise(corpus), sum(corpus.skipped.values())
     return (
-        f"The upload has **{counted(summary['essays'], 'essay')}** by "
-        f"{counted(summary['writers'], 'writer')}, in **{counted(len(summary['labels']), 'L1')}**"
+        f"The upload has **{counted(summary['essays'], 'essay')}**"
+        + (f" by {counted(summary['writers'], 'writer')}," if corpus.writers_known else "")
+        + f" in **{counted(len(summary['labels']), 'L1')}**"
+        + (f", from {len(corpus.parts)} corpora" if corpus.parts else "")
         + (f"; {skipped:,} more {'was' if skipped == 1 else 'were'} skipped." if skipped else ".")
     )
 
 
 def _understood(corpus: Corpus) -> None:
     essays = pd.DataFrame(
-        [(e.l1, " ".join(e.text.split()), e.id, e.writer, e.split) for e in corpus.essays],
+        [(e.l1, e.text[:_OPENING], e.id, e.writer, e.split) for e in corpus.essays],
         columns=["L1", "Text", "Id", "Writer", "Split"],
     )
     labels = essays.groupby("L1").agg(Essays=("Id", "size"), Writers=("Writer", "nunique"))
     labels = labels.sort_values("Essays", ascending=False, kind="stable").reset_index()
+    if corpus.parts:
+        _corpora(corpus, essays)
     by_label, first = st.tabs(["L1s", "First essays"])
     with by_label, st.container(gap=None):
         labels["Family"] = [family_of(label) for label in labels["L1"]]
@@ -154,9 +162,33 @@ def _understood(corpus: Corpus) -> None:
     if split := essays["Split"].value_counts().to_dict():
         parts = listed([f"{n:,} {part}" for part, n in split.items()])
         facts.append(f"The corpus has its own split, {parts}; only the test part is reported.")
-    if corpus.licence:
-        facts.append(f"Recognised as {corpus.name} ({corpus.licence}). {corpus.description}")
+    if corrected := sum(essay.correction is not None for essay in corpus.essays):
+        facts.append(f"There are corrections for {counted(corrected, 'essay')}.")
+    for known in corpus.parts.values() or [corpus]:
+        if known.licence:
+            facts.append(f"Recognised as {known.name} ({known.licence}). {known.description}")
     show_notes([*facts, *corpus.notes])
+
+
+def _corpora(corpus: Corpus, essays: pd.DataFrame) -> None:
+    """What each of several corpora brings, and which L1s no other has."""
+    names = pd.Series([dict(essay.kept)[CORPUS_COLUMN] for essay in corpus.essays])
+    alone = names.groupby(essays["L1"]).transform("nunique") == 1
+    rows: list[list[Cell | str]] = []
+    for name, part in corpus.parts.items():
+        own = essays[names == name]
+        used = ", ".join(f"{FIELDS[f'{r}_column']}: {c}" for r, c in part.columns.items())
+        rows.append(
+            [
+                Cell(name, note=used),
+                f"{len(own):,}",
+                f"{own['Writer'].nunique():,}" if part.writers_known else "not known",
+                listed(own["L1"][alone].value_counts().index, 3) or "none",
+            ]
+        )
+    numbers = [Column(title, 14, "number") for title in ("Essays", "Writers")]
+    columns = [Column("Corpus", kind="wrap"), *numbers, Column("L1s that only it has", 30, "wrap")]
+    picker("The corpora", columns, rows, key="corpora")
 
 
 def _skipped(form: Form, result: Corpus | L1LensError) -> None:

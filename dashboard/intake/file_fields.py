@@ -12,9 +12,11 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.intake.form import FIELD_WIDTH, Form
 from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, NONE, in_page_terms
+from nli_core.corpus.label_notes import COUNTRY
 from nli_core.corpus.options import NO_COLUMN
 from nli_core.corpus.types import FoundLabel
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.languages import country_of
 
 AUTOMATIC = "Automatic"
 UNUSABLE = "This upload cannot be used yet; the message below says why."
@@ -29,12 +31,14 @@ _HINTS = {
     "prompt": "The task or topic.",
     "level": "The writer's proficiency.",
     "split": "Says train, dev or test. Without one, folds are used.",
+    "corrected": "Each essay as a teacher or an examiner corrected it, for studying the errors.",
     "index": "Makes each row a sentence of the essay with that id.",
     "model": "For a table that holds several models.",
 }
 _ENCODINGS = ["utf-8", "utf-16", "windows-1252", "windows-1250", "windows-1251", "mac-roman"]
 _ENCODINGS += [f"windows-{page}" for page in range(1253, 1259)]
 _ENCODINGS += ["gb18030", "big5", "shift-jis", "euc-kr"]
+_FILE_OPTIONS = ("encoding", "delimiter", "sheet", "table", "min_words")
 _SEPARATORS = {AUTOMATIC: None, "Comma": ",", "Semicolon": ";", "Tab": "tab", "Bar": "|"}
 
 
@@ -76,7 +80,8 @@ def calls_for(result: object, options: Collection[str]) -> bool:
 def column_fields(form: Form, result: object, roles: Sequence[str]) -> None:
     """A choice of column for each role, showing the one that is in use."""
     header, used = getattr(result, "header", []), getattr(result, "columns", {})
-    values = {NONE: NO_COLUMN} | {column: column for column in header}
+    values: dict[str, str | None] = {AUTOMATIC: None} if getattr(result, "parts", None) else {}
+    values |= {NONE: NO_COLUMN} | {column: column for column in header}
     for role in roles:
         option = f"{role}_column"
         if header or form.reading.get(option):
@@ -85,14 +90,7 @@ def column_fields(form: Form, result: object, roles: Sequence[str]) -> None:
 
 def more_fields(form: Form, result: object, roles: Sequence[str], tables: Sequence[str]) -> None:
     """The lesser `roles`, and how the files are read. `tables` are those in the upload."""
-    options = [
-        "encoding",
-        "delimiter",
-        "sheet",
-        "table",
-        "min_words",
-        *(f"{role}_column" for role in roles),
-    ]
+    options = [*_FILE_OPTIONS, *(f"{role}_column" for role in roles)]
     used = getattr(result, "columns", {})
     found = [f"{FIELDS[f'{role}_column']}: {md(used[role])}" for role in roles if role in used]
     label = "More columns and file options" + (f" · {', '.join(found)}" if found else "")
@@ -127,6 +125,15 @@ def more_fields(form: Form, result: object, roles: Sequence[str], tables: Sequen
                 form.reading.pick("table", choices, help="Read only this one of the tables.")
 
 
+def document_fields(form: Form, result: object) -> None:
+    """The choices about what is the writer's own text, where the upload calls for them."""
+    if form.reading.get("tracked") or calls_for(result, ["tracked"]):
+        choices = {"Choose": None, "Reject them": "reject", "Accept them": "accept"}
+        form.reading.pick("tracked", choices, help="Rejecting gives the text as it was written.")
+    if form.reading.get("keep_all") or calls_for(result, ["keep_all"]):
+        form.reading.tick("keep_all", True, None, help="Also reads what the note says is left out.")
+
+
 def spellings(form: Form, result: object) -> None:
     """Each spelling of a label and what it became, which the user can change."""
     found: list[FoundLabel] = getattr(result, "found_labels", [])
@@ -134,17 +141,20 @@ def spellings(form: Form, result: object) -> None:
     if not found and not mapped:
         return
     doubts = [one for one in found if one.remark and one.typed not in mapped]
-    facts = [f"{len(found):,} found"]
-    facts += [f"{len(doubts):,} to check"] * bool(doubts) + [f"{len(mapped):,} changed"] * bool(
-        mapped
-    )
+    counts = {"found": found, "to check": doubts, "changed": mapped}
+    facts = [f"{len(those):,} {what}" for what, those in counts.items() if those]
     label = f"{FIELDS['labels']} · {', '.join(facts)}"
     needed = any(one.label for one in doubts) or calls_for(result, ["labels"])
     with fold(form, "labels", label, "spellcheck", needed):
         st.caption("Type over “Becomes” to rename or merge. Empty it to leave those rows out.")
         _editor(form, found, mapped)
+        row = st.container(horizontal=True)
+        if codes := {one.typed: one.label for one in doubts if one.remark == COUNTRY}:
+            main = {code: place.language for code in codes if (place := country_of(code))}
+            row.button("Take the countries' languages", on_click=_map, args=(form, mapped | main))
+            row.button("Keep them as shown", on_click=_map, args=(form, mapped | codes))
         if mapped:
-            st.button("Undo my changes", icon=":material/undo:", on_click=_undo, args=(form,))
+            row.button("Undo my changes", icon=":material/undo:", on_click=_map, args=(form, {}))
 
 
 def _editor(form: Form, found: list[FoundLabel], mapped: dict[str, str]) -> None:
@@ -177,6 +187,6 @@ def _editor(form: Form, found: list[FoundLabel], mapped: dict[str, str]) -> None
     )
 
 
-def _undo(form: Form) -> None:
-    form.reading.pop("labels", None)
+def _map(form: Form, labels: dict[str, str]) -> None:
+    form.reading["labels"] = labels
     form.changes += 1

@@ -5,6 +5,7 @@ only show them, so that nothing but the user ever changes one.
 """
 
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ import streamlit as st
 from dashboard import shell
 from dashboard.shell.fields import FIELDS
 from nli_core import paths
+from nli_core.corpus.formats.files import is_archive
 from nli_core.errors import L1LensError
 from nli_core.jobs import Job, Upload, free_run_name, save_uploads
 
@@ -24,7 +26,7 @@ T = TypeVar("T")
 
 FIELD_WIDTH = 160
 WIDE_FIELD = 260
-_OF_ONE_UPLOAD = ("run_name", "name", "force")
+_OF_ONE_UPLOAD = ("run_name", "name", "force", "several", "group_by")
 
 
 class Choices(dict[str, Any]):
@@ -32,6 +34,7 @@ class Choices(dict[str, Any]):
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
+        self._versions: Counter[str] = Counter()
 
     def ask(self, widget: Callable[..., T], option: str, default: T, **extra: Any) -> T:
         """Draw `widget` for an option. Until the user sets it, it follows `default`."""
@@ -73,8 +76,13 @@ class Choices(dict[str, Any]):
         meaning: Callable[[Any], Any],
         **extra: Any,
     ) -> None:
-        key = f"{self._prefix}-{extra.pop('key', option)}"
+        name = f"{self._prefix}-{extra.pop('key', option)}"
+        key = f"{name}-{self._versions[name]}"
         if key not in st.session_state or st.session_state[key] != shown:
+            # A value that we set gets a new widget. While a job's card redraws itself, the browser
+            # keeps sending the old widget's value, which would pass for the user's choice.
+            self._versions[name] += 1
+            key = f"{name}-{self._versions[name]}"
             st.session_state[key] = shown
         widget(
             extra.pop("label", None) or FIELDS[option],
@@ -103,9 +111,20 @@ class Form:
     @classmethod
     def of(cls, kind: str) -> "Form":
         """This session's form for a corpus or for predictions."""
-        new = cls(kind, Choices(f"{kind}-reading"), Choices(f"{kind}-setting"))
-        form: Form = st.session_state.setdefault(f"{kind}-form", new)
-        return form
+        return shell.private(
+            f"{kind}-form",
+            lambda: cls(kind, Choices(f"{kind}-reading"), Choices(f"{kind}-setting")),
+        )
+
+    @property
+    def has_archive(self) -> bool:
+        """Whether one of the files is an archive, which is never stacked with the others."""
+        return any(map(is_archive, self.files))
+
+    @property
+    def several(self) -> bool:
+        """Whether each file is a corpus of its own."""
+        return len(self.files) > 1 and (self.has_archive or self.settings.get("several", False))
 
     def uploader(self, label: str, take: Callable[[list[Upload]], None], **extra: Any) -> None:
         """An uploader that hands its files to `take`, and is then empty again."""
@@ -154,16 +173,20 @@ class Form:
         self.add(job.uploads())
         self.set_join(job.joined())
         self.reading.update(job.request["read_options"])
-        scores = job.task == "score"
-        self.settings.update(job.request["settings"], run_name=job.out.name, scores=scores)
+        several = isinstance(job.request["corpus"], list)
+        self.settings.update(
+            job.request["settings"], run_name=job.out.name, task=job.task, several=several
+        )
 
-    def on_disk(self, work: Callable[[Path, dict[str, Any]], T]) -> T:
+    def on_disk(self, work: Callable[[Any, dict[str, Any]], T]) -> T:
         """Call `work` with a copy of the upload, deleted afterwards, and how to read it."""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             options = self.options()
             if self.join:
                 options["join"] = save_uploads(Path(scratch, "join"), [self.join])
-            return work(save_uploads(Path(scratch), list(self.files.items())), options)
+            return work(
+                save_uploads(Path(scratch), list(self.files.items()), self.several), options
+            )
 
     def options(self) -> dict[str, Any]:
         """The reading options that are set."""
@@ -171,7 +194,7 @@ class Form:
 
     def kept(self, name: str, work: Callable[[], T], *inputs: object) -> T | L1LensError:
         """What `work` gives or raises. It is called anew when the reading or `inputs` change."""
-        version = deepcopy((self.changes, self.options(), inputs))
+        version = deepcopy((self.changes, self.several, self.options(), inputs))
         if name not in self._results or self._results[name][0] != version:
             try:
                 with st.spinner("Checking the upload"):

@@ -1,8 +1,7 @@
-"""Training on an uploaded corpus, or scoring it: the options, the checks and the start."""
+"""Making a run of an upload, to train, score or search: the options, the checks and the start."""
 
 from dataclasses import replace
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -12,13 +11,13 @@ from dashboard.intake import file_fields, progress
 from dashboard.intake.form import FIELD_WIDTH, Form
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
-from dashboard.shell.fields import FIELDS
+from dashboard.shell.fields import FIELDS, field_name
 from nli_core import paths
 from nli_core.annotate.download import DEFAULT_PIPELINES
-from nli_core.corpus import Corpus, ReadOptions, read_corpus
-from nli_core.errors import L1LensError
+from nli_core.corpus import Corpus
+from nli_core.errors import L1LensError, Option
 from nli_core.fitting.settings import Settings
-from nli_core.jobs import new_run_path, start_job
+from nli_core.jobs import Task, new_run_path, start_job
 from nli_core.models.recipes import (
     DOCUMENT,
     ENSEMBLE,
@@ -30,7 +29,11 @@ from nli_core.models.recipes import (
 from nli_core.run import Run
 from nli_core.wording import counted, listed
 
-_ACTIONS = {False: "Train new models", True: "Score it with the chosen run"}
+_ACTIONS = {
+    "train": ("Train new models", "Train"),
+    "score": ("Score it with the chosen run", "Score"),
+    "search": ("Only search it", "Prepare it"),
+}
 _TOEFL_LAYOUTS = ("toefl11", "nli-2013", "nli-2017")
 
 Forecast = tuple[str, list[str]]
@@ -49,51 +52,53 @@ def make_run(form: Form, corpus: Corpus, busy: bool) -> None:
     from nli_core.training import train
 
     defaults = train.__kwdefaults__ or {}
-    scores = form.settings.ask(
+    task: Task = form.settings.ask(
         st.radio,
-        "scores",
-        False,
+        "task",
+        "train",
         label="Action",
         options=list(_ACTIONS),
-        format_func=_ACTIONS.get,
+        format_func=lambda task: _ACTIONS[task][0],
         horizontal=True,
         label_visibility="collapsed",
     )
-    chosen = st.session_state.get("run")
+    wish = f"{shell.value('run')} on {corpus.name}" if task == "score" else corpus.name
     settings: dict[str, Any] = {}
     with st.container(horizontal=True):
-        name = form.run_name(f"{chosen} on {corpus.name}" if scores and chosen else corpus.name)
-        for option in () if scores else ("min_essays", "folds"):
+        name = form.run_name(wish)
+        for option in ("min_essays", "folds") if task == "train" else ():
             settings[option] = form.settings.ask(
                 st.number_input, option, defaults[option], step=1, width=FIELD_WIDTH
             )
     with st.container(horizontal=True, gap="medium"):
-        keep_text = form.settings.ask(
-            st.checkbox,
-            "keep_text",
-            defaults["keep_text"],
-            help="Stores their text in the run, so that pages can show and search it. Either "
-            "way, their parses stay in this machine's cache.",
-        )
-        settings |= {} if scores else _switches(form, corpus, defaults)
-    if not scores:
+        if task != "search":
+            settings["keep_text"] = form.settings.ask(
+                st.checkbox,
+                "keep_text",
+                defaults["keep_text"],
+                help="Stores their text in the run, so that pages can show and search it.",
+            )
+        if task == "train":
+            settings |= _switches(form, corpus, defaults)
+    if task == "train":
         settings["models"] = _models(form, applicable(_is_corrected(corpus)))
     try:
-        scorer = _scorer() if scores else None
-        if scorer is None:
+        scorer = _scorer() if task == "score" else None
+        forecast: Forecast | L1LensError = ("No model is trained: the essays are only parsed.", [])
+        if scorer is not None:
+            forecast = form.kept("forecast", lambda: _scoring(form, corpus, scorer), scorer.stamp)
+        elif task == "train":
             forecast = form.kept("forecast", lambda: _training(corpus, settings), settings)
-        else:
-            forecast = form.kept("forecast", lambda: _scoring(form, scorer), scorer.stamp)
         new_run_path(paths.runs_dir(), name, shell.listed_runs())
         if isinstance(forecast, L1LensError):
             show_error(forecast)
             return
-        stored = "Their text is stored in it." if keep_text else "Their text is not stored in it."
-        st.markdown(f"{forecast[0]} {stored}")
+        stored = "is stored" if settings.get("keep_text", True) else "is not stored"
+        st.markdown(f"{forecast[0]} Their text {stored} in the run.")
         show_notes(forecast[1])
-        label = "Score" if scores else "Train"
+        label = _ACTIONS[task][1]
         if st.button(label, type="primary", icon=":material/play_arrow:", disabled=busy):
-            _start(form, corpus, name, settings | {"keep_text": keep_text}, scorer)
+            _start(form, corpus, name, task, settings, scorer)
     except L1LensError as error:
         show_error(error)
     if busy:
@@ -115,19 +120,18 @@ def _switches(form: Form, corpus: Corpus, defaults: dict[str, Any]) -> dict[str,
         ),
     }
 
-    def other(option: str, value: str, applies: bool, hint: str) -> str:
-        """A box for an option's second value. While it is ticked it stays, applicable or not."""
-        if applies or form.settings.get(option) == value:
-            form.settings.tick(option, value, defaults[option], help=hint)
-        return str(form.settings.get(option, defaults[option]))
-
     prompts = len({essay.prompt for essay in corpus.essays}) > 1
-    return settings | {
-        "group_by": other("group_by", "prompt", prompts, "Shows how much of the score is topic."),
-        "preset": other(
-            "preset", "paper", corpus.layout in _TOEFL_LAYOUTS, "For comparison with its figures."
-        ),
-    }
+    # A box for an option's other value. While it is ticked it stays, applicable or not.
+    for option, value, applies, hint in (
+        ("group_by", "prompt", prompts, "Shows how much of the score is topic."),
+        ("group_by", "corpus", corpus.parts, "Tests on each corpus what the others taught."),
+        ("preset", "paper", corpus.layout in _TOEFL_LAYOUTS, "For comparison with its figures."),
+    ):
+        if applies or form.settings.get(option) == value:
+            label = field_name(Option(option, value))
+            form.settings.tick(option, value, defaults[option], label=label, key=value, help=hint)
+        settings[option] = form.settings.get(option, defaults[option])
+    return settings
 
 
 def _is_corrected(corpus: Corpus) -> bool:
@@ -156,7 +160,7 @@ def _training(corpus: Corpus, options: dict[str, Any]) -> Forecast:
 
     settings = Settings.recorded(options)
     recipes = choose_recipes(options["models"], corrected=_is_corrected(corpus))
-    # The page has only the essays' openings, and letters that open alike are no copies.
+    # Finding the copies among the essays is too slow for a form, so it is left to the job.
     essays = [replace(essay, text="") for essay in corpus.essays]
     chosen = select_essays(replace(corpus, essays=essays), settings)
     notes = list(chosen.notes)
@@ -178,35 +182,25 @@ def _scorer() -> Run:
     return run
 
 
-def _scoring(form: Form, run: Run) -> Forecast:
-    """Follow scoring's own rules, which need the whole texts to know the training essays."""
+def _scoring(form: Form, whole: Corpus, run: Run) -> Forecast:
+    """Follow scoring's own rules."""
     from nli_core.scoring.transfer import scorable
 
-    def forecast(path: Path, options: dict[str, Any]) -> Forecast:
-        whole = read_corpus(path, ReadOptions(**options))
-        kept = scorable(run, whole)
-        notes = [
-            f"Left out: {n:,} ({reason})."
-            for reason, n in kept.skipped.items()
-            if reason not in whole.skipped
-        ]
-        if absent := sorted(set(run.labels) - {essay.l1 for essay in kept.essays}):
-            notes.append(f"No essay has the L1 {listed(absent, 8)}, but the models may answer so.")
-        if not run.info["settings"].get("mask_names") and form.settings.get("mask_names"):
-            notes.append(f"Names are not masked, since {run.name} was trained with them.")
-        essays = counted(len(whole.essays), "essay")
-        return f"{md(run.name)} will score **{len(kept.essays):,}** of the {essays}.", notes
-
-    if (language := form.reading.get("language")) not in (None, run.language):
-        raise L1LensError(
-            f"The essays are written in “{language}”, and {run.name} was trained on "
-            f"“{run.language}”. Choose a run of the same language, or train new models."
-        )
-    return form.on_disk(forecast)
+    kept = scorable(run, whole, form.reading.get("language"))
+    notes = kept.notes[len(whole.notes) :]
+    notes += [
+        f"Left out: {n:,} ({why})." for why, n in kept.skipped.items() if why not in whole.skipped
+    ]
+    if absent := sorted(set(run.labels) - {essay.l1 for essay in kept.essays}):
+        notes.append(f"No essay has the L1 {listed(absent, 8)}, but the models may answer so.")
+    if not run.info["settings"].get("mask_names") and form.settings.get("mask_names"):
+        notes.append(f"Names are not masked, since {run.name} was trained with them.")
+    essays = counted(len(whole.essays), "essay")
+    return f"{md(run.name)} will score **{len(kept.essays):,}** of the {essays}.", notes
 
 
 def _start(
-    form: Form, corpus: Corpus, name: str, settings: dict[str, Any], scorer: Run | None
+    form: Form, corpus: Corpus, name: str, task: Task, settings: dict[str, Any], scorer: Run | None
 ) -> None:
     language = form.reading.get("language") or corpus.language or Settings.language
     if scorer is None and language not in DEFAULT_PIPELINES:
@@ -217,8 +211,10 @@ def _start(
         list(form.files.items()),
         read_options=form.options(),
         settings=settings,
+        task=task,
         scored_by=None if scorer is None else scorer.path,
         join=form.join,
+        several=form.several,
     )
     form.clear()
     form.started = job.folder

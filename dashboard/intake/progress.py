@@ -13,6 +13,7 @@ from nli_core.jobs import Job, State, list_jobs
 _DOING = {
     "train": "Training {}",
     "score": "Scoring {}",
+    "search": "Preparing {} to be searched",
     "studies": "Adding the studies to {}",
     "rankings": "Ranking the features of {}",
     "reasons": "Finding the reasons of {}",
@@ -68,10 +69,12 @@ def ended(job: Job, state: State, retry: Callable[[Job], object]) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{sentence(job, state)} · {_clock(state.seconds)}", width="stretch")
             opens = state.status == "done" and name in shell.listed_runs()
-            if opens and st.button("Open the run", key=f"open-{key}", type="primary"):
+            page, label = (
+                ("search", "Search it") if job.task == "search" else ("overview", "Open the run")
+            )
+            if opens and st.button(label, key=f"open-{key}", type="primary"):
                 job.dismiss()
-                shell.select_run(name)
-                st.switch_page("views/overview.py")
+                shell.go(page, {"run": name})
             if kept and st.button("Change and retry", key=f"retry-{key}"):
                 retry(job)
             st.button("Dismiss", key=f"dismiss-{key}", on_click=job.dismiss)

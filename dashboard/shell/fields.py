@@ -2,6 +2,7 @@
 
 from nli_core.corpus.options import NO_COLUMN
 from nli_core.errors import Option, worded
+from nli_core.languages import normalise_label
 
 NONE = "(none)"
 """The choice of no column."""
@@ -54,6 +55,15 @@ def in_page_terms(message: str | Exception) -> str:
     return worded(message, "page", _field)
 
 
+def field_name(option: Option) -> str:
+    """The label of the field that sets an option."""
+    if option == Option("group_by", "corpus"):
+        return "Hold out whole corpora"
+    return FIELDS.get(option.name, option.name.replace("_", " ").capitalize())
+
+
 def _field(option: Option) -> str:
-    label = FIELDS.get(option.name, option.name.replace("_", " ").capitalize())
+    label = field_name(option)
+    if option.name == "language" and option.value:
+        return f"“{label}” set to “{normalise_label(str(option.value))}”"
     return f"“{label}” set to “{NONE}”" if option.value == NO_COLUMN else f"“{label}”"

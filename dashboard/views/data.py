@@ -19,7 +19,7 @@ def read_only() -> None:
     shell.answer("This server is read-only, so runs cannot be made or changed here.")
     shell.lacks(
         "Install L1 Lens on your own machine, where this page trains on your essays without their "
-        "leaving it. Or ask this server's host to allow training."
+        "leaving it. Or ask this server's host to allow training. " + shell.AS_OWNER
     )
 
 

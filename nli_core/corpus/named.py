@@ -79,7 +79,7 @@ def store_named(name: str, data: bytes) -> Path:
             f"from {known.url} and upload it without saving it in a spreadsheet first."
         )
     try:
-        _folder().mkdir(parents=True, exist_ok=True)
+        _folder().mkdir(0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=_folder()) as scratch:
             draft = Path(scratch, known.file_name)
             draft.write_bytes(data)

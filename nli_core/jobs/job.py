@@ -25,8 +25,8 @@ from nli_core.jobs.uploads import Upload, load_uploads, new_run_path, save_uploa
 from nli_core.runs.writing import clear_up, locked, why_unwritten
 
 Status = Literal["running", "done", "failed", "cancelled"]
-Task = Literal["train", "score", "studies", "rankings", "reasons"]
-"""The first two make a run of an upload. The others add the table of that name to a run."""
+Task = Literal["train", "score", "search", "studies", "rankings", "reasons"]
+"""The first three make a run of an upload. The others add the table of that name to a run."""
 
 _STOPPED = (
     "The process stopped before it finished, perhaps for lack of memory or because the machine "
@@ -67,7 +67,7 @@ class Job:
         self.out: Path = folder.parent.parent / self.request.get("name", "")
         """The folder of the run that it makes or adds to."""
         self.task: Task = self.request.get("task", "train")
-        self.adds = self.task in ("studies", "rankings", "reasons")
+        self.adds = self.task not in ("train", "score", "search")
 
     def concerns(self, run: Path) -> bool:
         """Whether it writes the run in that folder, or scores with it."""
@@ -176,20 +176,23 @@ def start_job(
     *,
     read_options: Mapping[str, Any],
     settings: Mapping[str, Any],
+    task: Task = "train",
     scored_by: Path | None = None,
     join: Upload | None = None,
+    several: bool = False,
 ) -> Job:
-    """Start to make the run `name` from an uploaded corpus, and a table to `join` to it.
+    """Start to make the run `name` from an uploaded corpus, or `several`, and a table to `join`.
 
-    It is trained with `settings`, the arguments of `train`; or scored by the run `scored_by`.
+    It is trained on, scored by the run `scored_by`, or only made ready to search. `settings` are
+    the arguments of the function that does that.
     """
 
     def request(folder: Path) -> dict[str, Any]:
         return {
-            "task": "score" if scored_by else "train",
+            "task": "score" if scored_by else task,
             "name": new_run_path(runs, name).name,
-            "corpus": str(save_uploads(folder / "upload", uploads)),
-            "join": join and str(save_uploads(folder / "upload" / "join", [join])),
+            "corpus": save_uploads(folder / "upload", uploads, several),
+            "join": join and save_uploads(folder / "upload" / "join", [join]),
             "read_options": dict(read_options),
             "settings": dict(settings),
             "scored_by": scored_by and str(scored_by),

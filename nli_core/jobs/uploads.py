@@ -47,8 +47,8 @@ def _in_use(runs: Path, name: str, taken: Collection[str]) -> bool:
     return name.casefold() in {each.casefold() for each in names}
 
 
-def save_uploads(folder: Path, uploads: Sequence[Upload]) -> Path:
-    """Write the files below `folder`. Returns the one file, or the folder that holds several."""
+def save_uploads(folder: Path, uploads: Sequence[Upload], several: bool = False) -> str | list[str]:
+    """Write the files below `folder`, and say where the corpus is, or each of `several`."""
     if sum(len(data) for _, data in uploads) > limits.MAX_UPLOAD_BYTES:
         raise L1LensError("The upload is over 200 MB, which is the limit. Compress it as a zip.")
     paths = [folder / "corpus" / _file_name(name) for name, _ in uploads]
@@ -60,7 +60,7 @@ def save_uploads(folder: Path, uploads: Sequence[Upload]) -> Path:
             path.write_bytes(data)
     except OSError as error:
         raise L1LensError(f"The upload could not be saved: {why_unwritten(error)}") from error
-    return paths[0] if len(paths) == 1 else paths[0].parent
+    return list(map(str, paths)) if several else str(paths[0].parent if paths[1:] else paths[0])
 
 
 def load_uploads(folder: Path) -> list[Upload]:

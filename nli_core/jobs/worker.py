@@ -73,7 +73,7 @@ def work(job: Job) -> None:
 def _do(job: Job, progress: Progress) -> None:
     from nli_core.run import load_run
     from nli_core.scoring.transfer import score_corpus
-    from nli_core.training import add_rankings, add_reasons, add_studies, train
+    from nli_core.training import add_corpus, add_rankings, add_reasons, add_studies, train
 
     request = job.request
     arguments = request["settings"] | {"progress": progress}
@@ -86,7 +86,7 @@ def _do(job: Job, progress: Progress) -> None:
     if job.task == "score":
         score_corpus(load_run(request["scored_by"]), request["corpus"], job.out, **arguments)
     else:
-        train(request["corpus"], job.out, **arguments)
+        (add_corpus if job.task == "search" else train)(request["corpus"], job.out, **arguments)
 
 
 if __name__ == "__main__":

@@ -22,11 +22,14 @@ def add_corpus(
     *,
     read_options: ReadOptions | None = None,
     language: str | None = None,
+    spacy_model: str | None = None,
     jobs: int = ALL_CORES,
     progress: Progress | bool = True,
 ) -> Run:
     """Parse a corpus, and write the run folder `out` for the Search and Languages pages."""
-    read = load_corpus(corpus, read_options=read_options, language=language)
+    read = load_corpus(
+        corpus, read_options=read_options, language=language, spacy_model=spacy_model
+    )
     with new_run(Path(out)) as draft, reporting(progress) as report:
         parses, parser = read.parses(jobs, report)
         parsed = list(parses.values())

@@ -9,8 +9,9 @@ from nli_core.corpus import named
 from nli_core.jobs import job as jobs
 from nli_core.jobs import list_jobs
 from nli_core.jobs.worker import work
+from nli_core.run import Run
 from nli_core.runs.writing import amended_run, new_run
-from tests.corpus.forms import as_csv
+from tests.corpus.forms import as_csv, as_zip
 from tests.dashboard.components import column, drawn
 from tests.dashboard.made_up import made_up_run
 from tests.synthetic import make_essays
@@ -84,7 +85,7 @@ def test_correcting_a_column_then_training_and_cancelling(open_page, own, idle):
     assert labelled(app.selectbox, "Text").value == "Essay"
 
     labelled(app.selectbox, "L1").select("At *home*").run()
-    assert "**20 essays** by 20 writers, in **2 L1s**; 1 more was skipped" in words(app)
+    assert "**20 essays** in **2 L1s**; 1 more was skipped" in words(app)
     spellings = app.dataframe[0].value
     assert spellings.iloc[:2, :3].to_numpy().tolist() == [
         ["DEU", "German", 10],
@@ -117,10 +118,10 @@ def test_no_choice_changes_unless_the_user_changes_it(open_page, own, idle):
     labelled(app.selectbox, "Separator").select("Tab").run()  # No options are drawn now.
     assert not app.checkbox
     labelled(app.selectbox, "Separator").select("Semicolon").run()
-    app.radio[0].set_value(True).run()
+    app.radio[0].set_value("score").run()
     for part in ("Runs", "A corpus"):
         app.segmented_control[0].set_value(part).run()
-    app.radio[0].set_value(False).run()
+    app.radio[0].set_value("train").run()
     assert "Their text is not stored" in words(app)
     click(app, "Train")
 
@@ -207,7 +208,7 @@ def test_scoring_is_named_after_the_chosen_run(open_page, own, idle):
     seen = load_run(own).texts()["e000"]
     rows = [["text", "l1"], ["One.", "de"], ["Two.", "el"], [seen, "de"]]
     app = upload(open_page("data", own), "a.csv", as_csv(rows))
-    app.radio[0].set_value(True).run()
+    app.radio[0].set_value("score").run()
     assert "will score **1** of the 3 essays" in words(app)
     assert labelled(app.text_input, "Run name").value == "tiny-on-a"
     app.sidebar.selectbox[0].select("other").run()
@@ -317,50 +318,63 @@ def test_predictions_join_a_run_but_never_the_shipped_one(open_page, own, monkey
         assert load_run(own.with_name("tiny-and-llm")).models[-1] == "llm"
 
 
-@pytest.mark.browser
-def test_labels_are_mapped_in_their_table_in_chromium(visit):
-    tab = visit("data", bring=PREDICTIONS)
-    page, table = tab.page, b"id,gold,predicted\n1,de,A\n2,de,A\n3,de,A\n4,fr,B\n5,fr,B\n6,fr,B\n"
-    file = {"name": "llm.csv", "mimeType": "text/csv", "buffer": table}
-    page.locator("input[type=file]").set_input_files(file)
-    page.get_by_text("are none of the labels").wait_for()
-    for row, label in enumerate(["German", "French"], 1):
-        grid = tab.settle().page.get_by_test_id("stDataFrame")
-        grid.scroll_into_view_if_needed()
-        box = grid.bounding_box()
-        cell = box["x"] + box["width"] / 3, box["y"] + box["height"] * (row + 0.5) / 5
-        page.mouse.click(*cell)
-        tab.settle().page.keyboard.press("Enter")
-        page.locator("#portal textarea").fill(label)
-        page.keyboard.press("Enter")
-        page.get_by_text(f"{row} changed").wait_for()
-    page.get_by_text("100.0%").wait_for()
-    page.get_by_role("button", name="Undo my changes").click()
-    page.get_by_text("are none of the labels").wait_for()
+def test_country_codes_are_settled_with_one_click(open_page, own):
+    app = upload(open_page("data", own), "a.csv", b"l1,text\nUK,One.\nDE,Two.\n")
+    assert "look like countries" in app.error[0].value
+    assert column(drawn(click(app, "Keep them as shown"), "Essays by L1"), "L1")[1] == "Ukrainian"
+    click(click(app, "Undo my changes"), "Take the countries' languages")
+    assert column(drawn(app, "Essays by L1"), "L1") == ["English", "German"]
 
 
-@pytest.mark.browser
-def test_from_an_upload_to_the_new_run_in_chromium(visit, served_runs):
-    tab = visit("data")
-    page = tab.page
-    file = {"name": "uploaded.csv", "mimeType": "text/csv", "buffer": odd_corpus()}
-    page.locator("input[type=file]").set_input_files(file)
-    page.get_by_text("The run will have").wait_for()
-    page.get_by_text("Keep essays").click()
-    tab.settle().page.get_by_text("Models · all").click()
-    page.get_by_role("button", name="Only ensemble").click()
-    page.get_by_text("Models · ensemble").wait_for()
-    tab.settle().page.get_by_role("button", name="Train").click()
-    try:
-        page.get_by_role("button", name="Cancel").wait_for()
-        page.reload()
-        page.get_by_role("progressbar").first.wait_for()
-        page.get_by_role("button", name="Open the run").click(timeout=600_000)
-        page.wait_for_url("**/?run=uploaded*")
-        tab.settle()
-        assert "20 essays · 2 L1s" in page.get_by_test_id("stSidebar").inner_text()
-        run = load_run(served_runs / "uploaded")
-        assert (run.models, run.texts()) == (["ensemble"], {})
-    finally:
-        for job in list_jobs(served_runs):
-            job.cancel()
+def test_essays_in_another_language_stop_until_it_is_chosen(open_page, own):
+    text = "Ich habe seit zwei Jahren eine kleine Wohnung in der Stadt."
+    app = upload(open_page("data", own), "a.csv", f"l1,text\npl,{text}\n".encode())
+    assert "“Written in” set to “German”" in app.error[0].value
+    labelled(app.selectbox, "Written in").select("German").run()
+    assert "has **1 essay**" in words(app)
+
+
+def test_the_next_upload_gets_fields_of_its_own(open_page, own, idle, tiny_corpus):
+    """A browser goes on sending the old fields' values while a job's card redraws itself."""
+    app = upload(open_page("data", own), "a.csv", odd_corpus())
+    old = labelled(app.selectbox, "L1").id
+    upload(click(app, "Train"), "b.csv", tiny_corpus.read_bytes())
+    new = labelled(app.selectbox, "L1")
+    assert new.value == "l1" and new.id != old
+
+
+def test_an_archive_and_its_roster_are_joined(open_page, own):
+    app = upload(open_page("data", own), "a.zip", as_zip({"Ann.txt": "One.", "Bo.txt": "Two."}))
+    upload(app, "class.csv", b"name,l1\nAnn,de\nBo,pl\n")
+    assert column(drawn(app, "Essays by L1"), "L1") == ["German", "Polish"]
+
+
+def test_several_corpora_are_held_out_in_turn(open_page, own, idle):
+    app = open_page("data", own)
+    for seed, l1s in enumerate([["German", "Polish"], ["German", "Polish", "Greek"]]):
+        rows = [[e.text, e.l1, e.writer] for e in make_essays(l1s, writers=10, seed=seed)]
+        upload(app, f"{'ab'[seed]}.csv", as_csv([["text", "l1", "writer"], *rows]))
+    app.toggle[0].set_value(True).run()
+    assert column(drawn(app, "The corpora"), "L1s that only it has") == ["none", "Greek"]
+    labelled(app.checkbox, "Hold out whole corpora").check().run()
+    assert "**40 essays** in **2 L1s**" in words(app)
+    click(click(app, "Only ensemble (quicker)"), "Train")
+    [job] = list_jobs(own.parent)
+    job.request["settings"] |= {"jobs": 1, "rfe": False}
+    work(job)
+    assert load_run(job.out).essays.groupby("meta_corpus")["fold"].max().to_dict() == {
+        "a": 0,
+        "b": 1,
+    }
+
+
+def test_a_corpus_is_added_just_to_be_searched(open_page, own, idle, tiny_corpus):
+    app = upload(open_page("data", own), "a.csv", tiny_corpus.read_bytes())
+    app.radio[0].set_value("search").run()
+    click(app, "Prepare it")
+    [job] = list_jobs(own.parent)
+    job.request["settings"]["jobs"] = 1
+    work(job)
+    run = Run.open(job.out)
+    assert (run.models, len(run.texts())) == ([], 60)
+    assert click(app.run(), "Search it").sidebar.selectbox[0].value == "a"

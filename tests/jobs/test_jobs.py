@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -150,7 +151,7 @@ def test_a_run_name_is_never_reused(tmp_path):
 
 @pytest.mark.parametrize("name", ["../../a.csv", "/a.csv", "C:\\a.csv", "..", "a\0.csv", "é" * 300])
 def test_uploads_stay_in_their_folder(tmp_path, name):
-    path = save_uploads(tmp_path / "in", [(name, b"x")])
+    path = Path(save_uploads(tmp_path / "in", [(name, b"x")]))
     assert [file for file in tmp_path.rglob("*") if file.is_file()] == [path]
     assert path.resolve().parent == (tmp_path / "in" / "corpus").resolve()
 

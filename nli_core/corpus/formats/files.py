@@ -68,6 +68,11 @@ def stem(name: str) -> str:
     return PurePosixPath(name).stem
 
 
+def is_archive(name: str) -> bool:
+    """Whether a file's name is that of a zip or a tar."""
+    return name.lower().endswith(".zip") or bool(_TAR.search(name))
+
+
 @contextmanager
 def open_files(path: Path, encoding: str | None = None) -> Iterator[Files]:
     """List what is in `path`, leaving out hidden files and the litter of archivers."""
