@@ -1,5 +1,7 @@
 """A query where it occurs in the corpus, and the essay of a line that is opened."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -44,32 +46,32 @@ def _table(run: Run, lines: pd.DataFrame, key: str, scope: int | str) -> str | N
     values = [f"{line['start']}:{line['id']}" for line in records]
     # A page has room for one open essay, and a list of essays may have taken it.
     opened = shell.remembered("line", [] if shell.value("item") else values, scope=scope)
-    longest = max((len(line["match"]) for line in records), default=0)
-    columns = [
-        Column("L1", 12),
-        Column("Before", kind="before"),
-        Column("Match", min(5 + 0.8 * longest, 32), "match"),
-        Column("After"),
-    ]
-    rows: list[list[Cell | str]] = [
-        [Cell(own["l1"], colours.get(own["l1"])), own["before"], own["match"], own["after"]]
-        for own in records
-    ]
-    if "error" in lines and lines["error"].notna().any():
-        columns.append(Column("Match as corrected", 20, "wrap"))
-        for row, own in zip(rows, records, strict=True):
-            changed = pd.notna(own["error"])
-            row.append(Cell(own["correction"] or "(deleted)", note=own["error"]) if changed else "")
+    matches = [Cell(own["match"], note=_corrected(own)) for own in records]
+    longest = max((max(len(cell.text), 0.8 * len(cell.note)) for cell in matches), default=0)
     picker(
         "Concordance",
-        columns,
-        rows,
+        [
+            Column("L1", 12),
+            Column("Before", kind="before"),
+            Column("Match", min(5 + 0.8 * longest, 32), "match"),
+            Column("After"),
+        ],
+        [
+            [Cell(own["l1"], colours.get(own["l1"])), own["before"], match, own["after"]]
+            for own, match in zip(records, matches, strict=True)
+        ],
         key=f"{key}-lines",
         values=values,
         selected=opened,
         on_pick=lambda value: shell.update(line=value, item=None, sentence=None),
     )
     return opened
+
+
+def _corrected(line: dict[Any, Any]) -> str:
+    if pd.isna(line.get("error")):
+        return ""
+    return f"→ {line['correction'] or '(deleted)'} · {line['error']}"
 
 
 def _hint(opened: str | None) -> None:

@@ -45,11 +45,12 @@ def contrast(run: Run, l1: str, answer: DeltaGenerator, controls: DeltaGenerator
         names = shell.toggle(
             "Names", "names", help="Places, people and languages tell of topic, not of transfer."
         )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="top"):
         rest = [label for label in run.labels if label != l1]
-        own = [l1, *shell.choose_many("Together with", rest, "with", placeholder="No other L1")]
+        own = shell.choose_many("Together with", rest, "with", placeholder="No other L1", wrap=True)
+        own = [l1, *own]
         rest = [label for label in rest if label not in own]
-        other = shell.choose_many("Against", rest, "other", placeholder="All the others")
+        other = shell.choose_many("Against", rest, "other", placeholder="All the others", wrap=True)
         adjust = choose_adjust(run)
     if not shell.offer_text(run, "contrast-text"):
         return
@@ -118,7 +119,15 @@ def _table(rows: pd.DataFrame, sides: tuple[str, str], selected: str) -> None:
         "The contrast, the surest differences first",
         [
             Column("Feature", kind="wrap"),
-            *(Column(f"{side} writers", 16, "number", "Those who use it") for side in sides),
+            *(
+                Column(
+                    f"{short if '+' in side else side} writers",
+                    16,
+                    "number",
+                    f"{side} writers who use it",
+                )
+                for side, short in zip(sides, ("These", "Other"), strict=True)
+            ),
             Column("Ratio", 16, "number", "Of the rates, smoothed and with heavy users capped"),
             Column("q", 13, "number", "The expected share of false findings down to this row"),
         ],

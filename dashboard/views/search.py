@@ -139,25 +139,18 @@ def choose_groups(run: Run) -> list[str]:
         "group",
         placeholder="Each by itself",
         help="They count as one group, such as the languages without articles.",
-        width="stretch",
+        wrap=True,
     )
     if not own:
         return []
     rest = [label for label in run.labels if label not in own]
-    other = shell.choose_many("Against", rest, "other", placeholder="All the others")
+    other = shell.choose_many("Against", rest, "other", placeholder="All the others", wrap=True)
     return ["+".join(side) for side in (own, other) if side]
 
 
-def results(run: Run, query: str) -> None:
-    columns, by, value = values_of(run), None, None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+def results(run: Run, query: str, by: str | None, value: str | None) -> None:
+    with st.container(horizontal=True):
         groups, adjust = choose_groups(run), choose_adjust(run)
-        if columns:
-            by = shell.choose_or_none(
-                "Split by", list(columns), "by", placeholder="Nothing", width=150
-            )
-        if by:
-            value = shell.choose_or_none("Only", columns[by], "value", scope=by, width=150)
     parse_query(query)
     search = partial(Search, indexed(run), query, l1=groups, adjust=adjust)
     found = search(where={by: value} if by and value else None)
@@ -196,6 +189,7 @@ def results(run: Run, query: str) -> None:
 
 
 def page(run: Run) -> None:
+    columns, by, value = values_of(run), None, None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width="stretch", key="query"):
             query = shell.text_box(
@@ -208,6 +202,12 @@ def page(run: Run) -> None:
         st.html("<style>div:has(> .st-key-query) {min-width: min(22rem, 100%)}</style>")
         if not query.strip():
             query = ""
+        if query and columns:
+            by = shell.choose_or_none(
+                "Split by", list(columns), "by", placeholder="Nothing", width=160
+            )
+        if by:
+            value = shell.choose_or_none("Only", columns[by], "value", scope=by, width=160)
         if query:
             with st.popover("Examples", key=f"examples-{hash(query):x}", on_change="rerun") as box:
                 if box.open:
@@ -217,7 +217,7 @@ def page(run: Run) -> None:
         return
     with shell.messages():
         try:
-            results(run, query)
+            results(run, query, by, value)
         except QueryError as error:
             st.error(shell.md(error.problem), icon=":material/error:")
             st.code(error.pointer, language=None)

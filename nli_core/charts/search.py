@@ -83,7 +83,7 @@ def contrast_scatter(
     place_in_table = np.arange(len(rows))  # The most telling rows, and an even sample of the rest.
     kept = (place_in_table < _TELLING) | (place_in_table % -(-len(rows) // _MOST_POINTS) == 0)
     table = rows[kept | (rows["key"] == chosen)]
-    kinds = [f"{sides[0]} uses it more", f"{sides[0]} uses it less", "Within noise"]
+    kinds = ["Used more", "Used less", "Within noise"]
     table = table[["key", "feature", "log_ratio", "q"]].assign(
         y=table["share_l1"],
         x=table["share_other"],
@@ -103,7 +103,7 @@ def contrast_scatter(
         alt.Tooltip("log_ratio", title="Log ratio", format="+.2f"),
         alt.Tooltip("q", format=".3f"),
     ]
-    found, legend = alt.datum.q < LEVEL, alt.Legend(title=None, orient="top", columns=2)
+    found, legend = alt.datum.q < LEVEL, alt.Legend(title=None, orient="top")
     shapes = alt.Scale(domain=kinds, range=["triangle-up", "triangle-down", "circle"])
     hues = alt.Scale(domain=kinds, range=[*colours, palette.MUTED])
     points = (

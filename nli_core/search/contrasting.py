@@ -22,7 +22,7 @@ from nli_core.wording import counted, listed
 def in_words(row: Mapping[Any, Any]) -> str:
     """A row's feature in plain words."""
     if row["kind"] == "errors":
-        return f"{error_name(row['feature'])} ({row['feature']})"
+        return f"the error {row['feature']} ({error_name(row['feature'])})"
     if row["kind"] != "grammar":
         return f"“{row['feature']}”"
     family = "frame" if row["family"] == "tag" else row["family"]

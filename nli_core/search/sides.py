@@ -8,15 +8,13 @@ import pandas as pd
 
 from nli_core.analysis.inference.frequency import Cells
 from nli_core.analysis.inference.strata import NOTHING, column_named, columns_of, strata_of
-from nli_core.analysis.mistakes.kept_columns import categories
-from nli_core.analysis.mistakes.slices import natural_order
+from nli_core.analysis.mistakes.kept_columns import BLANK, sliced
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.search.index import Index
 from nli_core.wording import counted, listed
 
 REST = "Other"
 """The name of all the other L1s together."""
-BLANK = "(blank)"
 
 Names = str | Sequence[str] | None
 Where = Mapping[str, object] | None
@@ -45,15 +43,8 @@ def as_list(given: object) -> list[str]:
 
 def slices(essays: pd.DataFrame) -> dict[str, pd.Categorical]:
     """What essays can be split by: prompt, level and kept columns, where they have values."""
-    found = {}
-    for name, column in columns_of(essays).items():
-        if name == "prompt":
-            own = pd.Categorical(column, natural_order(column), ordered=True)
-        else:
-            own = pd.Categorical(categories(column))
-        if len(own.categories):
-            found[name] = own.add_categories(BLANK).fillna(BLANK).remove_unused_categories()
-    return found
+    columns = columns_of(essays).items()
+    return {name: pd.Categorical(sliced(own)) for name, own in columns if own.notna().any()}
 
 
 class Sides:

@@ -1,10 +1,15 @@
 """The Search and Languages pages."""
 
-import re
+import io
 
+import pandas as pd
 import pytest
 
-from tests.dashboard.components import column, drawn, without, words
+from nli_core import L1LensError, load_run
+from nli_core.corpus import ReadOptions
+from nli_core.training import add_corpus
+from tests.dashboard.components import click, column, drawn, pick, saved, without, words
+from tests.search import made
 
 pytestmark = pytest.mark.slow
 
@@ -82,14 +87,39 @@ def test_a_run_without_reasons_offers_to_find_them(open_page, tiny_run, tmp_path
     assert app.segmented_control(key="view").options == ["Patterns", "Contrast"]
 
 
-@pytest.mark.browser
-def test_a_bar_filters_the_lines_and_a_line_opens_its_essay_marked(visit):
-    tab = visit("search", q="furthermore")
-    tab.click_mark("Group: Polish")
-    lines = tab.page.get_by_role("grid", name="Concordance")
-    assert set(lines.locator("td:first-child").all_text_contents()) == {"Polish"}
-    lines.locator("tbody tr").first.click()
-    tab.page.wait_for_url(re.compile("line="))
-    tab.page.reload()
-    tab.settle()
-    assert set(tab.page.locator(".ring").all_text_contents()) == {"Furthermore"}
+def test_a_bar_filters_the_lines_and_a_line_opens_its_essay_at_its_match(open_page, tiny_run):
+    app = click(open_page("search", tiny_run, q="the"), "search-rates", label="Polish")
+    lines = drawn(app, "Concordance")
+    assert set(column(lines, "L1")) == {"Polish"} and "Read as: “the”" in words(app)
+    line = max(lines["values"], key=lambda value: int(value.split(":")[0]))
+    runs = drawn(pick(app, "Concordance", line), "The essay")["runs"]
+    runs = [inner for run in runs for inner in run.get("runs", [run])]
+    (place,) = [n for n, run in enumerate(runs) if run.get("focus")]
+    assert len("".join(run["text"] for run in runs[:place])) == int(line.split(":")[0]) > 0
+
+
+def test_a_study_of_a_corpus_that_was_added_just_to_be_searched(open_page, tmp_path):
+    options = ReadOptions(corrected_column="fixed", keep_columns=["school"])
+    run = add_corpus(made.corrected(), tmp_path / "runs" / "own", read_options=options, jobs=1)
+    app = open_page("search", run, q="[error=M:DET]", group=["Czech", "Polish"], adjust="school")
+    assert "Polish writers use it more than the others with the same prompt and sch" in words(app)
+    rows = pd.read_csv(io.BytesIO(saved(app, "search-essays.csv")[1]))
+    assert rows.groupby("group")["hits"].sum().to_dict() == {"Czech+Polish": 22, "Other": 0}
+    assert "school" in pd.read_csv(io.BytesIO(saved(app, "search-concordance.csv")[1]))
+    lines = drawn(app, "Concordance")
+    match = lines["rows"][0][2]
+    assert match["note"] == f"→ a {match['text']} · M:DET"
+    assert drawn(pick(app, "Concordance", lines["values"][0]), "The essay")
+
+    query = {"l1": "Czech", "with": "Polish", "view": "Contrast", "kind": "Errors"}
+    table = drawn(open_page("languages", run, **query), "The contrast")
+    assert table["values"] == ["error:M:DET"] and column(table, "These writers") == ["100%"]
+    assert "needs a model" in words(open_page("confusion", run))
+    with pytest.raises(L1LensError, match="essays to search, and no model"):
+        load_run(run.path)
+
+
+def test_the_shipped_run_says_how_to_get_its_essays(open_page, monkeypatch):
+    monkeypatch.setattr("nli_core.run.Run.texts", lambda run: {})
+    app = open_page("search", q="the")
+    assert "get the corpus once" in words(app) and app.button(key="text-fetch")

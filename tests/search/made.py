@@ -1,10 +1,13 @@
-"""Indexes of made-up essays, built without a parser."""
+"""Indexes of made-up essays, built without a parser, and a small corrected corpus."""
+
+import random
 
 import numpy as np
 import pandas as pd
 
 from nli_core.annotate.parsed import Parsed
 from nli_core.search.index import Index
+from tests.synthetic import NOUNS, essay_text
 
 VOCABULARY = [f"w{rank}" for rank in range(400)]
 _ZIPF = 1 / np.arange(1, len(VOCABULARY) + 1)
@@ -32,3 +35,14 @@ def index(essays, gold, **columns):
     ids = [f"e{number}" for number in range(len(essays))]
     table = {"id": ids, "writer": ids, "gold": list(gold), "prompt": None, "level": None}
     return Index(pd.DataFrame(table | columns), list(map(parsed, essays)), sorted(set(gold)))
+
+
+def corrected():
+    """Czech and Polish writers leave out one article each. Two of their essays are uncorrected."""
+    rng, rows = random.Random(0), []
+    for number, l1 in enumerate(["Czech", "Polish", "French", "Italian"] * 12):
+        rest, noun = essay_text(rng, [None], 4), rng.choice(NOUNS)
+        text, fixed = (f"I bought {a}{noun}. {rest}" for a in ("a " * (number % 4 > 1), "a "))
+        about = {"prompt": f"P{number // 4 % 2}", "school": "NS"[number // 24]}
+        rows.append({"l1": l1, "text": text, "fixed": fixed if number > 1 else None, **about})
+    return pd.DataFrame(rows)
