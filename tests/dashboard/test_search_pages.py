@@ -93,7 +93,7 @@ def test_a_bar_filters_the_lines_and_a_line_opens_its_essay_at_its_match(open_pa
     assert set(column(lines, "L1")) == {"Polish"} and "Read as: “the”" in words(app)
     line = max(lines["values"], key=lambda value: int(value.split(":")[0]))
     runs = drawn(pick(app, "Concordance", line), "The essay")["runs"]
-    runs = [inner for run in runs for inner in run.get("runs", [run])]
+    runs = [inner for run in runs for inner in run.get("parts", [run])]
     (place,) = [n for n, run in enumerate(runs) if run.get("focus")]
     assert len("".join(run["text"] for run in runs[:place])) == int(line.split(":")[0]) > 0
 
