@@ -7,7 +7,6 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.picker import Cell, Column, paged, picker
-from dashboard.shell.display import download_row
 from nli_core.analysis.features import rankings
 from nli_core.charts import palette
 from nli_core.charts.features import bin_strip
@@ -73,10 +72,14 @@ def ranked_features(run: Run, ranked: pd.DataFrame, tasks: list[str]) -> None:
         return
     table = st.container()
     filters = (run.stamp, task, number, text, *families, *labels)
-    with download_row():
+    about = {"Task": task} | shell.settings("bin", "search", "families", "points_to")
+    with shell.download_row():
         page = found.iloc[paged(len(found), _PAGE, key=f"ranked-{hash(filters)}", url="page")]
         shell.csv_button(
-            lambda: rankings.with_words(found), "ranked-features", f"All {len(found):,} as CSV"
+            lambda: rankings.with_words(found),
+            "ranked-features",
+            f"All {len(found):,} as CSV",
+            about,
         )
     colours = palette.colours(run.labels)
     with table:

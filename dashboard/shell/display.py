@@ -4,28 +4,22 @@ A download is a button like any other. The page runs again with every control as
 makes the file and hands it to the browser, so no file is older than the screen or than the server.
 """
 
-from __future__ import annotations
-
 import base64
-import html
 import json
 import re
 import uuid
 import zlib
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import partial
+from typing import Any, TypeAlias
 
-import altair as alt
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.shell import state
 from nli_core.charts.images import Chart, Heading, as_spec, to_png, to_svg
 from nli_core.export import to_csv, to_latex
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
-    from streamlit.delta_generator import DeltaGenerator
 
 Table: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
 About = Mapping[str, object] | None
@@ -34,14 +28,19 @@ About = Mapping[str, object] | None
 The run is added. `state.settings` gives the entries of a page's controls.
 """
 
-_IMAGES = {"svg": "image/svg+xml", "png": "image/png"}
+# Streamlit's own padding leaves a gap above the downloads, and its theme pushes the first row's
+# name off centre.
+_ON_SCREEN = {
+    "padding": {"top": 2, "right": 2, "bottom": 5, "left": 2},
+    "config": {"axisY": {"labelFlush": False}},
+}
 _LONGEST_NAME = 120
 _CHART_KEYS = 4
 """A clicked chart takes turns at these, since Streamlit never frees a key's callback."""
 
 
 def show_chart(
-    chart: Chart | Figure,
+    chart: Chart,
     name: str,
     description: str,
     *,
@@ -50,52 +49,24 @@ def show_chart(
     about: About = None,
     legend: str = "",
     **extra: Any,
-) -> Any:
-    """Show a chart, and return its selection if `extra` has `on_select`.
+) -> None:
+    """Show a chart with its downloads.
 
     `name` is unique on the page. `description` is read out to those who cannot see the chart.
     `data` adds a CSV download. A saved image is headed by `title` (else the description), the run,
     `about`, and `legend`: what its marks mean.
     """
     heading = Heading(title or description, _stated(about, " · "), legend)
-    file = file_name(name, about)
+    spec = as_spec(chart)
+    extra.setdefault("width", "stretch")
     with st.container(gap=None):
-        if isinstance(chart, alt.TopLevelMixin | dict):
-            spec = as_spec(chart)
-            extra.setdefault("width", "stretch")
-            # Streamlit's own padding leaves a gap above the downloads, and its theme pushes the
-            # first row's name off centre.
-            on_screen = {
-                "padding": {"top": 2, "right": 2, "bottom": 5, "left": 2},
-                "config": {"axisY": {"labelFlush": False}},
-            }
-            event = st.vega_lite_chart(spec=on_screen | spec, alt=description, **extra)
-            images: dict[str, Callable[[], str | bytes]] = {
-                "svg": lambda: to_svg(spec, heading=heading),
-                "png": lambda: to_png(spec, heading=heading),
-            }
-        else:  # Plotly draws its own image, with the zoom applied, from its toolbar.
-            lines = [html.escape(line, quote=False) for line in heading.lines()]
-            chart.update_layout(
-                title={"text": "<br>".join(lines), "font": {"size": 11, "weight": 400}},
-                margin_t=(chart.layout.margin.t or 0) + 16 * len(lines) + 12,
-                title_y=1,
-                title_yanchor="top",
-                title_pad_t=14,
-            )
-            config = {
-                "displaylogo": False,
-                "displayModeBar": True,
-                "modeBarButtons": [["toImage", "resetScale2d"]],
-                "toImageButtonOptions": {"format": "svg", "filename": file},
-            }
-            event, images = st.plotly_chart(chart, config=config, alt=description, **extra), {}
+        st.vega_lite_chart(spec=_ON_SCREEN | spec, alt=description, **extra)
         with download_row():
-            for kind, make in images.items():
-                download_button(kind.upper(), make, f"{name}.{kind}", _IMAGES[kind], about)
+            svg, png = (partial(draw, spec, heading=heading) for draw in (to_svg, to_png))
+            download_button("SVG", svg, f"{name}.svg", "image/svg+xml", about)
+            download_button("PNG", png, f"{name}.png", "image/png", about)
             if data is not None:
                 csv_button(data, name, about=about)
-    return event
 
 
 def file_name(name: str, about: About = None) -> str:

@@ -182,7 +182,7 @@ def show_accuracy_by(run: Run, model: str, column: str) -> None:
         slices_chart(largest, accuracy(rows), chance(run)),
         f"accuracy-by-{column}",
         f"Accuracy by {name}",
-        lambda mark: list_errors(rows, {column: mark["name"]}),
+        lambda mark: list_errors(rows, {column: mark["key"]}),
         data=table,
         about={"Model": model},
         legend="Bars are 95% intervals.",

@@ -15,7 +15,7 @@ from nli_core.analysis import about
 from nli_core.analysis.mistakes.filters import Filter, ordered, select
 from nli_core.analysis.mistakes.spread import Effect
 from nli_core.analysis.scores import length, metrics
-from nli_core.charts.length import length_chart
+from nli_core.charts.curves import length_chart
 from nli_core.charts.scores import INTERVALS, TITLES
 from nli_core.notation import points
 from nli_core.run import Run
@@ -95,7 +95,7 @@ def section(
             ),
             f"length-of-{unit}",
             f"{TITLES[metric]} by the length of {unit}",
-            lambda mark: only_one_bin(key, f"{mark['tokens']} tokens"),
+            lambda mark: only_one_bin(key, f"{mark['key']} tokens"),
             data=table,
             about={
                 "Model": model,

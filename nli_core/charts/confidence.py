@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from nli_core.charts.marks import ASIDE
 from nli_core.charts.palette import ACCENT, INK, MUTED
 
 Spec = dict[str, Any]
@@ -30,10 +31,7 @@ def reliability_chart(table: pd.DataFrame, chance: float, colour: str = ACCENT) 
         _layer(
             "text",
             bins | {"x": _number("middle"), "y": {"value": 0}, "text": _number("n", format=",")},
-            color=MUTED,
-            baseline="bottom",
-            dy=-8,
-            fontSize=10,
+            **ASIDE | {"baseline": "bottom", "dy": -8, "fontSize": 10},
         ),
     ]
     return _chart(table.assign(middle=(table["start"] + table["end"]) / 2), layers)
@@ -52,7 +50,7 @@ def top_k_chart(table: pd.DataFrame) -> Spec:
     layers = [
         *_curve(base, "True L1 among them"),
         _layer("line", guess, **_DASHED),
-        _layer("text", guess, text="chance", color=MUTED, align="left", dx=6, dy=10)
+        _layer("text", guess, text="chance", align="left", dx=6, dy=10, **ASIDE)
         | _where(f"datum.k == {(len(table) + 1) // 2}"),
         _layer("text", above, color=INK, dy=-10, dx=-6)
         | _where(f"datum.k <= {3 if len(table) <= 12 else 1}"),
@@ -129,6 +127,6 @@ def _curve(base: Spec, title: str) -> list[Spec]:
 
 def _chance(chance: float) -> list[Spec]:
     data, line = {"data": {"values": [{"accuracy": chance}]}}, {"y": _number("accuracy")}
-    style = {"text": "chance", "color": MUTED, "align": "right", "baseline": "top", "dy": 4}
+    style = {"text": "chance", "align": "right", "baseline": "top", "dy": 4} | ASIDE
     name = _layer("text", line | {"x": {"value": "width"}}, **style)
     return [_layer("rule", line, **_DASHED) | data, name | data]

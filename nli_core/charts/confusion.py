@@ -1,4 +1,7 @@
-"""Confusion matrices, their differences, and the commonest confusions. Each is clickable."""
+"""Confusion matrices, their differences, and the commonest confusions.
+
+A click selects `gold` and `predicted`.
+"""
 
 from collections.abc import Sequence
 
@@ -6,14 +9,11 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from nli_core.charts import palette
+from nli_core.charts import marks, palette
 from nli_core.notation import p_value, points
 from nli_core.schema import OUTSIDE
 
 Cell = tuple[str | None, str | None]
-
-SELECTION = "cell"
-"""The name of the selection that a click makes. It has the fields `gold` and `predicted`."""
 
 STAR = "A star marks a change that exceeds noise, after correcting for the number of cells."
 
@@ -104,11 +104,7 @@ def _matrix(
             scale=alt.Scale(domain=list(order), paddingInner=0.06),
             axis=axis,
         ),
-        tooltip=[
-            alt.Tooltip("gold", title="True"),
-            alt.Tooltip("predicted", title="Predicted"),
-            *details,
-        ],
+        tooltip=[*marks.tips(gold="True", predicted="Predicted"), *details],
     )
     layers = [
         base.mark_rect(cornerRadius=3, cursor="pointer")
@@ -117,7 +113,7 @@ def _matrix(
             fill=alt.Fill("hue:N", scale=None),
             fillOpacity=alt.FillOpacity("opacity:Q", scale=None),
         )
-        .add_params(_click()),
+        .add_params(marks.click("gold", "predicted")),
         base.transform_filter("datum.chosen").mark_rect(
             cornerRadius=3,
             filled=False,
@@ -154,15 +150,16 @@ def confusions_chart(top: pd.DataFrame, labels: Sequence[str]) -> alt.LayerChart
     reach = alt.ExprRef(f"max(20, width - {room})")
     base = alt.Chart(table).encode(
         x=alt.X("n:Q", axis=None, scale=alt.Scale(range=[0, reach], nice=False)),
-        y=alt.Y("pair:N", title=None, sort=None, axis=alt.Axis(labelLimit=220, ticks=False)),
-        tooltip=[alt.Tooltip("pair", title="True → predicted"), alt.Tooltip("text", title="Count")],
+        y=marks.named_rows("pair", table["pair"], 220),
+        tooltip=marks.tips(pair="True → predicted", text="Count"),
     )
     bars = base.mark_bar(size=14, cornerRadiusEnd=3, opacity=0.85, cursor="pointer").encode(
         color=alt.Color("gold:N", scale=palette.scale(labels), legend=None)
     )
     text = base.mark_text(align="left", dx=6, color=palette.INK, cursor="pointer", aria=False)
     return alt.LayerChart(
-        layer=[bars.add_params(_click()), text.encode(text="text:N")], height=alt.Step(30)
+        layer=[bars.add_params(marks.click("gold", "predicted")), text.encode(text="text:N")],
+        height=alt.Step(30),
     )
 
 
@@ -184,7 +181,7 @@ def changes_chart(changes: pd.DataFrame) -> alt.LayerChart:
             axis=alt.Axis(labels=False, ticks=False, grid=False),
             stack=None,
         ),
-        y=alt.Y("name:N", title=None, sort=None, axis=alt.Axis(labelLimit=180, ticks=False)),
+        y=marks.named_rows("name", table["name"]),
         tooltip=[alt.Tooltip("gold", title="True"), "outcome", "count"],
     )
     hues = alt.Scale(domain=["fixed", "broken"], range=[palette.RIGHT, palette.WRONG])
@@ -197,13 +194,9 @@ def changes_chart(changes: pd.DataFrame) -> alt.LayerChart:
         .encode(text=alt.Text("count:Q", format=","))
         for test, dx in (("datum.signed > 0", 5), ("datum.signed < 0", -5))
     ]
-    click = alt.selection_point(SELECTION, fields=["gold", "outcome"], toggle=False)
+    bars = bars.add_params(marks.click("gold", "outcome"))
     step = int(np.clip(300 / len(changes), 24, 40))
-    return alt.LayerChart(layer=[bars.add_params(click), *counts], height=alt.Step(step))
-
-
-def _click() -> alt.Parameter:
-    return alt.selection_point(SELECTION, fields=["gold", "predicted"], toggle=False)
+    return alt.LayerChart(layer=[bars, *counts], height=alt.Step(step))
 
 
 def _number(value: float, is_count: bool, small: bool) -> str:

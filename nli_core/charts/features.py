@@ -1,24 +1,15 @@
-"""Charts of the feature rankings (the paper's Figure 3) and of who uses a feature."""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-from itertools import cycle
-from typing import TYPE_CHECKING
+"""Charts of the feature rankings: the paper's Figure 3."""
 
 import altair as alt
 import pandas as pd
 
 from nli_core.analysis.features.rankings import TASKS, family_groups, rare_families
-from nli_core.charts import palette
-from nli_core.charts.essay import ROW, label_axis, label_colour
+from nli_core.charts import marks, palette
+from nli_core.charts.estimates import usage_chart as usage_bars  # noqa: F401
 from nli_core.features.catalogue import FAMILIES, OTHER
 
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
-
 _HUES = (palette.ACCENT, palette.SECOND, palette.RIGHT, palette.WRONG)
-_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+_DASHES = [[1, 0], [7, 3], [2, 2], [7, 3, 2, 3], [12, 4]]
 
 
 def _group_colours() -> dict[str, str]:
@@ -48,7 +39,7 @@ def family_bars(shares: pd.DataFrame, *, relative: bool = False) -> alt.TopLevel
     tasks = [task for task in TASKS if task in set(table["task"])]
     base = alt.Chart(table).encode(
         x=x,
-        y=label_axis("title", list(dict.fromkeys(table["title"]))),
+        y=marks.named_rows("title", table["title"]),
         yOffset=alt.YOffset("task:N", scale=alt.Scale(domain=tasks)),
     )
     colours = alt.Scale(domain=list(TASKS), range=[palette.ACCENT, palette.SECOND])
@@ -56,8 +47,7 @@ def family_bars(shares: pd.DataFrame, *, relative: bool = False) -> alt.TopLevel
         fillOpacity=alt.FillOpacity("opacity:Q", scale=None),
         color=alt.Color("task:N", scale=colours, legend=alt.Legend(title=None, orient="top")),
         tooltip=[
-            alt.Tooltip("title", title="Family"),
-            alt.Tooltip("task", title="Task"),
+            *marks.tips(title="Family", task="Task"),
             alt.Tooltip("selected", title="Selected", format=","),
             alt.Tooltip("share", title="Share of selected", format=".2%"),
             alt.Tooltip("before", title="Before selection", format=","),
@@ -72,33 +62,25 @@ def family_bars(shares: pd.DataFrame, *, relative: bool = False) -> alt.TopLevel
     return alt.layer(*layers, height=alt.Step(13))
 
 
-def bin_curves(curves: pd.DataFrame, group: str, *, difference: bool, smooth: bool) -> Figure:
-    """Figure 3(b-d): a line over the bins for each family of a group, in percent."""
-    import plotly.graph_objects as go
+def bin_curves(curves: pd.DataFrame, *, difference: bool) -> alt.TopLevelMixin:
+    """Figure 3(b-d): a line over the bins for each family of a group. Shift and wheel zoom."""
+    named = curves.rename(columns=lambda family: FAMILIES[family].title)
+    table = named.reset_index().melt("bin", var_name="family")
+    legend = alt.Legend(title=None, orient="top", symbolType="stroke", columns=_columns(1))
+    title = "Document − sentence" if difference else "Share of the family"
+    lines = alt.Chart(table, height=310).mark_line(point=len(curves) == 1, clip=True)
+    return lines.encode(
+        alt.X("bin:Q", title="Bin (1 holds the best features)").axis(format="d", tickMinStep=1),
+        alt.Y("value:Q", title=title).axis(format="~%"),
+        alt.Color("family:N", legend=legend).scale(domain=list(named), range=_HUES),
+        alt.StrokeDash("family:N", legend=legend).scale(domain=list(named), range=_DASHES),
+        tooltip=marks.tips(".2%", family="Family", bin="Bin", value=title),
+    ).add_params(alt.selection_interval(bind="scales", zoom="wheel![event.shiftKey]"))
 
-    figure = go.Figure()
-    members = dict.fromkeys([*family_groups().get(group, []), *curves])
-    for family, colour, dash in zip(members, cycle(_HUES), cycle(_DASHES)):
-        if family in curves:
-            line = {"color": colour, "dash": dash} if smooth else {"color": colour, "width": 1}
-            figure.add_scatter(
-                x=curves.index.tolist(),
-                y=(100 * curves[family]).tolist(),
-                name=FAMILIES[family].title,
-                mode="lines" if len(curves) > 1 else "markers",
-                line=line,
-                hovertemplate="%{y:.2f}",
-            )
-    title = "Document − sentence, points" if difference else "Share of the family, %"
-    return figure.update_layout(
-        height=310,
-        margin={"l": 0, "r": 0, "t": 34, "b": 0},
-        hovermode="x unified",
-        showlegend=True,
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-        xaxis={"title": "Bin (1 holds the best features)"},
-        yaxis={"title": title, "zerolinecolor": palette.MUTED, "rangemode": "tozero"},
-    )
+
+def _columns(on_a_phone: int) -> alt.ExprRef:
+    """A legend's columns. With room, it is one row."""
+    return alt.ExprRef(f"containerSize()[0] < 520 ? {on_a_phone} : 0")
 
 
 def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.TopLevelMixin:
@@ -111,8 +93,7 @@ def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.TopLevelMixin:
     x = alt.X("left:Q", title="Bin", scale=scale, axis=alt.Axis(format="d", tickMinStep=1))
     present = {name: colour for name, colour in hues.items() if name in set(table["group"])}
     colours = alt.Scale(domain=list(present), range=list(present.values()))
-    columns = alt.ExprRef("containerSize()[0] < 520 ? 2 : 0")
-    legend = alt.Legend(title=None, orient="top", columns=columns)
+    legend = alt.Legend(title=None, orient="top", columns=_columns(2))
     bars = (
         alt.Chart(table)
         .transform_calculate(left="datum.bin - 0.5", right="datum.bin + 0.5")
@@ -125,28 +106,8 @@ def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.TopLevelMixin:
             color=alt.Color("group:N", scale=colours, legend=legend),
             tooltip=["bin", "group", "features"],
         )
-        .add_params(alt.selection_point("bin", fields=["bin"], toggle=False))
+        .add_params(marks.click("bin"))
     )
     marked = pd.DataFrame({"left": [] if selected is None else [selected]}, dtype=float)
     rule = alt.Chart(marked).mark_rule(color=palette.INK, strokeWidth=2, style=palette.SCREEN_ONLY)
     return alt.layer(bars, rule.encode(x=x), height=220)
-
-
-def usage_bars(usage: pd.DataFrame, labels: Sequence[str]) -> alt.TopLevelMixin:
-    """The share of each L1's writers who use a feature, with its interval and its n."""
-    table = usage.assign(text=usage["users"].astype(str) + " of " + usage["writers"].astype(str))
-    scale = alt.Scale(domain=[0, 1.45 * table["high"].max()], nice=False)
-    axis = alt.Axis(format="%", tickCount=3, labelExpr="datum.value > 1 ? '' : datum.label")
-    base = alt.Chart(table).encode(y=label_axis("label", table["label"].tolist()))
-    bars = base.mark_bar(cornerRadiusEnd=3, height=ROW - 8).encode(
-        x=alt.X("share:Q", title="Writers who use it", scale=scale, axis=axis),
-        color=label_colour(labels),
-        tooltip=[
-            alt.Tooltip("label", title="L1"),
-            alt.Tooltip("text", title="Writers"),
-            *(alt.Tooltip(name, format=".0%") for name in ("share", "low", "high")),
-        ],
-    )
-    intervals = base.mark_rule(color=palette.INK, opacity=0.7).encode(x="low:Q", x2="high:Q")
-    counts = base.mark_text(align="left", dx=5, color=palette.INK).encode(x="high:Q", text="text:N")
-    return alt.layer(bars, intervals, counts, height=alt.Step(ROW))

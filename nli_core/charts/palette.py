@@ -12,7 +12,7 @@ import altair as alt
 from nli_core.analysis.scores.leaderboard import BETTER, WORSE
 
 INK = "currentColor"
-"""The page's own text colour. For Altair; Plotly takes it from the theme."""
+"""The page's own text colour."""
 
 MUTED = "#868e9b"
 """Baselines, chance, and whatever is not the point of the chart."""

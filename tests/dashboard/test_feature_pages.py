@@ -1,10 +1,11 @@
-import json
+import io
 from urllib.parse import parse_qs
 
+import pandas as pd
 import pytest
 
 from nli_core.features.catalogue import FAMILIES, describe, visible
-from tests.dashboard.components import column, drawn, words
+from tests.dashboard.components import click, column, drawn, saved, words
 
 pytestmark = pytest.mark.slow
 
@@ -24,14 +25,14 @@ def test_selection_favours_a_family_only_where_it_dropped_features(open_page, ti
     assert "selection favours" in words(open_page("features"))
 
 
-@pytest.mark.parametrize(("curves", "total"), [("Document − sentence", 0), ("Sentence", 100)])
+@pytest.mark.parametrize(("curves", "total"), [("Document − sentence", 0), ("Sentence", 1)])
 def test_every_raw_curve_covers_its_whole_family(open_page, tiny_run, curves, total):
     app = open_page(
         "features", tiny_run, curves=curves, drawn="Raw", features_tab="Along the ranking"
     )
-    lines = [line for own in app.get("plotly_chart") for line in json.loads(own.proto.spec)["data"]]
-    assert len(lines) >= 3
-    assert [sum(line["y"]) for line in lines] == pytest.approx([total] * len(lines), abs=1e-6)
+    _, content = saved(app, "bins-raw-text.csv")
+    lines = pd.read_csv(io.BytesIO(content), index_col="bin")
+    assert lines.sum().tolist() == pytest.approx([total] * lines.shape[1], abs=1e-6)
 
 
 def test_a_bin_lists_one_page_of_its_features(open_page, tiny_run):
@@ -66,14 +67,8 @@ def test_search_and_filters(open_page, tiny_run):
     assert "No selected feature passes" in words(app)
 
 
-@pytest.mark.browser
-def test_a_click_on_a_bin_lists_it_and_enters_the_url(visit):
-    tab = visit("features", **SEARCH)
-    tab.page.locator("[class*=st-key-chart-bins-] .mark-rect.role-mark path").first.click(
-        force=True
-    )
-    tab.page.wait_for_url("**bin=1*")
-    tab.settle()
-    table = tab.page.get_by_role("table", name="Ranked features")
-    assert set(table.locator("td:nth-child(5)").all_text_contents()) == {"1"}
-    assert tab.page.get_by_text("1–20 of 100").is_visible()
+def test_a_click_on_a_bin_lists_it_and_enters_the_url(open_page, tiny_run):
+    app = click(open_page("features", tiny_run, **SEARCH), "bins", bin=2)
+    assert app.query_params["bin"] == "2"
+    assert set(column(drawn(app, "Ranked features"), "Bin")) == {"2"}
+    assert "1–20 of 100" in words(app)

@@ -1,0 +1,37 @@
+"""The parts that charts share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import altair as alt
+
+from nli_core.charts.palette import INK
+
+INTERVAL: dict[str, Any] = {"strokeWidth": 6, "opacity": 0.35, "strokeCap": "round"}
+"""The style of a 95% interval."""
+
+ASIDE: dict[str, Any] = {"color": INK, "opacity": 0.72, "fontSize": 11}
+"""The style of a text that is not the point of its chart, yet has a contrast of 4.5:1."""
+
+
+def named_rows(field: str, names: Iterable[str], longest: int = 170) -> alt.Y:
+    """A row for each name, in their order. A name is cut at `longest` pixels."""
+    axis = alt.Axis(
+        labelLimit=longest, labelOverlap=False, labelFlush=False, ticks=False, domain=False
+    )
+    scale = alt.Scale(domain=list(dict.fromkeys(names)))
+    return alt.Y(f"{field}:N", title=None, scale=scale, axis=axis)
+
+
+def click(*fields: str) -> alt.Parameter:
+    """A click selects the mark's value of these fields."""
+    return alt.selection_point("mark", fields=list(fields), toggle=False)
+
+
+def tips(number: str = "", **titles: str) -> list[alt.Tooltip]:
+    """A tooltip's lines, from each field's title. `number` formats `value` and its interval."""
+    formats = dict.fromkeys(["value", "low", "high"], number) | {"n": ","}
+    return [
+        alt.Tooltip(field, title=title, format=formats.get(field) or alt.Undefined)
+        for field, title in titles.items()
+    ]
