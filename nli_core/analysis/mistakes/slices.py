@@ -8,7 +8,6 @@ import pandas as pd
 from nli_core.analysis.inference.rates import group_rates
 from nli_core.analysis.mistakes.filters import is_right
 from nli_core.analysis.mistakes.kept_columns import facets, kept_names, sliced
-from nli_core.analysis.mistakes.kept_columns import natural_order as natural_order
 from nli_core.schema import KEPT_PREFIX
 from nli_core.wording import counted
 
