@@ -40,7 +40,7 @@ def markers(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerat
     place = values.index(chosen) if chosen else None
     table, colour = st.container(), palette.colours(run.labels)[label]
     with download_row():
-        page = paged(len(rows), _PAGE, key=f"markers-{label}-{family}", showing=place, url="page")
+        page = paged(len(rows), _PAGE, key=f"markers-{label}-{family}", showing=place, url="rows")
         shell.csv_button(own.drop(columns="examples"), "markers", about={"L1": label})
     with table:
         picker(

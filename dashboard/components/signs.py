@@ -18,6 +18,7 @@ from nli_core.analysis.features.signs import PATTERN, compared, shares
 from nli_core.charts import palette
 from nli_core.charts.features import usage_bars
 from nli_core.notation import p_value
+from nli_core.patterns import LANGUAGE
 from nli_core.results import Writers
 from nli_core.run import Run
 from nli_core.search import query_for
@@ -30,10 +31,9 @@ _PAGE = 10
 def _rows(run: Run, label: str) -> pd.DataFrame:
     """What is established, patterns before words, and then the L1's commonest other patterns."""
     rows = compared(run.table("reasons"), label).drop(columns=["rivals", "essays"])
-    named = rows["family"] == PATTERN
-    rest = rows[named & ~rows["established"] & (rows["users"] + rows["other_users"] > 0)]
-    found = (rows[own & rows["established"]] for own in (named, ~named))
-    return pd.concat([*found, rest.sort_values("share", ascending=False, kind="stable")])
+    rest = rows[(rows["family"] == PATTERN) & (rows["users"] + rows["other_users"] > 0)]
+    rest = rest[~rest["established"]].sort_values("share", ascending=False, kind="stable")
+    return pd.concat([rows[rows["established"]], rest])
 
 
 def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:
@@ -43,7 +43,7 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
     rows = _rows(run, label)
     with answer:
         shell.answer(_answer(rows, label))
-    if run.language != "en":
+    if run.language != LANGUAGE:
         st.caption("The named patterns are for English, so only words and phrases were tested.")
     if rows.empty:
         return
@@ -56,7 +56,7 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
         table = st.container()
         with download_row():
             st.caption("Select a row to read it in the essays.", width="content")
-            page = paged(len(rows), _PAGE, key=f"signs-{label}", showing=place, url="page")
+            page = paged(len(rows), _PAGE, key=f"signs-{label}", showing=place, url="rows")
             shell.csv_button(rows, "patterns", about={"L1": label})
         with table:
             colour = palette.colours(run.labels)[label]
@@ -103,7 +103,7 @@ def _answer(rows: pd.DataFrame, label: str) -> str:
     best, more = found.iloc[0], len(found) - 1
     own, others = (Writers(best[f"{side}users"], best[f"{side}writers"]) for side in ("", "other_"))
     return (
-        f"What goes with {name} most surely is **{shell.md(best['name'])}**: {own} of its "
+        f"One thing that goes with {name} is **{shell.md(best['name'])}**: {own} of its "
         f"{own.of:,} writers have it, against {others} of the others, and per word it is "
         f"{best['ratio']:.1f} times as common."
         + f" {counted(more, 'more sign')} passed the test."

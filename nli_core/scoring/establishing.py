@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nli_core.analysis.features.signs import GAP, counted_essays
+from nli_core.analysis.features.signs import GAP, PATTERN, counted_essays
 from nli_core.analysis.inference.frequency import LEVEL, Cells, Surplus, false_discovery, users
 from nli_core.analysis.inference.strata import strata_of
 from nli_core.annotate.parsed import Parsed
 from nli_core.features.catalogue import describe
+from nli_core.patterns import LANGUAGE, library
 from nli_core.search.index import Index
 from nli_core.search.inventory import FEWEST_WRITERS, inventory_of
 
@@ -40,7 +41,8 @@ def find_signs(
     """The table `reasons.parquet`. Of a corpus's own `split`, only the training side is counted."""
     index = Index(essays, parsed, sorted(set(essays["gold"])), language)
     writers = _Writers(index, counted_essays(index.essays, split=split))
-    return pd.concat([_words(writers)], ignore_index=True)
+    families = [_patterns, _words] if language == LANGUAGE else [_words]
+    return pd.concat([family(writers) for family in families], ignore_index=True)
 
 
 class _Writers:
@@ -83,7 +85,7 @@ class _Writers:
         return table.assign(established=table["q"] < LEVEL)
 
     def described(
-        self, table: pd.DataFrame, counts: sparse.csr_array, features: pd.DataFrame
+        self, table: pd.DataFrame, counts: sparse.csr_array, names: list[tuple[str, str, str, str]]
     ) -> pd.DataFrame:
         """Rows of `tested` with their names, the L1s that they hold against, and their essays."""
         rivals: list[list[str]] = [[] for _ in range(len(table))]
@@ -96,10 +98,13 @@ class _Writers:
                     rivals[row].append(self.index.labels[other])
             for row, hits in zip(rows.index, own.T.toarray(), strict=True):
                 essays[row] = np.flatnonzero(hits > GAP * rows["usual"][row] * lengths).tolist()
-        named = features.iloc[table["column"]].reset_index(drop=True)
+        columns = ["family", "feature", "name", "kind"]
+        named = pd.DataFrame([names[one] for one in table["column"]], columns=columns, dtype=str)
         table["l1"] = pd.Series([self.index.labels[l1] for l1 in table["l1"]], dtype=str)
         table = table.drop(columns=["column", "p", "usual"])
-        return named.join(table).assign(rivals=rivals, essays=essays)
+        return named.join(table).assign(
+            rivals=pd.Series(rivals, dtype=object), essays=pd.Series(essays, dtype=object)
+        )
 
 
 def _words(writers: _Writers) -> pd.DataFrame:
@@ -107,11 +112,11 @@ def _words(writers: _Writers) -> pd.DataFrame:
     inventory, counted = inventory_of(writers.index), writers.l1 >= 0
     features, counts = inventory.features, inventory.counts
     is_form = (features["family"] == "tag") & features["feature"].isin(_FORMS)
-    is_form &= writers.index.language == "en"
+    is_form &= writers.index.language == LANGUAGE
     plain = is_form | features["family"].isin(["word", "function"])
     least = np.clip(_COMMON_SHARE * writers.number(counted), FEWEST_WRITERS, _COMMON_ANYWAY)
     chosen = users(counts, writers.index.writers, counted) >= least
-    chosen &= (plain & ~features["is_name"]).to_numpy()
+    chosen &= (plain & ~features["is_name"] & ~features["feature"].str.contains(r"\d")).to_numpy()
     features, counts = features[chosen].reset_index(drop=True), counts[:, chosen]
 
     table = writers.tested(counts, np.ones(len(features), bool))
@@ -123,10 +128,25 @@ def _words(writers: _Writers) -> pd.DataFrame:
     ]
     table["established"] = table.index.isin(kept)
     table = table[table["column"].isin(table["column"][kept])]
-    found = writers.described(table, counts, features[["family", "feature"]])
-    pairs = list(zip(found["family"], found["feature"], strict=True))
-    names = [_FORMS.get(one) or describe("frame", one) for _, one in pairs]
-    return found.assign(name=names, kind=[_kind(*pair) for pair in pairs])
+    named = [
+        (family, feature, _FORMS.get(feature) or describe("frame", feature), _kind(family, feature))
+        for family, feature in zip(features["family"], features["feature"], strict=True)
+    ]
+    return writers.described(table, counts, named)
+
+
+def _patterns(writers: _Writers) -> pd.DataFrame:
+    """Every named pattern, whether or not it goes with any L1."""
+    index, known = writers.index, library()
+    layer, patterns = known.layer(index), list(known.patterns.values())
+    starts = [layer.select([code])[0] for code in range(len(patterns))]
+    essay = index.bounds.searchsorted(np.concatenate(starts), "right") - 1
+    column = np.arange(len(patterns)).repeat(list(map(len, starts)))
+    shape = (len(index.essays), len(patterns))
+    counts = sparse.csr_array((np.ones(len(essay), np.int32), (essay, column)), shape=shape)
+    table = writers.tested(counts, users(counts, index.writers, writers.l1 >= 0) >= FEWEST_WRITERS)
+    named = [(PATTERN, one.id, one.name, one.topic.lower()) for one in patterns]
+    return writers.described(table, counts, named)
 
 
 def _distinct(rows: pd.DataFrame, names: pd.Series, counts: sparse.csr_array) -> list[int]:

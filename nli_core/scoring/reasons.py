@@ -3,15 +3,16 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from nli_core.analysis.features.signs import GAP, telling
+from nli_core.analysis.features.signs import GAP, PATTERN, telling
 from nli_core.annotate.parsed import Parsed, Span
 from nli_core.errors import Advice, L1LensError, Message
+from nli_core.patterns import library
 from nli_core.results import Reason, Score, Writers
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.scorer import parse_text
@@ -33,7 +34,7 @@ def reasons_for(
     *,
     sentence: int | None = None,
 ) -> list[Reason]:
-    """What a text has that goes with `label`, by default its likeliest L1. The surest is first.
+    """What a text has that goes with `label`, by default its likeliest L1.
 
     It is set against the L1 `against`, or else against all the others. With `sentence`, an index,
     only what lies in that sentence is kept.
@@ -56,9 +57,14 @@ def reasons_in(
     words = [fold(word) for word in parsed.words]
     n_words = sum(any(map(str.isalnum, word)) for word in words)
     low, high = within or (0, len(parsed.given))
+    matches = cache(lambda: library().find(parsed))
     reasons: list[Reason] = []
     for sign in signs:
-        spans = _places(parsed, parsed.tags if sign["family"] == "tag" else words, sign["feature"])
+        if sign["family"] == PATTERN:
+            spans = [(one.start, one.end) for one in matches() if one.id == sign["feature"]]
+        else:
+            symbols = parsed.tags if sign["family"] == "tag" else words
+            spans = _places(parsed, symbols, sign["feature"])
         if len(spans) > GAP * sign["other_rate"] * n_words:
             spans = [span for span in spans if low <= span[0] < high]
             if spans and not any(_same(spans, other.spans) for other in reasons):

@@ -42,6 +42,6 @@ def test_a_copy_counts_once_and_a_split_counts_only_its_training_writers():
     essays = pd.DataFrame(
         {"id": list("abcde"), "writer": list("vvwxw"), "fold": [-1, -1, 0, -1, -1]}
     )
-    essays["copy_of"] = ["a", None, None, "a", None]
+    essays["copy_group"] = pd.array([1, None, None, 1, None], "Int64")
     assert counted_essays(essays, split=False).tolist() == [True, True, True, False, True]
     assert counted_essays(essays, split=True).tolist() == [True, True, False, False, False]

@@ -18,7 +18,8 @@ _KEY, _COUNTS = ["family", "feature"], ["users", "writers", "hits", "words"]
 def counted_essays(essays: pd.DataFrame, *, split: bool) -> np.ndarray:
     """Which essays the signs are counted in: no copy twice, and none of a split's test writers."""
     tested = essays["writer"].isin(essays.loc[(essays["fold"] >= 0) & split, "writer"])
-    repeated = essays.get("copy_of", essays["id"]).fillna(essays["id"]).duplicated()
+    copies = essays.reindex(columns=["copy_group"])["copy_group"]  # Older runs have none.
+    repeated = copies.notna() & copies.duplicated()
     return (~tested & ~repeated).to_numpy()
 
 
@@ -29,10 +30,11 @@ def in_essays(rows: pd.DataFrame, essays: np.ndarray) -> pd.DataFrame:
 
 
 def compared(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
-    """An L1's rows, the surest first, beside the counts of `against` or of all the others.
+    """An L1's rows beside the counts of `against` or of all the others.
 
     Each side has `share, low, high` of its writers, and a `rate` per word. The other side's
-    columns begin with `other_`, and `ratio` is of the two rates.
+    columns begin with `other_`, and `ratio` is of the two rates. What is established comes first:
+    patterns before words, and the surest first.
     """
     rest = signs[signs["l1"] != label] if against is None else signs[signs["l1"] == against]
     others = _with_shares(rest.groupby(_KEY)[_COUNTS].sum()).add_prefix("other_")
@@ -40,7 +42,7 @@ def compared(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.
     # One more hit, shared by the sides' sizes, keeps the ratio finite.
     least = 1 / (rows["words"] + rows["other_words"])
     rows["ratio"] = (rows["rate"] + least) / (rows["other_rate"] + least)
-    return rows.sort_values(["established", "q"], ascending=[False, True], kind="stable")
+    return rows.iloc[np.lexsort([rows["q"], rows["family"] != PATTERN, ~rows["established"]])]
 
 
 def telling(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
