@@ -99,7 +99,7 @@ def _reasons(run: Run, model: str, cell: pd.DataFrame, gold: str, predicted: str
         about = {"Model": model, "True": gold, "Predicted": predicted}
         shell.csv_button(rows.drop(columns=["rivals", "essays"]), f"{key}-reasons", about=about)
     if chosen:
-        in_context(run, gold, rows.iloc[values.index(chosen)])
+        in_context(run, gold, rows.iloc[values.index(chosen)], cell["id"].tolist())
 
 
 def _arithmetic(run: Run, model: str, gold: str, predicted: str, n: int, key: str) -> None:

@@ -133,12 +133,14 @@ def _cells(row: Mapping[Any, Any], colour: str) -> list[Cell | str]:
     ]
 
 
-def in_context(run: Run, label: str, row: pd.Series) -> None:
-    """The concordance of a `family, feature, name` in one L1's essays."""
+def in_context(run: Run, label: str, row: pd.Series, ids: list[str] | None = None) -> None:
+    """The concordance of a `family, feature, name` in one L1's essays, or in some of them."""
     if (query := query_for(row["family"], row["feature"])) is None:
         st.caption("Search cannot look for this kind of feature. An essay's arithmetic marks it.")
     elif shell.offer_text(run, "context-text"):
         with shell.messages():
             indexed(run)
-            st.markdown(f"**In {shell.md(label)} writers' essays:** {shell.md(row['name'])}")
-            search_lines(run, run.search(query), label, "mixed", key="sign", scope=query)
+            whose = "these" if ids else f"{shell.md(label)} writers'"
+            st.markdown(f"**In {whose} essays:** {shell.md(row['name'])}")
+            found = run.search(query, where={"id": ids} if ids else None)
+            search_lines(run, found, label, "mixed", key="sign", scope=(query, *(ids or ())))

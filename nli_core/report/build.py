@@ -12,6 +12,7 @@ from nli_core.analysis import about
 from nli_core.analysis.confidence import calibration
 from nli_core.analysis.confidence.conformal import quality_of
 from nli_core.analysis.confidence.probabilities import has_probabilities
+from nli_core.analysis.features.signs import telling
 from nli_core.analysis.mistakes import confusion
 from nli_core.analysis.mistakes.kept_columns import with_kept
 from nli_core.analysis.mistakes.slices import accuracy_by, worst_slices
@@ -80,6 +81,7 @@ def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
                 if has_probabilities(run.predictions(name), labels)
             ],
             "conformal": quality_of(run, model),
+            "reasons": _reasons(run),
             "studies": {study.key: study for study in studies(run)},
             "audit_summary": audit_summary(checks),
             "audit": checks,
@@ -109,6 +111,14 @@ def _corpus(run: Run) -> Report:
 
 def _joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
+
+
+def _reasons(run: Run) -> pd.DataFrame | None:
+    if (signs := run.table("reasons")) is None:
+        return None
+    columns = ["l1", "family", "feature", "name", "users", "writers", "other_users"]
+    rows = pd.concat([telling(signs, label) for label in run.labels])
+    return rows[[*columns, "other_writers", "ratio", "q"]]
 
 
 def _published(run: Run) -> Report | None:

@@ -8,7 +8,9 @@ from nli_core.notation import p_value, percent, score, signed
 from nli_core.report.build import Report
 from nli_core.summaries.shortlists import shortlist_answer, shortlist_method
 from nli_core.summaries.studies import TITLES, printed
-from nli_core.wording import counted
+from nli_core.wording import counted, listed
+
+_REASONS_PER_L1 = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Section:
 def outline(report: Report) -> list[Section]:
     """The sections that this run has something for, in order."""
     scores = (_corpus, _models, _corpora, _published, _classes)
-    errors = (_confusions, _slices, _calibration, _sets)
+    errors = (_confusions, _slices, _calibration, _sets, _reasons)
     sections = [section for part in (*scores, *errors) if (section := part(report))]
     sections += [_study(study) for study in report["studies"].values()]
     for key, title, name in (
@@ -256,6 +258,36 @@ def _sets(report: Report) -> Section | None:
     note = f"These are the {report['model']} model's. {shortlist_method(sets)}"
     table = Listing(["L1", "Essays", "Coverage (95%)", "Mean size"], rows)
     return Section("sets", "Conformal sets", lead, table, note)
+
+
+def _reasons(report: Report) -> Section | None:
+    if (found := report["reasons"]) is None:
+        return None
+    title, labels = "What goes with each L1", report["labels"]
+    if not found:
+        return Section("reasons", title, "No pattern, word or phrase goes with an L1 beyond noise.")
+    by_l1 = {label: [row for row in found if row["l1"] == label] for label in labels}
+    lead = f"The test over the run's writers establishes {counted(len(found), 'reason')}"
+    if lacking := [label for label in labels if not by_l1[label]]:
+        lead += f", and none for {listed(lacking, last='or')}"
+    rows = [
+        [
+            row["l1"],
+            row["name"],
+            f"{row['users']:,} of {row['writers']:,}",
+            f"{row['other_users']:,} of {row['other_writers']:,}",
+            f"{row['ratio']:.1f}",
+            p_value(row["q"]),
+        ]
+        for own in by_l1.values()
+        for row in own[:_REASONS_PER_L1]
+    ]
+    note = (
+        "Ratio is of the rates per word. The test compares writers within each prompt, and q is "
+        f"corrected for all that was tested. At most {_REASONS_PER_L1} are listed for an L1."
+    )
+    table = Listing(["L1", "Reason", "Its writers", "The others", "Ratio", "q"], rows, (1,))
+    return Section("reasons", title, f"{lead}.", table, note)
 
 
 def _study(study: Report) -> Section:

@@ -9,6 +9,8 @@ import pytest
 
 import nli_core
 from nli_core.errors import L1LensError
+from nli_core.patterns import library
+from nli_core.report import build_report, render_text
 from nli_core.results import Reason, Writers
 from nli_core.runs.parses import parse_essays
 from nli_core.scoring.establishing import find_signs
@@ -74,6 +76,28 @@ def test_a_phrase_is_given_once_and_whole(run):
     (only,) = reasons(run, "The driver sells the lamp in order to eat.", "German", "Polish")
     assert (only.pattern, only.strength) == ("the phrase “in order to”", "strong")
     assert (only.writers, only.other_writers) == (Writers(12, 12), Writers(0, 12))
+
+
+def test_a_named_pattern_is_a_reason_and_its_words_are_not_given_again(run):
+    text = "She bought new car yesterday."
+    first, *rest = reasons(run, text, "Polish")
+    assert (first.family, first.feature) == ("pattern", "missing-article")
+    assert first.writers == Writers(12, 12) and "car" in text[slice(*first.spans[0])]
+    assert not any("car" in one.pattern for one in rest)
+    assert set(run.table("reasons").query("family == 'pattern'")["feature"]) == {
+        *library().patterns
+    }
+
+
+def test_another_language_has_no_named_patterns(run, parsed):
+    assert set(find_signs(run.essays, parsed, "de")["family"]) <= {"word", "function"}
+
+
+def test_the_report_lists_what_is_established(run):
+    report = build_report(run)
+    (row,) = [row for row in report["reasons"] if row["feature"] == "in order to"]
+    assert (row["l1"], row["users"], row["other_users"]) == ("German", 12, 0)
+    assert "in order to" in " ".join(render_text(report).split())
 
 
 def test_names_and_their_masks_are_no_reasons(run):
