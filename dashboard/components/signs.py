@@ -31,9 +31,10 @@ _PAGE = 10
 def _rows(run: Run, label: str) -> pd.DataFrame:
     """What is established, patterns before words, and then the L1's commonest other patterns."""
     rows = compared(run.table("reasons"), label).drop(columns=["rivals", "essays"])
-    rest = rows[(rows["family"] == PATTERN) & (rows["users"] + rows["other_users"] > 0)]
-    rest = rest[~rest["established"]].sort_values("share", ascending=False, kind="stable")
-    return pd.concat([rows[rows["established"]], rest])
+    named = rows["family"] == PATTERN
+    found = (rows[own & rows["established"]] for own in (named, ~named))
+    rest = rows[named & ~rows["established"] & (rows["users"] + rows["other_users"] > 0)]
+    return pd.concat([*found, rest.sort_values("share", ascending=False, kind="stable")])
 
 
 def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.slow
 PLANTED = {
     "German": " We {} in order to {}.",
     "Italian": " We live in Italy. Yours, xyz.",
-    "Polish": " She bought new car yesterday.",
+    "Polish": " We {} and need new car, then {}.",
 }
 
 
@@ -79,11 +79,11 @@ def test_a_phrase_is_given_once_and_whole(run):
 
 
 def test_a_named_pattern_is_a_reason_and_its_words_are_not_given_again(run):
-    text = "She bought new car yesterday."
-    first, *rest = reasons(run, text, "Polish")
+    text = "He needs good job."
+    (first,) = reasons(run, text, "Polish")
     assert (first.family, first.feature) == ("pattern", "missing-article")
-    assert first.writers == Writers(12, 12) and "car" in text[slice(*first.spans[0])]
-    assert not any("car" in one.pattern for one in rest)
+    assert first.writers == Writers(12, 12) and "job" in text[slice(*first.spans[0])]
+    assert len(reasons(run, "We need new car.", "Polish")) == 1
     assert set(run.table("reasons").query("family == 'pattern'")["feature"]) == {
         *library().patterns
     }
@@ -133,7 +133,7 @@ def test_quotes_are_the_users_own_characters(run):
 
 
 def test_the_essays_stored_for_a_sign_are_those_that_get_it_as_a_reason(run):
-    table = run.table("reasons").query("established and l1 == 'Spanish'")
+    table = run.table("reasons").query("l1 == 'Spanish' and feature == 'besides'")
     (stored,) = table["essays"]
     given = [
         n

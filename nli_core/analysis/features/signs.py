@@ -30,11 +30,10 @@ def in_essays(rows: pd.DataFrame, essays: np.ndarray) -> pd.DataFrame:
 
 
 def compared(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
-    """An L1's rows beside the counts of `against` or of all the others.
+    """An L1's rows, the surest first, beside the counts of `against` or of all the others.
 
     Each side has `share, low, high` of its writers, and a `rate` per word. The other side's
-    columns begin with `other_`, and `ratio` is of the two rates. What is established comes first:
-    patterns before words, and the surest first.
+    columns begin with `other_`, and `ratio` is of the two rates.
     """
     rest = signs[signs["l1"] != label] if against is None else signs[signs["l1"] == against]
     others = _with_shares(rest.groupby(_KEY)[_COUNTS].sum()).add_prefix("other_")
@@ -42,7 +41,7 @@ def compared(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.
     # One more hit, shared by the sides' sizes, keeps the ratio finite.
     least = 1 / (rows["words"] + rows["other_words"])
     rows["ratio"] = (rows["rate"] + least) / (rows["other_rate"] + least)
-    return rows.iloc[np.lexsort([rows["q"], rows["family"] != PATTERN, ~rows["established"]])]
+    return rows.sort_values("q", kind="stable")
 
 
 def telling(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
