@@ -135,11 +135,8 @@ def test_quotes_are_the_users_own_characters(run):
 def test_the_essays_stored_for_a_sign_are_those_that_get_it_as_a_reason(run):
     table = run.table("reasons").query("l1 == 'Spanish' and feature == 'besides'")
     (stored,) = table["essays"]
-    given = [
-        n
-        for n, one in enumerate(run.essays["id"][:30])
-        if run.reasons(run.held_out(one), "Spanish")
-    ]
+    found = [run.reasons(run.held_out(one), "Spanish") for one in run.essays["id"][:30]]
+    given = [n for n, own in enumerate(found) if "besides" in [one.feature for one in own]]
     assert given == [n for n in stored if n < 30] != []
 
 
@@ -174,8 +171,9 @@ def test_an_older_run_has_no_reasons_until_they_are_added(tmp_path):
     assert new.score(text).probabilities == old.score(text).probabilities
 
 
-def test_an_error_stores_what_spoke_for_the_wrong_answer(run):
-    wrong = run.predictions("ensemble").merge(run.table("explanations"), on="id")
+def test_an_error_stores_what_spoke_for_the_wrong_answer(tiny_run):
+    stored = tiny_run.table("explanations").query("model == 'document'")
+    wrong = tiny_run.predictions("document").merge(stored, on="id")
     wrong = wrong[wrong["gold"] != wrong["predicted"]]
     assert len(wrong) and all((values > 0).all() and len(values) for values in wrong["values"])
     assert (wrong["label"] == wrong["predicted"]).all() and (
