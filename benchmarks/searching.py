@@ -6,7 +6,9 @@ table has the right size, but a smaller vocabulary than a real corpus of that si
 
 import os
 import sys
+from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -25,7 +27,9 @@ from nli_core.analysis.inference.frequency import (
     false_discovery,
     users,
 )
+from nli_core.annotate.parsed import Edit, Parsed
 from nli_core.corpus import ReadOptions
+from nli_core.patterns import library
 from nli_core.runs.rows import essay_table
 from nli_core.search.contrasting import contrast
 from nli_core.search.index import Index
@@ -50,6 +54,10 @@ _USUAL = [
     "[pos=NOUN & head.lemma=make]",
     "[pos!=DET]",
     "not only []{0,6} but",
+    "[tag=NN & !child.dep=det]",
+    "<s> however",
+    "[pattern=missing-article]",
+    "[error=M:DET]",
 ]
 _COMMON = "the|to|and|of|a|i|in|it|is|that|,|.|don't|it's|i'm"
 _WORST = {
@@ -66,14 +74,21 @@ _WORST = {
 
 
 def tiled() -> Index:
-    """The index, with eleven L1s and eight prompts dealt at random."""
-    parsed = kupa.parse(kupa.largest(8))
+    """The index, with eleven L1s and eight prompts dealt at random, and an edit in ten tokens."""
+    parsed = [replace(one, edits=_edits(one)) for one in kupa.parse(kupa.largest(8))]
     parsed *= -(-_TOKENS // sum(len(one.starts) for one in parsed))
     rng, ids = np.random.default_rng(0), [str(number) for number in range(len(parsed))]
     columns = {"gold": _L1S, "prompt": 8, "level": 3}
     dealt = {name: rng.integers(n, size=len(ids)).astype(str) for name, n in columns.items()}
     essays = pd.DataFrame({"id": ids, "writer": ids, **dealt})
-    return Index(essays, parsed, sorted(set(essays["gold"])))
+    index = Index(essays, parsed, sorted(set(essays["gold"])))
+    return index.with_layer("pattern", library().layer(index))
+
+
+def _edits(parsed: Parsed) -> tuple[Edit, ...]:
+    places = parsed.as_given(np.column_stack([parsed.starts, parsed.starts + 1]))[::10, 0].tolist()
+    types = cycle(["M:DET", "M:PREP", "M:PUNCT"])
+    return tuple(Edit(at, at, "", "the", next(types), None) for at in places)
 
 
 def false_alarms() -> list[list[str]]:
@@ -147,20 +162,29 @@ def answer(index: Index, query: str) -> int:
     return found.hits
 
 
-def main() -> None:
-    """Print the CPU time of each query, the median of three, and fail if a target is missed."""
+def speed() -> bool:
+    """Print the CPU time of each query, the median of three, and say if all targets are met."""
     seconds, index = timed(tiled)
     print(f"{machine()}\n{len(index.essays):,} essays, {len(index):,} tokens, in {seconds:.1f} s")
     cases = [(f"`{query}`".replace("|", "\\|"), query, _USUAL_SECONDS) for query in _USUAL]
     cases += [(name, query, _WORST_SECONDS) for name, query in _WORST.items()]
     rows, met = [], True
     for name, query, target in cases:
-        seconds, hits = sorted(timed(partial(answer, index, query)) for _ in range(3))[1]
+        times = [timed(partial(answer, index, query)) for _ in range(3)]
+        (seconds, hits), first = sorted(times)[1], f"{times[0][0]:.2f}"
         met &= seconds < target
-        rows.append([name, f"{hits:,}", f"{seconds:.2f}", f"{target}: {verdict(seconds < target)}"])
+        rows.append(
+            [name, f"{hits:,}", first, f"{seconds:.2f}", f"{target}: {verdict(seconds < target)}"]
+        )
     for name, other in (("The first contrast", None), ("A later contrast", "1")):
-        rows.append([name, "", f"{timed(partial(contrast, index, '0', other))[0]:.2f}", ""])
-    print_table(["Query", "Hits", "CPU seconds", "Target"], rows)
+        rows.append([name, "", "", f"{timed(partial(contrast, index, '0', other))[0]:.2f}", ""])
+    print_table(["Query", "Hits", "First time", "CPU seconds", "Target"], rows)
+    return met
+
+
+def main() -> None:
+    """Fail if a query is too slow."""
+    met = speed()
     statistics()
     sys.exit(not met)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,9 +18,11 @@ if TYPE_CHECKING:
     from nli_core.annotate.download import Pipeline
     from nli_core.annotate.parsed import Parsed
     from nli_core.corpus import Corpus, ReadOptions, Source
+    from nli_core.patterns import Library
     from nli_core.search.contrasting import Contrast
     from nli_core.search.index import Index
     from nli_core.search.searching import Search
+    from nli_core.search.tokens import Layer
 
 
 class Searchable(ABC):
@@ -27,6 +30,7 @@ class Searchable(ABC):
 
     labels: list[str]
     _index: Index | None = None
+    _patterns: tuple[Library, Layer] | None = None
 
     @property
     @abstractmethod
@@ -44,6 +48,7 @@ class Searchable(ABC):
         where: Mapping[str, object] | None = None,
         l1: str | Sequence[str] | None = None,
         adjust: str | Sequence[str] | None = None,
+        patterns: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
         progress: Progress | bool = False,
     ) -> Search:
         """Count a word or pattern in each L1's essays, such as `[lemma=be] agree*`.
@@ -51,15 +56,24 @@ class Searchable(ABC):
         `where` keeps to essays with given values, such as `{"level": ["B1", "B2"]}`. `l1` is a
         group to test against the rest, such as `Polish+Russian`, or several to test against each
         other. The test compares writers within the same prompt and corpus, and the same value of
-        each column in `adjust`; `none` there drops prompt and corpus.
+        each column in `adjust`; `none` there drops prompt and corpus. `patterns` are files of
+        your own, for `[pattern=…]`.
         """
+        from nli_core.patterns import LANGUAGE, library
         from nli_core.search.query import parse_query
         from nli_core.search.searching import Search
+        from nli_core.search.sides import as_list
 
-        parse_query(query)
+        named = library(*as_list(patterns)) if "pattern" in parse_query(query).layers else None
         self._check(l1, adjust)
         with reporting(progress) as report:
-            return Search(self.index(report), query, where, l1, adjust)
+            index = self.index(report)
+        if named is not None and index.language == LANGUAGE:
+            known = self._patterns  # Read once, since another thread may bring other files.
+            if known is None or known[0] is not named:
+                known = self._patterns = named, named.layer(index)
+            index = index.with_layer("pattern", known[1])
+        return Search(index, query, where, l1, adjust)
 
     def contrast(
         self,

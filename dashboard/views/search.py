@@ -27,6 +27,7 @@ EXAMPLES = {
         "<s> however": "A word at the start of a sentence",
         "(for example)|(for instance)": "Either phrase",
         "[pos=NOUN & head.lemma=make]": "A noun that depends on “make”",
+        "[pattern=missing-article]": "A named pattern, here a missing article",
         "not only []{0,6} but": "A gap of up to six tokens",
     },
     "de": {
@@ -152,7 +153,8 @@ def results(run: Run, query: str, by: str | None, value: str | None) -> None:
     with st.container(horizontal=True):
         groups, adjust = choose_groups(run), choose_adjust(run)
     parse_query(query)
-    search = partial(Search, indexed(run), query, l1=groups, adjust=adjust)
+    indexed(run)
+    search = partial(run.search, query, l1=groups, adjust=adjust)
     found = search(where={by: value} if by and value else None)
     with answer:
         st.caption(shell.md(found.reading))

@@ -70,6 +70,10 @@ def search(
         list[str] | None,
         Option(metavar="COLUMN=VALUE", help="Keep to essays such as level=B2. Repeatable."),
     ] = None,
+    patterns: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Patterns of your own, for \\[pattern=ID]. Repeatable."),
+    ] = None,
     lines: Annotated[int, Option(min=0, help="How many lines of the concordance to print.")] = 10,
     json: Json = False,
     csv: Annotated[bool, Option("--csv", help="Print a CSV table, one row per essay.")] = False,
@@ -88,7 +92,9 @@ def search(
     if by and csv:
         raise L1LensError("--csv has a row per essay, with every column to split by. Drop --by.")
     essays = _essays(run, corpus, options, spacy_model)
-    found = essays.search(query, where=only, l1=l1, adjust=adjust, progress=True)
+    found = essays.search(
+        query, where=only, l1=l1, adjust=adjust, patterns=patterns or (), progress=True
+    )
     split = found.split(by) if by else None
     say(found.reading)
     _remarks(found)

@@ -3,7 +3,9 @@
 import json
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -74,6 +76,13 @@ class Index(TokenTable):
             pairs = near_duplicates(dict(zip(self.essays["id"], self.texts, strict=True)))
             group = self.essays["id"].map(duplicate_groups(pairs).set_index("id")["group"])
         return group.where(group.map(group.value_counts()).fillna(0) <= _MOST_COPIES)
+
+    def with_layer(self, name: str, layer: Layer) -> Self:
+        """The same essays with one more layer, or another in its place."""
+        _ = self.copies  # Found once for both.
+        other = copy(self)
+        other.layers, other._made = self.layers | {name: lambda: layer}, self._made | {name: layer}
+        return other
 
     def _errors(self) -> Layer:
         places = np.array([(n, edit.start, edit.end) for n, edit in self.edits]).reshape(-1, 3)

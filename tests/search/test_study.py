@@ -105,3 +105,18 @@ def test_the_study_in_the_docs(real_corpus, tmp_path, monkeypatch):
     assert names["found"].by_l1["per_1000"].tolist() == pytest.approx(rates)
     assert names["found"].p < 0.001 and set(without["l1"]) == {"Russian", "Polish", "Czech"}
     assert "{:.1f} against {:.1f}".format(*rates) in page
+
+
+def test_named_patterns_and_a_file_of_ones_own(corpus, tmp_path):
+    rows = table(command("search", "[pattern=missing-article]", *corpus, "--csv"))
+    assert rows["hits"][rows["l1"].isin(["French", "Italian"])].sum() == 0 < rows["hits"].sum()
+
+    essays, file = nli_core.load_corpus(corpus[1]), tmp_path / "own.toml"
+    record = '[[pattern]]\nid = "mine"\nkind = "habit"\nname = "Mine"\nexplanation = "Buying."\n'
+    for query, hits in (("bought", 48), ("bought a", 24)):  # An edited file is read again.
+        file.write_text(f'{record}query = "{query}"\n', "utf-8")
+        assert essays.search("[pattern=mine]", patterns=file).hits == hits
+    found = command("search", "[pattern=mine]", *corpus, "--patterns", file, "--json")
+    assert json.loads(found.stdout)["hits"] == 24
+    with pytest.raises(nli_core.L1LensError, match="missing-article"):
+        essays.search("[pattern=mine]")
