@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from nli_core.annotate.parsed import Parsed, Span
 from nli_core.corpus.formats.documents.asides import Aside
@@ -51,6 +51,22 @@ class SentenceScore(Verdict):
 
 
 @dataclass(frozen=True)
+class PatternMatch:
+    """A named error or habit at the characters `start:end` of a text."""
+
+    id: str
+    kind: Literal["error", "habit"]
+    name: str
+    start: int
+    end: int
+    correction: str | None
+    """What to write in their place, where that is safe to say."""
+    explanation: str
+    background: str | None = None
+    """A sourced fact about the writer's L1 that bears on the pattern."""
+
+
+@dataclass(frozen=True)
 class Score(Verdict):
     """The whole-essay answer of `model`, with the other models' and each sentence's."""
 
@@ -71,6 +87,10 @@ class Score(Verdict):
     softmax is `probabilities`. Both are empty where the run does not hold them."""
     left_out: list[Aside] = field(default_factory=list)
     """What was not scored because it is not the writer's own prose, such as a page number."""
+    patterns: list[PatternMatch] = field(default_factory=list)
+    """In the order of the text. Only new texts in English have any."""
+    l1: str | None = None
+    """The writer's L1, if the user stated it. It has no bearing on the probabilities."""
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `l1lens score --json` prints, less the file's name."""
@@ -83,6 +103,8 @@ class Score(Verdict):
             "candidates": self.candidates,
             "sentence_model": self.sentence_model,
             "baseline": self.baseline,
+            "l1": self.l1,
+            "patterns": [asdict(match) for match in self.patterns],
             "left_out": [asdict(aside) for aside in self.left_out],
             "sentences": [
                 {
@@ -109,11 +131,16 @@ class Score(Verdict):
             ]
             for own in self.sentences
         ]
+        patterns = [
+            [one.name, self.text[one.start : one.end], one.correction or ""]
+            for one in self.patterns
+        ]
         return card(
             title,
             self.warnings,
             [self.ranked, [f"{self.probabilities[label]:.0%}" for label in self.ranked]],
             [["Sentence", "On its own", f"Gives to {self.predicted}"], *sentences],
+            *([[["Pattern", "In the text", "Correction"], *patterns]] if patterns else []),
         )
 
 

@@ -35,12 +35,24 @@ def load_run(path: str | os.PathLike[str] | None = None) -> Run:
 class Run(StoredRun, Searchable):
     """A run folder. Each method imports what it needs, so browsing loads no parser or solver."""
 
-    def score(self, text: str, model: str | None = None, *, keep_all: bool = False) -> Score:
-        """Score a new text and each of its sentences. The text is never written anywhere.
+    def score(
+        self,
+        text: str,
+        model: str | None = None,
+        *,
+        l1: str | None = None,
+        patterns: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+        keep_all: bool = False,
+    ) -> Score:
+        """Score a new text and its sentences, and find its patterns. Nothing is written anywhere.
 
-        Page numbers, comments, references and the like are left out, unless `keep_all` is set.
+        `l1` is the writer's, in any language, and `patterns` are files of your own. Page numbers,
+        comments, references and the like are left out, unless `keep_all` is set.
         """
-        return self.scorer.score(text, model, keep_all)
+        from nli_core.patterns import library
+
+        files = [patterns] if isinstance(patterns, str | os.PathLike) else patterns
+        return self.scorer.score(text, model, l1, library(*files), keep_all)
 
     def explain(
         self,
@@ -93,11 +105,11 @@ class Run(StoredRun, Searchable):
     ) -> list[Reason]:
         """What a scored or held-out text has that goes with `label` among the run's writers.
 
-        By default that is its likeliest L1, against all the others. The list is often empty.
+        By default that is its stated or likeliest L1, against all others. The list is often empty.
         """
         from nli_core.scoring.reasons import reasons_for
 
-        return reasons_for(self, score, label, against, sentence=sentence)
+        return reasons_for(self, score, label or score.l1, against, sentence=sentence)
 
     def concordance(self, feature_id: int, ids: Sequence[str], limit: int = 20) -> list[Context]:
         """Occurrences of a feature in the given essays; none where the run lacks their text."""

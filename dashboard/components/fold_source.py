@@ -64,7 +64,7 @@ class FoldSource:
         )
 
     def explain(self, question: Question) -> Explanation | None:
-        """See `Source`."""
+        """See `closer_look.Explain`."""
         score, sentence = self.score, question.sentence
         model = score.model if sentence is None else str(score.sentence_model)
         if model not in explained_models(self.run):

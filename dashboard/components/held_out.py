@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import shell
-from dashboard.components.closer_look import Source, closer_look
+from dashboard.components.closer_look import closer_look
 from dashboard.components.fold_source import FoldSource, explained_models
 from dashboard.components.memory import Memory, memory_of
 from dashboard.components.picker import Cell, Column, picker
@@ -48,11 +48,7 @@ def held_out(
             return
         chosen = shell.remembered("item_model", run.models, scope=memory.subject) or model
         score = run.held_out(essay_id, chosen)
-        numbers = [str(index + 1) for index in range(len(score.sentences))]
-        focus = shell.remembered("item_sentence", numbers, scope=memory.subject)
-        memory.sentence = int(focus) - 1 if focus else sentence
-        if memory.sentence not in range(len(numbers)):
-            memory.sentence = None
+        memory.follow(len(score.sentences), sentence)
         memory.about = {"Essay": essay_id, "Model": score.model}
         kept = [label for label in run.labels if among is None or label in among]
 
@@ -72,8 +68,9 @@ def held_out(
             closer_look(run, shown(score), memory, None, about["gold"], marks)
             return
         stored = FoldSource(run, score, essay_id, about["gold"], memory)
-        source = Source(stored.explain)
-        closer_look(run, shown(stored.with_evidence()), memory, source, about["gold"], marks)
+        closer_look(
+            run, shown(stored.with_evidence()), memory, stored.explain, about["gold"], marks
+        )
 
 
 def _heading(about: pd.Series) -> None:

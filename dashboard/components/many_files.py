@@ -1,50 +1,65 @@
-"""Many essays at once: a table of answers, any row of which opens."""
+"""Many essays at once: what the class has in common, and a table whose rows open."""
 
 import json
 from collections import Counter
+from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
-from dashboard.components.memory import Memory, memory_of
-from dashboard.components.new_text import answer_for, new_text, track_record
+from dashboard.components.memory import memory_of
+from dashboard.components.new_text import answer_for, feedback_button, new_text, track_record
+from dashboard.components.patterns import class_list
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.components.uploaded import MOST_FILES, MOST_MEGABYTES, Upload, Uploads
-from dashboard.shell.display import download_button, download_row
 from dashboard.shell.fields import in_page_terms
 from nli_core.charts import palette
-from nli_core.corpus.options import ReadOptions
+from nli_core.corpus.formats.documents import FORMATS
+from nli_core.corpus.formats.documents.asides import in_words
+from nli_core.errors import L1LensError
+from nli_core.patterns import library
 from nli_core.run import Run
 from nli_core.scoring.batch import FileResult, results_table, score_file, score_record
+from nli_core.scoring.classroom import commonest, identical
+from nli_core.scoring.marking import ENGLISH_ONLY, has_patterns, named_l1, with_l1
 from nli_core.wording import counted, listed
+
+Results = dict[str, FileResult]
+"""By the files' numbers."""
 
 _PAGE = 15
 _NAMED = 3
-_COLUMNS = [
-    Column("File", 30, "wrap"),
-    Column("Likeliest L1", 29, "wrap"),
-    Column("Notes", kind="wrap"),
-]
+_TRACKED = {"reject": "Read the text before the changes", "accept": "Read it after them"}
 
 
 def many_files(run: Run, model: str, answer: DeltaGenerator) -> None:
     """The uploader and its results, or else the one that is open. `answer` gets the summary."""
-    uploads: Uploads = st.session_state.setdefault("files", Uploads())
-    if not uploads.opened:
-        _uploader(uploads)
+    uploads = shell.private("files", Uploads)
+    if opened := shell.remembered("file", list(uploads.files)):
+        _one_file(run, model, uploads, opened, answer)
+        return
+    _uploader(uploads)
     if not uploads.files:
         with answer:
-            shell.answer("Add essays as files to get one row for each.")
+            shell.answer("Add a class’s essays to see what they share, with a sheet for each.")
         track_record(run, model)
         return
-    results = _score(run, uploads, model, memory_of("batch", (run.stamp, uploads.encoding)))
-    if uploads.opened:
-        _one_file(run, uploads, uploads.opened, results, answer)
-        return
+    bar, results = st.empty(), {}
+    for done, (number, file) in enumerate(uploads.files.items()):
+        if not _is_scored(run, model, file):
+            bar.progress(done / len(uploads.files), f"Scored {done:,} of {len(uploads.files):,}")
+        results[number] = _result(run, model, file)
+    bar.empty()
     with answer:
-        shell.answer(_summary(list(results.values()), model))
-    _all_files(run, uploads, results)
+        shell.answer(_summary(results, model))
+    _faults(uploads, results)
+    left, right = st.columns([11, 9], gap="medium")
+    with left:
+        _all_files(run, model, uploads, results)
+    with right:
+        _in_common(run, results)
     track_record(run, model)
 
 
@@ -52,7 +67,7 @@ def _uploader(uploads: Uploads) -> None:
     key = f"uploader-{uploads.deliveries}"
     # An uploader forgets its files on a change of page, so they move to the session.
     st.file_uploader(
-        f"Essays as .txt, .docx, .pdf or .html: up to {MOST_FILES} files and {MOST_MEGABYTES} MB",
+        f"Essays as {FORMATS}: up to {MOST_FILES} files and {MOST_MEGABYTES} MB. None is stored.",
         accept_multiple_files=True,
         max_upload_size=MOST_MEGABYTES,
         key=key,
@@ -62,134 +77,210 @@ def _uploader(uploads: Uploads) -> None:
         st.warning(shell.md(note), icon=":material/warning:")
 
 
-def _score(run: Run, uploads: Uploads, model: str, memory: Memory) -> dict[Upload, FileResult]:
-    known: dict[Upload, FileResult] = memory.result(model, dict)
-    for gone in known.keys() - set(uploads.files):
-        del known[gone]
-    if waiting := [file for file in uploads.files if file not in known]:
-        bar = st.progress(0.0, "Scoring")
-        for done, file in enumerate(waiting, 1):
-            result = score_file(run, run.scorer, *file, model, ReadOptions())
-            if uploads.encoding and "encoding" in result.asks:  # Unicode stays Unicode.
-                result = score_file(
-                    run, run.scorer, *file, model, ReadOptions(encoding=uploads.encoding)
-                )
-            known[file] = result.worded(in_page_terms)
-            bar.progress(done / len(waiting), f"Scored {done:,} of {len(waiting):,}")
-        bar.empty()
-    return {file: known[file] for file in uploads.files}
+def _is_scored(run: Run, model: str, file: Upload) -> bool:
+    return file.scored is not None and file.scored[0] == (run.stamp, model, file.options)
 
 
-def _all_files(run: Run, uploads: Uploads, results: dict[Upload, FileResult]) -> None:
-    if failed := [file.name for file, result in results.items() if result.score is None]:
-        st.error(
-            f"{counted(len(failed), 'file')} could not be scored: {shell.md(listed(failed, 10))}. "
-            "The first rows say why.",
-            icon=":material/error:",
-        )
-    _choose_encoding(uploads, results)
-    files = sorted(results, key=lambda file: results[file].score is not None)
-    table = st.container()
-    shown = files[paged(len(files), _PAGE, key=f"files-page-{uploads.deliveries}")]
-    with table:
-        picker(
-            "The files",
-            _COLUMNS,
-            [_row(run, results[file]) for file in shown],
-            key="files-rows",
-            values=[file.name for file in shown],
-            on_pick=uploads.open,
-        )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Remove all", icon=":material/delete:", on_click=uploads.clear)
-        st.caption("Select a file to open it or to remove it.")
-        with download_row():
-            shell.csv_button(lambda: results_table(results.values(), run.labels), "files")
-            download_button(
-                "JSON", lambda: _records(run, results), "files.json", "application/json"
-            )
+def _result(run: Run, model: str, file: Upload) -> FileResult:
+    if file.scored is None or not _is_scored(run, model, file):
+        found = score_file(run.scorer, file.name, file.content, model, file.options)
+        file.scored = (run.stamp, model, file.options), found
+        file.asked.update(found.asks)
+    result = file.scored[1]
+    try:
+        l1 = named_l1(run, file.l1)
+    except L1LensError:  # Its row says so.
+        l1 = None
+    return replace(result, score=result.score and with_l1(result.score, l1, library()))
 
 
-def _choose_encoding(uploads: Uploads, results: dict[Upload, FileResult]) -> None:
-    if uploads.encoding or any("encoding" in one.asks for one in results.values()):
-        st.text_input(
-            "Encoding",
-            uploads.encoding or "",
-            placeholder="Guessed",
-            key="files-encoding",
-            help="For text files that are not Unicode, such as windows-1250 or gbk.",
-            width=220,
-            on_change=lambda: setattr(
-                uploads, "encoding", st.session_state["files-encoding"].strip() or None
-            ),
-        )
-
-
-def _one_file(
-    run: Run,
-    uploads: Uploads,
-    file: Upload,
-    results: dict[Upload, FileResult],
-    answer: DeltaGenerator,
-) -> None:
-    """It takes the list's place, so that the answer is where the page's answer always is."""
-    place = uploads.files.index(file)
-    score, following = results[file].score, uploads.files[(place + 1) % len(results)]
-    with answer:
-        said = answer_for(score) if score else "It could not be scored."
-        shell.answer(f"**{shell.md(file.name)}**: {said}")
-        _to_top(file.name)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("All files", icon=":material/arrow_back:", on_click=uploads.open, args=(None,))
-        if following != file:
-            st.button("Next file", on_click=uploads.open, args=(following.name,))
-        st.button(
-            "Remove this file", icon=":material/delete:", on_click=uploads.remove, args=(file,)
-        )
-        st.caption(f"File {place + 1:,} of {len(results):,}", width="content")
-    if score is None:
-        st.error(shell.md(results[file].error), icon=":material/error:")
-    else:
-        new_text(run, score, memory_of("opened-file", (run.stamp, file, uploads.encoding)))
-
-
-def _to_top(subject: str) -> None:
-    """Scroll to the top of the page, once for each subject."""
-    scroll = 'document.querySelector("h1").scrollIntoView({block: "end"})'
-    st.html(f"<script>/* {hash(subject)} */ {scroll}</script>", unsafe_allow_javascript=True)
-
-
-def _summary(results: list[FileResult], model: str) -> str:
-    scores = [result.score for result in results if result.score is not None]
-    sentence = (
+def _summary(results: Results, model: str) -> str:
+    scores = {own.name: own.score for own in results.values() if own.score}
+    said = (
         f"The **{shell.md(model)}** model scored {len(scores):,} of {counted(len(results), 'file')}"
     )
-    answers = Counter(score.predicted for score in scores if score.is_clear)
+    answers = Counter(score.predicted for score in scores.values() if score.is_clear)
     parts = [f"**{shell.md(label)}** for {n:,}" for label, n in answers.most_common(_NAMED)]
     if others := sum(n for _, n in answers.most_common()[_NAMED:]):
         parts.append(f"another L1 for {others:,}")
     if unclear := len(scores) - answers.total():
         parts.append(f"no clear answer for {unclear:,}")
-    return f"{sentence}: {listed(parts)}." if parts else f"{sentence}."
+    said += f": {listed(parts)}." if parts else "."
+    for first in commonest(scores)[:1]:
+        name, essays = shell.md(first.pattern.name), counted(len(first.matches), "essay")
+        said += f" The commonest {first.pattern.kind} is **{name}**, in {essays}."
+    return said
 
 
-def _row(run: Run, result: FileResult) -> list[Cell | str]:
-    score = result.score
-    if score is None:
-        return [result.name, "Not scored", result.error or ""]
-    notes = [] if score.is_clear else [f"No clear answer: {score.ranked[1]} is close."]
+def _faults(uploads: Uploads, results: Results) -> None:
+    tracked = [uploads.files[n] for n, own in results.items() if "tracked" in own.asks]
+    failed = [own.name for own in results.values() if own.error and "tracked" not in own.asks]
+    if failed:
+        st.error(
+            f"{counted(len(failed), 'file')} could not be scored: {shell.md(listed(failed, 10))}. "
+            "The first rows say why.",
+            icon=":material/error:",
+        )
+    if tracked:
+        st.warning(
+            f"There are tracked changes in {shell.md(listed(file.name for file in tracked))}. If "
+            "they are corrections, the learner’s own text is the one before them.",
+            icon=":material/rate_review:",
+        )
+        if choice := _choose_tracked(None, f"tracked-all-{uploads.deliveries}"):
+            for file in tracked:
+                file.options = replace(file.options, tracked=choice)
+            st.rerun()
+    if alike := identical({own.name: own.score for own in results.values() if own.score}):
+        groups = dict.fromkeys(listed(sorted([name, *others])) for name, others in alike.items())
+        st.warning(f"The same text: {shell.md('; '.join(groups))}.", icon=":material/file_copy:")
+
+
+def _choose_tracked(chosen: str | None, key: str) -> str | None:
+    return st.segmented_control(
+        "Tracked changes", _TRACKED, default=chosen, format_func=_TRACKED.__getitem__, key=key
+    )
+
+
+def _all_files(run: Run, model: str, uploads: Uploads, results: Results) -> None:
+    st.subheader("Each essay", anchor=False)
+    numbers = sorted(results, key=lambda number: results[number].score is not None)
+    table = st.container()
+    shown = numbers[paged(len(numbers), _PAGE, key="files-page", url="files_page")]
+    columns = [Column("File", kind="wrap"), Column("Likeliest L1", 30, "wrap")]
+    columns += [Column("Errors", 13, "number", "Likely errors found")] * has_patterns(run)
+    with table:
+        picker(
+            "The files",
+            columns,
+            [_row(run, uploads.files[number], results[number])[: len(columns)] for number in shown],
+            key="files-rows",
+            values=shown,
+            on_pick=lambda number: _open(uploads, number),
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            "Remove all", icon=":material/delete:", on_click=uploads.remove, args=tuple(numbers)
+        )
+        worded, about = [own.worded(in_page_terms) for own in results.values()], {"Model": model}
+        with shell.download_row():
+            shell.csv_button(lambda: results_table(run, worded), "files", about=about)
+            shell.download_button(
+                "JSON", lambda: _records(run, worded), "files.json", "application/json", about
+            )
+    with st.expander("I know the writers’ L1s", icon=":material/translate:"):
+        _roster(uploads)
+
+
+def _row(run: Run, file: Upload, result: FileResult) -> list[Cell | str]:
+    if (score := result.score) is None:
+        return [Cell(file.name, note=in_page_terms(result.error or "")), "Not scored", ""]
+    notes = [f"Left out: {in_words(score.left_out)}."] * bool(score.left_out)
+    notes += [in_page_terms(warning) for warning in score.warnings[len(notes) :]]
     best = f"{score.predicted} {score.probabilities[score.predicted]:.0%}"
+    stated = f"Stated: {score.l1}" if score.l1 else file.l1 and f"“{file.l1}” is no language"
+    close = "" if score.is_clear else f"{score.ranked[1]} is close"
     return [
-        Cell(result.name, note=f"{score.n_tokens:,} tokens"),
-        Cell(best, palette.colours(run.labels)[score.predicted]),
-        " ".join([*notes, *score.warnings]),
+        Cell(file.name, note=" ".join(notes) or f"{score.n_tokens:,} tokens"),
+        Cell(best, palette.colours(run.labels)[score.predicted], note=stated or close),
+        f"{sum(one.kind == 'error' for one in score.patterns):,}",
     ]
 
 
-def _records(run: Run, results: dict[Upload, FileResult]) -> str:
+def _roster(uploads: Uploads) -> None:
+    """A table to type each L1 in, or to paste a column of them into."""
+    files = list(uploads.files.values())
+
+    def edited() -> None:
+        for row, cells in st.session_state[key]["edited_rows"].items():
+            files[int(row)].l1 = (cells.get("L1") or "").strip() or None
+
+    def all_alike() -> None:
+        for file in files:
+            file.l1 = st.session_state["class-l1"].strip() or None
+
+    st.text_input(
+        "The whole class", key="class-l1", placeholder="Any language", on_change=all_alike
+    )
+    rows = pd.DataFrame({"File": [f.name for f in files], "L1": [f.l1 or "" for f in files]})
+    key = f"roster-{hash(tuple(rows.itertuples(index=False)))}"
+    st.data_editor(rows, hide_index=True, disabled=["File"], key=key, on_change=edited)
+
+
+def _in_common(run: Run, results: Results) -> None:
+    st.subheader("The commonest patterns", anchor=False)
+    scores = {own.name: own.score for own in results.values() if own.score}
+    if not any(score.patterns for score in scores.values()):
+        st.markdown("None was found in these essays." if has_patterns(run) else ENGLISH_ONLY)
+        return
+    feedback_button(scores, "A feedback sheet for each essay")
+    chosen = shell.remembered("_pattern")
+    class_list(
+        run,
+        scores,
+        chosen=chosen,
+        on_pick=lambda picked: shell.update(_pattern=None if picked == chosen else picked),
+    )
+
+
+def _open(uploads: Uploads, number: str | None) -> None:
+    stated = {"for": uploads.files[number].l1 if number else None}
+    shell.update(file=number, against=None, item_sentence=None, **stated)
+
+
+def _one_file(run: Run, model: str, uploads: Uploads, number: str, answer: DeltaGenerator) -> None:
+    """It takes the list's place, so that the answer is where the page's answer always is."""
+    file, numbers = uploads.files[number], list(uploads.files)
+    result, place = _result(run, model, file), numbers.index(number)
+    with answer:
+        said = answer_for(result.score) if result.score else "It could not be scored."
+        shell.answer(f"**{shell.md(file.name)}**: {said}")
+        scroll = 'document.querySelector("h1").scrollIntoView({block: "end"})'
+        st.html(f"<script>/* {number} */ {scroll}</script>", unsafe_allow_javascript=True)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("All files", icon=":material/arrow_back:", on_click=_open, args=(uploads, None))
+        if len(numbers) > 1:
+            following = numbers[(place + 1) % len(numbers)]
+            st.button("Next file", on_click=_open, args=(uploads, following))
+        st.button(
+            "Remove this file", icon=":material/delete:", on_click=uploads.remove, args=(number,)
+        )
+        st.caption(f"File {place + 1:,} of {len(numbers):,}", width="content")
+    if result.score is None:
+        st.error(shell.md(in_page_terms(result.error or "")), icon=":material/error:")
+    _how_to_read(file, number)
+    if result.score:
+        memory = memory_of("opened-file", (run.stamp, number, file.options))
+        memory.on_l1 = lambda l1: setattr(file, "l1", l1)
+
+        def keep_all(kept: bool) -> None:
+            file.options = replace(file.options, keep_all=kept or None)
+
+        new_text(run, result.score, memory, bool(file.options.keep_all), keep_all, file.name)
+
+
+def _how_to_read(file: Upload, number: str) -> None:
+    options = file.options
+    if "tracked" in file.asked:
+        options = replace(options, tracked=_choose_tracked(options.tracked, f"tracked-{number}"))
+    if "encoding" in file.asked:
+        typed = st.text_input(
+            "Encoding",
+            options.encoding or "",
+            placeholder="Guessed",
+            key=f"encoding-{number}",
+            help="Of this file, such as windows-1250 or gbk.",
+            width=220,
+        )
+        options = replace(options, encoding=typed.strip() or None)
+    if options != file.options:
+        file.options = options
+        st.rerun()
+
+
+def _records(run: Run, results: list[FileResult]) -> str:
     records = [
-        {"file": own.name}
-        | (score_record(run, run.scorer, own.score) if own.score else {"error": own.error})
-        for own in results.values()
+        {"file": own.name} | (score_record(run, own.score) if own.score else {"error": own.error})
+        for own in results
     ]
     return json.dumps(records, ensure_ascii=False, indent=2)

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any, TypeVar, cast
-
-import streamlit as st
 
 from dashboard import shell
 
@@ -23,10 +22,13 @@ class Memory:
     subject: Hashable = field(repr=False)
     slot: str
     turn: int
-    linked: bool = False
-    """Whether a link can bring the text back, so that its selections belong in the URL."""
+    scope: Hashable = field(default=None, repr=False)
+    """The choices in the URL end when this changes. Without one they outlast edits of the text."""
+    on_l1: Callable[[str | None], None] | None = None
+    """What to tell when the visitor states the writer's L1."""
     about: dict[str, str] | None = None
     """What its downloads say that they show."""
+    keep_all: bool = False
     sentence: int | None = None
     feature: str | None = None
     reason: tuple[str, str] | None = None
@@ -38,12 +40,16 @@ class Memory:
         """A widget key unlike the last text's, so that no selection outlives its text."""
         return "-".join(map(str, (*parts, self.slot, self.turn)))
 
-    def select(self, index: int, n_sentences: int) -> None:
-        """Select a sentence."""
-        if index in range(n_sentences):
-            self.sentence = index
-            if self.linked:
-                shell.update(item_sentence=index + 1)
+    def follow(self, n_sentences: int, default: int | None = None) -> None:
+        """Take the selected sentence from the URL, where 0 stands for the whole essay."""
+        numbers = [str(number) for number in range(n_sentences + 1)]
+        number = shell.remembered("item_sentence", numbers, scope=self.scope)
+        index = default if number is None else int(number) - 1
+        self.sentence = index if index in range(n_sentences) else None
+
+    def select(self, index: int | None) -> None:
+        """Select a sentence, or with None the whole essay."""
+        shell.update(item_sentence=0 if index is None else index + 1)
 
     def result(self, question: Hashable, work: Callable[[], T]) -> T:
         """The outcome of `work`, which is done only if `question` was not asked lately."""
@@ -56,9 +62,10 @@ class Memory:
 
 
 def memory_of(slot: str, subject: Hashable, *, linked: bool = False) -> Memory:
-    """The memory in `slot`; a new one when the subject has changed."""
-    memory = st.session_state.get(slot)
-    if memory is None or memory.subject != subject:
-        turn = 0 if memory is None else (memory.turn + 1) % _KEYS
-        memory = st.session_state[slot] = Memory(subject, slot, turn, linked)
-    return memory
+    """The memory in `slot`; a new one when the subject has changed.
+
+    A `linked` subject is one that the URL names, so that the choices there belong to it alone.
+    """
+    turns = shell.private(f"{slot} turns", lambda: cycle(range(_KEYS)))
+    scope = subject if linked else None
+    return shell.private(slot, lambda: Memory(subject, slot, next(turns), scope), subject)

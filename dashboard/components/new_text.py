@@ -1,26 +1,32 @@
 """What a run makes of a text that is not in its corpus, and how far to trust that."""
 
 import json
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 import streamlit as st
 
 from dashboard import shell
-from dashboard.components.closer_look import Source, closer_look
+from dashboard.components.closer_look import closer_look
 from dashboard.components.explanation import Question
 from dashboard.components.memory import Memory
-from dashboard.shell.display import download_button, download_row
+from dashboard.components.picker import Column, picker
+from dashboard.shell.fields import in_page_terms
 from nli_core.analysis.features.evidence import score_table
 from nli_core.analysis.scores.metrics import per_class
 from nli_core.charts.essay import probability_bars
 from nli_core.charts.scores import INTERVALS, class_chart
+from nli_core.corpus.formats.documents.asides import in_words
 from nli_core.models.recipes import CONTENT_FREE
+from nli_core.report.feedback import feedback_sheets
 from nli_core.results import Explanation, Score
 from nli_core.run import Run
 from nli_core.runs.parses import parser_of, parser_warning
 from nli_core.scoring.batch import score_record
 from nli_core.scoring.caveats import caveats, doubts
+from nli_core.scoring.marking import has_patterns
 
+_MOST_ASIDES = 100
 _PLAIN_NAMES = {CONTENT_FREE: "grammar and punctuation only"}
 
 
@@ -60,10 +66,22 @@ def choose_scorer(run: Run) -> str:
     )
 
 
-def new_text(run: Run, score: Score, memory: Memory) -> None:
-    """The probabilities beside the model's record, then the reasons and the sentences."""
-    for warning in filter(None, [parser_warning(run, parser_of(run)), *doubts(score)]):
-        st.warning(shell.md(warning), icon=":material/warning:")
+def new_text(
+    run: Run,
+    score: Score,
+    memory: Memory,
+    kept_all: bool,
+    keep_all: Callable[[bool], None],
+    name: str = "Essay",
+) -> None:
+    """The probabilities beside the model's record, then the text and its sentences.
+
+    `keep_all` is told whether to score again with what is not the writer's own prose.
+    """
+    _left_out(score, kept_all, keep_all)
+    warnings = doubts(score)[bool(score.left_out) :]
+    for warning in filter(None, [parser_warning(run, parser_of(run)), *warnings]):
+        st.warning(shell.md(in_page_terms(warning)), icon=":material/warning:")
     memory.about = {"Model": score.model}
     left, right = st.columns([11, 9], gap="medium")
     with left:
@@ -81,15 +99,26 @@ def new_text(run: Run, score: Score, memory: Memory) -> None:
             help="A conformal set: the likeliest L1s. How often it held the truth is given below.",
         )
         track_record(run, score.model)
-    _closer_look(run, score, memory)
-    with download_row():
-        shell.csv_button(lambda: score_table(score, run.labels), "scores", "All scores as CSV")
-        download_button(
-            "All scores as JSON",
-            lambda: json.dumps(score_record(run, run.scorer, score), ensure_ascii=False, indent=2),
-            "scores.json",
-            "application/json",
-        )
+    _closer_look(run, score, memory, name)
+
+
+def _left_out(score: Score, kept_all: bool, keep_all: Callable[[bool], None]) -> None:
+    if kept_all:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("Everything is scored, also what is not the writer’s own.", width="content")
+            st.button("Leave that out again", on_click=keep_all, args=(False,))
+    elif score.left_out:
+        title = f"Left out, as not the writer’s own prose: {in_words(score.left_out)}"
+        with st.expander(title, icon=":material/content_cut:"):
+            rows = [[one.kind.capitalize(), one.text] for one in score.left_out[:_MOST_ASIDES]]
+            columns = [Column("What", 20, "wrap"), Column("Its text", kind="wrap")]
+            picker("What was left out", columns, rows, key="left-out")
+            st.button("Put it all back", on_click=keep_all, args=(True,))
+
+
+def feedback_button(scores: Mapping[str, Score], label: str) -> None:
+    """Offer the named essays' feedback sheets."""
+    shell.download_button(label, lambda: feedback_sheets(scores), "feedback.html", "text/html")
 
 
 def what_to_expect(run: Run, model: str) -> None:
@@ -122,7 +151,7 @@ def track_record(run: Run, model: str) -> None:
 
 
 @st.fragment
-def _closer_look(run: Run, score: Score, memory: Memory) -> None:
+def _closer_look(run: Run, score: Score, memory: Memory, name: str) -> None:
     def explain(question: Question) -> Explanation:
         label, against, sentence = question.label, question.against, question.sentence
         return memory.result(
@@ -130,4 +159,18 @@ def _closer_look(run: Run, score: Score, memory: Memory) -> None:
             lambda: run.explain(score, label, against, model=score.model, sentence=sentence),
         )
 
-    closer_look(run, score, memory, Source(explain))
+    memory.follow(len(score.sentences))
+    stated, against = closer_look(run, score, memory, explain)
+    with shell.download_row():
+        if has_patterns(run):
+            feedback_button({name: stated}, "Feedback sheet")
+        shell.csv_button(
+            lambda: score_table(score, run.labels), "scores", "All scores as CSV", memory.about
+        )
+        shell.download_button(
+            "All scores as JSON",
+            lambda: json.dumps(score_record(run, stated, against), ensure_ascii=False, indent=2),
+            "scores.json",
+            "application/json",
+            {"Model": score.model, "For": stated.l1, "Against": against},
+        )

@@ -27,6 +27,7 @@ _HTML = '<div class="text" role="group" tabindex="0"></div><div class="key"></di
 _FAINTEST = 0.08
 _CONTRAST = 1.5
 _LEAST_FULL_TINT = 0.4
+_MARK_NAMES = {"error": "error", "habit": "habit", "aside": "left out"}
 _STEPS = [0.15, 0.55, 1.0]
 
 
@@ -35,7 +36,7 @@ class Mark(NamedTuple):
 
     start: int
     end: int
-    kind: Literal["ring", "error", "habit"] = "ring"
+    kind: Literal["ring", "error", "habit", "aside"] = "ring"
     correction: str | None = None
     """Drawn after the stretch, which may be empty. An empty one strikes the stretch out."""
     title: str = ""
@@ -96,7 +97,7 @@ def _run(text: str, marks: list[Mark], correction: str | None = None) -> Style:
 
 def _mark_key(marks: Marks) -> list[dict[str, Any]]:
     kinds = {Mark(*one).kind for one in marks}
-    return [{"text": kind, "sample": kind} for kind in ("error", "habit") if kind in kinds]
+    return [{"text": text, "sample": kind} for kind, text in _MARK_NAMES.items() if kind in kinds]
 
 
 def short_names(labels: Sequence[str]) -> dict[str, str]:

@@ -83,7 +83,7 @@ def _probabilities(run: Run, score: Score, gifts: list[float], label: str, memor
             '<div class="grid" role="grid"></div>',
             data,
             memory.key("probabilities"),
-            lambda index: memory.select(index, len(score.sentences)),
+            memory.select,
         )
     if scored:
         key_to_names = ", ".join(f"{names[one]} is {one}" for one in order if names[one] != one)

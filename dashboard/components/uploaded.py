@@ -1,48 +1,58 @@
 """The essay files that one visitor has added. They stay in that visitor's session."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
+from nli_core.corpus.options import ReadOptions
+from nli_core.scoring.batch import FileResult
 from nli_core.wording import listed
 
 MOST_FILES = 300
 MOST_MEGABYTES = 50
 
 
-class Upload(NamedTuple):
-    """A file. No two in a session have the same name, or the same content."""
+@dataclass
+class Upload:
+    """A file, and what the visitor has said of it. No two in a session have the same name."""
 
     name: str
-    content: bytes
+    content: bytes = field(repr=False)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    l1: str | None = None
+    asked: set[str] = field(default_factory=set)
+    """The options that it has needed, which stay on offer."""
+    scored: tuple[Hashable, FileResult] | None = field(default=None, repr=False)
+    """Its latest result, and what that depends on."""
 
 
 @dataclass
 class Uploads:
-    """The files, the one that is open, and what was left out of the last delivery."""
+    """The files by a number, which can stand in an address where a student's name must not."""
 
-    files: list[Upload] = field(default_factory=list, repr=False)
-    opened: Upload | None = field(default=None, repr=False)
+    files: dict[str, Upload] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    encoding: str | None = None
+    """What was left out of the last delivery."""
     deliveries: int = 0
+    added: int = 0
 
     def add(self, files: Iterable[tuple[str, bytes]]) -> None:
-        """Take what is new and fits within the limits."""
+        """Take what fits within the limits. Only a file that is sent again is not taken twice."""
         self.deliveries += 1
-        names = {file.content: file.name for file in self.files}
-        room, repeated, refused = MOST_MEGABYTES * 2**20 - sum(map(len, names)), [], []
+        here = {(file.name, file.content) for file in self.files.values()}
+        room = MOST_MEGABYTES * 2**20 - sum(len(content) for _, content in here)
+        repeated, refused = [], []
         for name, content in files:
-            if content in names:
-                repeated.append(name if name == names[content] else f"{name} (as {names[content]})")
-            elif len(content) > room or len(names) == MOST_FILES:
+            if (name, content) in here:
+                repeated.append(name)
+            elif len(content) > room or len(self.files) == MOST_FILES:
                 refused.append(name)
             else:
-                names[content] = _unused(name, set(names.values()))
+                self.added += 1
+                taken = {file.name for file in self.files.values()}
+                self.files[str(self.added)] = Upload(_unused(name, taken), content)
                 room -= len(content)
-        self.files = [Upload(name, content) for content, name in names.items()]
         self.notes = [f"Already here, and counted once: {listed(repeated)}."] if repeated else []
         if refused:
             self.notes.append(
@@ -50,18 +60,10 @@ class Uploads:
                 f"all: {listed(refused)}. Remove some files to make room for them."
             )
 
-    def open(self, name: str | None) -> None:
-        """Open a file, or with None go back to the list."""
-        self.opened = next((file for file in self.files if file.name == name), None)
-
-    def remove(self, file: Upload) -> None:
-        """Forget one file."""
-        self.files = [other for other in self.files if other != file]
-        self.opened, self.notes = None, []
-
-    def clear(self) -> None:
-        """Forget every file."""
-        self.files, self.opened, self.notes, self.encoding = [], None, [], None
+    def remove(self, *numbers: str) -> None:
+        """Forget some files."""
+        self.files = {n: file for n, file in self.files.items() if n not in numbers}
+        self.notes = []
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -11,6 +11,8 @@ from dashboard.components.new_text import answer_for, choose_scorer, new_text, w
 from dashboard.components.warm_up import warm_up
 from dashboard.shell.navigation import PAGES
 from nli_core.run import Run
+from nli_core.scoring.classroom import tally
+from nli_core.scoring.marking import has_patterns
 
 SAMPLES = {
     path.stem.replace("-", " ").capitalize(): path.read_text(encoding="utf-8").strip()
@@ -35,7 +37,7 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         asked = st.button("Score", type="primary", key="score", icon=":material/play_arrow:")
         st.button("Clear", key="clear", on_click=use, args=("",))
-        if run.info["settings"].get("language", "en") == "en":
+        if has_patterns(run):
             st.space("stretch")
             st.caption("Model-written samples:", width="content")
             for title, sample in SAMPLES.items():
@@ -50,15 +52,17 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
         with answer:
             shell.answer(
                 f"Paste a text to see which of {len(run.labels)} L1s it resembles, sentence by "
-                "sentence, and why."
+                f"sentence{', and the common errors in it' * has_patterns(run)}."
             )
         what_to_expect(run, model)
         return
     with st.spinner("Reading the text. The first one takes a few seconds longer."):
-        score = memory.result(model, lambda: run.score(text, model))
+        kept = memory.keep_all
+        score = memory.result((model, kept), lambda: run.score(text, model, keep_all=kept))
     with answer:
-        shell.answer(answer_for(score))
-    new_text(run, score, memory)
+        found = f" It has {tally(score.patterns)}." * bool(score.patterns)
+        shell.answer(answer_for(score) + found)
+    new_text(run, score, memory, kept, lambda chosen: setattr(memory, "keep_all", chosen))
 
 
 run = shell.current_run()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +15,7 @@ from nli_core.cli.options import Force, Json, NoText, Out, with_options
 from nli_core.cli.output import in_flags, plain, print_json, print_table, say
 from nli_core.corpus import ReadOptions
 from nli_core.errors import L1LensError
+from nli_core.wording import listed
 
 if TYPE_CHECKING:
     from nli_core.results import Score
@@ -48,7 +50,11 @@ def score(
     force: Force = False,
     l1: Annotated[
         str | None,
-        Option("--l1", help="The writer's L1, if you know it: give the reasons for that L1."),
+        Option("--l1", help="The writer's L1, in any language: give its reasons and background."),
+    ] = None,
+    patterns: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Also look for your own patterns. Repeatable."),
     ] = None,
     *,
     options: ReadOptions,
@@ -75,21 +81,22 @@ def score(
             "Of the options for reading, only --encoding, --tracked and --keep-all apply to single "
             "essays. Leave the others off, or add --out to score a labelled corpus."
         )
-    if l1 is not None and l1 not in opened.labels:
-        raise L1LensError(
-            f"The run has no L1 “{l1}”. Give --l1 one of: {', '.join(opened.labels)}."
-        )
     if json and csv:
         raise L1LensError("--json and --csv cannot be combined. Choose one.")
 
-    _score_essays(opened, _results(opened, files, model, options), l1, json, csv)
+    from nli_core.patterns import library
+    from nli_core.scoring.batch import score_file
+    from nli_core.scoring.marking import named_l1
+
+    stated, known = named_l1(opened, l1), library(*patterns or [])
+    one = partial(score_file, opened.scorer, model=model, options=options, l1=stated, library=known)
+    _score_essays(opened, _results(files, one), json, csv)
 
 
-def _score_essays(
-    run: Run, found: Iterator[FileResult], l1: str | None, json: bool, csv: bool
-) -> None:
+def _score_essays(run: Run, found: Iterator[FileResult], json: bool, csv: bool) -> None:
     from nli_core.scoring.batch import score_record
     from nli_core.scoring.caveats import caveats, doubts
+    from nli_core.scoring.classroom import identical
 
     results = []
     trust: list[str] = []
@@ -100,13 +107,15 @@ def _score_essays(
             continue
         trust = trust or caveats(run, score.model)
         if json:
-            record = score_record(run, run.scorer, score, l1)
+            record = score_record(run, score)
             print_json({"file": result.name, **record, "caveats": trust})
         else:
             for doubt in doubts(score):
                 _remark("Warning", result.name, doubt)
+    for name, others in identical({r.name: r.score for r in results if r.score}).items():
+        say(f"Warning: {name} has the same text as {listed(others)}.")
     if not json:
-        _print_results(run, results, l1, csv)
+        _print_results(run, results, csv)
         if trust:
             say("\n", "\n".join(trust))
     if any(result.score is None for result in results):
@@ -119,10 +128,10 @@ def _remark(kind: str, name: str, message: str) -> None:
 
 
 def _results(
-    run: Run, names: list[str], model: str | None, options: ReadOptions
+    names: list[str], score_one: Callable[[str, bytes], FileResult]
 ) -> Iterator[FileResult]:
     from nli_core.corpus.formats.documents import FORMATS
-    from nli_core.scoring.batch import FileResult, score_file
+    from nli_core.scoring.batch import FileResult
 
     for name in _expanded(names):
         try:
@@ -132,7 +141,7 @@ def _results(
             cause = empty if Path(name).is_dir() else error.strerror
             yield FileResult(name, error=f"{name} cannot be read. {cause}. Check the path.")
         else:
-            yield score_file(run, run.scorer, name, content, model, options).worded(in_flags)
+            yield score_one(name, content).worded(in_flags)
 
 
 def _expanded(names: list[str]) -> Iterator[str]:
@@ -144,21 +153,29 @@ def _expanded(names: list[str]) -> Iterator[str]:
         yield from [str(file) for file in essays] or [name]
 
 
-def _print_results(run: Run, results: list[FileResult], l1: str | None, csv: bool) -> None:
-    scored = [(result.name, result.score) for result in results if result.score]
+def _print_results(run: Run, results: list[FileResult], csv: bool) -> None:
+    from nli_core.scoring.classroom import commonest
+
+    scored = {result.name: result.score for result in results if result.score}
     if csv:
         from nli_core.export import to_csv
         from nli_core.scoring.batch import results_table
 
-        sys.stdout.buffer.write(to_csv(results_table(results, run.labels)))
+        sys.stdout.buffer.write(to_csv(results_table(run, results)))
     elif len(results) == 1 and scored:
-        _print_essay(run, *scored[0], l1)
+        _print_essay(run, *scored.popitem())
     elif scored:
-        rows = [[name, _answer(score), ", ".join(score.candidates)] for name, score in scored]
-        print_table(["File", "Likeliest L1", "80% set"], rows)
-        for name, score in scored:
+        rows = [[name, _answer(own), ", ".join(own.candidates)] for name, own in scored.items()]
+        print_table(["File", "Likeliest L1", "Shortlist"], rows)
+        if shared := commonest(scored):
+            print()
+            rows = [
+                [one.pattern.name, str(len(one.matches)), listed(one.matches)] for one in shared
+            ]
+            print_table(["Pattern", "Essays", "Which"], rows)
+        for name, score in scored.items():
             print(plain(f"\n{name}"))
-            _print_reasons(run, score, l1, _REASONS_AMONG_MANY)
+            _print_reasons(run, score, _REASONS_AMONG_MANY)
 
 
 def _answer(score: Score) -> str:
@@ -166,17 +183,18 @@ def _answer(score: Score) -> str:
     return best if score.is_clear else f"{best} (no clear answer)"
 
 
-def _print_essay(run: Run, name: str, score: Score, l1: str | None) -> None:
+def _print_essay(run: Run, name: str, score: Score) -> None:
     from nli_core.notation import signed
     from nli_core.results import TWO_READINGS
 
-    print(plain(f"{name}: {_answer(score)}\n80% set: {', '.join(score.candidates)}\n"))
+    print(plain(f"{name}: {_answer(score)}\nShortlist: {', '.join(score.candidates)}\n"))
     print_table(
         ["L1", "Probability"], [[l1, f"{score.probabilities[l1]:.1%}"] for l1 in score.ranked]
     )
+    _print_patterns(run, score)
     print()
-    _print_reasons(run, score, l1)
-    label = l1 or score.predicted
+    _print_reasons(run, score)
+    label = score.l1 if score.l1 and score.l1 in run.labels else score.predicted
     rows = [
         [f"{s.predicted} {s.probabilities[s.predicted]:.0%}", signed(s.evidence[label], 2), s.text]
         for s in score.sentences
@@ -186,10 +204,34 @@ def _print_essay(run: Run, name: str, score: Score, l1: str | None) -> None:
     print(f"\n{fill(TWO_READINGS, _WIDTH)}")
 
 
-def _print_reasons(run: Run, score: Score, l1: str | None, most: int | None = None) -> None:
+def _print_reasons(run: Run, score: Score, most: int | None = None) -> None:
     from nli_core.scoring.reasons import no_reasons
 
-    label, reasons = l1 or score.predicted, run.reasons(score, l1)[:most]
-    print(plain(f"What speaks for {label}:" if reasons else in_flags(no_reasons(run, label))))
+    label, reasons = score.l1 or score.predicted, run.reasons(score)[:most]
+    print(plain(f"What goes with {label}:" if reasons else in_flags(no_reasons(run, label))))
     for reason in reasons:
-        print(fill(plain(reason), _WIDTH, initial_indent="- ", subsequent_indent="  "))
+        _print_item("- ", reason)
+
+
+def _print_patterns(run: Run, score: Score) -> None:
+    from nli_core.scoring.classroom import by_pattern, tally
+    from nli_core.scoring.marking import has_patterns
+
+    if has_patterns(run):
+        print(f"\nIn the text: {tally(score.patterns)}.")
+    for matches in by_pattern(score.patterns):
+        first = matches[0]
+        places = (
+            f"“{' '.join(score.text[one.start : one.end].split())}”"
+            + ("" if one.correction is None else f" (write “{one.correction}”)")
+            for one in matches
+        )
+        _print_item(
+            "- ", f"{first.name}{' (a habit)' * (first.kind == 'habit')}: {', '.join(places)}"
+        )
+        for line in filter(None, [first.explanation, first.background]):
+            _print_item("  ", line)
+
+
+def _print_item(bullet: str, text: object) -> None:
+    print(fill(plain(text), _WIDTH, initial_indent=bullet, subsequent_indent="  "))

@@ -1,5 +1,6 @@
 """Scoring many files, where one bad file does not stop the rest."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,9 +11,11 @@ from nli_core.corpus.formats.documents import read_essay
 from nli_core.corpus.formats.documents.asides import left_out_note
 from nli_core.corpus.options import ReadOptions
 from nli_core.errors import L1LensError
+from nli_core.patterns import Library
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.checks import require_scorable
+from nli_core.scoring.marking import has_patterns
 from nli_core.scoring.reasons import reasons_for
 from nli_core.scoring.scorer import Scorer
 
@@ -35,15 +38,16 @@ class FileResult:
 
 
 def score_file(
-    run: StoredRun,
     scorer: Scorer,
     name: str,
     content: bytes,
     model: str | None,
     options: ReadOptions,
+    l1: str | None = None,
+    library: Library | None = None,
 ) -> FileResult:
     """Read and score one file. A fault of the run, rather than of the file, is raised."""
-    preparation, keep_all = run.info["preparation"], bool(options.keep_all)
+    preparation, keep_all = scorer.run.info["preparation"], bool(options.keep_all)
     try:
         read = read_essay(
             name, content, options.encoding, preparation, tracked=options.tracked, keep_all=keep_all
@@ -51,7 +55,7 @@ def score_file(
         require_scorable(read.text)
     except L1LensError as error:
         return FileResult(name, error=error.message, asks=error.options)
-    score = scorer.score(read.text, model, keep_all)
+    score = scorer.score(read.text, model, l1, library, keep_all)
     left_out = score.left_out + read.left_out
     warnings = [*read.notes, *read.warnings, *score.warnings[bool(score.left_out) :]]
     warnings = [left_out_note(left_out), *warnings] if left_out else warnings
@@ -59,20 +63,19 @@ def score_file(
     return FileResult(name, replace(score, warnings=warnings, left_out=left_out), asks=asks)
 
 
-def score_record(
-    run: StoredRun, scorer: Scorer, score: Score, label: str | None = None
-) -> dict[str, Any]:
-    """A score as JSON has it, with the main reasons for `label` or for its likeliest L1."""
-    reasons = [reason.to_dict() for reason in reasons_for(run, score, label)]
-    return score.to_dict() | {"reasons": reasons}
+def score_record(run: StoredRun, score: Score, against: str | None = None) -> dict[str, Any]:
+    """A score as JSON has it, with the reasons for its stated L1 or else for its likeliest."""
+    reasons = [reason.to_dict() for reason in reasons_for(run, score, score.l1, against)]
+    return score.to_dict() | {"against": against, "reasons": reasons}
 
 
-def results_table(results: Iterable[FileResult], labels: Sequence[str]) -> pd.DataFrame:
+def results_table(run: StoredRun, results: Iterable[FileResult]) -> pd.DataFrame:
     """One row per file."""
-    rows = []
+    rows, marked = [], has_patterns(run)
     for result in results:
         row: dict[str, object] = {"file": result.name, "error": result.error}
         if score := result.score:
+            found = Counter(one.id for one in score.patterns)
             row |= {
                 "predicted": score.predicted,
                 "probability": score.probabilities[score.predicted],
@@ -80,9 +83,20 @@ def results_table(results: Iterable[FileResult], labels: Sequence[str]) -> pd.Da
                 "candidates": ", ".join(score.candidates),
                 "n_tokens": score.n_tokens,
                 "warnings": " ".join(score.warnings),
+                "l1": score.l1,
+                "n_errors": sum(one.kind == "error" for one in score.patterns) if marked else None,
+                "patterns": ", ".join(f"{name} ({n})" for name, n in found.most_common()),
                 **{f"p_{label}": p for label, p in score.probabilities.items()},
             }
         rows.append(row)
     columns = ["file", "predicted", "probability", "clear", "candidates", "n_tokens"]
-    columns += [*(f"p_{label}" for label in labels), "warnings", "error"]
-    return pd.DataFrame(rows, columns=columns).astype({"n_tokens": "Int64", "clear": "boolean"})
+    columns += [
+        *(f"p_{label}" for label in run.labels),
+        "warnings",
+        "error",
+        "l1",
+        "n_errors",
+        "patterns",
+    ]
+    kinds = {"n_tokens": "Int64", "n_errors": "Int64", "clear": "boolean"}
+    return pd.DataFrame(rows, columns=columns).astype(kinds)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import langcodes
 
-from nli_core.annotate.lexicon import lexicon
+from nli_core.annotate.language import is_in
 from nli_core.annotate.parsed import Parsed
 from nli_core.corpus.formats.documents.asides import refuse_markup
 from nli_core.errors import L1LensError
@@ -13,9 +13,6 @@ MOST_CHARACTERS = 50_000
 _FEW_WORDS = 50
 _LENGTH_SLACK = 1.5
 """How far outside the middle 95% of the training essays' lengths counts as far."""
-
-# A text is in the run's language if most words are in its word list, and some are common ones.
-_KNOWN_SHARE, _COMMON_SHARE, _WORDS_TO_EXPECT_COMMON = 0.65, 0.25, 15
 
 
 def require_scorable(text: str) -> None:
@@ -42,7 +39,7 @@ def find_warnings(parsed: Parsed, language: str, usual_tokens: Sequence[int]) ->
     """Reasons to trust this text's scores less than the run's held-out figures suggest."""
     words = [word.lower() for word in parsed.words if any(map(str.isalpha, word))]
     found = []
-    if not _is_in(language, words):
+    if not is_in(language, words):
         name = langcodes.Language.get(language).display_name()
         found.append(
             f"This does not look like {name}. The model has only seen essays written in {name}, "
@@ -61,13 +58,3 @@ def find_warnings(parsed: Parsed, language: str, usual_tokens: Sequence[int]) ->
             "The held-out accuracy may not apply to it."
         )
     return found
-
-
-def _is_in(language: str, words: list[str]) -> bool:
-    known = lexicon(language)
-    if not known.frequencies:
-        return True
-    if sum(word in known.frequencies for word in words) < _KNOWN_SHARE * len(words):
-        return False
-    common = sum(word in known.common for word in words)
-    return len(words) < _WORDS_TO_EXPECT_COMMON or common >= _COMMON_SHARE * len(words)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.special import softmax
 
+from nli_core import patterns
 from nli_core.analysis.confidence.conformal import prediction_set, threshold_of
 from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.parser import forget_lemmas, parse
@@ -26,6 +27,7 @@ from nli_core.runs.stored import StoredRun
 from nli_core.runs.weights import load_model, load_vocabulary, require_weights
 from nli_core.scoring.checks import find_warnings, require_scorable
 from nli_core.scoring.explaining import Question, explain, values_of
+from nli_core.scoring.marking import find_patterns, has_patterns, named_l1, with_l1
 from nli_core.scoring.text_features import TextFeatures
 from nli_core.sharing import once, once_property
 
@@ -44,7 +46,7 @@ class Scorer:
 
     def __init__(self, run: StoredRun) -> None:
         require_weights(run)
-        self._run = run
+        self.run = run
         self.model = once(self._load_model)
         """The stored weights of a model, by its name."""
         self._threshold = once(partial(threshold_of, run))
@@ -52,29 +54,36 @@ class Scorer:
     @once_property
     def vocabulary(self) -> Vocabulary:
         """The features that the models know."""
-        return load_vocabulary(self._run)
+        return load_vocabulary(self.run)
 
     def _load_model(self, name: str) -> Attribution:
-        return Attribution(load_model(self._run, name), self.vocabulary)
+        return Attribution(load_model(self.run, name), self.vocabulary)
 
     def _load_weights(self) -> None:
         """Unpacking them needs no interpreter lock, so it goes on while spaCy loads."""
-        for name, recipe in self._run.recipes.items():
+        for name, recipe in self.run.recipes.items():
             if recipe.scores_text:
                 self.model(name)
 
     def parse(self, text: str, without: Sequence[Aside] = ()) -> Parsed:
         """Prepare and parse a text as the run's essays were."""
-        return parse_text(self._run, text, without)
+        return parse_text(self.run, text, without)
 
     def features(self, parsed: Parsed, vocabulary: Vocabulary | None = None) -> TextFeatures:
         """Find the features of a parsed text."""
-        masked = self._run.info["settings"].get("mask_names", False)
-        return TextFeatures(parsed, vocabulary or self.vocabulary, self._run.language, masked)
+        masked = self.run.info["settings"].get("mask_names", False)
+        return TextFeatures(parsed, vocabulary or self.vocabulary, self.run.language, masked)
 
-    def score(self, text: str, model: str | None, keep_all: bool = False) -> Score:
+    def score(
+        self,
+        text: str,
+        model: str | None,
+        l1: str | None = None,
+        library: patterns.Library | None = None,
+        keep_all: bool = False,
+    ) -> Score:
         """See `Run.score`."""
-        run, model = self._run, self._scoring_model(model)
+        run, model = self.run, self._scoring_model(model)
         require_scorable(text)
         left_out = [] if keep_all else find_asides(text)
         with ThreadPoolExecutor(1) as pool:  # A fault in loading is met again below, and raised.
@@ -102,7 +111,8 @@ class Scorer:
         ]
         answer = verdicts[model]
         warnings = find_warnings(parsed, run.language, run.info["usual_tokens"])
-        return Score(
+        library = library or patterns.library()
+        score = Score(
             answer.predicted,
             answer.probabilities,
             model,
@@ -116,19 +126,21 @@ class Scorer:
             sentence_model,
             self._named(baseline),
             left_out=left_out,
+            patterns=find_patterns(parsed, library) if has_patterns(run) else [],
         )
+        return with_l1(score, named_l1(run, l1), library)
 
     def explain(self, given: str | Score, question: Question) -> Explanation:
         """See `Run.explain`."""
-        if question.sentence is None or question.model not in self._run.recipes:
+        if question.sentence is None or question.model not in self.run.recipes:
             self._scoring_model(question.model)
         text, parsed = (given.text, given.parsed) if isinstance(given, Score) else (given, None)
         require_scorable(text)
         parsed = parsed or self.parse(text, find_asides(text))
-        return explain(self._run, self.features(parsed), self.model, question)
+        return explain(self.run, self.features(parsed), self.model, question)
 
     def _scoring_model(self, name: str | None) -> str:
-        known = self._run.scoring_models
+        known = self.run.scoring_models
         if name is not None and name not in known:
             raise L1LensError(
                 f"The run has no whole-essay weights for “{name}”. Use one of: {', '.join(known)}."
@@ -136,8 +148,8 @@ class Scorer:
         return name or known[0]
 
     def _named(self, row: np.ndarray) -> dict[str, float]:
-        return dict(zip(self._run.labels, row.tolist(), strict=True))
+        return dict(zip(self.run.labels, row.tolist(), strict=True))
 
     def _verdicts(self, logits: np.ndarray) -> list[Verdict]:
-        labels = self._run.labels
+        labels = self.run.labels
         return [Verdict(labels[row.argmax()], self._named(row)) for row in softmax(logits, axis=1)]

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -25,6 +26,36 @@ def test_reasons_and_caveats_in_text_and_json(l1lens, tiny_run, tmp_path):  # no
 def test_a_known_l1_and_a_guessed_encoding(l1lens, tiny_run):  # noqa: F811
     options = ["score", "-", "--run", tiny_run.path, "--l1"]
     done = l1lens(*options, "Italian", stdin=TEXT.encode("cp1252"))
-    assert "What speaks for Italian" in done.out and "[Indeed" in done.out
+    assert "What goes with Italian" in done.out and "[Indeed" in done.out
     assert "guessed to be" in done.err and "--encoding" in done.err
-    assert l1lens(*options, "Welsh", stdin=b"Some words.").status == 2
+    done = l1lens(*options, "Itallian", stdin=b"Some words.")
+    assert done.status == 2 and "--l1" in done.err
+
+
+def test_patterns_index_the_text_as_given_for_any_l1(l1lens, tiny_run, tmp_path):  # noqa: F811
+    text = "Nowadays it’s\r\n\r\n- 1 -\r\n\r\nlate. She bought new car. It depends of the zebra."
+    (tmp_path / "own.toml").write_text(
+        '[[pattern]]\nid = "zoo"\nkind = "habit"\nname = "Zoo"\nexplanation = "Why."\n'
+        'query = "zebra"\n'
+    )
+    options = ["score", "-", "--run", tiny_run.path, "--l1", "ko", "--patterns", "own.toml"]
+    record = json.loads(l1lens(*options, "--json", stdin=text.encode()).out)
+    found = [one for one in record["patterns"] if one["kind"] == "error" or one["id"] == "zoo"]
+    article, preposition, own = found
+    keys = ["id", "kind", "name", "start", "end", "correction", "explanation", "background"]
+    assert list(article) == keys and article["id"] == "missing-article"
+    assert [text[one["start"] : one["end"]] for one in (preposition, own)] == [
+        "depends of",
+        "zebra",
+    ]
+    assert "Korean has no definite article" in article["background"]
+    assert (preposition["correction"], preposition["background"]) == ("depends on", None)
+    assert (record["l1"], record["reasons"]) == ("Korean", [])
+    assert [one["text"] for one in record["left_out"]] == ["- 1 -"]
+
+    done = l1lens(*options, stdin=text.encode())
+    assert "“depends of” (write “depends on”)" in done.out and "--keep-all" in done.err
+    (row,) = csv.DictReader(l1lens(*options, "--csv", stdin=text.encode()).out.splitlines())
+    assert row["n_errors"] == "2" and "missing-article (1)" in row["patterns"]
+    kept = json.loads(l1lens(*options, "--json", "--keep-all", stdin=text.encode()).out)
+    assert kept["left_out"] == [] and len(kept["sentences"]) > len(record["sentences"])

@@ -1,8 +1,11 @@
 import gc
 import io
+import json
 import math
+from pathlib import Path
 
 import docx
+import lxml.html
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,12 +16,14 @@ from dashboard.shell import md
 from nli_core.notation import signed
 from nli_core.paths import DASHBOARD_SCRIPT
 from nli_core.scoring.caveats import caveats
-from tests.dashboard.components import HOSTILE, column, drawn, without, words
+from tests.dashboard.components import HOSTILE, column, drawn, pick, saved, without, words
 
 pytestmark = pytest.mark.slow
 
 SAMPLES = sorted((DASHBOARD_SCRIPT.parent / "samples").glob("*.txt"))
 TEXT = SAMPLES[0].read_text("utf-8").strip()
+ESSAYS = Path(__file__).parents[1] / "fixtures" / "essays"
+FAULTY = "It depends of the person. She bought new car. We are happy, but it depends of you."
 
 
 @pytest.fixture
@@ -35,6 +40,10 @@ def paste(open_page, tiny_run):
 
 def box(app, label):
     return next(one for one in app.selectbox if one.label.startswith(label))
+
+
+def press(app, label):
+    return next(button for button in app.button if button.label == label).click().run()
 
 
 def joined(reader):
@@ -62,7 +71,7 @@ def test_short_names_stay_distinct():
     assert list(names.values()) == ["Slova", "Slove", "Pol", "Lao", "L1", "L10"]
 
 
-@pytest.mark.parametrize("model", ["ensemble", "document", "stacked"])
+@pytest.mark.parametrize("model", ["ensemble", "stacked"])
 def test_the_answer_is_the_named_models_beside_its_held_out_accuracy(paste, tiny_run, model):
     app = paste(TEXT, **({} if model == "ensemble" else {"scorer": model}))
     score = tiny_run.score(TEXT, model)
@@ -100,17 +109,18 @@ def test_the_parts_of_a_chosen_pair_add_up_and_the_pair_outlasts_a_sentence(past
     last, first = score.ranked[-1], score.ranked[0]
     assert drawn(app, "The strongest features") is None
     box(app, "I know").select(last)
-    app.toggle(key="exact-figures").set_value(True).run()
+    app.toggle(key="exact").set_value(True).run()
     log_odds = math.log(score.probabilities[last] / score.probabilities[first])
     assert f"log-odds of {last} against {first}" in words(app)
     total = words(app).split("add up to **")[1].split("**")[0]
     assert float(total.replace("−", "-")) == pytest.approx(log_odds, abs=2e-3)
-    strongest = tiny_run.explain(TEXT, last, first).features[:10]
+    features = tiny_run.explain(TEXT, last, first).features
+    opposed = [one for one in features if one.value < 0][:3]
+    strongest = [one for one in features if one.value > 0][: 10 - len(opposed)] + opposed
     table = drawn(app, "The strongest features")
     assert column(table, "Speaks for") == [signed(feature.value) for feature in strongest]
     for sentence in (1, 2):
-        app.session_state["pasted"].sentence = sentence
-        assert f"For sentence {sentence + 1}," in words(app.run())
+        assert f"For sentence {sentence + 1}," in words(pick(app, "The essay", sentence))
         assert f"log-odds of {last} against {first}" in words(app)
 
 
@@ -123,7 +133,7 @@ def test_the_tint_is_the_evidence_and_every_probability_is_in_view(paste, tiny_r
         assert [run["side"] == "for" for run in tinted] == [gift >= 0 for gift in gifts]
         deepest = max(range(len(gifts)), key=lambda index: abs(gifts[index]))
         assert tinted[deepest]["strength"] == max(run["strength"] for run in tinted)
-        assert f"**{deepest + 1}**" in next(m.value for m in app.markdown if "speak" in m.value)
+        assert f"**{deepest + 1}**" in next(m.value for m in app.caption if "speak" in m.value)
         box(app, "I know").select(score.ranked[-1]).run()
     grid = drawn(app, "Each sentence")
     names = [label["name"] for label in grid["labels"]]
@@ -142,12 +152,46 @@ def test_a_known_l1_gets_its_reasons_each_with_its_search(paste, tiny_run):
     assert cards[0]["link"].startswith("search?") and "indeed" in cards[0]["link"].lower()
 
 
-def test_earlier_texts_leave_neither_a_choice_nor_a_growing_trace(paste):
+def test_patterns_are_marked_and_explained_for_any_stated_l1(paste, tiny_run):
+    app = paste(FAULTY, **{"for": "korean"})
+    parts = [part for run in drawn(app, "The essay")["runs"] for part in run.get("parts", [])]
+    underlined = [part["text"] for part in parts if part.get("kind") == "error"]
+    assert underlined == [FAULTY[one.start : one.end] for one in tiny_run.score(FAULTY).patterns]
+    assert sum("depends of" in words for words in underlined) == 2
+    assert "This run has no Korean writers" in words(app)
+    listed = drawn(pick(app, "The essay", "missing-article"), "Patterns")["patterns"]
+    (opened,) = [one for one in listed if "parts" in one]
+    assert opened["id"] == "missing-article"
+    assert "Korean has no definite article" in opened["parts"][-1]["text"]
+
+    (only,) = drawn(pick(app, "The essay", 1), "Patterns")["patterns"]
+    own = tiny_run.score(FAULTY).sentences[1]
+    assert only["id"] == "missing-article"
+    assert f"**{own.predicted}** ({own.probabilities[own.predicted]:.0%})" in words(app)
+
+
+def test_an_edit_keeps_the_pair_and_the_sentence_and_the_download_follows(paste, tiny_run):
+    app = pick(paste(TEXT, **{"for": "Italian", "against": "German"}), "The essay", 1)
+    text = "Indeed, my friend likes the book. Indeed, a student sells the lamp."
+    app.text_area(key="paste").set_value(text).run()
+    assert (box(app, "I know").value, box(app, "Against").value) == ("Italian", "German")
+    assert drawn(app, "The essay")["selected"] == 1
+    reasons = json.loads(saved(app, "scores.json")[1])["reasons"]
+    assert {(one["label"], one["against"]) for one in reasons} == {("Italian", "German")}
+
+
+def test_what_was_left_out_is_shown_and_can_be_put_back(paste):
+    app = paste("She was so\n\nPage 2\n\ntired that she slept.")
+    assert column(drawn(app, "What was left out"), "Its text") == ["Page 2"]
+    assert len(drawn(app, "Each sentence")["rows"]) == 1
+    assert len(drawn(press(app, "Put it all back"), "Each sentence")["rows"]) == 3
+    assert drawn(press(app, "Leave that out again"), "What was left out")
+
+
+def test_earlier_texts_leave_no_growing_trace(paste):
     def kept_after(numbers):
         for number in numbers:
-            box(app, "I know").select("Italian").run()
             app.text_area(key="paste").set_value(f"My friend sells {number} old lamps.").run()
-            assert box(app, "I know").value is None
         gc.collect()
         return sum(
             type(one) is Memory and "old lamps" in str(one.subject) for one in gc.get_objects()
@@ -169,9 +213,9 @@ def test_text_is_shown_as_typed_and_survives_a_change_of_page(paste):
     app.switch_page("views/languages.py").run()
     app.switch_page("views/essay.py").run()
     assert app.text_area(key="paste").value == HOSTILE
-    app.toggle(key="exact-figures").set_value(True).run()
+    app.toggle(key="exact").set_value(True).run()
     assert joined(drawn(app, "The essay")) == joined(drawn(app, "The evidence")) == HOSTILE
-    assert set(app.query_params) == {"run"}
+    assert set(app.query_params) == {"run", "exact"}
 
 
 @pytest.mark.parametrize(
@@ -199,7 +243,7 @@ def test_a_long_text_has_every_sentence_but_one_page_of_probabilities(paste):
 
 def test_the_samples_are_labelled(open_page, tiny_run):
     app = open_page("essay", tiny_run)
-    next(button for button in app.button if button.label == "City traffic").click().run()
+    press(app, "City traffic")
     assert len(SAMPLES) == 3
     assert joined(drawn(app, "The essay")) == TEXT
     assert "This sample is model-written" in words(app)
@@ -227,22 +271,63 @@ def test_one_unreadable_file_does_not_stop_the_rest(open_page, tiny_run):
     assert answers == ["Not", tiny_run.score(TEXT).predicted, tiny_run.score(other).predicted]
     assert "scored 2 of 3 files" in words(app) and "b.pdf" in app.error[0].value
 
-    app.session_state["files"].open("=a.txt")
-    assert "a.txt" in app.run().container(key="answer").markdown[0].value
+    assert "a.txt" in pick(app, "The files", "1").container(key="answer").markdown[0].value
+    assert app.query_params["file"] in ("1", ["1"])
     assert joined(drawn(app, "The essay")) == TEXT and drawn(app, "The files") is None
-    next(button for button in app.button if button.label == "Remove this file").click().run()
+    press(app, "Remove this file")
     assert column(drawn(app, "The files"), "File") == ["b.pdf", "*c*.docx"]
-    next(button for button in app.button if button.label == "Remove all").click().run()
+    press(app, "Remove all")
     assert drawn(app, "The files") is None
 
 
-def test_a_guessed_encoding_is_told_and_can_be_set(open_page, tiny_run):
-    text = "We didn’t go. She said “no” to the old bicycle."
-    app = open_page("essay", tiny_run, input="Many files")
-    app.file_uploader[0].upload("gbk.txt", text.encode("gbk"))
-    app.file_uploader[0].upload("utf.txt", text.encode())
-    assert "was guessed" in column(drawn(app.run(), "The files"), "Notes")[0]
-    app.text_input(key="files-encoding").set_value("gbk").run()
-    for name in ("gbk.txt", "utf.txt"):
-        app.session_state["files"].open(name)
-        assert joined(drawn(app.run(), "The essay")) == text
+@pytest.fixture
+def upload(open_page, tiny_run):
+    def upload_(files):
+        app = open_page("essay", tiny_run, input="Many files")
+        for name, data in files.items():
+            app.file_uploader[0].upload(name, data)
+        assert not app.run().exception
+        return app
+
+    return upload_
+
+
+def test_each_file_has_its_own_encoding(upload):
+    texts = {"gbk": "We didn’t go. She said “no”.", "mac-roman": "We like the old café."}
+    app = upload({f"{name}.txt": text.encode(name) for name, text in texts.items()})
+    assert "was guessed" in drawn(app, "The files")["rows"][0][0]["note"]
+    pick(app, "The files", "1")
+    for number, encoding in enumerate(texts, 1):
+        press(app.text_input(key=f"encoding-{number}").set_value(encoding).run(), "Next file")
+    for text in texts.values():
+        assert joined(drawn(app, "The essay")) == text
+        press(app, "Next file")
+
+
+def test_tracked_changes_wait_for_a_choice(upload):
+    app = upload({"a.docx": (ESSAYS / "jobs-tracked.docx").read_bytes()})
+    assert "by “Teacher”" in drawn(app, "The files")["rows"][0][0]["note"]
+    app.segmented_control(key="tracked-all-1").set_value("reject").run()
+    assert "depends of" in joined(drawn(pick(app, "The files", "1"), "The essay"))
+    app.segmented_control(key="tracked-1").set_value("accept").run()
+    assert "depends on" in joined(drawn(app, "The essay"))
+
+
+def test_a_class_shares_its_patterns_and_each_student_gets_a_sheet(upload):
+    faulty, name = FAULTY.encode(), "<b>Cy.txt"
+    app = upload({"Al.txt": faulty, "Bo.txt": faulty, name: b"It depends of <me & you>."})
+    assert column(drawn(app, "The files"), "Errors") == ["3", "3", "1"]
+    assert "The same text: Al.txt and Bo.txt." in words(app)
+    app.text_input(key="class-l1").set_value("Korean").run()
+    box(pick(app, "The files", "1"), "I know").select("Polish").run()
+    press(app, "All files")
+    first, second = drawn(pick(app, "The class", "missing-article"), "The class")["patterns"]
+    assert (first["count"], second["count"]) == ("3 of 3", "2 of 3")
+    bars = [(bar["label"], bar["text"]) for bar in second["parts"][0]["bars"]]
+    assert bars == [("Korean", "1 of 2"), ("Polish", "1 of 1")]
+
+    sheets = lxml.html.fromstring(saved(app, "feedback.html")[1].decode()).findall(".//article")
+    assert [one.findtext("h1/bdi") for one in sheets] == ["Al.txt", "Bo.txt", name]
+    assert sheets[2].find("p").text_content() == "It depends of1 <me & you>."
+    assert "depends on" in sheets[2].text_content()
+    assert "Polish has no definite article" in sheets[0].text_content()

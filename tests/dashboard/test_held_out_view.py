@@ -39,6 +39,15 @@ def gifts(app):
     return [row["gives"] for row in drawn(app, "Each sentence")["rows"]]
 
 
+def against_the_truth(run, essay_id):
+    """What each sentence gives to the answer: beyond the true L1, where that is another."""
+    score, gold = run.held_out(essay_id), run.essays.set_index("id").at[essay_id, "gold"]
+    return [
+        signed(one.evidence[score.predicted] - one.evidence[gold] * (gold != score.predicted), 2)
+        for one in score.sentences
+    ]
+
+
 def test_an_essay_opens_with_verdicts_evidence_reasons_and_marks(show, tiny_run):
     essay_id = surest(tiny_run)
     app, score = (
@@ -48,7 +57,7 @@ def test_an_essay_opens_with_verdicts_evidence_reasons_and_marks(show, tiny_run)
     verdicts = drawn(app, "Every model")
     shown = dict(zip(column(verdicts, "Model"), column(verdicts, "Taken for"), strict=True))
     assert shown == {m: v.predicted for m, v in score.verdicts.items() if "stacked-" not in m}
-    assert gifts(app) == [signed(one.evidence[score.predicted], 2) for one in score.sentences]
+    assert gifts(app) == against_the_truth(tiny_run, essay_id)
     assert (
         SIGNALS[score.predicted].lower() in drawn(app, "Reasons")["reasons"][0]["pattern"].lower()
     )
@@ -138,9 +147,9 @@ def test_predictions_alone_show_the_text_and_say_what_is_missing(show, tiny_run,
 
 def test_without_a_sentence_model_the_evidence_still_shows(show, tiny_corpus, tmp_path):
     run = train(tiny_corpus, tmp_path / "run", models=["ensemble"], rfe=False, progress=False)
-    score = run.held_out(essay_id := surest(run))
+    essay_id = surest(run)
     app = show(essay, run, essay_id, "ensemble", item_sentence="1", exact="true")
-    assert gifts(app) == [signed(one.evidence[score.predicted], 2) for one in score.sentences]
+    assert gifts(app) == against_the_truth(run, essay_id)
     assert "no sentence model" in words(app) and "For the whole essay" in words(app)
 
 

@@ -106,8 +106,9 @@ def closing_edits(text: str, asides: Iterable[Aside]) -> list[tuple[int, int, st
             gaps[-1][1] = end
         else:
             gaps.append([start, end])
-    wrapped = max(map(len, text.splitlines()), default=0) <= _WIDEST_LINE
-    line_end = "\n" if re.search(r"\S\r?\n\S", text) else "\n\n"
+    # Wrapped text goes on with its usual line end, so that its lines keep their width.
+    going_on = re.findall(r"(?m)^.{24,}[^\W\d] ?(\r?\n\s*)(?=[a-z])", text)
+    wrapped = going_on and max(map(len, text.splitlines())) <= _WIDEST_LINE
     edits = []
     for start, end in gaps:
         gap = text[start:end].replace("\r\n", "\n").replace("\f", "\n")
@@ -118,7 +119,7 @@ def closing_edits(text: str, asides: Iterable[Aside]) -> list[tuple[int, int, st
         elif all("\n" in space for space in spaces[:2]) and not _FINISHED.search(
             text[max(start - 4, 0) : start]
         ):
-            new = line_end if wrapped else " "  # A page ended in mid-sentence.
+            new = min(going_on, key=len) if wrapped else " "  # A page ended in mid-sentence.
         edits.append((start, end, new))
     return edits
 

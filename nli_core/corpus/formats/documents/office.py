@@ -16,6 +16,7 @@ PARTS = re.compile(r"word/(document\d*|comments|footnotes|endnotes)\.xml|content
 """The parts of a package that hold text."""
 
 Node = Any
+_MOST_PIECES = 30_000
 _UNDONE = {"ins": "del", "del": "ins", "moveTo": "moveFrom", "moveFrom": "moveTo", "delText": "t"}
 _FOR_MAMMOTH = {"cr": "br", "ptab": "tab", "drawing": "pict", "object": "pict"}
 _WRAPPERS = ("fldSimple", "hyperlink", "ruby", "rubyBase", "dir", "bdo")
@@ -92,6 +93,8 @@ def _word(body: Node, styles: Node, reading: Reading) -> str:
             f"{quoted(reading.name)} has a part that is embedded as another file, and is not read. "
             "Open it in a word processor, and save all its text as one .docx or .txt."
         )
+    if sum(1 for _ in body.iter("{*}p", "{*}r", "{*}tc")) > _MOST_PIECES:
+        raise reading.too_much(f"{_MOST_PIECES:,} paragraphs and runs of text")
     word, renamed = body.tag.removesuffix("document"), _FOR_MAMMOTH
     authors = [_get(one, "author") for one in body.iter(*_any(_UNDONE)) if _name(one) != "delText"]
     if reading.rejects(authors):
