@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)\s*[=+\-@]|[\t\r]")  # R must read -1.5 as a number.
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}

@@ -11,7 +11,7 @@ def read(data):
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():
-    texts = ["=1+1", "+1", "-a", "@b", " =c", "\t=d"]
+    texts = ["=1+1", "+1", "-a", "-1+2", "@b", " =c", "\t=d"]
     table = pd.DataFrame({"=head": texts, "kind": pd.Categorical(texts), "gap": -1.5})
     assert read(to_csv(table)) == [
         ["'=head", "kind", "gap"],
@@ -21,7 +21,7 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
 
 
 def test_other_text_reads_back_unchanged():
-    texts = ['a "b", c', "one\n=two", "one\r=two", "עברית 🙂", "007", "a-b"]
+    texts = ['a "b", c', "one\n=two", "one\r=two", "עברית 🙂", "007", "a-b", "-1.5"]
     assert read(to_csv(pd.DataFrame({"text": texts})))[1:] == [[text] for text in texts]
 
 
