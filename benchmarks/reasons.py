@@ -14,8 +14,10 @@ from benchmarks.measuring import print_table, verdict
 from nli_core import load_run
 from nli_core.analysis.features.signs import telling
 from nli_core.annotate.parsed import Parsed
+from nli_core.patterns import library
 from nli_core.runs.parses import parse_essays
 from nli_core.scoring.establishing import find_signs
+from nli_core.scoring.marking import find_patterns
 from nli_core.scoring.reasons import reasons_in
 
 LEAST_RATIO, LEAST_PER_ESSAY, MOST_SHUFFLED = 1.5, 0.12, 0.1
@@ -24,7 +26,8 @@ LEAST_RATIO, LEAST_PER_ESSAY, MOST_SHUFFLED = 1.5, 0.12, 0.1
 def counts(signs: pd.DataFrame, parsed: Sequence[Parsed], labels: list[str]) -> np.ndarray:
     """How many reasons each essay gets for each L1."""
     by_l1 = [telling(signs, l1).to_dict("records") for l1 in labels]
-    return np.array([[len(reasons_in(one, own)) for own in by_l1] for one in parsed])
+    texts = [(one, find_patterns(one, library())) for one in parsed]
+    return np.array([[len(reasons_in(*text, own)) for own in by_l1] for text in texts])
 
 
 def main() -> int:

@@ -27,7 +27,7 @@ def reasons_panel(
     if not offer_reasons(run, memory.key("signs", sentence)):
         return []
     reasons = memory.result(
-        ("reasons", label, against, sentence),
+        ("reasons", label, against, sentence, score.n_tokens),
         lambda: reasons_for(run, score, label, against, sentence=sentence),
     )
     if not reasons:

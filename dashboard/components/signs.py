@@ -15,16 +15,14 @@ from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.intake.study import offer_reasons
 from dashboard.shell.display import download_row
 from nli_core.analysis.features.signs import PATTERN, compared, shares
-from nli_core.charts import palette
 from nli_core.charts.features import usage_bars
-from nli_core.notation import p_value
-from nli_core.patterns import LANGUAGE
+from nli_core.patterns import LANGUAGE, library
 from nli_core.results import Writers
 from nli_core.run import Run
 from nli_core.search import query_for
-from nli_core.wording import counted
+from nli_core.wording import counted, p_text
 
-_PAGE = 10
+_PAGE = 8
 
 
 @shell.per_run
@@ -35,6 +33,16 @@ def _rows(run: Run, label: str) -> pd.DataFrame:
     found = (rows[own & rows["established"]] for own in (named, ~named))
     rest = rows[named & ~rows["established"] & (rows["users"] + rows["other_users"] > 0)]
     return pd.concat([*found, rest.sort_values("share", ascending=False, kind="stable")])
+
+
+def clearest_l1(run: Run) -> str | None:
+    """The L1 with the surest sign, which is the one to open on."""
+    table = run.table("reasons")
+    return (
+        None
+        if table is None
+        else next(iter(table.query("established").nsmallest(1, "q")["l1"]), None)
+    )
 
 
 def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:
@@ -56,21 +64,19 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
     with left:
         table = st.container()
         with download_row():
-            st.caption("Select a row to read it in the essays.", width="content")
             page = paged(len(rows), _PAGE, key=f"signs-{label}", showing=place, url="rows")
             shell.csv_button(rows, "patterns", about={"L1": label})
         with table:
-            colour = palette.colours(run.labels)[label]
             picker(
                 f"The patterns of {label} writers",
                 [
                     Column("In their essays", kind="wrap"),
-                    Column(f"{label} writers", 20, "bar"),
-                    Column("Other writers", 20, "bar"),
-                    Column("Goes with it?", 16, "number", f"Whether it goes with {label}"),
+                    Column(f"{label} writers", 18, "number"),
+                    Column("Other writers", 18, "number"),
+                    Column("The test", 20, "number", f"Whether it goes with {label}"),
                     Column("", 10),
                 ],
-                [_cells(row, colour) for row in rows.iloc[page].to_dict("records")],
+                [_cells(row) for row in rows.iloc[page].to_dict("records")],
                 key="signs",
                 values=values[page],
                 selected=asked,
@@ -78,6 +84,8 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
             )
     with right:
         st.markdown(f"**{shell.md(_title(chosen['name']))}**, by L1")
+        if chosen["family"] == PATTERN and (known := library().patterns.get(chosen["feature"])):
+            st.caption(shell.md(known.explanation))
         users = shares(run, chosen["family"], chosen["feature"])
         shell.show_chart(
             usage_bars(users, run.labels),
@@ -87,9 +95,10 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
             about={"Pattern": chosen["name"]},
         )
         st.caption(
-            "Shares of the training writers who do it at least once, with 95% intervals. The test "
-            "compares rates per word within each prompt, and q is corrected for every L1 and "
-            "everything tested. It does not allow for level: Search can."
+            "Select a row to read it in the essays. Shares are of the training writers who do it "
+            "at least once, with 95% intervals. The test compares rates per word within each "
+            "prompt, and q is corrected for every L1 and everything tested. It does not allow for "
+            "level: Search can."
         )
     if asked:  # A concordance needs the essays parsed, which opening the page should not wait for.
         in_context(run, label, chosen)
@@ -104,11 +113,9 @@ def _answer(rows: pd.DataFrame, label: str) -> str:
     best, more = found.iloc[0], len(found) - 1
     own, others = (Writers(best[f"{side}users"], best[f"{side}writers"]) for side in ("", "other_"))
     return (
-        f"One thing that goes with {name} is **{shell.md(best['name'])}**: {own} of its "
-        f"{own.of:,} writers have it, against {others} of the others, and per word it is "
-        f"{best['ratio']:.1f} times as common."
-        + f" {counted(more, 'more sign')} passed the test."
-        * bool(more)
+        f"**{shell.md(_title(best['name']))}** goes with {name}: {own} of its {own.of:,} writers "
+        f"have it, against {others} of the others, and per word it is {best['ratio']:.1f} times as "
+        "common." + f" {counted(more, 'more sign')} passed the test." * bool(more)
     )
 
 
@@ -116,19 +123,18 @@ def _title(name: str) -> str:
     return name[0].upper() + name[1:]
 
 
-def _cells(row: Mapping[Any, Any], colour: str) -> list[Cell | str]:
-    def share(side: str, shade: str) -> Cell:
-        low, own, high = (row[side + name] for name in ("low", "share", "high"))
+def _cells(row: Mapping[Any, Any]) -> list[Cell | str]:
+    def share(side: str) -> str:
         writers = Writers(row[f"{side}users"], row[f"{side}writers"])
-        return Cell(str(writers), shade, own, f"{100 * low:.0f}–{high:.0%}")
+        return f"{writers} ({100 * row[f'{side}low']:.0f}–{100 * row[f'{side}high']:.0f})"
 
     verdict = Cell("untested" if pd.isna(row["q"]) else "within noise")
     if row["established"]:
-        verdict = Cell(f"▲ {row['ratio']:.1f}×", note=f"q {p_value(row['q'])}")
+        verdict = Cell(f"▲ {row['ratio']:.1f}× as often", note="q" + p_text(row["q"])[1:])
     return [
-        Cell(_title(row["name"]), note=row["kind"]),
-        share("", colour),
-        share("other_", palette.MUTED),
+        Cell(_title(row["name"]), note=row["kind"] * (row["kind"] != row["name"].lower())),
+        share(""),
+        share("other_"),
         verdict,
         search_cell(row["family"], row["feature"]),
     ]

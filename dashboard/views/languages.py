@@ -6,7 +6,7 @@ from dashboard import shell
 from dashboard.components.contrast import contrast
 from dashboard.components.error_profile import error_profile
 from dashboard.components.markers import markers
-from dashboard.components.signs import signs
+from dashboard.components.signs import clearest_l1, signs
 from dashboard.shell.navigation import PAGES
 
 CONTRAST, WEIGHTS = "Contrast", "The model's arithmetic"
@@ -22,7 +22,7 @@ if run.table("markers") is not None:
 answer = st.container()
 controls = st.container(horizontal=True, vertical_alignment="bottom")
 with controls:
-    label = shell.choose("L1", run.labels, "l1", width=160)
+    label = shell.choose("L1", run.labels, "l1", clearest_l1(run), width=160)
     # A link that sets a control of one view means that view.
     for key, view in (("other", CONTRAST), ("family", WEIGHTS)):
         if shell.value(key) and not shell.value("view"):

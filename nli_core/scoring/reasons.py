@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -13,8 +13,9 @@ from nli_core.analysis.features.signs import GAP, PATTERN, telling
 from nli_core.annotate.parsed import Parsed, Span
 from nli_core.errors import Advice, L1LensError, Message
 from nli_core.patterns import library
-from nli_core.results import Reason, Score, Writers
+from nli_core.results import PatternMatch, Reason, Score, Writers
 from nli_core.runs.stored import StoredRun
+from nli_core.scoring.marking import find_patterns, has_patterns
 from nli_core.scoring.scorer import parse_text
 from nli_core.search.query import fold
 
@@ -45,23 +46,29 @@ def reasons_for(
         raise L1LensError(f"{label} cannot be set against “{against}”. Use one of: {others}.")
     if not score.text or not (signs := _signs(run, label, against)):
         return []
+    parsed, matches = score.parsed, score.patterns
+    if parsed is None:  # A corpus's own essay.
+        parsed = parse_text(run, score.text)
+        matches = find_patterns(parsed, library()) if has_patterns(run) else []
     own = None if sentence is None else score.sentences[sentence]
-    parsed = score.parsed or parse_text(run, score.text)
-    return reasons_in(parsed, signs, against, (own.start, own.end) if own else None)
+    return reasons_in(parsed, matches, signs, against, (own.start, own.end) if own else None)
 
 
 def reasons_in(
-    parsed: Parsed, signs: Sequence[Sign], against: str | None = None, within: Span | None = None
+    parsed: Parsed,
+    matches: Sequence[PatternMatch],
+    signs: Sequence[Sign],
+    against: str | None = None,
+    within: Span | None = None,
 ) -> list[Reason]:
     """The rows of `telling` that a text has more than the others do, each in places of its own."""
     words = [fold(word) for word in parsed.words]
     n_words = sum(any(map(str.isalnum, word)) for word in words)
     low, high = within or (0, len(parsed.given))
-    matches = cache(lambda: library().find(parsed))
     reasons: list[Reason] = []
     for sign in signs:
         if sign["family"] == PATTERN:
-            spans = [(one.start, one.end) for one in matches() if one.id == sign["feature"]]
+            spans = [(one.start, one.end) for one in matches if one.id == sign["feature"]]
         else:
             symbols = parsed.tags if sign["family"] == "tag" else words
             spans = _places(parsed, symbols, sign["feature"])

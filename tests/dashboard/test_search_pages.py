@@ -60,7 +60,8 @@ def test_languages_counts_and_quotes_only_that_l1s_writers(open_page, tiny_run):
         essays["id"].map(tiny_run.texts()).str.contains("Nowadays"),
         essays["gold"] == "Polish",
     )
-    assert column(table, "Other writers")[0] == f"{uses[~own].mean():.0%}"
+    place = table["values"].index("word:nowadays")
+    assert column(table, "Other writers")[place].startswith(f"{uses[~own].mean():.0%} (")
     lines = drawn(app, "Concordance")
     assert (set(column(lines, "Match")), set(column(lines, "L1"))) == ({"Nowadays"}, {"Polish"})
 
