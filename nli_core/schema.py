@@ -107,6 +107,7 @@ class RunInfo(TypedDict):
     versions: NotRequired[dict[str, str]]
     scoring_models: NotRequired[list[str]]
     imported: NotRequired[dict[str, ImportedInfo]]
+    asked: NotRequired[dict[str, dict[str, Any]]]
     parser: NotRequired[ParserInfo]
     costs: NotRequired[dict[str, list[float]]]
     usual_tokens: NotRequired[list[int]]

@@ -53,6 +53,7 @@ def private_cache(shared):
     cache = shared("cache", make)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("L1LENS_CACHE", str(cache))
+        patch.setenv("XDG_DATA_HOME", str(cache / "data"))
         if corpora := os.environ.get("L1LENS_CORPORA"):
             patch.setenv("L1LENS_CORPORA", str(Path(corpora).resolve()))
         yield cache

@@ -22,7 +22,7 @@ from nli_core.importing.masking import MASK, without_names
 from nli_core.importing.options import ImportOptions
 from nli_core.importing.planning import model_name, plan_import
 from nli_core.importing.spellings import Spellings
-from nli_core.importing.writing import Imported, add_models, asked_of, check_name, outcome
+from nli_core.importing.writing import Imported, add_models, check_name, outcome
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
 from nli_core.runs.folder import beside
@@ -81,7 +81,7 @@ def ask(
     }
     defaults = {"temperature": 0} | ({} if prompt else {"response_format": _schema(opened.labels)})
     chat = Chat(address, model, defaults, dict(settings or {}))
-    earlier = asked_of(opened).get(name, {})
+    earlier = opened.info.get("asked", {}).get(name, {})
     goes_on = all(earlier.get(key) == value for key, value in question.items())
     check_name(opened, [name], force or goes_on)
 

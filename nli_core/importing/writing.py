@@ -140,7 +140,7 @@ def add_models(
     }
     if run and (earlier := run.table("answers")) is not None:  # A replaced model's go with it.
         answers = pd.concat([earlier[~earlier["model"].isin(plan.descriptions)], answers])
-        asked = asked_of(run)
+        asked = run.info.get("asked", {})
         draft.info["asked"] = {m: one for m, one in asked.items() if m not in plan.descriptions}
     if answers is not None:
         draft.table("answers", answers.astype("str"))
@@ -201,9 +201,3 @@ def _kept_models(
 
 def _whole_lengths(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype({"n_tokens": "Int64"})
-
-
-def asked_of(run: Run) -> dict[str, Any]:
-    """How each of the run's language models was asked."""
-    info: dict[str, Any] = dict(run.info)
-    return info.get("asked", {})
