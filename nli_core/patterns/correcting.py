@@ -11,6 +11,8 @@ Words = dict[str, dict[str, str]]
 """Each list's words, with what the list turns each into."""
 
 _FIELD = re.compile(r"\{(-?[1-9])(?:(:)(-?[1-9])?)?(?:\.([\w-]+))?\}")
+_RARE = 100
+"""The word list's count for a word that is hardly ever met."""
 _CLEAR_LEAD = 20
 """How many times commoner than any other a word must be, to be taken for the one meant."""
 
@@ -81,7 +83,7 @@ def _meant(word: Word) -> str | None:
     known = lexicon("en")
     near = sorted(known.near(word.text.lower()), key=known.frequencies.__getitem__, reverse=True)
     counts = [known.frequencies[one] for one in near[:2]]
-    if not near or len(word.text) < 5 or counts[0] < _CLEAR_LEAD * sum(counts[1:]):
+    if not near or len(word.text) < 5 or counts[0] < _CLEAR_LEAD * max(sum(counts[1:]), _RARE):
         return None
     return near[0].capitalize() if word.text[0].isupper() else near[0]
 

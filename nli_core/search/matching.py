@@ -140,18 +140,22 @@ class Matcher:
         self.tokens = (1 << self.size) - 1
         self.places = 2 * self.tokens + 1
         """Before each token, and after the last."""
-        edges = np.zeros(self.size + 1, bool)
-        edges[table.sentences] = True
-        self.edges = _bits(edges)
+        self.edges = self.set_of(table.sentences)
         self.inner = self.places ^ self.edges
         self._passed: dict[Test, int] = {}
         self._having: dict[tuple[str, frozenset[int]], int] = {}
         self._among: dict[tuple[str, str, bool], list[int]] = {}
 
-    def flags(self, tokens: int) -> np.ndarray:
+    def set_of(self, places: np.ndarray) -> int:
+        """Numbered places as a set."""
+        flags = np.zeros(self.size + 1, bool)
+        flags[places] = True
+        return _bits(flags)
+
+    def flags(self, tokens: int, count: int = 0) -> np.ndarray:
         """A set of tokens as an array of booleans."""
         packed = np.frombuffer(tokens.to_bytes(self.size // 8 + 1, "little"), np.uint8)
-        return np.unpackbits(packed, count=self.size, bitorder="little").view(bool)
+        return np.unpackbits(packed, count=count or self.size, bitorder="little").view(bool)
 
     def matches(self, query: Query) -> Stretches:
         """The stretches that fit the query's marked part, and stand in its context."""
@@ -247,6 +251,8 @@ class Matcher:
         """The tokens whose head, dependent or neighbour is one of `tokens`."""
         if relative == "prev":
             return tokens << 1 & self.inner
+        if relative == "behind":
+            return tokens << 1 & ~self.set_of(self.table.bounds)
         if relative == "next":
             return (tokens & self.inner) >> 1
         if relative in ("earlier", "later"):
@@ -256,12 +262,10 @@ class Matcher:
                 found |= both << step & reach if relative == "earlier" else (both & reach) >> step
                 reach, step = reach & reach << step, 2 * step
             return found
-        flags, heads = np.zeros(self.size + 1, bool), self.table.heads  # A root's head is -1.
+        heads = self.table.heads  # A root's head, -1, is the place after the last token.
         if relative == "head":
-            flags[:-1] = self.flags(tokens)
-            return _bits(flags.take(heads))
-        flags[heads[self.flags(tokens)]] = True
-        return _bits(flags[:-1])
+            return _bits(self.flags(tokens, self.size + 1).take(heads))
+        return self.set_of(heads[self.flags(tokens)]) & self.tokens
 
     def among(self, attribute: str, value: Value) -> list[int]:
         """The codes that a value stands for."""
@@ -287,12 +291,8 @@ class Matcher:
 
     def spans(self, layer: Layer, codes: list[int]) -> Stretches:
         """A layer's spans that have one of `codes`."""
-        (starts, lengths), found = layer.select(codes), {}
-        for length in np.unique(lengths).tolist():
-            flags = np.zeros(self.size, bool)
-            flags[starts[lengths == length]] = True
-            found[length] = _bits(flags)
-        return found
+        starts, lengths = layer.select(codes)
+        return {n: self.set_of(starts[lengths == n]) for n in np.unique(lengths).tolist()}
 
     @cached_property
     def fused(self) -> int:

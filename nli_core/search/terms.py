@@ -37,6 +37,7 @@ RELATIVES = {
     "child": "dependent",
     "prev": "previous token",
     "next": "next token",
+    "behind": "previous token, in any sentence,",
     "earlier": "token earlier in the sentence",
     "later": "token later in the sentence",
 }

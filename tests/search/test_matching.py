@@ -58,6 +58,7 @@ def texts(table, query):
         ("for example|instance", ["For example", "for instance"]),
         ("<s> for", ["For"]),
         ("too . </s>", ["too."]),
+        ("[behind.word=.]", ["We"]),
         ("[text=i]", ["i"]),
         ("[text=I] [case=lower]", ["I can"]),
         ("( [] )", ["(see)"]),
