@@ -83,6 +83,8 @@ class Library:
         """Of matches that overlap, the earlier rule's is kept, and then the longer."""
         found, taken, glued = [], set[int](), matcher.table.glued
         for rule in self._records.rules[pattern.id]:
+            if any(map(matcher.table.vocabulary.isdisjoint, rule.needs)):
+                continue
             for length, starts in sorted(matcher.matches(rule.query).items(), reverse=True):
                 for first in np.flatnonzero(matcher.flags(starts)).tolist():
                     tokens = range(first, first + length)

@@ -12,8 +12,8 @@ import msgspec
 
 from nli_core.errors import L1LensError
 from nli_core.patterns.correcting import Words, check_template
-from nli_core.search.query import QueryError, parse_query
-from nli_core.search.terms import CHOICES, LAYERS, Query, Test, Token, fold
+from nli_core.search.query import Names, QueryError, parse_query
+from nli_core.search.terms import CHOICES, LAYERS, Query, Row, Token, fold, needs
 
 LANGUAGE = "en"
 """The language that patterns are for."""
@@ -48,6 +48,7 @@ class Rule:
 
     query: Query
     correction: str | None
+    needs: list[frozenset[str]]
 
 
 @dataclass
@@ -57,7 +58,7 @@ class Records:
     patterns: dict[str, Pattern] = field(default_factory=dict)
     rules: dict[str, list[Rule]] = field(default_factory=dict)
     words: Words = field(default_factory=dict)
-    names: dict[str, frozenset[str] | Test] = field(default_factory=dict)
+    names: Names = field(default_factory=dict)
 
     def read(self, path: Path) -> None:
         """Add a file's lists, tokens and patterns."""
@@ -90,7 +91,9 @@ class Records:
         for text in [pattern.query] if isinstance(pattern.query, str) else pattern.query or [""]:
             query, arrow, correction = text.partition(" => ")
             check_template(correction, self.words)
-            rules.append(Rule(self._query(query), correction.strip() if arrow else None))
+            read = self._query(query)
+            needed = needs(Row((read.before, read.marked, read.after)))
+            rules.append(Rule(read, correction.strip() if arrow else None, needed))
         self.patterns[pattern.id], self.rules[pattern.id] = pattern, rules
 
     def _query(self, text: str) -> Query:
@@ -102,7 +105,7 @@ class Records:
                 raise L1LensError(f"A pattern cannot ask for {name}=.")
             if known := CHOICES.get(name) or self.words.get(f"all-{name}s"):
                 symbols = dict.fromkeys(map(str.lower, known), 0)
-                for value in (one for one in condition.values if not one.among(symbols)):
+                for value in (one for one in condition.values if not one.is_among(symbols)):
                     problem = f"“{value.typed}” is none of the values of {name}: {' '.join(known)}"
                     raise QueryError(problem, text, value.start, value.end)
         return query

@@ -39,6 +39,8 @@ Stretches = dict[int, int]
 """For each number of tokens, the set of tokens at which a match of that length starts."""
 
 _LONGEST = 63
+_SHORT = 2000
+"""Up to this many tokens, a set for every word costs less than a NumPy call for each condition."""
 _ANY_LETTER = re.compile(r"\w[.$]|(?<!\\)\.\w")
 _NO_LAYER = {
     "error": "These essays have no corrections to search.",
@@ -99,11 +101,11 @@ def _absent(matcher: "Matcher", condition: Condition, query: str) -> list[Value]
     if name in LAYERS and name not in table.layers:
         raise QueryError(_NO_LAYER[name], query, values[0].start, values[-1].end)
     column = table.column(name)
-    missing = [value for value in values if not matcher.among(name, value)]
+    missing = [value for value in values if not value.is_among(column.symbols)]
     if missing and name not in WRITTEN:
         value, problem = missing[0], f"“{missing[0].typed}” is not a {ATTRIBUTES[name]} here. "
         for other in ("pos", "tag", "dep"):
-            if value.among(table.column(other).symbols):
+            if value.is_among(table.column(other).symbols):
                 problem += f"It is a {ATTRIBUTES[other]}: write {other}={value.typed}. "
         known = " ".join(sorted(filter(None, column.shown), key=str.lower))
         problem += f"The values of {name} are: {known}"
@@ -142,9 +144,10 @@ class Matcher:
         """Before each token, and after the last."""
         self.edges = self.set_of(table.sentences)
         self.inner = self.places ^ self.edges
+        self._fitting: dict[Test | None, Stretches] = {}
         self._passed: dict[Test, int] = {}
         self._having: dict[tuple[str, frozenset[int]], int] = {}
-        self._among: dict[tuple[str, str, bool], list[int]] = {}
+        self._sets: dict[str, list[int]] = {}
 
     def set_of(self, places: np.ndarray) -> int:
         """Numbered places as a set."""
@@ -162,15 +165,15 @@ class Matcher:
         found = self.term(query.marked)
         if found and query.after.terms:
             after = self.term(query.after)
-            places = after.pop(0, 0)
-            for starts in after.values():
-                places |= starts & self.inner
+            places = 0
+            for length, starts in after.items():
+                places |= starts & self.inner if length else starts
             found = _united([{n: starts & places >> n for n, starts in found.items()}])
         if found and query.before.terms:
             before = self.term(query.before)
-            places = before.pop(0, 0)
+            places = 0
             for length, starts in before.items():
-                places |= starts << length & self.inner
+                places |= starts << length & self.inner if length else starts
             found = _united([{n: starts & places for n, starts in found.items()}])
         return found
 
@@ -178,7 +181,9 @@ class Matcher:
         """The stretches that fit a term. No set in it is empty."""
         match term:
             case Token(test):
-                return self.stretches(test) if test else _united([{1: self.tokens}])
+                if test not in self._fitting:
+                    self._fitting[test] = self.stretches(test) if test else {1: self.tokens}
+                return self._fitting[test]
             case Row(terms):
                 found = {0: self.places}
                 for one in terms:
@@ -267,27 +272,24 @@ class Matcher:
             return _bits(self.flags(tokens, self.size + 1).take(heads))
         return self.set_of(heads[self.flags(tokens)]) & self.tokens
 
-    def among(self, attribute: str, value: Value) -> list[int]:
-        """The codes that a value stands for."""
-        if (key := (attribute, value.text, value.wild)) not in self._among:
-            self._among[key] = value.among(self.table.column(attribute).symbols)
-        return self._among[key]
-
-    def codes(self, condition: Condition) -> list[int]:
-        """The codes that any of a condition's values stands for."""
-        symbols = self.table.column(condition.attribute).symbols
-        exact = condition.exact  # Of two collections, only the smaller is gone through.
-        both = symbols.keys() & exact if len(exact) < len(symbols) else exact.intersection(symbols)
-        found = [symbols[symbol] for symbol in both]
-        for value in condition.wild:
-            found += self.among(condition.attribute, value)
-        return found
-
     def having(self, attribute: str, codes: list[int]) -> int:
         """The tokens whose attribute has one of `codes`."""
-        if codes and (key := (attribute, frozenset(codes))) not in self._having:
-            self._having[key] = _bits(self.table.column(attribute).has(codes))
-        return self._having[key] if codes else 0
+        if not codes:
+            return 0
+        if self.size > _SHORT:
+            if (key := (attribute, frozenset(codes))) not in self._having:
+                self._having[key] = _bits(self.table.column(attribute).has(codes))
+            return self._having[key]
+        if attribute not in self._sets:
+            column = self.table.column(attribute)
+            sets = self._sets[attribute] = [0] * len(column.shown)
+            for at, code in enumerate(column.codes.tolist()):
+                sets[code] |= 1 << at
+        return sum(map(self._sets[attribute].__getitem__, codes))
+
+    def codes(self, condition: Condition) -> list[int]:
+        """The codes that a condition's values stand for."""
+        return condition.among(self.table.column(condition.attribute).symbols)
 
     def spans(self, layer: Layer, codes: list[int]) -> Stretches:
         """A layer's spans that have one of `codes`."""
@@ -311,7 +313,9 @@ class Matcher:
         for value in condition.marked:
             if value.wild and condition.attribute == "word":
                 split = self.table.split_words
-                parts.append(self.spans(split, value.among(split.labels.symbols)))
+                parts.append(
+                    self.spans(split, Condition("word", (value,)).among(split.labels.symbols))
+                )
                 for length, starts in parts[-1].items():  # `*n't` finds `don't` only once.
                     single &= ~_within(starts << length - 1, length)
         for value in condition.values if self.beginnings else condition.marked:

@@ -2,7 +2,6 @@
 
 import glob
 import re
-from collections.abc import Mapping
 from itertools import pairwise
 
 from nli_core.errors import L1LensError
@@ -33,8 +32,11 @@ from nli_core.search.terms import (
 MOST_CHARACTERS, MOST_TOKENS, MOST_CONDITIONS, MOST_HEADS = 300, 30, 20, 3
 _DEEPEST = 12
 
-Names = Mapping[str, frozenset[str] | Test]
-"""What `@name` stands for in a pattern file: a list of words, or conditions on a token."""
+Names = dict[str, frozenset[str] | Test]
+"""What `@name` stands for in a pattern file: a list of words, or conditions on a token.
+
+The reader adds each test under its own text, so that patterns share it and it is matched once.
+"""
 
 _QUOTES = str.maketrans("“”‟", '"""')
 _SPACE = re.compile(r"\s*")
@@ -262,7 +264,12 @@ class _Reader:
 
     def word(self, *values: Value) -> Token:
         self.conditions.append(Condition("word", values))
-        return Token(self.conditions[-1], typed=True)
+        text = " ".join(self.text[value.start : value.end] for value in values)
+        return Token(self.shared(text, self.conditions[-1]), typed=True)
+
+    def shared(self, text: str, test: Test) -> Test:
+        known = test if self.names is None else self.names.setdefault(f" {text}", test)
+        return test if isinstance(known, frozenset) else known
 
     def quoted(self) -> re.Match[str]:
         found = self.take(_QUOTED)
@@ -284,7 +291,8 @@ class _Reader:
             if self.skips(closer):
                 self.deeper(-1)
                 self.brackets -= closer == ")"
-                return _joined([_joined(clause, every=True) for clause in clauses], every=False)
+                test = _joined([_joined(clause, every=True) for clause in clauses], every=False)
+                return self.shared(self.text[opening : self.at], test)
             if self.skips("|"):
                 clauses.append([])
             elif closer not in self.text[self.at :]:
@@ -294,7 +302,8 @@ class _Reader:
         raise self.error(f"This bracket is never closed. Add {closer}.", opening)
 
     def test(self) -> Test:
-        negated = self.skips("!")
+        self.take(_SPACE)
+        start, negated = self.at, self.skips("!")
         if self.sees("("):
             test = self.bracketed(")")
         elif found := self.take(_NAMED):
@@ -305,7 +314,8 @@ class _Reader:
             test = self.condition()
         if test is None:
             raise self.error("A condition is missing here. Write one such as pos=NOUN.")
-        return Not(test) if negated else test
+        text = self.text[start : self.at].strip()
+        return self.shared(f"[{text}]", Not(test) if negated else test)
 
     def named(self, found: re.Match[str]) -> frozenset[str] | Test:
         if self.names is None or found[1] not in self.names:

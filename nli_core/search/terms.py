@@ -64,11 +64,9 @@ class Value:
     end: int
     quoted: bool = False
 
-    def among(self, symbols: dict[str, int]) -> list[int]:
-        """The codes of the symbols that this value stands for."""
-        if not self.wild:
-            return [symbols[self.text]] if self.text in symbols else []
-        return [symbols[symbol] for symbol in filter(self._fits.match, symbols)]
+    def is_among(self, symbols: dict[str, int]) -> bool:
+        """Whether it stands for any of `symbols`."""
+        return any(map(_fitting([self]).match, symbols)) if self.wild else self.text in symbols
 
     @cached_property
     def marked(self) -> bool:
@@ -76,12 +74,12 @@ class Value:
         letters = re.sub(r"[*?]", "x", self.text) if self.wild else self.text
         return len(letters) > 1 and not letters.isalnum()
 
-    @cached_property
-    def _fits(self) -> re.Pattern[str]:
-        return re.compile(fnmatch.translate(self.text))
-
     def __str__(self) -> str:
         return f"anything like “{self.typed}”" if self.wild else f"“{self.typed}”"
+
+
+def _fitting(values: list[Value]) -> re.Pattern[str]:
+    return re.compile("|".join(fnmatch.translate(value.text) for value in values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,16 +96,24 @@ class Condition:
         return self.listed | {value.text for value in self.values if not value.wild}
 
     @cached_property
-    def wild(self) -> list[Value]:
+    def wild(self) -> re.Pattern[str] | None:
         """The values that have one."""
-        return [value for value in self.values if value.wild]
+        return _fitting(wild) if (wild := [value for value in self.values if value.wild]) else None
+
+    def among(self, symbols: dict[str, int]) -> list[int]:
+        """The codes of the symbols that it stands for."""
+        exact = self.exact  # Of two collections, only the smaller is gone through.
+        found = symbols.keys() & exact if len(exact) < len(symbols) else exact.intersection(symbols)
+        if self.wild:
+            found = found.union(filter(self.wild.match, symbols))
+        return [symbols[symbol] for symbol in found]
 
     @cached_property
     def marked(self) -> list[Value]:
         """The values that are `marked`."""
         return [value for value in self.values if value.marked]
 
-    @property
+    @cached_property
     def wide(self) -> bool:
         """Whether several tokens together may fit it."""
         return self.attribute in ("word", "text", *LAYERS)
@@ -245,6 +251,22 @@ def extent(term: Term) -> tuple[int, int]:
         leasts, mosts = zip((0, 0), *map(extent, term.terms), strict=True)
         return (sum(leasts), sum(mosts)) if isinstance(term, Row) else (min(leasts[1:]), max(mosts))
     return (1, 1) if isinstance(term, Token) else (0, 0)
+
+
+def needs(part: Term | Test | None) -> list[frozenset[str]]:
+    """Sets of words or lemmas: a text that lacks a whole set cannot match."""
+    match part:
+        case Condition("word" | "lemma") if not part.wild and not part.marked:
+            return [part.exact]
+        case Token(one) | Related(_, one):
+            return needs(one)
+        case Repeat(one, least) if least:
+            return needs(one)
+        case Row(parts) | Joined(parts, True):
+            return [need for one in parts for need in needs(one)]
+        case Either(parts) | Joined(parts) if all(each := [needs(one) for one in parts]):
+            return [frozenset[str]().union(*(own[-1] for own in each))]
+    return []
 
 
 @dataclass(frozen=True)

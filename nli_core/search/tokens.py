@@ -165,6 +165,12 @@ class TokenTable:
         return Layer.of(Attribute.of_tags(names, known), first, lengths)
 
     @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """Every word and lemma, and the words that the parser split."""
+        columns = (self.columns["word"], self.columns["lemma"], self.split_words.labels)
+        return frozenset[str]().union(*(column.symbols for column in columns))
+
+    @cached_property
     def fused(self) -> np.ndarray:
         """Whether each token goes on from the letters of the one before, as in `can` `not`."""
         words = Coded(self.columns["word"].shown, self.columns["word"].codes)

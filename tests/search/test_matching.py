@@ -161,7 +161,9 @@ class Slow:
         return f"({text}){{1,2}}", repeated
 
 
-def test_random_queries_agree_with_a_slow_matcher():
+@pytest.mark.parametrize("short", [0, 1000])
+def test_random_queries_agree_with_a_slow_matcher(short, monkeypatch):
+    monkeypatch.setattr("nli_core.search.matching._SHORT", short)
     rng, essays, tokens, sentences = random.Random(0), [], [], []
     for _ in range(3):
         words = [rng.choices(["a", "A", "b", "bb", "c"], k=rng.randint(1, 9)) for _ in range(4)]
