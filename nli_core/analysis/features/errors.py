@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nli_core.analysis.features.signs import counted_essays
 from nli_core.analysis.inference import frequency
 from nli_core.analysis.inference.strata import strata_of
 
@@ -25,7 +26,8 @@ def error_profiles(
     counts = pd.crosstab(edits["id"], edits["type"]).reindex(essays["id"], fill_value=0)
     counts[ANY] = counts.sum(axis=1)
     words, writer = essays["n_words"].to_numpy(), pd.factorize(essays["writer"])[0]
-    cells = frequency.Cells.of(words, writer, strata)
+    # A copy is no further evidence.
+    cells = frequency.Cells.of(words * counted_essays(essays, split=False), writer, strata)
     hits = sparse.csr_array(counts.to_numpy())
     surplus, enough = frequency.Surplus(hits, cells), frequency.users(hits, writer)
     n_types, parts = counts.shape[1], []
