@@ -37,7 +37,7 @@ def parsed_texts(monkeypatch):
 
 
 def as_lists(essays):
-    return [[np.asarray(getattr(e, f.name)).tolist() for f in fields(Parsed)[:-1]] for e in essays]
+    return [[np.asarray(getattr(e, f.name)).tolist() for f in fields(Parsed)[:-2]] for e in essays]
 
 
 @pytest.mark.parametrize("preparation", ["none", "plain-1"])
