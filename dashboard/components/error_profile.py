@@ -37,26 +37,20 @@ def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaG
     with controls:
         adjust = choose_adjust(run)
     table = _profiles(run, adjust)
-    rows = table[table["label"] == label].sort_values("hits", ascending=False, kind="stable")
+    rows = table[table["label"] == label].sort_values(["hits", "type"], ascending=[False, True])
     with answer:
         shell.answer(_answer(rows, label))
     if rows.empty:
         return
-    kinds, about = (
-        rows["type"].tolist(),
-        {
-            "L1": label,
-        }
-        | shell.settings("adjust"),
-    )
-    chosen = rows.iloc[kinds.index(shell.remembered("error", kinds) or ANY)]
-    colours = palette.colours(run.labels)
+    kinds, colours = rows["type"].tolist(), palette.colours(run.labels)
+    place = kinds.index(shell.remembered("error", kinds) or ANY)
+    chosen = rows.iloc[place]
     left, right = st.columns([3, 2], gap="medium")
     with left:
         listing = st.container()
         with shell.download_row():
-            page = paged(len(rows), _PAGE, key=f"errors-{label}", url="page")
-            shell.csv_button(rows, "error-profile", about=about)
+            page = paged(len(rows), _PAGE, key=f"errors-{label}", showing=place, url="page")
+            shell.csv_button(rows, "error-profile", about=shell.settings("l1", "adjust"))
         with listing:
             longest = rows.loc[rows["type"] != ANY, ["per_1000", "other_per_1000"]].max(axis=None)
             picker(
@@ -80,10 +74,11 @@ def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaG
     with right:
         st.markdown(f"**{shell.md(chosen['name'].capitalize())}**, by L1")
         by_l1 = table[table["type"] == chosen["type"]].sort_values("per_1000", ascending=False)
-        shell.show_chart(
+        shell.show_clickable(
             rate_bars(by_l1, colours, label),
             "errors-by-l1",
             f"Corrections per 1,000 words in each L1: {chosen['name']}",
+            lambda mark: shell.update(l1=mark["label"]),
             data=by_l1,
             about={"Type": chosen["type"]},
         )
@@ -101,16 +96,20 @@ def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaG
 def _answer(rows: pd.DataFrame, label: str) -> str:
     name = f"**{shell.md(label)}**"
     if rows.empty:
-        return f"Nobody corrected an essay by a {name} writer, so their errors are unknown."
+        return f"Nobody corrected the essays of {name} writers, so their errors are unknown."
     total, types = rows[rows["type"] == ANY].iloc[0], rows[rows["type"] != ANY]
-    said = f"{name} essays have **{rate_text(total['per_1000'])}** corrections per 1,000 words"
+    said = f"{name} writers get **{rate_text(total['per_1000'])}** corrections per 1,000 words"
     if pd.isna(total["q"]):
         return f"{said}. Too few corrected essays of other L1s are comparable for a test."
     said += f", and the others {rate_text(total['other_per_1000'])}."
     found = types[(types["q"] < LEVEL) & (types["z"] > 0)]
     if found.empty:
         return f"{said} No type is commoner in theirs beyond noise."
-    return f"{said} What goes with them most surely is **{found['name'][found['z'].idxmax()]}**."
+    best = found.iloc[found["z"].argmax()]
+    return (
+        f"{said} The type that goes with them most surely is **{best['name']}**: "
+        f"{rate_text(best['per_1000'])} against {rate_text(best['other_per_1000'])}."
+    )
 
 
 def _cells(row: Mapping[Any, Any], colour: str, longest: float, adjust: list[str]) -> list[Cell]:

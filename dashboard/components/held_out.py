@@ -40,10 +40,10 @@ def held_out(
         about = run.essays[run.essays["id"] == essay_id].iloc[0]
         _heading(about)
         memory = memory_of("held-out", (run.stamp, essay_id, model, sentence), linked=True)
-        marks = [*marks, *_corrections(run, essay_id)]
         if about["fold"] < 0:
             if run.models:
                 st.caption("This essay only served for training, so no model gives a verdict.")
+            marks = [*marks, *_corrections(run, essay_id)]
             marked_text(run.texts().get(essay_id, ""), marks, key=memory.key("text"))
             return
         chosen = shell.remembered("item_model", run.models, scope=memory.subject) or model
@@ -63,6 +63,7 @@ def held_out(
         _verdicts(run, shown(score), about["gold"], memory)
         _own_words(run, essay_id, score.model)
         shell.offer_text(run, "held-out-text")
+        marks = [*marks, *_corrections(run, essay_id)]
         if score.model not in explained_models(run):
             shell.lacks(f"This run has no explanations for **{shell.md(score.model)}**.")
             closer_look(run, shown(score), memory, None, about["gold"], marks)
@@ -89,9 +90,11 @@ def _corrections(run: Run, essay_id: str) -> list[Mark]:
     if "corrected" not in run.essays or essay_id not in run.texts():
         return []
     if not (edits := run.edits_of(essay_id)):
-        st.caption("Nobody corrected it." if edits is None else "Its corrector changed nothing.")
+        st.caption("Nobody corrected it." if edits is None else "It needed no correction.")
         return []
-    shown = shell.toggle(f"Show its {counted(len(edits), 'correction')}", "corrections", True)
+    shown = shell.toggle(
+        f"Show the essay's {counted(len(edits), 'correction')}", "corrections", True
+    )
     return [
         Mark(
             edit.start,

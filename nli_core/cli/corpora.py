@@ -46,6 +46,7 @@ def inspect(
         "Columns": ", ".join(f"{role}: {name}" for role, name in found["columns"].items()),
         "Other columns": ", ".join(found["other_columns"]),
         "Kept columns": ", ".join(found["kept_columns"]),
+        "Corrected": found["corrected"],
         "Prompts": found["prompts"],
         "Levels": ", ".join(found["levels"]),
         "Split": ", ".join(f"{part} {count:,}" for part, count in found["split"].items()),

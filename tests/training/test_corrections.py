@@ -55,7 +55,7 @@ def accuracy(run, model):
 
 @pytest.fixture(scope="module")
 def run(shared):
-    return nli_core.load_run(shared("runs/corrected", lambda out: train(essays(), out)))
+    return nli_core.load_run(shared("corrected/run", lambda out: train(essays(), out)))
 
 
 def test_a_run_stores_each_edit_in_its_place(run):

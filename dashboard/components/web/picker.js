@@ -16,7 +16,8 @@ function drawCell(cell, column) {
   const node = element("td", column.kind);
   const text = element("bdi", "", cell.text);
   node.classList.toggle("lesser", column.lesser || !(cell.text || cell.note));
-  node.classList.toggle("long", cell.text.length > 28 || Boolean(cell.note));
+  const figure = ["number", "bar"].includes(column.kind); // A card must always say what it is of.
+  node.classList.toggle("long", !figure && (cell.text.length > 28 || Boolean(cell.note)));
   node.dataset.title = column.title;
   if (cell.size != null) {
     const track = element("span", "track");
