@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard import shell
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.intake import file_fields, making, shelf
-from dashboard.intake.form import FIELD_WIDTH, WIDE_FIELD, Form
+from dashboard.intake.form import WIDE_FIELD, Form
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, NONE
@@ -61,21 +61,20 @@ def corpus_intake(busy: bool) -> str | None:
     names = _tables(form)
     result = form.kept("corpus", lambda: form.on_disk(_read))
     st.subheader("1. Check what was understood", anchor=False)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True):
         file_fields.column_fields(form, result, _MAIN_ROLES)
         form.reading.pick(
             "language",
-            {"English (assumed)": None} | {normalise_label(c): c for c in making.pipelines()},
+            {"Assume English": None} | {normalise_label(c): c for c in making.pipelines()},
             getattr(result, "language", None),
             help="The language of the essays. The server's host can add parsers for others.",
-            width=FIELD_WIDTH + 20,
         )
-        file_fields.document_fields(form, result)
     with st.container():
         if isinstance(result, L1LensError):
             show_error(result)
         else:
             _understood(result)
+        file_fields.document_fields(form, result)
     with st.container(gap="xsmall"):
         file_fields.spellings(form, result)
         _skipped(form, result)
@@ -143,7 +142,7 @@ def _understood(corpus: Corpus) -> None:
             "Essays by L1",
             [Column("L1", 35), Column("Essays", kind="bar"), Column("Writers", 22, "number")],
             [
-                [l1, Cell(f"{n:,}", size=n / most), f"{writers:,}"]
+                [l1, Cell(f"{n:,}", size=n / most), f"{writers:,}" if corpus.writers_known else "?"]
                 for l1, n, writers, _ in labels[part].to_numpy().tolist()
             ],
             key="l1s",

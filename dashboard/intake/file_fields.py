@@ -60,7 +60,7 @@ def files_row(form: Form) -> DeltaGenerator:
 
 def fold(form: Form, name: str, label: str, icon: str, needed: bool = False) -> DeltaGenerator:
     """A folded section. It opens when it becomes `needed`, and only the user closes it."""
-    key, session = f"{form.kind}-fold-{name}", st.session_state
+    key, session = f"{form.kind}-fold-{name}-{form.several}", st.session_state
     old_label, was_needed = session.get(f"{key}-last", (label, False))
     session[f"{key}-last"] = label, needed
     if needed and not was_needed:
@@ -95,34 +95,32 @@ def more_fields(form: Form, result: object, roles: Sequence[str], tables: Sequen
     found = [f"{FIELDS[f'{role}_column']}: {md(used[role])}" for role in roles if role in used]
     label = "More columns and file options" + (f" · {', '.join(found)}" if found else "")
     needed = isinstance(result, L1LensError) and calls_for(result, options)
-    with fold(form, "more", label, "tune", needed):
-        with st.container(horizontal=True):
-            column_fields(form, result, roles)
-        with st.container(horizontal=True):
-            form.reading.pick("encoding", {AUTOMATIC: None} | {e: e for e in _ENCODINGS})
-            form.reading.pick("delimiter", _SEPARATORS)
+    with fold(form, "more", label, "tune", needed), st.container(horizontal=True):
+        column_fields(form, result, roles)
+        form.reading.pick("encoding", {AUTOMATIC: None} | {e: e for e in _ENCODINGS})
+        form.reading.pick("delimiter", _SEPARATORS)
+        form.reading.ask(
+            st.text_input,
+            "sheet",
+            "",
+            help="The worksheet of a workbook.",
+            placeholder=AUTOMATIC,
+            width=FIELD_WIDTH,
+        )
+        if form.kind == "corpus":
             form.reading.ask(
-                st.text_input,
-                "sheet",
-                "",
-                help="The worksheet of a workbook.",
+                st.number_input,
+                "min_words",
+                None,
+                value=None,
+                min_value=0,
+                help="Shorter essays are skipped.",
                 placeholder=AUTOMATIC,
                 width=FIELD_WIDTH,
             )
-            if form.kind == "corpus":
-                form.reading.ask(
-                    st.number_input,
-                    "min_words",
-                    None,
-                    value=None,
-                    min_value=0,
-                    help="Shorter essays are skipped.",
-                    placeholder=AUTOMATIC,
-                    width=FIELD_WIDTH,
-                )
-            if tables or form.reading.get("table"):
-                choices = {AUTOMATIC: None} | {name: name for name in tables}
-                form.reading.pick("table", choices, help="Read only this one of the tables.")
+        if tables or form.reading.get("table"):
+            choices = {AUTOMATIC: None} | {name: name for name in tables}
+            form.reading.pick("table", choices, help="Read only this one of the tables.")
 
 
 def document_fields(form: Form, result: object) -> None:

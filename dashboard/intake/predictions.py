@@ -1,7 +1,6 @@
 """Uploaded predictions: what was understood, and importing them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -105,7 +104,7 @@ def _guide() -> None:
     )
 
 
-def _outline(path: Path, run: Run | None, name: str | None, options: dict[str, Any]) -> _Outline:
+def _outline(path: str, run: Run | None, name: str | None, options: dict[str, Any]) -> _Outline:
     plan = plan_import(path, run, name, ImportOptions(**options))
     writers = plan.essays.set_index("id")["writer"]
     models = pd.DataFrame(
@@ -162,7 +161,7 @@ def _import(form: Form, outline: _Outline, run: Run | None, name: str | None) ->
     if not st.button("Import", type="primary", icon=":material/input:"):
         return
 
-    def write(path: Path, choices: dict[str, Any]) -> Run:
+    def write(path: str, choices: dict[str, Any]) -> Run:
         options = ImportOptions(**choices)
         if run is not None and out is not None:
             return import_into_copy(path, run, out, name, options).run
@@ -174,5 +173,4 @@ def _import(form: Form, outline: _Outline, run: Run | None, name: str | None) ->
     with st.spinner("Importing"):
         written = form.on_disk(write)
     form.clear()
-    shell.select_run(written.name)
-    st.switch_page("views/overview.py")
+    shell.go("overview", {"run": written.name})

@@ -144,12 +144,10 @@ class Collector:
 
     def _settle_labels(self) -> None:
         rows = Counter(essay.l1 for essay in self.essays)
-        if len(rows) > _MOST_SPELLINGS:
-            raise too_many_labels(rows, Option("l1_column"))
-        found = judge_labels(rows, self.mapping)
-        if len(labels := {one.label: None for one in found if one.label}) > limits.MAX_LABELS:
-            error = too_many_labels(labels, Option("l1_column"))
-            raise TableError(error.message, found_labels=found)
+        found = judge_labels(rows, self.mapping) if len(rows) <= _MOST_SPELLINGS else []
+        labels = {one.label: None for one in found if one.label} if found else rows
+        if len(labels) > limits.MAX_LABELS:
+            raise TableError.of(too_many_labels(labels, Option("l1_column")), found_labels=found)
         self.found_labels = found
         self.notes.extend(review_labels(found, self.mapping))
         faults = {one.typed: (one.remark, one.typed) for one in found if not one.label}

@@ -13,7 +13,7 @@ from nli_core.corpus.formats.tables import frame_table, is_frame
 from nli_core.corpus.layouts import fce, folders, merlin, table, toefl
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.named import NAMED, find_named
-from nli_core.corpus.options import ReadOptions
+from nli_core.corpus.options import NO_COLUMN, ReadOptions
 from nli_core.corpus.several import read_several
 from nli_core.corpus.types import CORPUS_COLUMN, Corpus
 from nli_core.errors import Advice, L1LensError, Message, Option
@@ -56,8 +56,10 @@ def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
 
 
 def _refuse_unused(corpus: Corpus, options: ReadOptions) -> None:
-    for name in ("join", "keep_columns", "corrected_column"):
-        if not corpus.header and (value := getattr(options, name)) is not None:
+    """Ignoring a column of writers, say, would give scores that the user takes for held out."""
+    columns = (f"{role}_column" for role in ("writer", "prompt", "level", "split", "corrected"))
+    for name in () if corpus.header else ("join", "keep_columns", *columns):
+        if (value := getattr(options, name)) is not None and str(value).casefold() != NO_COLUMN:
             message = Message(
                 f"{quoted(corpus.name)} is not a table, so it has no columns for ",
                 Option(name),

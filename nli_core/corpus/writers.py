@@ -1,5 +1,6 @@
 """Who wrote each essay. A person who counts as two can be on both sides of a split."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,12 +9,47 @@ from dataclasses import replace
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Essay, Place
 from nli_core.errors import Message, Option
+from nli_core.languages import country_of, family_of
 from nli_core.wording import counted
+
+_POSSIBLE, _CLEAR = 2, 5
+"""Values for each L1."""
+_BY_CHANCE = 0.002
 
 
 def loosely(value: str) -> str:
     """A key less what typing or a spreadsheet changes: its case, leading zeros and a final .0."""
     return re.sub(r"^0*(\d+)(\.0)?$", r"\1", value.casefold())
+
+
+def could_be_writers(values: Sequence[str], golds: Sequence[str]) -> bool:
+    """Whether there are many values, each on a few essays of one L1, given each essay's."""
+    first: dict[str, str] = {}
+    repeats = []
+    for value, gold in zip(values, golds, strict=True):
+        if value in first:
+            repeats.append((first[value], gold))
+        elif value:
+            first[value] = gold
+    sizes, named = Counter(golds), len(first) + len(repeats)
+    if not repeats or len(first) < _POSSIBLE * len(set(first.values())):
+        return False
+    if 2 * named < len(values) or named > 2 * len(first) ** 2:
+        return False
+    chances = [sizes[l1] / len(golds) for l1, _ in repeats]
+    differing = sum(l1 != gold for l1, gold in repeats)
+    # Where one L1 has most essays, the values of any column keep to it.
+    if differing > 0.1 * (len(repeats) - sum(chances)) or math.prod(chances) > _BY_CHANCE:
+        return False
+    # Countries and languages go with an L1 too.
+    some = list(first)[:50]
+    known = sum(bool(family_of(value) or country_of(value)) for value in some)
+    return 3 * known < 2 * len(some)
+
+
+def are_enough(values: Sequence[str], golds: Sequence[str]) -> bool:
+    """Whether such values are too many to be classes or towns."""
+    return len(set(values)) >= _CLEAR * len(set(golds))
 
 
 def same_people(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:

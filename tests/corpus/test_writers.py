@@ -96,3 +96,28 @@ def test_the_same_text_shows_the_same_person(tmp_path):
     corpus = stacked(tmp_path, autumn=autumn, spring=spring)
     writer = {essay.text: essay.writer for essay in corpus.essays}
     assert writer["One."] == writer["Later."] and len(set(writer.values())) == 5
+
+
+def test_ids_that_recur_with_their_l1_in_every_table_are_writers(tmp_path):
+    files = {
+        f"{term}.csv": as_csv(
+            [["id", "l1", "text"], *([w, L1S[w % 3], term + str(w)] for w in range(20))]
+        )
+        for term in ("autumn", "spring")
+    }
+    found = summarise(read_corpus(save(tmp_path / "corpus", files)))
+    assert (found["essays"], found["writers"]) == (40, 20)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "writers"),
+    [("{l1}/p{w}/{n}.txt", 18), ("{l1}/p{w}_{n}.txt", 18), ("{l1}/task{n}/{w}.txt", None)],
+)
+def test_paths_may_show_the_writers(tmp_path, pattern, writers):
+    names = [pattern.format(l1=L1S[w % 3], w=w, n=n) for w in range(18) for n in (1, 2)]
+    folder = save(tmp_path / "corpus", {name: f"Text of {name}" for name in names})
+    found = summarise(read_corpus(folder))
+    assert (found["writers"], found["writers_known"]) == (writers or 36, bool(writers))
+    assert summarise(read_corpus(folder, ReadOptions(writer_column="none")))["writers"] == 36
+    with stops("not a table.*--writer-column"):
+        read_corpus(folder, ReadOptions(writer_column="student"))

@@ -34,20 +34,20 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UPLOAD_BYTES))
 def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Set[str]) -> Table:
     """Read delimited text, whatever its encoding, separator and way of quoting."""
     decoded = read_text(name, stream.read(), options.encoding)
+    # Files that were joined end to end keep their marks, and DOS ended each with a character.
+    notes, whole = decoded.notes, decoded.text.replace("\n\ufeff", "\n").rstrip("\x1a")
+    lines = whole.count("\n") or whole.count("\r")
     # As UTF-8, a large table takes a quarter of the memory that a StringIO would.
-    notes, data = decoded.notes, decoded.text.encode("utf-8", "replace")
-    del decoded
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8")
+    text = io.TextIOWrapper(io.BytesIO(whole.encode("utf-8", "replace")), "utf-8")
+    del decoded, whole
     sample = text.read(_SAMPLE)
     delimiter = _chosen(options.delimiter) if options.delimiter else _guess(sample, known)
-    _check_size(
-        name, text, data.count(b"\n") or data.count(b"\r"), _top(sample, delimiter), delimiter
-    )
+    _check_size(name, text, lines, _top(sample, delimiter), delimiter)
 
     def attempt(**dialect: Any) -> Table:
+        text.seek(0)
         starts = [0]
-        rows = _rows(name, _lines(name, text), delimiter, starts, **dialect)
-        return from_grid(name, rows, known, starts)
+        return from_grid(name, _rows(name, text, delimiter, starts, **dialect), known, starts)
 
     try:
         table = attempt()
@@ -112,16 +112,6 @@ def _guess(sample: str, known: Set[str]) -> str:
         return hits, sum(len(cells) == width > 1 for _, cells in rows[place:])
 
     return max(_DELIMITERS, key=fit)
-
-
-def _lines(name: str, text: IO[str]) -> Iterator[str]:
-    text.seek(0)
-    while line := text.readline(limits.MAX_UPLOAD_BYTES):
-        if len(line) == limits.MAX_UPLOAD_BYTES:
-            raise L1LensError(
-                f"{quoted(name)} has a line of over 200 MB. Check that it is a table."
-            )
-        yield line.removeprefix("\ufeff").rstrip("\x1a")  # DOS ended files with that character.
 
 
 def _rows(

@@ -17,7 +17,7 @@ from nli_core.corpus.layouts.table.essay_files import file_column
 from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.options import ReadOptions
-from nli_core.errors import L1LensError, Message, Option
+from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.languages import family_of
 from nli_core.wording import counted
 
@@ -119,7 +119,9 @@ def _check_alike(usable: Sequence[tuple[Table, str, str]], found: Sequence[Table
         titles, option = _titles(found)
         raise L1LensError(
             f"There are several {option.name}s, and their columns differ: {listing(titles, 12)}. "
-            "Give them the same headers to read them as one, or choose one with ",
+            "Give them the same headers to read them as one, ",
+            Advice("name each as a corpus of its own", "make each a corpus of its own"),
+            ", or choose one with ",
             option,
             ". If another holds the writers' L1s, add it with ",
             Option("join"),

@@ -11,7 +11,7 @@ from nli_core.corpus.layouts.splits import split_named
 from nli_core.corpus.messages import quoted
 from nli_core.corpus.options import NO_COLUMN, ReadOptions
 from nli_core.corpus.types import Place
-from nli_core.errors import L1LensError, Message, Option
+from nli_core.errors import L1LensError, Option
 
 
 def settle_splits(collector: Collector, columns: dict[str, str], options: ReadOptions) -> None:
@@ -46,7 +46,6 @@ def settle_ids(collector: Collector, columns: Mapping[str, str]) -> None:
     essays, places = collector.essays, collector.places
     if len({essay.id for essay in essays}) == len(essays):
         return
-    advice: str = ""
     if "id" in columns and columns["id"] == columns.get("writer"):
         counters: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
         ids = [f"{essay.id}-{next(counters[essay.id])}" for essay in essays]
@@ -54,10 +53,6 @@ def settle_ids(collector: Collector, columns: Mapping[str, str]) -> None:
         ids = ["-".join(filter(None, (e.split, e.writer, e.id))) for e in essays]
         if len(set(ids)) < len(ids) and len({place.file for place in places}) > 1:
             ids = [f"{_table(place)}-{i}" for place, i in zip(places, ids, strict=True)]
-            if "writer" not in columns:
-                advice = Message(
-                    " If they name the writers, give their column to ", Option("writer_column"), "."
-                )
     if len(set(ids)) < len(ids):
         repeated = Counter(ids).most_common(1)[0][0]
         first, second, *_ = (at for at, essay_id in enumerate(ids) if essay_id == repeated)
@@ -71,7 +66,7 @@ def settle_ids(collector: Collector, columns: Mapping[str, str]) -> None:
             Option("id_column", NO_COLUMN),
             ".",
         )
-    collector.notes.append(f"Ids repeat, so they were extended, as in {quoted(ids[0])}." + advice)
+    collector.notes.append(f"Ids repeat, so they were extended, as in {quoted(ids[0])}.")
     collector.essays = [replace(essay, id=i) for essay, i in zip(essays, ids, strict=True)]
 
 

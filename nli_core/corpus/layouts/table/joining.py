@@ -73,9 +73,8 @@ def _one(sheets: list[Table], known: set[str]) -> Table:
         lift_further_headers(sheet)
 
     def fit(sheet: Table) -> tuple[bool, int]:
-        return any(roles.named_for(roles.L1, sheet.header)), len(
-            set(map(key, sheet.header)) & known
-        )
+        has_l1 = any(roles.named_for(roles.L1, sheet.header))
+        return has_l1, len(set(map(key, sheet.header)) & known)
 
     best = max(sheets, key=fit)
     alike = [sheet for sheet in sheets if sheet.header == best.header]
@@ -92,9 +91,10 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
     check_size(table.name, len(table.rows), len(header))
 
     rows: dict[str, list[list[str]]] = defaultdict(list)
-    for _, row in other.records({column: column for column in other.header}):
-        if value := clean_value(row[theirs]):
-            rows[value].append([row[column] for column in added])
+    place = other.header.index(theirs)
+    for _, cells in other.rows:
+        if value := clean_value(cells[place]):
+            rows[value].append(cells[:place] + cells[place + 1 :])
     similar = defaultdict(list)
     for value in rows:
         similar[loosely(value)].append(value)
@@ -127,40 +127,22 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
             table.header,
             shared_columns=shared,
         )
-    unmatched = [value for reason, value in result.faults.values() if reason == UNMATCHED]
-    repeated = [value for value in rows if len(rows[value]) > 1]
-    unused = [value for value in rows if value not in used]
-    result.table.notes += [
-        *other.notes,
-        *_notes(quoted(other.title), ours, unmatched, repeated, list(disputed), unused),
-    ]
+    title, notes = quoted(other.title), result.table.notes
+    notes += [*other.notes, f"Joined {title} on {quoted(ours)}."]
+    if unmatched := [value for reason, value in result.faults.values() if reason == UNMATCHED]:
+        missing = listing(dict.fromkeys(unmatched))
+        notes.append(f"Found no match in {title} for {counted(len(unmatched), 'row')}: {missing}.")
+    if repeated := [value for value in rows if len(rows[value]) > 1]:
+        outcome = f"Cells that disagree count as empty, for {listing(disputed)}."
+        notes.append(
+            f"{title} has {counted(len(repeated), 'repeated key')}: {listing(repeated)}. "
+            + (outcome if disputed else "Their rows agree.")
+        )
+    if unused := [value for value in rows if value not in used]:
+        notes.append(
+            f"No essay matches {counted(len(unused), 'key')} of {title}: {listing(unused, 3)}."
+        )
     return result
-
-
-def _notes(
-    other: str,
-    column: str,
-    unmatched: list[str],
-    repeated: list[str],
-    disputed: list[str],
-    unused: list[str],
-) -> list[str]:
-    notes = [f"Joined {other} on {quoted(column)}."]
-    if unmatched:
-        keys = listing(dict.fromkeys(unmatched))
-        notes.append(f"Found no match in {other} for {counted(len(unmatched), 'row')}: {keys}.")
-    if repeated:
-        outcome = "Their rows agree."
-        if disputed:
-            outcome = f"Cells that disagree count as empty, for {listing(disputed)}."
-        notes.append(
-            f"{other} has {counted(len(repeated), 'repeated key')}: {listing(repeated)}. {outcome}"
-        )
-    if unused:
-        notes.append(
-            f"No essay matches {counted(len(unused), 'key')} of {other}: {listing(unused, 3)}."
-        )
-    return notes
 
 
 def _key_columns(
