@@ -1,6 +1,7 @@
 """Uploaded predictions: what was understood, and importing them."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -164,7 +165,7 @@ def _import(form: Form, outline: _Outline, run: Run | None, name: str | None) ->
     def write(path: str, choices: dict[str, Any]) -> Run:
         options = ImportOptions(**choices)
         if run is not None and out is not None:
-            return import_into_copy(path, run, out, name, options).run
+            return import_into_copy(Path(path), run, out, name, options).run
         into = None if run is None else run.path
         return import_predictions(
             path, out=out, into=into, name=name, force=replace, options=options

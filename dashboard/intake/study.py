@@ -9,10 +9,8 @@ from dashboard.shell.fields import in_page_terms
 from nli_core import paths
 from nli_core.errors import L1LensError
 from nli_core.jobs import Task, start_addition
-from nli_core.models.recipes import DOCUMENT, SENTENCE
 from nli_core.run import Run
 from nli_core.runs.parses import all_texts
-from nli_core.runs.weights import require_own_fits
 
 
 def offer_studies(run: Run) -> bool:
@@ -59,17 +57,10 @@ def _offer(run: Run, task: Task, missing: str, label: str, key: str = "") -> boo
 
 
 def _require_possible(run: Run, task: Task) -> None:
+    from nli_core.training.ranking import require_rankable
     from nli_core.training.studies import require_studiable
 
-    if task == "studies":
-        require_studiable(run)
-        return
-    require_own_fits(run)
-    if run.recipes.keys().isdisjoint((DOCUMENT, SENTENCE)):
-        raise L1LensError(
-            f"They are of the features of “{DOCUMENT}” and “{SENTENCE}”, and this run has "
-            "neither. Train it again with one of them among its “Models”."
-        )
+    (require_studiable if task == "studies" else require_rankable)(run)
 
 
 def _job(run: Run, task: Task, missing: str, label: str, key: str) -> None:

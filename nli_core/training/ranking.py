@@ -28,6 +28,18 @@ from nli_core.sharing import ALL_CORES
 _TASKS = (DOCUMENT, SENTENCE)
 
 
+def require_rankable(run: Run) -> None:
+    """Stop unless the run's features can be ranked."""
+    require_own_fits(run)
+    if run.recipes.keys().isdisjoint(_TASKS):
+        raise L1LensError(
+            f"The ranking is of the features of “{DOCUMENT}” and “{SENTENCE}”, and the run "
+            f"{run.name} has neither. Train it again with one of them among its ",
+            Option("models"),
+            ".",
+        )
+
+
 def add_rankings(
     run: str | os.PathLike[str] | Run,
     corpus: Source | None = None,
@@ -39,14 +51,7 @@ def add_rankings(
     path = (run if isinstance(run, Run) else load_run(run)).path
     with start_workers(jobs), amended_run(path) as draft, reporting(progress) as report:
         old = load_run(path)
-        require_own_fits(old)
-        if old.recipes.keys().isdisjoint(_TASKS):
-            raise L1LensError(
-                f"The ranking is of the features of “{DOCUMENT}” and “{SENTENCE}”, and the run "
-                f"{old.name} has neither. Train it again with one of them among its ",
-                Option("models"),
-                ".",
-            )
+        require_rankable(old)
         texts = None if corpus is None else join_corpus(old.essays, old.info, corpus)
         parsed = parse_essays(old, texts, jobs=jobs, progress=report)
         data, plan = rebuild_dataset(old, parsed, report)

@@ -60,7 +60,7 @@ def read_names(archive: str, names: bytes, chosen: str | None = None) -> Decoded
     guess = read_text(archive, b" ".join(words), among=("utf-8", *_ASIAN, *_FOR_NAMES)).guess
     if guess and not codec.startswith("utf"):
         return Decoded(archive, names.decode(paired, "replace"))
-    return Decoded(archive, names.decode(guess or "utf-8", "replace"), guess)
+    return Decoded(f"the names in {archive}", names.decode(guess or "utf-8", "replace"), guess)
 
 
 def guess_notes(guesses: Mapping[str, str | None]) -> list[Message]:
