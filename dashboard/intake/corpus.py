@@ -13,14 +13,13 @@ from dashboard.intake.form import WIDE_FIELD, Form
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, NONE
-from nli_core.annotate.language import require_language
+from nli_core.annotate.choosing import check_language
 from nli_core.corpus import Corpus, ReadOptions, Source, read_corpus, summarise
 from nli_core.corpus.columns import CORPUS_ROLES, TableError
 from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import open_files
 from nli_core.corpus.types import CORPUS_COLUMN, SkippedRow
 from nli_core.errors import L1LensError
-from nli_core.fitting.settings import Settings
 from nli_core.languages import family_of, normalise_label
 from nli_core.wording import counted, listed
 
@@ -90,9 +89,9 @@ def corpus_intake(busy: bool) -> str | None:
 
 
 def _read(source: Source, options: dict[str, Any]) -> Corpus:
-    corpus, stated = read_corpus(source, ReadOptions(**options)), options.get("language")
+    corpus = read_corpus(source, ReadOptions(**options))
     try:
-        require_language(corpus, stated or corpus.language or Settings.language, stated)
+        check_language(corpus, options.get("language"))
     except L1LensError as error:
         raise TableError.of(error, header=corpus.header, columns=corpus.columns) from error
     return corpus

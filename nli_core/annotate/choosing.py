@@ -7,13 +7,18 @@ from nli_core.errors import L1LensError, Option
 from nli_core.progress import Progress
 
 
+def check_language(corpus: Corpus, stated: str | None, spacy_model: str | None = None) -> None:
+    """Stop early if the usual parser would not suit. One's own is judged once it is found."""
+    if spacy_model is None:
+        require_language(corpus, stated or corpus.language or "en", stated)
+
+
 def choose_parser(
     corpus: Corpus, stated: str | None, spacy_model: str | None, progress: Progress
 ) -> Pipeline:
     """`spacy_model`, or the usual one for the `stated` language. It must suit the essays."""
     language = stated or corpus.language
-    if spacy_model is None:  # Before a parser is downloaded for nothing.
-        require_language(corpus, language or "en", stated)
+    check_language(corpus, stated, spacy_model)
     parser = find_pipeline(spacy_model or default_pipeline(language or "en"), progress)
     if language and parser.language not in (language, "xx"):
         raise L1LensError(

@@ -25,12 +25,12 @@ def inspect(
     options: ReadOptions,
 ) -> None:
     """Show what is understood of a corpus, without training on it."""
-    from nli_core.annotate.language import require_language
+    from nli_core.annotate.choosing import check_language
     from nli_core.corpus import read_corpus, summarise
 
     read = read_corpus(corpus, options)
     try:
-        require_language(read, options.language or read.language or "en", options.language)
+        check_language(read, options.language)
     except L1LensError as error:
         read.notes.append(error.message)
     found = summarise(read)

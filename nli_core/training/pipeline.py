@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from nli_core.annotate.cache import parse_corpus
-from nli_core.annotate.choosing import choose_parser
+from nli_core.annotate.choosing import check_language, choose_parser
 from nli_core.annotate.download import Pipeline
 from nli_core.annotate.edits import with_edits
 from nli_core.annotate.preparing import CURRENT
@@ -78,6 +78,7 @@ def train(
 
     inputs = [corpus, options.join]
     corpus = admit(read_corpus(corpus, options), keep_text)
+    check_language(corpus, options.language, spacy_model)
     chosen = select_essays(corpus, settings)
     corrections = [essay.correction for essay in chosen.essays]
     recipes = choose_recipes(models, corrected=any(corrections))
