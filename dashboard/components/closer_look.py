@@ -8,7 +8,7 @@ from dashboard import shell
 from dashboard.components import reader
 from dashboard.components.explanation import Question, ask, explanation
 from dashboard.components.memory import Memory
-from dashboard.components.patterns import pattern_list, pattern_marks
+from dashboard.components.patterns import feedback_button, pattern_list, pattern_marks
 from dashboard.components.reasons import reasons_panel
 from dashboard.components.sentences import has_places, sentences
 from nli_core.analysis.features.evidence import sentence_gifts, weightiest
@@ -33,6 +33,7 @@ def closer_look(
     explain: Explain | None,
     gold: str | None = None,
     marks: reader.Marks = (),
+    name: str = "Essay",
 ) -> tuple[Score, str | None]:
     """Everything under the verdict. A new text has no `gold`, and an imported model no `explain`.
 
@@ -53,6 +54,7 @@ def closer_look(
                 _sentence(score, gifts, label, memory)
             if marked:
                 marks = [*marks, *_patterns(run, score, memory)]
+                feedback_button({name: score}, "A feedback sheet to print")
         with left if marked and memory.sentence is None else right, shell.messages():
             marks = [*marks, *_reasons(run, score, stated, rival, gold, memory)]
         with essay:
@@ -192,7 +194,9 @@ def _essay(
     if not has_places(score):
         reader.marked_text(score.text, marks, key=memory.key("text"))
         return
-    if gifts:
+    if score.l1 not in (None, *run.labels):  # The model's guess is then beside the point.
+        about, tints = "", reader.untinted(score)
+    elif gifts:
         about = _weightiest(gifts, label)
         tints = reader.tinted_by_evidence(gifts, label, against, run.labels)
     else:

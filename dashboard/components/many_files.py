@@ -10,8 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
 from dashboard.components.memory import memory_of
-from dashboard.components.new_text import answer_for, feedback_button, new_text, track_record
-from dashboard.components.patterns import class_list
+from dashboard.components.new_text import answer_for, new_text, track_record
+from dashboard.components.patterns import class_list, feedback_button
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.components.uploaded import MOST_FILES, MOST_MEGABYTES, Upload, Uploads
 from dashboard.shell.fields import in_page_terms
@@ -114,19 +114,14 @@ def _summary(results: Results, model: str) -> str:
 
 def _faults(uploads: Uploads, results: Results) -> None:
     tracked = [uploads.files[n] for n, own in results.items() if "tracked" in own.asks]
-    failed = [own.name for own in results.values() if own.error and "tracked" not in own.asks]
+    failed = [own for own in results.values() if own.error and "tracked" not in own.asks]
     if failed:
-        st.error(
-            f"{counted(len(failed), 'file')} could not be scored: {shell.md(listed(failed, 10))}. "
-            "The first rows say why.",
-            icon=":material/error:",
-        )
+        title = f"{counted(len(failed), 'file')} could not be scored."
+        st.error(f"{title}{_reasons(failed)}", icon=":material/error:")
     if tracked:
-        st.warning(
-            f"There are tracked changes in {shell.md(listed(file.name for file in tracked))}. If "
-            "they are corrections, the learner’s own text is the one before them.",
-            icon=":material/rate_review:",
-        )
+        waiting = [own for own in results.values() if "tracked" in own.asks]
+        title = f"A choice is needed for {counted(len(tracked), 'file')}."
+        st.warning(f"{title}{_reasons(waiting)}", icon=":material/rate_review:")
         if choice := _choose_tracked(None, f"tracked-all-{uploads.deliveries}"):
             for file in tracked:
                 file.options = replace(file.options, tracked=choice)
@@ -134,6 +129,14 @@ def _faults(uploads: Uploads, results: Results) -> None:
     if alike := identical({own.name: own.score for own in results.values() if own.score}):
         groups = dict.fromkeys(listed(sorted([name, *others])) for name, others in alike.items())
         st.warning(f"The same text: {shell.md('; '.join(groups))}.", icon=":material/file_copy:")
+
+
+def _reasons(failed: list[FileResult]) -> str:
+    """The first few errors as a list in Markdown. Each of the rest opens from its row."""
+    errors = {own.name: in_page_terms(own.error or "") for own in failed[:_NAMED]}
+    named = (error if name in error else f"{name}: {error}" for name, error in errors.items())
+    more = "\n\nOpen the others to see why." * (len(failed) > _NAMED)
+    return "".join(f"\n- {shell.md(error)}" for error in named) + more
 
 
 def _choose_tracked(chosen: str | None, key: str) -> str | None:
@@ -174,9 +177,10 @@ def _all_files(run: Run, model: str, uploads: Uploads, results: Results) -> None
 
 def _row(run: Run, file: Upload, result: FileResult) -> list[Cell | str]:
     if (score := result.score) is None:
-        return [Cell(file.name, note=in_page_terms(result.error or "")), "Not scored", ""]
+        return [file.name, "Not scored", ""]
     notes = [f"Left out: {in_words(score.left_out)}."] * bool(score.left_out)
-    notes += [in_page_terms(warning) for warning in score.warnings[len(notes) :]]
+    if warnings := len(score.warnings) - len(notes):
+        notes.append(f"Open it for {counted(warnings, 'warning')}.")
     best = f"{score.predicted} {score.probabilities[score.predicted]:.0%}"
     stated = f"Stated: {score.l1}" if score.l1 else file.l1 and f"“{file.l1}” is no language"
     close = "" if score.is_clear else f"{score.ranked[1]} is close"

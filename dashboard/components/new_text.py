@@ -1,7 +1,7 @@
 """What a run makes of a text that is not in its corpus, and how far to trust that."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
@@ -18,13 +18,11 @@ from nli_core.charts.essay import probability_bars
 from nli_core.charts.scores import INTERVALS, class_chart
 from nli_core.corpus.formats.documents.asides import in_words
 from nli_core.models.recipes import CONTENT_FREE
-from nli_core.report.feedback import feedback_sheets
 from nli_core.results import Explanation, Score
 from nli_core.run import Run
 from nli_core.runs.parses import parser_of, parser_warning
 from nli_core.scoring.batch import score_record
 from nli_core.scoring.caveats import caveats, doubts
-from nli_core.scoring.marking import has_patterns
 
 _MOST_ASIDES = 100
 _PLAIN_NAMES = {CONTENT_FREE: "grammar and punctuation only"}
@@ -116,11 +114,6 @@ def _left_out(score: Score, kept_all: bool, keep_all: Callable[[bool], None]) ->
             st.button("Put it all back", on_click=keep_all, args=(True,))
 
 
-def feedback_button(scores: Mapping[str, Score], label: str) -> None:
-    """Offer the named essays' feedback sheets."""
-    shell.download_button(label, lambda: feedback_sheets(scores), "feedback.html", "text/html")
-
-
 def what_to_expect(run: Run, model: str) -> None:
     """A model's record, in the places that a text's result will take.
 
@@ -147,7 +140,7 @@ def what_to_expect(run: Run, model: str) -> None:
 def track_record(run: Run, model: str) -> None:
     """Held-out accuracy, the L1s on offer, and what the result must not be used for."""
     *limits, caution = map(shell.md, _caveats(run, model))
-    st.markdown("\n".join(f"- :small[{line}]" for line in (*limits, f"**{caution}**")))
+    st.caption("\n".join(f"- {line}" for line in (*limits, f"**{caution}**")))
 
 
 @st.fragment
@@ -160,10 +153,8 @@ def _closer_look(run: Run, score: Score, memory: Memory, name: str) -> None:
         )
 
     memory.follow(len(score.sentences))
-    stated, against = closer_look(run, score, memory, explain)
+    stated, against = closer_look(run, score, memory, explain, name=name)
     with shell.download_row():
-        if has_patterns(run):
-            feedback_button({name: stated}, "Feedback sheet")
         shell.csv_button(
             lambda: score_table(score, run.labels), "scores", "All scores as CSV", memory.about
         )

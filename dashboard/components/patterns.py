@@ -6,11 +6,14 @@ Three things are kept apart: what is in the text, how common it is by L1, and ba
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from dashboard import shell
 from dashboard.components.browser import mount
 from dashboard.components.feature_words import excerpt
 from dashboard.components.reader import Mark
 from nli_core.analysis.features.signs import PATTERN, shares
 from nli_core.charts import palette
+from nli_core.patterns import CREDIT
+from nli_core.report.feedback import feedback_sheets
 from nli_core.results import PatternMatch, Score
 from nli_core.run import Run
 from nli_core.scoring.classroom import by_pattern, commonest
@@ -45,13 +48,13 @@ def pattern_list(
     entries = []
     for own in by_pattern(matches):
         first, places = own[0], [_place(score, one) for one in own]
-        entry = _entry(first, f"{len(own)} times" * (len(own) > 1), places[:1])
+        entry = _entry(first, {1: "", 2: "twice"}.get(len(own), f"{len(own)} times"), places[:1])
         if first.id == chosen:
             l1 = score.l1 or score.predicted
             parts = _in_the_run(run, first, l1)
             if first.background:
                 title = "Background" if score.l1 else f"Background, if the L1 is {l1}"
-                parts.append({"title": title, "text": first.background})
+                parts.append({"title": title, "text": first.background, "source": CREDIT})
             entry |= {"places": places[:_MOST_PLACES], "parts": parts}
         entries.append(entry)
     mount("patterns", "<ul></ul>", {"name": "Patterns", "patterns": entries}, key, on_pick)
@@ -76,11 +79,18 @@ def class_list(
             ]
             facts = {own[0].background for name, own in shared.matches.items() if scores[name].l1}
             entry["parts"] = [{"title": "In this class, by L1", "bars": bars}] * bool(bars) + [
-                {"title": "Background", "text": fact} for fact in sorted(filter(None, facts))
+                {"title": "Background", "text": fact, "source": CREDIT}
+                for fact in sorted(filter(None, facts))
             ]
         entries.append(entry)
     data = {"name": "The class's patterns", "patterns": entries}
     mount("patterns", "<ul></ul>", data, "class-patterns", on_pick)
+
+
+def feedback_button(scores: Mapping[str, Score], label: str) -> None:
+    """Offer the named essays' feedback sheets."""
+    file, mime = "feedback.html", "text/html"
+    shell.download_button(label, lambda: feedback_sheets(scores), file, mime, quiet=False)
 
 
 def _entry(match: PatternMatch, count: str, places: list[Part]) -> Part:

@@ -25,6 +25,8 @@ MOST_SENTENCES = 500
 
 _HTML = '<div class="text" role="group" tabindex="0"></div><div class="key"></div>'
 _FAINTEST = 0.08
+_SOFT = 0.65
+"""Sentences are tinted lightly, so that marks stand out."""
 _CONTRAST = 1.5
 _LEAST_FULL_TINT = 0.4
 _MARK_NAMES = {"error": "error", "habit": "habit", "aside": "left out"}
@@ -130,12 +132,12 @@ def tinted_by_evidence(
             {
                 "side": side,
                 "colour": sides[side][1],
-                "strength": round(abs(gift) / full, 2),
+                "strength": round(_SOFT * abs(gift) / full, 2),
                 "tag": f"{index + 1}",
                 "title": f"Sentence {index + 1} gives {signed(gift, 2)} to {label}",
             }
         )
-    return styles, [_entry(*sides[side], _STEPS, side) for side in sides]
+    return styles, [_entry(*sides[side], [_SOFT * s for s in _STEPS], side) for side in sides]
 
 
 def tinted_by_own_answer(score: Score, labels: Sequence[str]) -> Tints:
@@ -158,6 +160,11 @@ def tinted_by_own_answer(score: Score, labels: Sequence[str]) -> Tints:
         scale = f"chance ({chance(len(labels))}) to {full_tint_from(len(labels)):.0%} or more"
         legend.append(_entry(scale, palette.MUTED, _STEPS))
     return styles, legend
+
+
+def untinted(score: Score) -> Tints:
+    """Each sentence with its number alone."""
+    return [{"tag": str(n)} for n, _ in enumerate(score.sentences[:MOST_SENTENCES], 1)], []
 
 
 def tinted_sentences(

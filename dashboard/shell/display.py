@@ -156,13 +156,22 @@ def download_row() -> DeltaGenerator:
 
 
 def download_button(
-    label: str, make: Callable[[], str | bytes], file: str, mime: str, about: About = None
+    label: str,
+    make: Callable[[], str | bytes],
+    file: str,
+    mime: str,
+    about: About = None,
+    *,
+    quiet: bool = True,
 ) -> None:
-    """A quiet button for a file that `make` produces on demand, named as by `file_name`."""
+    """A button for a file that `make` produces on demand, named as by `file_name`."""
     key, pending = f"download-{file}", state.pending()
-    text = f":gray[:small[:material/download: {label}]]"
+    text = f":material/download: {label}"
+    text = f":gray[:small[{text}]]" if quiet else text
     # After a restart the new session has no callback yet, and only the button knows of the click.
-    clicked = st.button(text, key=key, on_click=pending.add, args=(key,), type="tertiary")
+    clicked = st.button(
+        text, key=key, on_click=pending.add, args=(key,), type="tertiary" if quiet else "secondary"
+    )
     if clicked or key in pending:
         content, (name, ending) = make(), file.rsplit(".", 1)
         data = base64.b64encode(content.encode() if isinstance(content, str) else content)

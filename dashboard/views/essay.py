@@ -60,7 +60,7 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
         kept = memory.keep_all
         score = memory.result((model, kept), lambda: run.score(text, model, keep_all=kept))
     with answer:
-        found = f" It has {tally(score.patterns)}." * bool(score.patterns)
+        found = f" The text has {tally(score.patterns)}." * bool(score.patterns)
         shell.answer(answer_for(score) + found)
     new_text(run, score, memory, kept, lambda chosen: setattr(memory, "keep_all", chosen))
 

@@ -100,7 +100,13 @@ def running_lines(
         "scale": {"domain": [0, last], "nice": False},
         "axis": {"format": "d", "tickMinStep": 1, "tickCount": min(last, 6), "grid": False},
     }
-    legend = {"title": None, "orient": "top", "columns": 3, "symbolType": "stroke"}
+    legend = {
+        "title": None,
+        "orient": "top",
+        "columns": 2,
+        "labelLimit": 85,
+        "symbolType": "stroke",
+    }
     lines = {
         "data": {"values": rows},
         "mark": {"type": "line", "strokeWidth": 2.5},

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
+from nli_core.patterns import CREDIT
 from nli_core.results import Score
 from nli_core.scoring.classroom import by_pattern
 
@@ -17,7 +18,8 @@ def feedback_sheets(scores: Mapping[str, Score]) -> str:
 
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string((files(__package__) / "feedback.html").read_text("utf-8"))
-    return template.render(sheets=[_sheet(name, score) for name, score in scores.items()])
+    sheets = [_sheet(name, score) for name, score in scores.items()]
+    return template.render(sheets=sheets, credit=CREDIT)
 
 
 def _sheet(name: str, score: Score) -> dict[str, Any]:

@@ -295,8 +295,8 @@ def upload(open_page, tiny_run):
 def test_each_file_has_its_own_encoding(upload):
     texts = {"gbk": "We didn’t go. She said “no”.", "mac-roman": "We like the old café."}
     app = upload({f"{name}.txt": text.encode(name) for name, text in texts.items()})
-    assert "was guessed" in drawn(app, "The files")["rows"][0][0]["note"]
-    pick(app, "The files", "1")
+    assert "warning" in drawn(app, "The files")["rows"][0][0]["note"]
+    assert "was guessed" in words(pick(app, "The files", "1"))
     for number, encoding in enumerate(texts, 1):
         press(app.text_input(key=f"encoding-{number}").set_value(encoding).run(), "Next file")
     for text in texts.values():
@@ -306,7 +306,7 @@ def test_each_file_has_its_own_encoding(upload):
 
 def test_tracked_changes_wait_for_a_choice(upload):
     app = upload({"a.docx": (ESSAYS / "jobs-tracked.docx").read_bytes()})
-    assert "by “Teacher”" in drawn(app, "The files")["rows"][0][0]["note"]
+    assert "by “Teacher”" in words(app)
     app.segmented_control(key="tracked-all-1").set_value("reject").run()
     assert "depends of" in joined(drawn(pick(app, "The files", "1"), "The essay"))
     app.segmented_control(key="tracked-1").set_value("accept").run()

@@ -31,6 +31,7 @@ function drawPart(part) {
   const node = element("section", "", element("strong", "title", part.title));
   if (part.bars) node.append(element("div", "bars", ...part.bars.map(drawBar)));
   if (part.text) node.append(element("p", "", part.text));
+  if (part.source) node.append(element("p", "source", part.source));
   return node;
 }
 
@@ -55,6 +56,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
   const content = JSON.stringify(data.patterns);
   if (list.content === content) return;
+  const isNew = !list.content;
   list.content = content;
   const focused = list.querySelector(":focus")?.dataset.id;
   list.replaceChildren(...data.patterns.map((one) => draw(one, (id) => list.pick(id))));
@@ -63,5 +65,5 @@ export default function ({ data, parentElement, setTriggerValue }) {
   if (!open) return;
   const below = open.offsetTop + open.offsetHeight - list.clientHeight;
   list.scrollTop = Math.min(open.offsetTop, Math.max(list.scrollTop, below));
-  open.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  if (!isNew) open.scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
