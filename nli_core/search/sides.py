@@ -81,7 +81,7 @@ class Sides:
             self.names.append(REST if REST not in self.names else f"Not {REST}")
             self.group[self.group < 0] = 1
         for name, values in (where or {}).items():
-            self.group[~self._having(name, as_list(values) or [BLANK])] = -1
+            self.group[~self._having(name, as_list(BLANK if values is None else values))] = -1
         self.notes = list(index.notes)
         """Which essays were left out unasked."""
         if corrected and (lacking := (unread := (self.group >= 0) & ~index.corrected).sum()):
