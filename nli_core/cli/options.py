@@ -14,7 +14,9 @@ from nli_core.errors import L1LensError
 Force = Annotated[bool, typer.Option("--force", help="Replace the run if there is one already.")]
 Jobs = Annotated[int, typer.Option(help="How many cores to use; -1 is all of them.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-NoText = Annotated[bool, typer.Option("--no-text", help="Keep the essays' text out of the run.")]
+NoText = Annotated[
+    bool, typer.Option("--no-text", help="Keep essays and ids out of the run and the cache.")
+]
 Out = Annotated[Path | None, typer.Option(metavar="RUN", help="The run folder to write.")]
 
 _HELP = {

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from nli_core.cli.options import Json
 from nli_core.cli.output import in_flags, plain, print_json, print_table, say
+from nli_core.errors import L1LensError
 from nli_core.wording import counted
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ def report(
 
     opened = load_run(run)
     if html:
+        if (html.is_file() or html.is_dir()) and html.suffix.lower() not in (".html", ".htm"):
+            raise L1LensError(f"--html would replace {html}. Give a name that ends in .html.")
         page = render_html(opened, include_text=with_text, word=in_flags)
         html.parent.mkdir(parents=True, exist_ok=True)
         html.write_text(page, encoding="utf-8")

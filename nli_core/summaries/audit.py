@@ -92,10 +92,15 @@ def check_corpora(run: RunTables) -> Check | None:
     if not has_several(essays):
         return None
     leak, lone = prompt_leak(essays, CORPUS), lone_labels(essays)
-    summary = f"Guessing from the corpus alone {_reaches(leak)}."
-    figures = {"lone_labels": sum(map(len, lone.values())), **vars(leak)}
     table = essays.groupby(["gold", CORPUS]).size().rename("essays").reset_index()
     table = table.rename(columns={"gold": "l1", CORPUS: "corpus"})
+    right = table.groupby("corpus")["essays"].max().sum() / len(essays)
+    blind = essays["gold"].value_counts(normalize=True).max()
+    summary = (
+        f"The corpus alone gives the L1 of {right:.0%} of the essays, where always naming the "
+        f"commonest gives {blind:.0%}. With L1s weighted equally it {_reaches(leak)}."
+    )
+    figures = {"lone_labels": sum(map(len, lone.values())), "accuracy": right, **vars(leak)}
     if _held_out_whole(run) == "corpus":
         summary += " This run holds out whole corpora, so its scores do not gain from that."
         if unshared := run.info["corpus"].get("unshared_labels"):

@@ -1,6 +1,5 @@
 """Recursive feature elimination for the paper's two tasks."""
 
-import os
 import threading
 from concurrent.futures import CancelledError
 from pathlib import Path
@@ -9,27 +8,21 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from nli_core.corpus import Source
 from nli_core.errors import L1LensError, Option
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.matrices import build_matrix, fit_weighting
-from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import DOCUMENT, SENTENCE
-from nli_core.progress import Progress, reporting
-from nli_core.run import Run, load_run
-from nli_core.runs.parses import parse_essays
-from nli_core.runs.texts import join_corpus
+from nli_core.progress import Progress
+from nli_core.run import Run
 from nli_core.runs.weights import require_own_fits
-from nli_core.runs.writing import Draft, amended_run, beside
-from nli_core.scoring.refitting import rebuild_dataset
+from nli_core.runs.writing import Draft, beside
 from nli_core.selection import eliminate
-from nli_core.sharing import ALL_CORES
 
 _TASKS = (DOCUMENT, SENTENCE)
 
 
 def require_rankable(run: Run) -> None:
-    """Stop unless the run's features can be ranked."""
+    """Refuse a run that has neither task."""
     require_own_fits(run)
     if run.recipes.keys().isdisjoint(_TASKS):
         raise L1LensError(
@@ -38,26 +31,6 @@ def require_rankable(run: Run) -> None:
             Option("models"),
             ".",
         )
-
-
-def add_rankings(
-    run: str | os.PathLike[str] | Run,
-    corpus: Source | None = None,
-    *,
-    jobs: int = ALL_CORES,
-    progress: Progress | bool = True,
-) -> Run:
-    """Add recursive feature elimination to a run. A run without its text needs `corpus`."""
-    path = (run if isinstance(run, Run) else load_run(run)).path
-    with start_workers(jobs), amended_run(path) as draft, reporting(progress) as report:
-        old = load_run(path)
-        require_rankable(old)
-        texts = None if corpus is None else join_corpus(old.essays, old.info, corpus)
-        parsed = parse_essays(old, texts, jobs=jobs, progress=report)
-        data, plan = rebuild_dataset(old, parsed, report)
-        write_rankings(draft, path, data, plan.last.split.train, jobs, report)
-    remove_checkpoints(path)
-    return load_run(path)
 
 
 def write_rankings(

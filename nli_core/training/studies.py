@@ -1,6 +1,5 @@
 """Three experiments on a run's own splits and recorded recipe: ablation, size and length."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,54 +9,20 @@ import pandas as pd
 from scipy import sparse
 
 from nli_core.annotate.parsed import Parsed
-from nli_core.corpus import Source
 from nli_core.errors import L1LensError, Option
 from nli_core.features.catalogue import FAMILIES
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.fits import Fitted, fit_folds
 from nli_core.fitting.folds import Fold, restricted
-from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import ENSEMBLE, Recipe
-from nli_core.progress import Progress, reporting
-from nli_core.run import Run, load_run
-from nli_core.runs.parses import parse_essays
-from nli_core.runs.texts import join_corpus
+from nli_core.progress import Progress
+from nli_core.run import Run
 from nli_core.runs.weights import require_own_fits
-from nli_core.runs.writing import amended_run
-from nli_core.scoring.refitting import rebuild_dataset
+from nli_core.runs.writing import Draft
 from nli_core.scoring.text_features import TextFeatures
-from nli_core.sharing import ALL_CORES
 
 SIZES = (12.5, 25, 50)
 """Percentages of the training writers, besides all of them."""
-
-
-def add_studies(
-    run: str | os.PathLike[str] | Run,
-    corpus: Source | None = None,
-    *,
-    jobs: int = ALL_CORES,
-    scheduler: str | None = None,
-    progress: Progress | bool = True,
-) -> Run:
-    """Add `studies.parquet` to a run. A run without its text needs `corpus`."""
-    path = (run if isinstance(run, Run) else load_run(run)).path
-    with (
-        start_workers(jobs, scheduler) as workers,
-        amended_run(path) as draft,
-        reporting(progress) as report,
-    ):
-        old = load_run(path)
-        require_studiable(old)
-        texts = None if corpus is None else join_corpus(old.essays, old.info, corpus)
-        with workers.parsing():
-            parsed = parse_essays(old, texts, jobs=jobs, remote=workers.remote, progress=report)
-        data, plan = rebuild_dataset(old, parsed, report)
-        with workers.fitting(data):
-            table, writers = _studies(old.essays, data, plan.held_out, parsed, report)
-        draft.table("studies", table)
-        draft.info["studies"] = {"model": ENSEMBLE, "writers": writers}
-    return load_run(path)
 
 
 def require_studiable(run: Run) -> None:
@@ -72,13 +37,15 @@ def require_studiable(run: Run) -> None:
         )
 
 
-def _studies(
+def write_studies(
+    draft: Draft,
     essays: pd.DataFrame,
     data: Dataset,
     folds: list[Fold],
     parsed: Sequence[Parsed],
     progress: Progress,
-) -> tuple[pd.DataFrame, dict[str, float]]:
+) -> None:
+    """Write `studies.parquet`."""
     recipe, labels = data.recipes[ENSEMBLE], np.array(data.labels, object)
     parts, writers = [], {}
 
@@ -110,7 +77,8 @@ def _studies(
         record("size", f"{size:g}", fit("Learning curve", step, len(SIZES), recipe, smaller))
     record("size", "100", whole)
     parts += _lengths(essays, data, whole, parsed, partial(progress, "Controlled length"))
-    return pd.concat(parts)[["study", "setting", "id", "gold", "predicted"]], writers
+    draft.table("studies", pd.concat(parts)[["study", "setting", "id", "gold", "predicted"]])
+    draft.info["studies"] = {"model": ENSEMBLE, "writers": writers}
 
 
 def _ablations(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:

@@ -2,13 +2,17 @@
 
 import csv
 import shutil
+import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score, recall_score
 
 import nli_core
 from nli_core.analysis.confidence.calibration import expected_calibration_error
+from nli_core.analysis.scores.metrics import summary
+from nli_core.errors import L1LensWarning
 from nli_core.summaries.audit import audit
 
 KUPA = "KUPA-KEYS-META.csv"
@@ -60,6 +64,7 @@ def test_essays_are_joined_back_by_id_and_checksum(real_corpus, tmp_path, monkey
 
 
 @pytest.mark.corpus
+@pytest.mark.release
 def test_this_version_reproduces_a_shipped_prediction(real_corpus):
     """Fails when a change to features or training has left the shipped run out of date."""
     real_corpus(KUPA)
@@ -72,14 +77,37 @@ def test_this_version_reproduces_a_shipped_prediction(real_corpus):
         )
 
 
+def on_merlin(real_corpus, out, **options):
+    with warnings.catch_warnings(action="ignore", category=L1LensWarning):
+        merlin = real_corpus("merlin-text-v1.2-german.zip")
+        return nli_core.train(merlin, out, rfe=False, progress=False, **options)
+
+
 @pytest.mark.corpus
-@pytest.mark.filterwarnings("ignore::nli_core.errors.L1LensWarning")
+@pytest.mark.release
+def test_the_models_keep_their_order_on_merlin_over_three_seeds(real_corpus, tmp_path):
+    models = ["ensemble", "document", "baseline-words"]
+    runs = [
+        on_merlin(real_corpus, tmp_path / str(seed), models=models, min_essays=30, seed=seed)
+        for seed in range(3)
+    ]
+    scores = pd.DataFrame([{model: macro_f1(run, model) for model in models} for run in runs])
+    print(scores.round(3))
+    # The model card's means are 0.39, 0.38 and 0.33, and one seed's score varies by about 0.015.
+    assert (scores["ensemble"] > scores["baseline-words"]).all()
+    gains = scores.mean() - scores["baseline-words"].mean()
+    assert gains["ensemble"] > gains["document"] > 0.03
+    assert scores["ensemble"].mean() > 0.37
+
+
+@pytest.mark.corpus
+@pytest.mark.slow
 def test_merlin_trains_in_german_and_its_task_leak_is_found(real_corpus, tmp_path):
-    merlin = real_corpus("merlin-text-v1.2-german.zip")
-    options = {"models": ["ensemble", "sentence"], "min_essays": 30, "rfe": False}
-    run = nli_core.train(merlin, tmp_path / "run", progress=False, **options)
+    """The one training on real essays that every run of the tests makes."""
+    options = {"models": ["ensemble"], "min_essays": 30, "folds": 2, "jobs": 1}
+    run = on_merlin(real_corpus, tmp_path / "run", **options)
     assert (len(run.essays), len(run.labels)) == (606, 9)
-    assert macro_f1(run, "ensemble") > 0.35  # Chance is 0.11.
+    assert summary(run.predictions("ensemble"))["macro_f1_low"] > 2 / 9  # Twice chance.
     score = run.score(
         "Liebe Anna, ich wohne jetzt in einer kleinen Stadt. Kommst du mich besuchen?"
     )

@@ -1,0 +1,102 @@
+"""What can be added to a stored run. Each needs its essays: a run without text needs `corpus`."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from nli_core.annotate.parsed import Parsed
+from nli_core.corpus import Source
+from nli_core.fitting.workers import Workers, start_workers
+from nli_core.progress import Progress, reporting
+from nli_core.run import Run, load_run
+from nli_core.runs.parses import parse_essays
+from nli_core.runs.texts import join_corpus
+from nli_core.runs.writing import Draft, amended_run
+from nli_core.scoring.establishing import find_signs
+from nli_core.scoring.refitting import rebuild_dataset
+from nli_core.sharing import ALL_CORES
+from nli_core.training.ranking import remove_checkpoints, require_rankable, write_rankings
+from nli_core.training.studies import require_studiable, write_studies
+
+Stored = str | os.PathLike[str] | Run
+
+
+def add_rankings(
+    run: Stored,
+    corpus: Source | None = None,
+    *,
+    jobs: int = ALL_CORES,
+    progress: Progress | bool = True,
+) -> Run:
+    """Add recursive feature elimination to a run."""
+    with _amending(run, corpus, jobs, progress, require_rankable) as work:
+        data, plan = rebuild_dataset(work.run, work.parsed, work.report)
+        write_rankings(work.draft, work.run.path, data, plan.last.split.train, jobs, work.report)
+    remove_checkpoints(work.run.path)
+    return load_run(work.run.path)
+
+
+def add_reasons(
+    run: Stored,
+    corpus: Source | None = None,
+    *,
+    jobs: int = ALL_CORES,
+    progress: Progress | bool = True,
+) -> Run:
+    """Find what goes with each L1, as training does."""
+    with _amending(run, corpus, jobs, progress) as work:
+        old = work.run
+        split = old.info["evaluation"]["kind"] == "split"
+        work.draft.table("reasons", find_signs(old.essays, work.parsed, old.language, split=split))
+    return load_run(old.path)
+
+
+def add_studies(
+    run: Stored,
+    corpus: Source | None = None,
+    *,
+    jobs: int = ALL_CORES,
+    scheduler: str | None = None,
+    progress: Progress | bool = True,
+) -> Run:
+    """Add an ablation, a learning curve and a study of length to a run."""
+    with _amending(run, corpus, jobs, progress, require_studiable, scheduler) as work:
+        data, plan = rebuild_dataset(work.run, work.parsed, work.report)
+        with work.workers.fitting(data):
+            write_studies(
+                work.draft, work.run.essays, data, plan.held_out, work.parsed, work.report
+            )
+    return load_run(work.run.path)
+
+
+@dataclass(frozen=True)
+class _Work:
+    run: Run
+    draft: Draft
+    parsed: list[Parsed]
+    workers: Workers
+    report: Progress
+
+
+@contextmanager
+def _amending(
+    run: Stored,
+    corpus: Source | None,
+    jobs: int,
+    progress: Progress | bool,
+    require: Callable[[Run], None] = lambda _: None,
+    scheduler: str | None = None,
+) -> Iterator[_Work]:
+    path = (run if isinstance(run, Run) else load_run(run)).path
+    with (
+        start_workers(jobs, scheduler) as workers,
+        amended_run(path) as draft,
+        reporting(progress) as report,
+    ):
+        old = load_run(path)  # Again, now that no other process can change it.
+        require(old)
+        texts = None if corpus is None else join_corpus(old.essays, old.info, corpus)
+        with workers.parsing():
+            parsed = parse_essays(old, texts, jobs=jobs, remote=workers.remote, progress=report)
+        yield _Work(old, draft, parsed, workers, report)
