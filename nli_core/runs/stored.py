@@ -77,16 +77,8 @@ class StoredRun:
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
-            table = read_table(self.path, f"{name}.parquet")
-            self._tables[name] = self._own_examples(table) if name == "markers" else table
+            self._tables[name] = read_table(self.path, f"{name}.parquet")
         return self._tables[name]
-
-    def _own_examples(self, markers: pd.DataFrame) -> pd.DataFrame:
-        """Format 1 filled short lists of examples up with essays of other L1s."""
-        gold = dict(zip(self.essays["id"], self.essays["gold"], strict=True))
-        pairs = zip(markers["l1"], markers["examples"], strict=True)
-        own = [ids[[gold.get(one) == label for one in ids]] for label, ids in pairs]
-        return markers.assign(examples=pd.Series(own, markers.index, object))
 
     @property
     def essays(self) -> pd.DataFrame:
