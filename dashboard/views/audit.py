@@ -59,7 +59,7 @@ def show_evidence(run: Run, check: Check, table: pd.DataFrame) -> None:
         shown[name] = table[name].map(percent)
     if "id" in shown and run.texts():
         shown["text"] = [excerpt(run.texts().get(key, "")) for key in table["id"]]
-    shown = shown.rename(columns=lambda name: HEADERS.get(name, name.capitalize()))
+    shown = shown.rename(columns=lambda name: HEADERS.get(name, name[0].upper() + name[1:]))
     printed_table(shown, f"audit-{check.key}", check.title, data=table)
 
 

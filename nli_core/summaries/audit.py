@@ -13,7 +13,7 @@ from nli_core.analysis.audit.names import name_examples
 from nli_core.analysis.audit.prompt_leak import PromptLeak, prompt_leak, telling_prompts
 from nli_core.analysis.mistakes.kept_columns import kept_columns
 from nli_core.analysis.scores.comparison import compare
-from nli_core.analysis.scores.corpora import has_several, lone_labels
+from nli_core.analysis.scores.corpora import has_several, main_sources
 from nli_core.analysis.source import RunTables
 from nli_core.corpus.duplicates import MIN_SIMILARITY, near_duplicates
 from nli_core.errors import Advice, Message, Option
@@ -24,6 +24,9 @@ from nli_core.wording import counted, listed, p_text
 
 LEAK_P, LEAK_GAIN = 0.01, 0.02
 """A prompt or a kept column must beat the shuffles at this p-value and by this much macro-F1."""
+
+NEARLY_ALL = 0.95
+"""The share of an L1's essays in one corpus from which the rest change nothing."""
 
 TOPIC_SHARE = 0.5
 """The share of the lead over chance that is too much to lose with the content words."""
@@ -91,25 +94,29 @@ def check_corpora(run: RunTables) -> Check | None:
     essays, result = run.essays, partial(Check, "corpus", "The corpus as a clue to the L1")
     if not has_several(essays):
         return None
-    leak, lone = prompt_leak(essays, CORPUS), lone_labels(essays)
-    table = essays.groupby(["gold", CORPUS]).size().rename("essays").reset_index()
-    table = table.rename(columns={"gold": "l1", CORPUS: "corpus"})
-    right = table.groupby("corpus")["essays"].max().sum() / len(essays)
+    leak, sources = prompt_leak(essays, CORPUS), main_sources(essays)
+    lone = sources[sources["share"] == 1]
+    nearly = sources[sources["share"].between(NEARLY_ALL, 1, inclusive="left")]
+    counts = pd.crosstab(essays["gold"], essays[CORPUS])
+    table = counts.add_prefix("essays in ").rename_axis(index="l1", columns=None).reset_index()
+    right = counts.max().sum() / len(essays)
     blind = essays["gold"].value_counts(normalize=True).max()
     summary = (
         f"The corpus alone gives the L1 of {right:.0%} of the essays, where always naming the "
         f"commonest gives {blind:.0%}. With L1s weighted equally it {_reaches(leak)}."
     )
-    figures = {"lone_labels": sum(map(len, lone.values())), "accuracy": right, **vars(leak)}
+    figures = {"lone_labels": len(lone), "accuracy": right, **vars(leak)}
     if _held_out_whole(run) == "corpus":
         summary += " This run holds out whole corpora, so its scores do not gain from that."
         if unshared := run.info["corpus"].get("unshared_labels"):
             summary += f" It leaves out the L1s of one corpus alone: {listed(unshared, None)}."
         return result("clear", summary, figures, table=table)
-    if not lone and not _leaks(leak):
+    if lone.empty and nearly.empty and not _leaks(leak):
         return result("clear", f"Every L1 is in several corpora. {summary}", figures, table=table)
-    if names := "; ".join(f"{listed(l1s, None)} from {name}" for name, l1s in lone.items()):
-        summary = f"Some L1s come from one corpus alone: {names}. {summary}"
+    for how, labels in (("almost all", nearly), ("all", lone)):
+        groups = labels.groupby("corpus").groups.items()
+        if names := "; ".join(f"{listed(l1s, None)} from {name}" for name, l1s in groups):
+            summary = f"One corpus alone has {how} the essays of some L1s: {names}. {summary}"
     summary += " Part of a model's score may be a corpus's tasks and typing rather than language."
     remedy = _train_again(Option("group_by", "corpus"), "what carries over")
     return result("warning", summary, figures, remedy, table)

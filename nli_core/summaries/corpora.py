@@ -40,9 +40,9 @@ def crossing(run: RunTables) -> Crossing | None:
         f"{score(f1[~within].mean())} across; chance is {score(1 / len(labels))}."
     )
     method = (
-        f"The L1s are {listed(labels, 12)}. Each row is a model of that corpus alone, in {folds} "
-        "folds by writer, and the same fits answer every column. In brackets are 95% intervals "
-        "from resampling writers."
+        f"The L1s with {folds} writers in every corpus are {listed(labels, 12)}. Each row is a "
+        f"model of that corpus alone, in {folds} folds by writer, and the same fits answer every "
+        "column. In brackets are 95% intervals from resampling writers."
     )
     sizes = table.groupby("tested_on")["n"].first()
     printed = [["Trained on", *(f"Tested on {name} ({n:,})" for name, n in sizes.items())]]

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -38,10 +39,12 @@ def clean():
 
 @pytest.fixture
 def checked(clean, tmp_path):
+    numbers = count()
+
     def run(models=None, **info):
         tables = {name: rows for name, rows in clean.items() if name != "rows"}
         models = dict.fromkeys(["ensemble", "content-free"], clean["rows"]) | dict(models or {})
-        made = write_run(tmp_path / "run", models, tables=tables, **info)
+        made = write_run(tmp_path / str(next(numbers)), models, tables=tables, **info)
         return {check.key: check for check in audit(made)}
 
     return run
@@ -162,6 +165,16 @@ def test_a_kept_column_that_follows_the_l1_is_named(clean):
     assert (check.status, list(check.table["column"])) == ("warning", ["age", "teacher"])
     assert "“teacher” alone" in check.summary
     assert "“age”" not in check.summary
+
+
+def test_a_stray_essay_does_not_hide_that_an_l1_comes_from_one_corpus(clean, checked):
+    essays = clean["rows"].assign(checksum="", meta_corpus=["a", "a", "b", "b"] * 60)
+    clean["essays"] = essays
+    assert [check.status for check in checked().values()] == ["clear"] * 7
+    essays.loc[1:59, "meta_corpus"] = "b"
+    warning = only_warning(checked())
+    assert "almost all the essays of some L1s: Dutch from b." in warning.summary
+    assert warning.table.iloc[0].tolist() == ["Dutch", 1, 59]
 
 
 def test_what_cannot_be_checked_says_why(clean, checked):

@@ -12,12 +12,10 @@ def has_several(essays: pd.DataFrame) -> bool:
     return CORPUS in essays and essays[CORPUS].nunique() > 1
 
 
-def lone_labels(essays: pd.DataFrame) -> dict[str, list[str]]:
-    """By corpus, the L1s that no other corpus has."""
-    if not has_several(essays):
-        return {}
-    alone = essays[essays.groupby("gold")[CORPUS].transform("nunique") == 1]
-    return {str(name): sorted(set(own)) for name, own in alone.groupby(CORPUS, sort=False)["gold"]}
+def main_sources(essays: pd.DataFrame) -> pd.DataFrame:
+    """By L1, the `corpus` that has most of its essays, and that `share` of them."""
+    shares = pd.crosstab(essays["gold"], essays[CORPUS], normalize="index")
+    return pd.DataFrame({"corpus": shares.idxmax(axis=1), "share": shares.max(axis=1)})
 
 
 def within_and_across(run: RunTables) -> pd.DataFrame | None:
