@@ -29,16 +29,8 @@ _LATEX = str.maketrans(
 )
 
 
-def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
-    """A copy with an apostrophe before each text that a spreadsheet would take for a formula."""
-    safe = table.rename(columns=_as_text)
-    for place, dtype in enumerate(table.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(place, table.iloc[:, place].astype(object).map(_as_text))
-    return safe
-
-
 def _as_text(value: Any) -> Any:
+    """A cell, with an apostrophe before what a spreadsheet would take for a formula."""
     if not isinstance(value, str):
         return value
     text = _CONTROLS.sub(" ", value)  # A CSV is also printed to terminals.
@@ -47,8 +39,11 @@ def _as_text(value: Any) -> Any:
 
 def to_csv(table: pd.DataFrame) -> bytes:
     """Spreadsheet-safe CSV, without the index, in UTF-8 with the mark that Excel looks for."""
-    text = spreadsheet_safe(table).to_csv(index=False, lineterminator="\r\n")
-    return text.encode("utf-8-sig", "replace")
+    safe = table.rename(columns=_as_text)
+    for place, dtype in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(place, table.iloc[:, place].astype(object).map(_as_text))
+    return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", "replace")
 
 
 def to_latex(table: pd.DataFrame, caption: str) -> str:

@@ -35,7 +35,3 @@ _HOMES = {
     "summarise": ".reading",
 }
 __getattr__ = lazily(__name__, _HOMES)
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 from nli_core.corpus.columns import key
 from nli_core.corpus.labels import one_spelling
@@ -12,8 +11,6 @@ from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import CORPUS_COLUMN, Corpus, Essay, FoundLabel
 from nli_core.errors import L1LensError, Message
 from nli_core.languages import normalise_label
-
-T = TypeVar("T")
 
 # What means the same in any corpus: a CEFR level, and a prompt that is spelled out.
 _CEFR = re.compile(r"[ABC][12]\b.{,4}", re.IGNORECASE)
@@ -42,12 +39,15 @@ def combine(corpora: Mapping[str, Corpus]) -> Corpus:
     prompts = _own_values(corpora, lambda essay: essay.prompt, _SPELLED_OUT)
     levels = _own_values(corpora, lambda essay: essay.level, _CEFR)
     l1s = one_spelling(essay.l1 for corpus in parts for essay in corpus.essays)
-    columns = _each_once(n for corpus in parts for e in corpus.essays[:1] for n, _ in e.kept)
+    columns = dict.fromkeys(n for corpus in parts for e in corpus.essays[:1] for n, _ in e.kept)
 
     def kept(name: str, essay: Essay) -> tuple[tuple[str, str | None], ...]:
         own = dict(essay.kept)
         values = ((f"own {c}" if key(c) == CORPUS_COLUMN else c, own.get(c)) for c in columns)
         return (CORPUS_COLUMN, name), *values
+
+    def united(field: str) -> list[str]:
+        return list(dict.fromkeys(name for corpus in parts for name in getattr(corpus, field)))
 
     def credited(field: str) -> str | None:
         said = ((name, getattr(corpus, field)) for name, corpus in corpora.items())
@@ -78,15 +78,15 @@ def combine(corpora: Mapping[str, Corpus]) -> Corpus:
         skipped=dict(sum((Counter(corpus.skipped) for corpus in parts), Counter())),
         notes=notes,
         spellings={typed: l1 for corpus in parts for typed, l1 in corpus.spellings.items()},
-        header=_each_once(column for corpus in parts for column in corpus.header),
+        header=united("header"),
         skipped_rows=[
             replace(row, file=row.file if name in row.file else f"{name}/{row.file}")
             for name, corpus in corpora.items()
             for row in corpus.skipped_rows
         ],
         found_labels=_summed(one for corpus in parts for one in corpus.found_labels),
-        other_columns=_each_once(column for corpus in parts for column in corpus.other_columns),
-        shared_columns=_each_once(column for corpus in parts for column in corpus.shared_columns),
+        other_columns=united("other_columns"),
+        shared_columns=united("shared_columns"),
         writers_known=all(corpus.writers_known for corpus in parts),
         parts={name: replace(corpus, essays=[]) for name, corpus in corpora.items()},
     )
@@ -114,7 +114,3 @@ def _summed(found: Iterable[FoundLabel]) -> list[FoundLabel]:
     for one in found:
         total[one.typed] = replace(one, rows=one.rows + getattr(total.get(one.typed), "rows", 0))
     return sorted(total.values(), key=lambda one: -one.rows)
-
-
-def _each_once(items: Iterable[T]) -> list[T]:
-    return list(dict.fromkeys(items))

@@ -40,11 +40,10 @@ def read_several(
     corpora = {}
     tabular = [absent for result, absent in found.values() if getattr(result, "header", True)]
     for name, (result, absent) in found.items():
-        for option, error in absent.items():
-            if all(option in others for others in tabular):
-                raise _in(name, error)
+        unused = (error for one, error in absent.items() if all(one in own for own in tabular))
+        result = next(unused, result)
         if isinstance(result, L1LensError):
-            raise _in(name, result)
+            raise TableError.of(result, Message(f"{name}: ", result.message))
         told = [
             Message(f"It has no {quoted(str(one.value))} for ", Option(one.name), ".")
             for one in absent
@@ -70,10 +69,6 @@ def _attempt(
             options = replace(options, **{option.name: rest})
         except L1LensError as error:
             return error, absent
-
-
-def _in(name: str, error: L1LensError) -> TableError:
-    return TableError.of(error, Message(f"{name}: ", error.message))
 
 
 def _by_name(sources: Sequence[Any]) -> dict[str, Any]:

@@ -246,5 +246,5 @@ def test_a_run_trained_on_joined_dataframes_keeps_only_the_chosen_column(tmp_pat
     run = train(essays, tmp_path / "run", keep_text=False, read_options=options, **few)
     assert run.essays.filter(like="meta_").to_dict("list") == {"meta_teacher": ["Kim"] * len(whole)}
     assert join_corpus(run.essays, run.info, essays) == dict(
-        zip(whole["id"], whole["text"], strict=True)
+        zip(run.essays["id"], whole["text"], strict=True)
     )

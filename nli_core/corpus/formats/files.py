@@ -103,25 +103,16 @@ def open_files(path: Path, encoding: str | None = None) -> Iterator[Files]:
                 check_unpacked(name, stream.tell())
         yield Files(stem(stem(name)), {stem(name): opener}, "file")
     else:
-        yield Files(stem(name), {name: _opener(path)}, "file")
+        yield Files(stem(name), {name: lambda: path.open("rb")}, "file")
 
 
 def check_unpacked(name: str, size: int, entries: int = 1) -> None:
     """Refuse an archive that holds too much."""
-    if size > limits.MAX_UNPACKED_BYTES:
+    if size > limits.MAX_UNPACKED_BYTES or entries > limits.MAX_ARCHIVE_ENTRIES:
         raise L1LensError(
-            f"{quoted(name)} unpacks to more than 2 GB, which is the limit for an archive. "
-            "Unpack the essays yourself and name their folder."
+            f"{quoted(name)} unpacks to more than 2 GB or {limits.MAX_ARCHIVE_ENTRIES:,} entries, "
+            "which is the limit for an archive. Unpack the essays yourself and name their folder."
         )
-    if entries > limits.MAX_ARCHIVE_ENTRIES:
-        raise L1LensError(
-            f"{quoted(name)} has more than {limits.MAX_ARCHIVE_ENTRIES:,} entries, which is the "
-            "limit for an archive. Unpack the essays yourself and name their folder."
-        )
-
-
-def _opener(path: Path) -> Opener:
-    return lambda: path.open("rb")
 
 
 def _walk(root: Path) -> Iterator[tuple[str, Opener]]:
@@ -141,7 +132,7 @@ def _walk(root: Path) -> Iterator[tuple[str, Opener]]:
         for name in sorted(names):
             file = Path(folder, name)
             if not _is_litter(name) and file.is_file():
-                yield readable(file.relative_to(root).as_posix()), _opener(file)
+                yield readable(file.relative_to(root).as_posix()), partial(file.open, "rb")
 
 
 def _zip_names(
@@ -157,10 +148,8 @@ def _zip_names(
 def _zip_entries(name: str, archive: zipfile.ZipFile, names: list[str]) -> dict[str, Opener]:
     found: dict[str, zipfile.ZipInfo] = {}
     for entry, path in zip(archive.infolist(), names, strict=True):
-        inside = _inside(name, path)
-        if stat.S_ISLNK(entry.external_attr >> 16):
-            raise _link(name, path)
-        is_file = inside and not path.endswith(("/", "\\"))
+        inside = _inside(name, path, stat.S_ISLNK(entry.external_attr >> 16))
+        is_file = not path.endswith(("/", "\\"))
         if inside and is_file and found.setdefault(inside, entry).CRC != entry.CRC:
             raise L1LensError(
                 f"{quoted(name)} has two files called {quoted(inside)}. Unpack it yourself, and "
@@ -173,37 +162,25 @@ def _tar_entries(name: str, archive: tarfile.TarFile) -> dict[str, Opener]:
     openers: dict[str, Any] = {}
     size = 0
     for count, entry in enumerate(archive, start=1):
+        inside = _inside(name, entry.name, entry.issym())
+        # A hard link is how tar stores a second copy; it can only name another entry.
+        entry = archive.getmember(entry.linkname) if entry.islnk() else entry
         size += entry.size
         check_unpacked(name, size, count)
-        inside = _inside(name, entry.name)
-        if entry.issym():
-            raise _link(name, entry.name)
-        # A hard link is how tar stores a second copy; it can only name another entry.
-        if entry.islnk():
-            entry = archive.getmember(entry.linkname)
-            size += entry.size
-            check_unpacked(name, size)
         if inside and entry.isfile():
             openers[inside] = partial(archive.extractfile, entry)
     return openers
 
 
-def _inside(archive: str, entry: str) -> str | None:
+def _inside(archive: str, entry: str, is_link: bool) -> str | None:
     """An entry's tidy path, or None for litter."""
     path = PurePosixPath(entry.replace("\\", "/"))
-    if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:[/\\]", entry):
+    if is_link or path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:[/\\]", entry):
         raise L1LensError(
-            f"{quoted(archive)} has the entry {quoted(entry)}, which points outside the archive. "
-            "Make the archive again from inside the corpus's folder."
+            f"{quoted(archive)} has the entry {quoted(entry)}, which is a link or points outside "
+            "the archive. Make the archive again, from the files themselves, inside their folder."
         )
     return None if not path.parts or any(map(_is_litter, path.parts)) else readable(str(path))
-
-
-def _link(archive: str, entry: str) -> L1LensError:
-    return L1LensError(
-        f"{quoted(archive)} has the entry {quoted(entry)}, which is a link and could point "
-        "outside the archive. Make the archive again with the file itself."
-    )
 
 
 def _is_litter(name: str) -> bool:

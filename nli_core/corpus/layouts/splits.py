@@ -4,12 +4,11 @@ import re
 
 from nli_core.corpus.columns import key
 
-_PARTS = {
-    "train": ("train", "training", "trn"),
-    "dev": ("dev", "devel", "development", "val", "valid", "validation"),
-    "test": ("test", "testing", "tst"),
-}
-_BY_NAME = {name: part for part, names in _PARTS.items() for name in names}
+_BY_NAME = (
+    dict.fromkeys(["train", "training", "trn"], "train")
+    | dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev")
+    | dict.fromkeys(["test", "testing", "tst"], "test")
+)
 
 
 def split_named(value: str) -> str | None:

@@ -57,14 +57,10 @@ def read_tables(files: Files, name: str, options: ReadOptions, known: Set[str]) 
             f"{quoted(name)} is one document, not a table. Name a table, or a folder with one "
             "subfolder of essays for each L1."
         )
-    if lower.endswith(_UNREAD):
+    if lower.endswith(_UNREAD) or head.startswith(b"\xd0\xcf\x11\xe0"):
         raise L1LensError(
-            f"{quoted(name)} is in a format that is not read. Save it as .xlsx or .csv."
-        )
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise L1LensError(
-            f"{quoted(name)} is in the old Excel format, which is not read, or has a password. "
-            "Save it as .xlsx or .csv."
+            f"{quoted(name)} is in a format that is not read, such as the old Excel's, or has a "
+            "password. Save it as .xlsx or .csv."
         )
     if head.startswith(b"PK\x03\x04") or lower.endswith((".xlsx", ".xlsm")):
         with parsing(name, "an Excel workbook"), files.open(name) as stream:

@@ -1,5 +1,7 @@
 """A table with one essay in each row, KUPA-KEYS and PELIC among them."""
 
+from collections.abc import Iterable
+
 from nli_core.corpus import columns as roles
 from nli_core.corpus.collecting import Collector, clean_text, clean_value
 from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
@@ -21,23 +23,10 @@ from nli_core.errors import L1LensError, Message, Option
 
 PELIC_MIN_WORDS = 20
 
+# The columns of published corpora that the usual names would not settle.
 _PRESETS = {
-    "kupa-keys": {
-        "id": "id",
-        "l1": "nativelang",
-        "text": "answer",
-        "writer": "id",
-        "prompt": "prompt_id",
-        "level": "cefr_h1",
-    },
-    "pelic": {
-        "id": "answer_id",
-        "l1": "L1",
-        "text": "text",
-        "writer": "anon_id",
-        "prompt": "question_id",
-        "level": "level_id",
-    },
+    "kupa-keys": {"writer": "id", "prompt": "prompt_id", "level": "cefr_h1"},
+    "pelic": {"id": "answer_id", "writer": "anon_id"},
 }
 # A table with all of these columns is that corpus.
 _SIGNATURES = {
@@ -136,20 +125,14 @@ def _corpus(
     options: ReadOptions,
 ) -> Corpus:
     table = joined.table
-    for role, name in ((roles.L1, "the L1"), (roles.CORRECTED, "its correction")):
-        if role.name in columns and columns.get("text") == columns[role.name]:
-            raise L1LensError(
-                f"The text and {name} cannot be one column. Check ",
-                roles.TEXT.option,
-                " and ",
-                role.option,
-                ".",
-            )
     collector = Collector(options, PELIC_MIN_WORDS if layout == "pelic" else 0)
     collector.notes = table.notes
     for place in table.further_headers:
         collector.skip("further header row", place)
-    kept = _kept_columns(table, columns, options)
+    keep = Option("keep_columns")
+    asked = {n: roles.column_named(table.header, n, keep) for n in options.keep_columns or ()}
+    kept = {readable(name): column for name, column in asked.items() if column}
+    _keep_texts_apart(columns, kept.values())
     wanted = columns | {f"kept {name}": column for name, column in kept.items()}
     if layout == "pelic":
         wanted["version"] = next(column for column in table.header if key(column) == "version")
@@ -203,16 +186,11 @@ def _corpus(
     )
 
 
-def _kept_columns(table: Table, columns: dict[str, str], options: ReadOptions) -> dict[str, str]:
-    """The column for each name that the user wants kept."""
-    option = Option("keep_columns")
-    found = {n: roles.column_named(table.header, n, option) for n in options.keep_columns or ()}
-    for role in (roles.TEXT, roles.CORRECTED):
-        if role.name in columns and columns[role.name] in found.values():
-            raise L1LensError(
-                f"{quoted(columns[role.name])} holds {role.meaning}, which a run keeps apart. "
-                "Take it out of ",
-                option,
-                ".",
-            )
-    return {readable(name): column for name, column in found.items() if column}
+def _keep_texts_apart(columns: dict[str, str], kept: Iterable[str]) -> None:
+    """As a label, a writer or a kept value, an essay would stay in a run that keeps no text."""
+    uses = [(Option(f"{role}_column"), column) for role, column in columns.items()]
+    for option, column in [*uses, *((Option("keep_columns"), column) for column in kept)]:
+        for role in (roles.TEXT, roles.CORRECTED):
+            if column == columns.get(role.name) and option != role.option:
+                problem = f"{quoted(column)} holds {role.meaning}, and can be nothing else. Check "
+                raise L1LensError(problem, role.option, " and ", option, ".")

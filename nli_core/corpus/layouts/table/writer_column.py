@@ -39,28 +39,19 @@ def find_writers(table: Table, columns: Mapping[str, str]) -> str | None:
     best, values = max(found.items(), key=lambda item: len(set(item[1])))
     groups = len(set(values))
     alike = all(len(set(other)) > 0.9 * groups for other in found.values())
-    none = Option(WRITER.option.name, NO_COLUMN)
-    if alike and are_enough(values, golds):
-        table.notes.append(
-            Message(
-                f"{quoted(best)} was taken for the writer, since each of its {groups:,} values has "
-                "a few essays of one L1. If it is not, name another with ",
-                WRITER.option,
-                ", or say that there is none with ",
-                none,
-                ".",
-            )
-        )
-        return best
-    raise TableError(
-        Message(
-            f"{listing(found)} could name the writers: each value has a few essays of one L1. "
-            "Scores are too high unless a writer's essays stay together, so name them with ",
-            WRITER.option,
-            ", or say that there is none with ",
-            none,
-            ".",
-        ),
-        table.header,
-        columns,
+    is_clear = alike and are_enough(values, golds)
+    message = Message(
+        f"{quoted(best)} was taken for the writer"
+        if is_clear
+        else f"{listing(found)} could name the writers",
+        ", since each value has a few essays of one L1. Scores are too high unless a writer's "
+        f"essays stay together. Name {'another' if is_clear else 'their'} column with ",
+        WRITER.option,
+        ", or say that there is none with ",
+        Option(WRITER.option.name, NO_COLUMN),
+        ".",
     )
+    if not is_clear:
+        raise TableError(message, table.header, columns)
+    table.notes.append(message)
+    return best
