@@ -115,7 +115,7 @@ def check_unpacked(name: str, size: int, entries: int = 1) -> None:
         )
 
 
-def _walk(root: Path) -> Iterator[tuple[str, Opener]]:
+def _walk(root: Path) -> Iterator[tuple[str, Any]]:
     def refuse(error: OSError) -> None:
         raise L1LensError(
             f"The folder {error.filename} cannot be listed: {error.strerror}. "
