@@ -122,7 +122,7 @@ def _require_run(path: Path, refusal: str) -> None:
         raise L1LensError(
             f"{path} is not a run that this version can open, so it will not be ",
             refusal,
-            " If you are sure that it can go, remove it yourself.",
+            " If it is a damaged run, remove it yourself.",
         ) from error
 
 
