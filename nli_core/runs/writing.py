@@ -168,7 +168,7 @@ def delete_run(path: Path) -> None:
         _require_run(path, "deleted.")
         _remove_leftovers(path)
         path.rename(beside(path, "old"))  # No one sees half of it.
-        path.mkdir()
+        path.mkdir(0o700)
         _settle(path)
         with suppress(OSError):
             path.rmdir()
@@ -244,7 +244,7 @@ def _drafting(path: Path) -> Iterator[Draft]:
     draft = Draft(beside(path, "draft"))
     shutil.rmtree(draft.path, ignore_errors=True)  # Left by a process that was killed.
     draft.path.mkdir()
-    usual = draft.path.stat().st_mode
+    usual = (path if path.is_dir() else draft.path).stat().st_mode | 0o700
     draft.path.chmod(0o700)
     try:
         yield draft

@@ -201,10 +201,11 @@ def test_a_run_is_never_written_over_its_input(folder, tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
 def test_only_its_owner_can_read_a_run_with_text(folder, tmp_path):
     assert [file for file in [folder, *folder.iterdir()] if file.stat().st_mode & 0o077] == []
-    with writing.amended_run(folder) as draft:
+    with writing.new_run(tmp_path / "bare") as draft:
+        draft.copy(folder)
         (draft.path / "texts.parquet").unlink()
     (tmp_path / "usual").mkdir()
-    assert folder.stat().st_mode == (tmp_path / "usual").stat().st_mode
+    assert (tmp_path / "bare").stat().st_mode == (tmp_path / "usual").stat().st_mode
 
 
 def test_renaming_and_deleting_leave_nothing_behind(folder, tmp_path):
