@@ -23,7 +23,7 @@ from nli_core.wording import listed
 Explain = Callable[[Question], Explanation | None]
 """Where explanations come from. One that has no answer says why, and returns None."""
 
-_BOX = 190
+_BOX = 180
 
 
 def closer_look(
@@ -48,16 +48,17 @@ def closer_look(
     gifts = sentence_gifts(score, label, against) if score.baseline else []
     if score.text and explain:
         left, right = st.columns([11, 9], gap="medium")
-        essay, marked = left.container(), gold is None and has_patterns(run)
+        marked = gold is None and has_patterns(run)
         with right:
             if memory.sentence is not None:
                 _sentence(score, gifts, label, memory)
             if marked:
                 marks = [*marks, *_patterns(run, score, memory)]
                 feedback_button({name: score}, "A feedback sheet to print")
-        with left if marked and memory.sentence is None else right, shell.messages():
+        is_full = marked and memory.sentence is None
+        with st.columns([11, 9], gap="medium")[0] if is_full else right, shell.messages():
             marks = [*marks, *_reasons(run, score, stated, rival, gold, memory)]
-        with essay:
+        with left:
             _essay(run, score, gifts, label, against, marks, memory)
     elif score.text:
         _essay(run, score, gifts, label, against, marks, memory)
@@ -129,8 +130,8 @@ def _sentence(score: Score, gifts: list[float], label: str, memory: Memory) -> N
     if gifts:
         giving, taking = weightiest(gifts)
         side = "for" if gifts[index] >= 0 else "against"
-        weight = "among the weightiest" if index in (*giving, taking) else "a lesser voice"
-        said.append(f"In the model’s verdict on the essay it is {weight} {side} {shell.md(label)}.")
+        weight = "clearly" if index in (*giving, taking) else "a little"
+        said.append(f"In the model’s verdict it counts {weight} {side} {shell.md(label)}.")
     st.markdown(" ".join(said))
 
 
@@ -182,7 +183,9 @@ def _essay(
 ) -> None:
     def picked(what: int | str) -> None:
         if isinstance(what, str):
-            shell.update(_pattern=what, item_sentence=0)
+            shell.update(_pattern=what)
+            if memory.sentence is not None:
+                memory.select(None)
         else:
             memory.select(None if what == memory.sentence else what)
 

@@ -49,20 +49,25 @@ class Mark(NamedTuple):
 
 
 Marks = Sequence[Mark | Span]
+Spans = Iterable[tuple[int, int, Style]]
+"""Tinted stretches, in the order of the text."""
 
 
-def cut(text: str, spans: Iterable[tuple[int, int, Style]], within: Span) -> list[Style]:
-    """The characters `within`, as runs that join up to exactly them. Spans come in order."""
+def _drawn(text: str, spans: Spans, marks: Marks, legend: list[Style], within: Span) -> Style:
+    """The characters `within`, as runs that join up to exactly them, and the key to their looks."""
     runs: list[Style] = []
     place, stop = within
     for start, end, style in spans:
         start, end = max(start, place), min(end, stop)
         if start < end:
-            if place < start:
-                runs.append({"text": text[place:start]})
-            runs.append({"text": text[start:end], **style})
+            runs += marked(text, marks, (place, start))
+            runs.append(
+                style | {"text": text[start:end], "parts": marked(text, marks, (start, end))}
+            )
             place = end
-    return [*runs, {"text": text[place:stop]}] if place < stop else runs
+    kinds = {Mark(*one).kind for one in marks}
+    key = [{"text": name, "sample": kind} for kind, name in _MARK_NAMES.items() if kind in kinds]
+    return {"runs": runs + marked(text, marks, (place, stop)), "key": [*key, *legend]}
 
 
 def marked(text: str, marks: Marks, within: Span) -> list[Style]:
@@ -95,11 +100,6 @@ def _run(text: str, marks: list[Mark], correction: str | None = None) -> Style:
         "focus": any(one.focus for one in marks),
         "pick": next((one.pick for one in marks if one.pick), None),
     }
-
-
-def _mark_key(marks: Marks) -> list[dict[str, Any]]:
-    kinds = {Mark(*one).kind for one in marks}
-    return [{"text": text, "sample": kind} for kind, text in _MARK_NAMES.items() if kind in kinds]
 
 
 def short_names(labels: Sequence[str]) -> dict[str, str]:
@@ -177,25 +177,19 @@ def tinted_sentences(
     on_pick: Callable[[Any], None],
 ) -> None:
     """The essay with its sentences tinted. A click passes a sentence's index or a mark's `pick`."""
-    (styles, legend), text = tints, score.text
     spans = [
         (own.start, own.end, style | {"kind": "sentence", "index": index})
-        for index, (own, style) in enumerate(zip(score.sentences, styles, strict=False))
+        for index, (own, style) in enumerate(zip(score.sentences, tints[0], strict=False))
     ]
-    runs: list[Style] = []
-    place = 0
-    for run in cut(text, spans, (0, len(text))):
-        start, place = place, place + len(run["text"])
-        parts = marked(text, marks, (start, place))
-        runs += [run | {"parts": parts}] if "index" in run else parts
-    data = {"name": "The essay, by sentence", "runs": runs, "selected": selected}
-    mount("reader", _HTML, data | {"key": _mark_key(marks) + legend}, key, on_pick)
+    data = _drawn(score.text, spans, marks, tints[1], (0, len(score.text)))
+    data |= {"name": "The essay, by sentence", "selected": selected}
+    mount("reader", _HTML, data, key, on_pick)
 
 
 def marked_text(text: str, marks: Marks, *, key: str) -> None:
     """A text with no tint."""
-    runs = marked(text, marks, (0, len(text)))
-    mount("reader", _HTML, {"name": "The essay", "runs": runs, "key": _mark_key(marks)}, key, None)
+    data = _drawn(text, [], marks, [], (0, len(text)))
+    mount("reader", _HTML, data | {"name": "The essay"}, key, None)
 
 
 def highlighted(
@@ -211,28 +205,23 @@ def highlighted(
     sizes = [abs(value) for _, _, value in explanation.highlights if value]
     # One outlying word would otherwise leave all the others pale.
     strongest = float(np.quantile(sizes, 0.97)) if sizes else 1.0
-    in_ring = np.zeros(len(text), bool)
-    for start, end in ringed:
-        in_ring[start:end] = True
     spans = []
     for start, end, value in sorted(explanation.highlights):
-        style: Style = {"ring": True} if in_ring[start:end].any() else {}
         if (strength := min(abs(value) / strongest, 1.0) ** _CONTRAST) >= _FAINTEST:
             side = explanation.label if value > 0 else explanation.against
-            style |= {
+            style = {
                 "kind": "for" if value > 0 else "against",
                 "colour": colours[side],
                 "strength": round(strength, 2),
                 "title": f"{abs(value):.3f} for {side}",
             }
-        if style:
             spans.append((start, end, style))
     legend = [
         _entry(f"speaks for {side}", colours[side], _STEPS, kind)
         for side, kind in ((explanation.label, "for"), (explanation.against, "against"))
     ]
-    data = {"name": "The evidence in the text", "runs": cut(text, spans, within), "key": legend}
-    mount("reader", _HTML, data, key, None)
+    data = _drawn(text, spans, ringed, legend, within)
+    mount("reader", _HTML, data | {"name": "The evidence in the text"}, key, None)
 
 
 def _entry(text: str, colour: str, strengths: list[float], kind: str = "") -> dict[str, Any]:

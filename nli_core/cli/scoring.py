@@ -148,8 +148,10 @@ def _expanded(names: list[str]) -> Iterator[str]:
     from nli_core.corpus.formats.documents import SUFFIXES
 
     for name in names:
-        inside = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
-        essays = [f for f in inside if f.suffix.lower() in SUFFIXES and f.name[0] not in ".~"]
+        inside = sorted(Path(name).glob("[!.~]*"))
+        essays = [file for file in inside if file.suffix.lower() in SUFFIXES]
+        if essays and (others := [file.name for file in inside if file not in essays]):
+            say(f"Warning: not read in {name}, for their type: {listed(others, 20)}.")
         yield from [str(file) for file in essays] or [name]
 
 

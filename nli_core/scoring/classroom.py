@@ -53,9 +53,7 @@ def identical(scores: Mapping[str, Score]) -> dict[str, list[str]]:
 
 
 def tally(matches: Iterable[PatternMatch]) -> str:
-    """For example "7 likely errors, and 1 habit"."""
+    """For example "7 likely errors and 1 habit"."""
     kinds = Counter(match.kind for match in matches)
-    errors = (
-        counted(kinds["error"], "likely error") if kinds["error"] else "none of the common errors"
-    )
-    return f"{errors}, and {counted(kinds['habit'], 'habit')}" if kinds["habit"] else errors
+    errors = counted(kinds["error"], "likely error") if kinds["error"] else "no common error"
+    return f"{errors} and {counted(kinds['habit'], 'habit')}" if kinds["habit"] else errors

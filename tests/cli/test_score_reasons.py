@@ -18,7 +18,10 @@ def test_reasons_and_caveats_in_text_and_json(l1lens, tiny_run, tmp_path):  # no
     assert record["probabilities"] == pytest.approx(tiny_run.score(TEXT).probabilities)
     assert "nowadays" in record["reasons"][0]["pattern"].lower()
     assert record["caveats"] == caveats(tiny_run, "ensemble")
+    (tmp_path / "in/b.txt").write_text(TEXT, encoding="utf-8")
+    (tmp_path / "in/c.pages").touch()
     done = l1lens("score", "in", "--run", tiny_run.path)
+    assert "c.pages" in done.err and "a.html has the same text as" in done.err
     assert record["reasons"][0]["text"] in " ".join(done.out.split())
     assert all(line in done.err for line in record["caveats"])
 

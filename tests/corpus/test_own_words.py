@@ -191,6 +191,12 @@ def test_text_in_a_wrapper_is_read_and_what_the_library_drops_is_told():
     assert "w:novel" in warning
 
 
+def test_a_saved_pages_comments_go_with_the_space_after_their_anchors():
+    page = "<p>It is<a href=#c>[AB1]</a><span>&nbsp;</span>, so I think.<aside>Hm.</aside>"
+    page += "<div><p><span>&nbsp;<a href=#a>[AB1]</a></span>Why?</div>"
+    assert read("a.html", page.encode()).text == "It is, so I think."
+
+
 def test_a_pdfs_running_heads_go():
     found = read("a.pdf", pdf(["Jobs", "She was so", "Page 1 of 2"], ["Jobs", "tired.", "2"]))
     assert found.text == "She was so\ntired."
@@ -217,6 +223,7 @@ REFUSED = {
     "CoNLL": "".join(f"{n}\t{w}\t_\tX\n" for n, w in enumerate(JOBS.split())).encode(),
     "part-of-speech": " ".join(f"{w}_NN1" for w in JOBS.split()).encode(),
     "subtitles": b"1\n00:00:01,000 --> 00:00:02,000\nI am agree\n\n" * 2,
+    "a transcript": b"<A> Do you agree? </A>\n<B> I am agree. </B>\n" * 4,
     "JSON": b'[{"text": "I am agree."}]',
 }
 

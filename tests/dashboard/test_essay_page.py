@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dashboard.components.memory import Memory
-from dashboard.components.reader import Mark, cut, marked, short_names
+from dashboard.components.reader import Mark, _drawn, marked, short_names
 from dashboard.shell import md
 from nli_core.notation import signed
 from nli_core.paths import DASHBOARD_SCRIPT
@@ -53,9 +53,9 @@ def joined(reader):
 @settings(derandomize=True, max_examples=100, database=None, deadline=None)
 @given(st.text(max_size=20), st.lists(st.tuples(st.integers(0, 25), st.integers(0, 25))))
 def test_cutting_never_loses_or_repeats_a_character(text, spans):
-    runs = cut(text, [(start, end, {}) for start, end in sorted(spans)], (0, len(text)))
-    assert "".join(run["text"] for run in runs) == text
-    assert "".join(run["text"] for run in marked(text, spans, (0, len(text)))) == text
+    tinted = [(start, end, {}) for start, end in sorted(spans)]
+    runs = _drawn(text, tinted, spans, [], (0, len(text)))["runs"]
+    assert "".join(part["text"] for run in runs for part in run.get("parts", [run])) == text
 
 
 def test_each_correction_follows_its_words_once_also_under_a_ring():

@@ -12,10 +12,9 @@ function element(tag, className, text = "") {
 }
 
 function drawRun(run) {
-  if (!run.kind && !run.ring) return document.createTextNode(run.text);
+  if (!run.kind) return document.createTextNode(run.text);
   const node = element("span", `${run.kind ?? ""} ${run.side ?? ""}`, run.text);
   if (run.parts) node.replaceChildren(...run.parts.map(drawRun));
-  if (run.ring) node.classList.add("ring");
   if (run.focus) node.classList.add("focus");
   if (run.pick) node.dataset.pick = run.pick;
   if (run.correction) node.dataset.correction = run.correction;

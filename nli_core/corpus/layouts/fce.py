@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
-from nli_core.corpus.formats.documents import parse_xml
+from nli_core.corpus.formats.documents.office import parse_xml
 from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.formats.tables import read_table
 from nli_core.corpus.layouts.known import KNOWN

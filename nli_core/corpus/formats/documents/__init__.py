@@ -6,22 +6,24 @@ import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from nli_core.corpus import limits
 from nli_core.corpus.formats.decoding import Decoded, read_text
-from nli_core.corpus.formats.documents.asides import Aside, find_asides, own_text, refuse_markup
+from nli_core.corpus.formats.documents.asides import (
+    Aside,
+    find_asides,
+    not_prose,
+    own_text,
+    refuse_markup,
+)
 from nli_core.corpus.formats.documents.markup import html_to_text, tidy_breaks
-from nli_core.corpus.formats.documents.office import PARTS, entities_refused, package_to_text
+from nli_core.corpus.formats.documents.office import PARTS, package_to_text
 from nli_core.corpus.formats.documents.pdf import locked, pdf_to_text, unwrapped
 from nli_core.corpus.formats.documents.reading import Reading
 from nli_core.corpus.formats.documents.rtf import rtf_to_text
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.errors import L1LensError
 from nli_core.schema import Preparation
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
 
 SUFFIXES = (".txt", ".docx", ".odt", ".rtf", ".pdf", ".html", ".htm")
 FORMATS = ".txt, .docx, .odt, .rtf, .pdf or .html"
@@ -60,7 +62,7 @@ def read_essay(
     if data.startswith(_OLD_OFFICE):
         is_locked = "EncryptedPackage".encode("utf-16-le") in data
         raise locked(name) if is_locked else _other_format(name)
-    if data.startswith(b"{\\rtf"):
+    if data[:20].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{\\rtf"):
         with parsing(name, "RTF"):
             text = tidy_breaks(rtf_to_text(data, reading))
     elif data.startswith(b"%PDF-") or (suffix == ".pdf" and not data.startswith(_ZIP)):
@@ -83,6 +85,8 @@ def read_essay(
             reading.check_size(len(data), limits.MAX_MARKUP_BYTES)
             with parsing(name, "HTML"):
                 text = html_to_text(text, reading)
+        elif suffix == ".xml":
+            raise not_prose(quoted(name), "XML")
     text = "\n\n".join([text, *filter(None, reading.margin)])
     return Document(name, text, guess, reading.left_out, list(dict.fromkeys(reading.warnings)))
 
@@ -92,18 +96,6 @@ def without_asides(read: Document, keep_all: bool = False) -> Document:
     refuse_markup(read.text, quoted(read.name))
     found = [] if keep_all else find_asides(read.text[: 2 * limits.MAX_ESSAY_CHARACTERS])
     return replace(read, text=own_text(read.text, found), left_out=read.left_out + found)
-
-
-def parse_xml(name: str, data: bytes) -> "Element":
-    """Parse XML, and refuse any that declares entities."""
-    from defusedxml import DefusedXmlException, ElementTree
-
-    Reading(name).check_size(len(data), limits.MAX_MARKUP_BYTES)
-    with parsing(name, "XML"):
-        try:
-            return ElementTree.fromstring(data)
-        except DefusedXmlException as error:
-            raise entities_refused(name) from error
 
 
 def unpacked_size(name: str, data: bytes) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from nli_core.errors import Advice, L1LensError, Message, Option
+from nli_core.errors import L1LensError, Message, Option
 from nli_core.wording import counted, listed
 
 PAGE_NUMBER = re.compile(
@@ -21,7 +21,8 @@ _MARKUP = {
     "subtitles or a timed transcript": (r"\d:\d\d[.,]\d+ --> \d|^\[?\d\d?:\d\d:\d\d\b", 2),
     "M2 annotation": (r"^A -?\d+ -?\d+\|\|\|", 1),
     "brat annotation": (r"^T\d+\t\S+ \d+ \d+", 1),
-    "CoNLL annotation or another table": (r"^\S+\t\S[^\t\n]{0,40}(\t[^\t\n]{1,80})*\r?$", 12),
+    "CoNLL annotation or a table": (r"^\S*\w(\t[^\t\n]{1,80}| [A-Z]{2,5}[\d$]?)+\r?$", 12),
+    "a transcript": (r"^(<[AB]>|[A-Z]{2,12} ?\d?:\s)", 6),
     "text with part-of-speech tags": (r"\S[_/][A-Z]{2,5}[\d$]?(?=\s)", 12),
     "a bracketed parse": (r"\([A-Z]{1,4} \([A-Z]", 3),
     "text with inline corrections": (r"\{[^{}\n]{0,80}=>|\{\+[^{}\n]{1,80}\+\}", 2),
@@ -32,6 +33,8 @@ _MARKUP = {
     "HTML source": (r"(?i:<!doctype html|<html\b)", 1),
     "XML": (r"<\?xml|</[\w:]+>\s*</[\w:]+>|<([\w:]+) [\w:]+=[^<>]{1,200}>[^<>]{0,200}</\1>", 1),
 }
+_NO_HEADERS = ("XML", "a transcript")
+"""Kinds whose signs may also stand in a header, where they do not count."""
 
 _FINISHED = re.compile(r"""[.!?:…]["'”’)\]»]*$""")
 # Several plain words in angle brackets are a title, as many East Asian writers type it.
@@ -71,14 +74,13 @@ def refuse_markup(text: str, name: str = "The text") -> None:
     """Stop at a transcript or an annotation format, whose codes would be read as words."""
     body = text[max((end for _, _, end in _header(_lines(text))), default=0) :]
     for kind, (sign, least) in _MARKUP.items():
-        if len(re.findall(sign, body if kind == "XML" else text, re.MULTILINE)) >= least:
-            raise L1LensError(
-                f"{name} is {kind}, not prose. Save the writer's words alone as plain text. ",
-                Advice(
-                    "For a whole corpus, `l1lens inspect` says whether its layout is known.",
-                    "A whole corpus belongs on the Data page.",
-                ),
-            )
+        if len(re.findall(sign, body if kind in _NO_HEADERS else text, re.MULTILINE)) >= least:
+            raise not_prose(name, kind)
+
+
+def not_prose(name: str, kind: str) -> L1LensError:
+    """The error for markup."""
+    return L1LensError(f"{name} is {kind}, not prose. Save the writer's words alone as plain text.")
 
 
 def find_asides(text: str) -> list[Aside]:

@@ -20,6 +20,7 @@ _INLINE = re.compile(
     re.IGNORECASE,
 )
 _TEXT_STYLE = re.compile(r"(?<![\w-])(?:display|white-space)\s*:[^;]*", re.IGNORECASE)
+_NOTES = """//aside | //*[@role='comment' or @role='doc-footnote' or @class='comment']"""
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 
@@ -44,9 +45,16 @@ def html_to_text(markup: str, reading: Reading | None = None) -> str:
     rejects = reading.rejects(one.get("data-author") or one.get("author") for one in changes)
     etree.strip_elements(page, "ins" if rejects else "del", with_tail=False)
     _drop_hidden(page, reading)
+    size = len(page.text_content())
+    for note in page.xpath(_NOTES):
+        if 2 * len(text := note.text_content()) < size:  # Or it is the essay, as on a forum.
+            reading.beside("comment", text)
+            note.clear(keep_tail=True)
     for link in page.xpath("//a[starts-with(@href, '#')]"):  # So that `asides` knows an anchor.
         if re.fullmatch(r"\d{1,3}|[a-z]", mark := link.text_content().strip()):
             link[:], link.text = [], f"[{mark}]"
+        for padding in link.xpath("following-sibling::*[1][. = '\xa0']"):
+            padding.clear(keep_tail=True)
     etree.strip_tags(page, "font", "b", "i", "u", "em", "strong")
     try:
         if any(error.level_name == "FATAL" for error in parser.error_log):

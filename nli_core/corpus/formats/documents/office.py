@@ -9,7 +9,7 @@ from typing import Any
 
 from nli_core.corpus import limits
 from nli_core.corpus.formats.documents.reading import Reading
-from nli_core.corpus.messages import quoted
+from nli_core.corpus.messages import parsing, quoted
 from nli_core.errors import L1LensError
 
 PARTS = re.compile(r"word/(document\d*|comments|footnotes|endnotes)\.xml|content\.xml")
@@ -32,31 +32,33 @@ def entities_refused(name: str) -> L1LensError:
     )
 
 
+def parse_xml(name: str, markup: bytes) -> Node:
+    """Parse XML within the limits, and refuse any that declares entities."""
+    from lxml import etree
+
+    Reading(name).check_size(len(markup), limits.MAX_MARKUP_BYTES)
+    Reading(name).check_tags(markup.count(b"<"))
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    if b"<!ENTITY" in markup.replace(b"\0", b""):
+        raise entities_refused(name)
+    with parsing(name, "XML"):
+        return etree.fromstring(markup, parser)
+
+
 def package_to_text(data: bytes, reading: Reading) -> str | None:
     """The text of a zipped document, or None if it is of neither kind."""
-    from lxml import etree
 
     def part(name: str) -> Node:
         if name not in names:
-            return etree.Element("absent")
-        reading.check_size(package.getinfo(name).file_size, limits.MAX_MARKUP_BYTES)
-        markup = package.read(name)
-        reading.check_tags(markup.count(b"<"))
-        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-        root = etree.fromstring(markup, parser)
-        if (dtd := root.getroottree().docinfo.internalDTD) is not None and dtd.entities():
-            raise entities_refused(reading.name)
-        return root
+            return parse_xml(name, b"<absent/>")
+        with package.open(name) as stream:
+            return parse_xml(reading.name, stream.read(limits.MAX_MARKUP_BYTES + 1))
 
     with zipfile.ZipFile(io.BytesIO(data)) as package:
         names = package.namelist()
         if body := next((n for n in names if re.fullmatch(r"word/document\d*\.xml", n)), None):
-            for name, kind in (
-                ("comments", "comment"),
-                ("footnotes", "footnote"),
-                ("endnotes", "footnote"),
-            ):
-                for note in part(f"word/{name}.xml"):
+            for kind in ("comment", "footnote", "endnote"):
+                for note in part(f"word/{kind}s.xml"):
                     reading.beside(kind, " ".join(map(_typed, note.iter("{*}p"))))
             return _word(part(body), part("word/styles.xml"), reading)
         content = part("content.xml")

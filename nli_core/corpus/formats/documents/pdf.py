@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 _WIDE_GAP = 1.25
 _INDENT_POINTS = 8
 _MOST_PAGES = 200
-_SCAN_COVERS, _STAMP_WORDS = 0.4, 30
-"""A page is a scan if pictures cover this share of it, and it has no more words than a stamp."""
+_SCANS = ((0.4, 30), (0.15, 4))
+"""A page is a scan if pictures cover such a share of it, and it has no more words than that."""
 
 
 @dataclass
@@ -122,9 +122,10 @@ def _lines(page: "PageObject", number: int, reading: Reading) -> list[_Line]:
             pictures.append(abs(cm[0] * cm[3] - cm[1] * cm[2]))
 
     text = page.extract_text(visitor_text=visit, visitor_operand_before=measure)
-    if sum(pictures) > _SCAN_COVERS * abs(page.mediabox.width * page.mediabox.height):
-        if len(text.split()) <= _STAMP_WORDS:
-            raise _scan(reading.name, f"is a scan: page {number + 1} is a picture, not text")
+    covered = sum(pictures) / max(abs(page.mediabox.width * page.mediabox.height), 1)
+    if any(covered > share and len(text.split()) <= words for share, words in _SCANS):
+        raise _scan(reading.name, f"is a scan: page {number + 1} is a picture, not text")
+    if covered > _SCANS[0][0]:
         reading.warnings.append(
             f"{quoted(reading.name)} has a page that is largely a picture. Words in it are not "
             "read, and if text recognition read them, its slips count as the writer's."

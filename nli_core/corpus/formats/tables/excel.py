@@ -9,7 +9,7 @@ from itertools import chain
 from typing import IO, Any
 
 from nli_core.corpus.columns import TableError, find_column
-from nli_core.corpus.formats.documents import entities_refused
+from nli_core.corpus.formats.documents.office import entities_refused
 from nli_core.corpus.formats.files import check_unpacked, readable
 from nli_core.corpus.formats.tables.grid import (
     HEADER_WITHIN,
