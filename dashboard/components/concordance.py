@@ -11,7 +11,6 @@ from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.components.reader import Mark
 from nli_core.charts import palette
 from nli_core.run import Run
-from nli_core.search import query_for
 from nli_core.search.searching import Search
 
 _LINES = 15
@@ -31,13 +30,9 @@ def search_lines(
         shell.csv_button(lambda: found.lines(l1, order), f"{key}-concordance", about=about)
     if opened is not None:
         with st.container(border=True):
-            _essay(run, found, *opened.split(":", 1))
-
-
-def search_link(family: str, feature: str) -> None:
-    """A link to a feature's search, where it has one."""
-    if query := query_for(family, feature):
-        shell.link("search", "Search for it in every L1", {"q": query})
+            start, essay = opened.split(":", 1)
+            marks = [Mark(*span, focus=str(span[0]) == start) for span in found.marks(essay)]
+            held_out(run, essay, next(iter(run.models), ""), None, marks=marks)
 
 
 def _table(run: Run, lines: pd.DataFrame, key: str, scope: int | str) -> str | None:
@@ -85,9 +80,3 @@ def _hint(opened: str | None) -> None:
             type="tertiary",
             on_click=lambda: shell.update(line=None),
         )
-
-
-def _essay(run: Run, found: Search, start: str, essay_id: str) -> None:
-    """The essay with its matches ringed, scrolled to the one at the character `start`."""
-    marks = [Mark(*span, focus=str(span[0]) == start) for span in found.marks(essay_id)]
-    held_out(run, essay_id, next(iter(run.models), ""), None, marks=marks)

@@ -8,12 +8,11 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
-from dashboard.components.concordance import search_lines, search_link
-from dashboard.components.indexing import choose_adjust, indexed, remarks
+from dashboard.components.concordance import search_lines
+from dashboard.components.indexing import choose_adjust, colours, indexed, remarks
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.shell.display import download_row
 from nli_core.analysis.inference.frequency import LEVEL
-from nli_core.charts import palette
 from nli_core.charts.search import contrast_scatter
 from nli_core.notation import p_value
 from nli_core.run import Run
@@ -72,13 +71,12 @@ def _show(run: Run, found: Contrast, scope: tuple[object, ...]) -> None:
     chosen = shell.remembered("term", keys, scope=scope)
     place = keys.index(chosen) if chosen else 0
     sides = (found.l1, found.other or "Other")
-    colours = palette.colours(run.labels)
     about = {"L1": found.l1, "Against": found.other} | shell.settings("kind", "names", "adjust")
     left, right = st.columns([5, 6], gap="medium")
     with left:
-        first, second = (colours.get(n, colours.get(n.split("+")[0], palette.INK)) for n in sides)
+        hues = colours(run, sides)
         shell.show_clickable(
-            contrast_scatter(rows, sides, (first, second), keys[place]),
+            contrast_scatter(rows, sides, hues, keys[place]),
             "contrast",
             "Words and patterns, by the share of each side's writers who use them",
             lambda mark: shell.update(term=mark["key"], terms=None),
@@ -147,5 +145,5 @@ def _in_context(run: Run, found: Contrast, row: Mapping[Any, Any]) -> None:
     st.subheader("In context", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"{shell.md(whose or 'Other')} writers using {shell.md(in_words(row))}")
-        search_link(row["family"], row["feature"])
+        shell.link("search", "Search for it in every L1", {"q": query})
     search_lines(run, run.search(query), whose, "mixed", key="contrast", scope=query)

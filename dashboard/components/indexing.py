@@ -1,10 +1,13 @@
 """What Search and the contrast share: getting the essays ready, and choosing what is alike."""
 
+from collections.abc import Iterable
+
 import streamlit as st
 
 from dashboard import shell
 from dashboard.shell.fields import FIELDS, NONE, in_page_terms
 from nli_core.analysis.inference.strata import NOTHING, strata_of
+from nli_core.charts import palette
 from nli_core.run import Run
 from nli_core.search.contrasting import Contrast
 from nli_core.search.index import Index
@@ -53,6 +56,12 @@ def choose_adjust(run: Run) -> list[str]:
         + always * bool(usual),
         width=190,
     )
+
+
+def colours(run: Run, groups: Iterable[str]) -> dict[str, str]:
+    """A group has the colour of its first L1."""
+    own = palette.colours(run.labels)
+    return {name: own.get(name) or own.get(name.split("+")[0], palette.MUTED) for name in groups}
 
 
 def remarks(found: Search | Contrast) -> None:

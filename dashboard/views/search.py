@@ -7,11 +7,10 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.concordance import search_lines
-from dashboard.components.indexing import choose_adjust, indexed, remarks, values_of
+from dashboard.components.indexing import choose_adjust, colours, indexed, remarks, values_of
 from dashboard.components.picker import Column, picker
 from dashboard.shell.display import download_row
 from dashboard.shell.navigation import PAGES
-from nli_core.charts import palette
 from nli_core.charts.search import rate_bars
 from nli_core.run import Run
 from nli_core.search.query import MOST_CHARACTERS, QueryError, parse_query
@@ -78,16 +77,10 @@ def toggle(key: str, clicked: str) -> None:
     shell.update(**{key: None if shell.value(key) == clicked else clicked})
 
 
-def colours(run: Run, found: Search) -> dict[str, str]:
-    """A group has the colour of its first L1."""
-    own = palette.colours(run.labels)
-    return {name: own.get(name.split("+")[0], palette.MUTED) for name in found.by_l1.index} | own
-
-
 def by_l1(run: Run, found: Search, l1: str | None) -> None:
     table = found.by_l1.sort_values("per_1000", ascending=False).reset_index()
     shell.show_clickable(
-        rate_bars(table.rename(columns={"l1": "label"}), colours(run, found), l1),
+        rate_bars(table.rename(columns={"l1": "label"}), colours(run, found.by_l1.index), l1),
         "search-rates",
         "Each L1's hits per 1,000 words, and its writers who use the pattern",
         lambda mark: toggle("l1", mark["label"]),
@@ -102,10 +95,10 @@ def by_value(run: Run, whole: Search, by: str, l1: str | None, value: str | None
     table = whole.split(by)
     own = table[table["l1"].isna() if l1 is None else table["l1"] == l1]
     shown = own.loc[own["words"].nlargest(MOST_GROUPS).index.sort_values()]
-    whose = "All L1s" if l1 is None else f"{shell.md(l1)} writers"
+    whose = "Everyone" if l1 is None else f"{shell.md(l1)} writers"
     cut = f", the {MOST_GROUPS} largest of {len(own):,}" if len(own) > len(shown) else ""
     st.markdown(f"**{whose} by {shell.md(by)}**{cut}")
-    colour = colours(run, whole).get(l1 or "", palette.MUTED)
+    colour = colours(run, [l1 or ""])[l1 or ""]
     shell.show_clickable(
         rate_bars(shown.assign(label=shown["value"]), dict.fromkeys(own["value"], colour), value),
         "search-split",

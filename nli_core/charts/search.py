@@ -76,7 +76,7 @@ def rate_bars(
 def contrast_scatter(
     rows: pd.DataFrame,
     sides: tuple[str, str],
-    colours: tuple[str, str],
+    colours: Mapping[str, str],
     chosen: str | None = None,
 ) -> alt.TopLevelMixin:
     """A contrast's rows by each side's share of writers. A click selects their column `key`."""
@@ -105,7 +105,7 @@ def contrast_scatter(
     ]
     found, legend = alt.datum.q < LEVEL, alt.Legend(title=None, orient="top")
     shapes = alt.Scale(domain=kinds, range=["triangle-up", "triangle-down", "circle"])
-    hues = alt.Scale(domain=kinds, range=[*colours, palette.MUTED])
+    hues = alt.Scale(domain=kinds, range=[colours[sides[0]], colours[sides[1]], palette.MUTED])
     points = (
         alt.Chart(table[::-1])
         .mark_point(filled=True, cursor="pointer")

@@ -59,11 +59,6 @@ class Contrast:
         return self.sides.warnings
 
     @property
-    def against(self) -> str:
-        """The other side's name."""
-        return "other" if self.other is None else self.other
-
-    @property
     def findings(self) -> pd.DataFrame:
         """The rows with q below 0.05."""
         return self.rows[self.rows["q"] < LEVEL]
@@ -71,14 +66,14 @@ class Contrast:
     @property
     def answer(self) -> str:
         """The finding, in one sentence."""
-        found, alike = self.findings, self.sides.alike
+        found, alike, against = self.findings, self.sides.alike, self.other or "other"
         if self.sides.inseparable:
             return self.sides.inseparable
         if not self.tested:
             return f"Nothing is used by {FEWEST_WRITERS} writers or more, so nothing was tested."
         if found.empty:
             return (
-                f"No difference between {self.l1} and {self.against} writers{alike} stands out "
+                f"No difference between {self.l1} and {against} writers{alike} stands out "
                 f"from noise, among {len(self.rows):,} words and patterns."
             )
         # Words are named before punctuation and grammar, since they say more at a glance.
@@ -91,7 +86,7 @@ class Contrast:
             if len(rows)
         ]
         return (
-            f"Against {self.against} writers{alike}, {self.l1} writers use "
+            f"Against {against} writers{alike}, {self.l1} writers use "
             f"{', and '.join(named)}: {counted(len(found), 'difference')} beyond noise, among "
             f"{len(self.rows):,} tested."
         )

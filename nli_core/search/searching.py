@@ -88,11 +88,12 @@ class Search:
         label, more = sides.names[self._difference.group], self._difference.z > 0
         rest = table.drop(index=label)
         own, others = table["per_1000"][label], 1000 * rest["hits"].sum() / rest["words"].sum()
-        against = f"{rest.index[0]} writers" if len(sides.names) == 2 else "the others"
+        is_pair = len(rest) == 1 and rest.index[0] != REST
+        against = f"{rest.index[0]} writers" if is_pair else "the others"
         proviso = "" if (own > others) == more else ", though the plain rates hide it"
         return (
             f"{label} writers use it {'more' if more else 'less'} than "
-            f"{against.replace(f'{REST} writers', 'the others')}{sides.alike}{proviso}: "
+            f"{against}{sides.alike}{proviso}: "
             f"{rate_text(own)} against {rate_text(others)} per 1,000 words ({p_text(self.p)})."
         )
 
