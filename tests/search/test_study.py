@@ -90,6 +90,7 @@ def test_options_that_would_be_ignored_stop(words, message):
         command("search", "the", *words)
 
 
+@pytest.mark.release
 def test_the_study_in_the_docs(real_corpus, tmp_path, monkeypatch):
     (tmp_path / "merlin.zip").symlink_to(real_corpus("merlin-text-v1.2-german-corrected.zip"))
     monkeypatch.chdir(tmp_path)
