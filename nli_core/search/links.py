@@ -7,6 +7,8 @@ from nli_core.features.names import MASK
 from nli_core.features.streams import CLOSED_CLASSES
 
 _SPECIAL = re.compile(r"""[\\\[\]{}|*"“”‟&=]|\?(?=.)""")
+_FUSED = re.compile(r"\b(can not|\w+ (nt|na|ta|m|s|ve|re|ll|d))\b", re.IGNORECASE)
+"""Tokens that the parser cuts one word into, which a query with a space does not find."""
 _CLOSED = "|".join(sorted(CLOSED_CLASSES))
 _FUNCTION_GAP = f" [pos!={_CLOSED}]{{0,10}} "
 
@@ -29,6 +31,8 @@ def _value(text: str) -> str:
 
 
 def _words(feature: str) -> str:
+    if _FUSED.search(feature):
+        return _each("word")(feature)
     return " ".join(map(_literal, feature.split()))
 
 

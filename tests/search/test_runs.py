@@ -110,6 +110,7 @@ def test_typography_is_ignored_and_lines_quote_the_text_as_given():
         "first café": ["ﬁrst cafe\u0301"],
         "well...": ["Well…"],
         "cannot": ["cannot"],
+        query_for("word", "can not"): ["cannot", "can not"],
     }.items():
         assert Search(index, query).lines()["match"].tolist() == expected
 
