@@ -85,7 +85,7 @@ def test_a_file_gives_the_learners_text(name, left_out):
             f"{JOBS}\nReferences:\n{ENTRY}\nLind, Anna. Work. Made-up Press, 2020.",
             "1 reference list",
         ),
-        (f"{JOBS}\n{ENTRY}\n", "1 reference list"),
+        (f"{JOBS}\n{ENTRY}\n".replace("\n", "\r"), "1 reference list"),
         (JOBS.replace("them.", "them[AB1].") + "[AB1]Good point.", "1 anchor and 1 comment"),
         (JOBS.replace("them.", "them [1].") + "\n[1] See my diary.", "1 anchor and 1 footnote"),
         (JOBS.replace("\n\n", "\nCommented [AB1]: Say\nmore.\n", 1), "1 comment"),
@@ -195,6 +195,12 @@ def test_a_saved_pages_comments_go_with_the_space_after_their_anchors():
     page = "<p>It is<a href=#c>[AB1]</a><span>&nbsp;</span>, so I think.<aside>Hm.</aside>"
     page += "<div><p><span>&nbsp;<a href=#a>[AB1]</a></span>Why?</div>"
     assert read("a.html", page.encode()).text == "It is, so I think."
+
+
+def test_rtf_gives_accents_cells_and_a_links_words():
+    link = r'{\field{\*\fldinst{HYPERLINK "a.html"}}{\fldrslt{\ul here}}}'
+    source = rf"{{\rtf1\ansi caf\'e9 didn’t \u8220?go\cell {link}\par}}"
+    assert read("a.rtf", source.encode()).text == "café didn’t “go\n\nhere"
 
 
 def test_a_pdfs_running_heads_go():

@@ -36,6 +36,7 @@ _MARKUP = {
 _NO_HEADERS = ("XML", "a transcript")
 """Kinds whose signs may also stand in a header, where they do not count."""
 
+_LINE_END = re.compile("\r(?!\n)|[\v\x85\u2028\u2029]")
 _FINISHED = re.compile(r"""[.!?:…]["'”’)\]»]*$""")
 # Several plain words in angle brackets are a title, as many East Asian writers type it.
 _TAG_LINE = re.compile(
@@ -72,6 +73,7 @@ class Aside:
 
 def refuse_markup(text: str, name: str = "The text") -> None:
     """Stop at a transcript or an annotation format, whose codes would be read as words."""
+    text = _LINE_END.sub("\n", text)
     body = text[max((end for _, _, end in _header(_lines(text))), default=0) :]
     for kind, (sign, least) in _MARKUP.items():
         if len(re.findall(sign, body if kind in _NO_HEADERS else text, re.MULTILINE)) >= least:
@@ -83,21 +85,23 @@ def not_prose(name: str, kind: str) -> L1LensError:
     return L1LensError(f"{name} is {kind}, not prose. Save the writer's words alone as plain text.")
 
 
-def find_asides(text: str) -> list[Aside]:
+def find_asides(given: str) -> list[Aside]:
     """The asides in a text, in order and apart. A text is never all asides."""
+    text = _LINE_END.sub("\n", given)
     lines = _lines(text)
     header = list(_header(lines))
     found = [*header, *_tags(text, bool(header)), *_pages(lines), *_notes(text), *_references(text)]
     asides, done, kept = [], 0, ""
     for kind, start, end in sorted(found, key=lambda one: (one[1], -one[2])):
         if start >= done:
-            asides.append(Aside(kind, text[start:end], start, end))
+            asides.append(Aside(kind, given[start:end], start, end))
             kept, done = kept + text[done:start], end
     return asides if any(map(str.isalpha, kept + text[done:])) else []
 
 
 def closing_edits(text: str, asides: Iterable[Aside]) -> list[tuple[int, int, str]]:
     """`(start, end, new)` for each gap that asides leave, so that the prose around it joins up."""
+    text = _LINE_END.sub("\n", text)
     gaps: list[list[int]] = []
     for start, end in ((a.start, a.end) for a in asides if a.start is not None and a.end):
         while start and text[start - 1].isspace():

@@ -3,6 +3,7 @@
 import re
 
 from nli_core.corpus import limits
+from nli_core.corpus.formats.decoding import read_text
 from nli_core.corpus.formats.documents.reading import Reading
 from nli_core.corpus.messages import quoted
 
@@ -18,8 +19,9 @@ def rtf_to_text(data: bytes, reading: Reading) -> str:
     from striprtf.striprtf import remove_pict_groups
     from striprtf.striprtf import rtf_to_text as strip
 
-    source = _PICTURE.sub("", remove_pict_groups(data.decode("cp1252", "replace")))
-    reading.check_size(len(source), limits.MAX_MARKUP_BYTES // 10)
+    bare = _PICTURE.sub("", remove_pict_groups(data.decode("latin-1"))).rstrip("\0")
+    reading.check_size(len(bare), limits.MAX_MARKUP_BYTES // 10)
+    source = read_text(reading.name, bare.encode("latin-1")).text
     reading.check_tags(source.count("\\") + source.count("{"))
     table = re.search(r"\\revtbl((\s*\{[^{}]*\})+)", source)
     names = re.findall(r"\{([^{};]*)", table[1]) if table else []
