@@ -92,8 +92,7 @@ def test_the_models_keep_their_order_on_merlin_over_three_seeds(real_corpus, tmp
         for seed in range(3)
     ]
     scores = pd.DataFrame([{model: macro_f1(run, model) for model in models} for run in runs])
-    print(scores.round(3))
-    # The model card's means are 0.39, 0.38 and 0.33, and one seed's score varies by about 0.015.
+    # The model card's means are 0.39, 0.38 and 0.33, and one seed's score varies by about 0.01.
     assert (scores["ensemble"] > scores["baseline-words"]).all()
     gains = scores.mean() - scores["baseline-words"].mean()
     assert gains["ensemble"] > gains["document"] > 0.03
