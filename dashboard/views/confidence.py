@@ -21,20 +21,15 @@ RELIABILITY = (
 BAND = "The band is the 95% interval, and the dashed line is chance."
 
 
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Run: lambda run: run.stamp})
-def scored(run: Run, model: str) -> Scored:
-    return Scored.of(run.predictions(model), run.labels)
-
-
 @shell.per_run
 def reliability(run: Run, model: str) -> tuple[calibration.Calibration, pd.DataFrame]:
-    rows = scored(run, model)
+    rows = Scored.of(run.predictions(model), run.labels)
     return calibration.calibration(rows, run.labels), calibration.reliability(rows, run.labels)
 
 
 @shell.per_run
 def curves(run: Run, model: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows = scored(run, model)
+    rows = Scored.of(run.predictions(model), run.labels)
     return (
         calibration.top_k_accuracy(rows, run.labels),
         calibration.accuracy_by_coverage(rows, run.labels),

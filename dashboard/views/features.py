@@ -43,6 +43,7 @@ def families(shares: pd.DataFrame) -> None:
         "Each family's share of the selected features"
         + (", relative to before selection" if relative else ""),
         data=shares,
+        about=shell.settings("share"),
         legend="Pale bars rest on few features." if relative else "",
     )
     st.caption(

@@ -1,7 +1,5 @@
 """Scores by sentence length and by essay length: the paper's Figure 1, and on essays cut short."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
@@ -11,9 +9,8 @@ from dashboard.components.study import study_answer, study_charts, study_details
 from dashboard.intake.study import offer_studies
 from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
-from nli_core.analysis import about
+from nli_core.analysis.about import tested_labels
 from nli_core.analysis.mistakes.filters import Filter, ordered, select
-from nli_core.analysis.mistakes.spread import Effect
 from nli_core.analysis.scores import length, metrics
 from nli_core.charts.curves import length_chart
 from nli_core.charts.scores import INTERVALS, TITLES
@@ -27,91 +24,64 @@ BINNINGS = ["Equal size", "Equal width"]
 
 
 @shell.per_run
-def binned(run: Run, model: str, bins: int, equal_width: bool, only: list[str]) -> pd.DataFrame:
-    """A model's scores in each bin of length."""
-    return length.by_length(run.predictions(model), bins, equal_width, only)
+def binned(
+    run: Run, model: str, bins: int, equal_width: bool, only: list[str]
+) -> tuple[pd.DataFrame, dict[str, float], dict[str, float]]:
+    """A model's scores in each bin of length, over all lengths, and by chance."""
+    rows = length.with_length(run.predictions(model))
+    chance = length.chance(rows, tested_labels(run), only)
+    return length.by_length(rows, bins, equal_width, only), metrics.summary(rows, only), chance
 
 
 @shell.per_run
-def overall(run: Run, model: str, only: list[str]) -> dict[str, Any]:
-    """A model's scores over all lengths, chance, and the trend."""
-    rows = length.with_length(run.predictions(model))
-    return {
-        "mean": metrics.summary(rows, only),
-        "chance": length.chance(rows, about.tested_labels(run), only),
-        "trend": length.trend(rows, only),
-    }
-
-
-def finding(unit: str, trend: Effect) -> str:
-    """Whether accuracy changes with length, in a sentence."""
+def finding(run: Run, model: str, only: list[str]) -> str:
+    """Whether accuracy changes with length, in a sentence; "" if that cannot be told."""
+    if (trend := length.trend(run.predictions(model), only)) is None:
+        return ""
     verdict = "easier" if trend.low > 0 else "harder" if trend.high < 0 else "not clearly easier"
     return (
-        f"Longer {unit} are **{verdict}**: {points(trend.value)} points of accuracy per doubling "
-        f"(95% interval {points(trend.low)} to {points(trend.high)})."
+        f"Longer {shell.unit(run, model)} are **{verdict}**: {points(trend.value)} points of "
+        f"accuracy per doubling (95% interval {points(trend.low)} to {points(trend.high)})."
     )
 
 
-def section(
-    run: Run, model: str, metric: str, bins: int, equal_width: bool, only: list[str]
-) -> str | None:
-    """One model's chart and the texts of its chosen bin. Returns its finding."""
+def section(run: Run, model: str, metric: str, bins: int, equal: bool, only: list[str]) -> None:
+    """One model's chart, and the texts of its chosen bin."""
     unit = shell.unit(run, model)
-    table = binned(run, model, bins, equal_width, only)
+    table, mean, chance = binned(run, model, bins, equal, only)
     if table.empty:
-        shell.lacks(
-            f"None of these {unit} has a known length. Choose other L1s, or import the "
-            "predictions with a `text` column."
-            if only
-            else f"The lengths of these {unit} are not known. Import the predictions with a "
-            "`text` column to see this chart."
-        )
-        return None
-    whole = overall(run, model, only)
-    names = {f"{tokens} tokens": place for place, tokens in enumerate(table["tokens"])}
-    key = f"{unit}_of"
+        how = "Choose other L1s, or import" if only else "Import"
+        shell.lacks(f"The lengths of these {unit} are not known. {how} them with a `text` column.")
+        return
+    rows = {f"{row['tokens']} tokens": row for row in table.to_dict("records")}
+    key, chart = f"{unit}_of", st.container()
     if unit == "essays" and shell.value("sentences_of") and shell.value(key):
         shell.update(essays_of=None)  # The page lists one bin at a time.
-    chart = st.container()
     name = shell.choose_or_none(
         f"Read the {unit} of a bin",
-        list(names),
+        list(rows),
         key,
         placeholder=f"Click a bin to read its {unit}",
         label_visibility="collapsed",
         width=280,
         on_change=lambda: only_one_bin(key, shell.value(key)),
     )
-    chosen = None if name is None else table.iloc[names[name]]
+    about, chosen = {"Model": model} | shell.settings("l1s"), rows[name]["tokens"] if name else None
     with chart:
         shell.show_clickable(
-            length_chart(
-                table,
-                metric,
-                whole["mean"][metric],
-                whole["chance"][metric],
-                unit=unit,
-                chosen=None if chosen is None else chosen["tokens"],
-            ),
+            length_chart(table, metric, mean[metric], chance[metric], unit=unit, chosen=chosen),
             f"length-of-{unit}",
             f"{TITLES[metric]} by the length of {unit}",
             lambda mark: only_one_bin(key, f"{mark['key']} tokens"),
             data=table,
-            about={
-                "Model": model,
-                "Score": TITLES[metric],
-                "Bins": f"{len(table)} of {BINNINGS[equal_width].lower()}",
-                "True L1": ", ".join(only),
-            },
+            about=about | {"Score": TITLES[metric]} | shell.settings("binning", "bins"),
             legend=INTERVALS,
         )
-    if chosen is not None:
+    if name:
         shell.reveal()
-        ends = chosen["shortest"], chosen["longest"]
-        rows = select(run.predictions(model), Filter(None, {"gold": only}, {"n_tokens": ends}))
-        facts = {"Model": model, "Length": name, **shell.settings("l1s")}
-        item_list(run, model, ordered(rows, "surest"), key=unit, about=facts)
-    return finding(unit, whole["trend"]) if whole["trend"] else None
+        ends = rows[name]["shortest"], rows[name]["longest"]
+        inside = select(run.predictions(model), Filter(None, {"gold": only}, {"n_tokens": ends}))
+        item_list(run, model, ordered(inside, "surest"), key=unit, about=about | {"Length": name})
 
 
 def only_one_bin(key: str, name: str | None) -> None:
@@ -124,7 +94,7 @@ def as_written(run: Run, metric: str) -> str:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         equal_width = shell.switch("Bins of", BINNINGS, "binning") == BINNINGS[1]
         bins = shell.slider("Number of bins", "bins", 2, 20, 8, width=160)
-        only = shell.choose_many("True L1", about.tested_labels(run), "l1s")
+        only = shell.choose_many("True L1", tested_labels(run), "l1s")
     findings = []
     for title, key, models in (
         ("By sentence length", "sentence_model", run.sentence_models),
@@ -141,7 +111,8 @@ def as_written(run: Run, metric: str) -> str:
             )
             continue
         model = model if len(models) > 1 else models[0]
-        findings.append(section(run, model, metric, bins, equal_width, only))
+        section(run, model, metric, bins, equal_width, only)
+        findings.append(finding(run, model, only))
     st.caption(
         "Bars are 95% intervals from resampling writers. Texts of equal length share a bin, so "
         "there may be fewer bins than asked for. With some L1s chosen, accuracy is their recall, "
@@ -164,15 +135,14 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
     metric = METRICS[shell.switch("Score", list(METRICS), "metric", label_visibility="collapsed")]
 if study:
-    with answer:
-        shell.answer(study_answer(study))
     study_charts(study, metric)
     study_details(study)
     st.subheader("Texts as they were written", anchor=False)
     st.container().markdown(as_written(run, metric))
+    said = study_answer(study)
 else:
-    found = as_written(run, metric)
-    with answer:
-        shell.answer(found)
+    said = as_written(run, metric)
     st.subheader("The same essays, cut short", anchor=False)
     offer_studies(run)
+with answer:
+    shell.answer(said)

@@ -1,132 +1,85 @@
-"""What a model's confidence is worth: reliability, top-k accuracy, and abstention.
-
-These are plain Vega-Lite, because building five charts in Altair took longer than their statistics.
-"""
+"""What a model's confidence is worth: reliability, top-k accuracy, abstention and set sizes."""
 
 from typing import Any
 
+import altair as alt
 import pandas as pd
 
-from nli_core.charts.marks import ASIDE
+from nli_core.charts import marks
+from nli_core.charts.curves import level
 from nli_core.charts.palette import ACCENT, INK, MUTED
 
-Spec = dict[str, Any]
-
 _HEIGHT = 340
-_PERCENT = {"format": ".0%", "tickCount": 5}
-_DASHED = {"color": MUTED, "strokeDash": [4, 4], "strokeWidth": 1}
+_SHARE: dict[str, Any] = {"scale": {"domain": [0, 1]}, "axis": {"format": ".0%", "tickCount": 5}}
 
 
-def reliability_chart(table: pd.DataFrame, chance: float, colour: str = ACCENT) -> Spec:
+def reliability_chart(table: pd.DataFrame, chance: float, colour: str = ACCENT) -> alt.LayerChart:
     """Accuracy against confidence in each bin, with the bins' sizes along the top."""
-    x, y = _share("confidence", "Confidence"), _share("accuracy", "Accuracy")
-    bins = {"x": x, "tooltip": _tooltip(_number("confidence", title="Confidence", format=".1%"))}
-    size = _number("share", scale={"range": [25, 260]}, legend=None)
-    diagonal = {"values": [{"confidence": end, "accuracy": end} for end in (0, 1)]}
+    x, y = alt.X("confidence:Q", title="Confidence", **_SHARE), alt.Y("value:Q", **_SHARE)
+    base = _base(table.assign(middle=(table["start"] + table["end"]) / 2), x)
+    diagonal = alt.Chart(pd.DataFrame({"confidence": [0, 1], "value": [0, 1]}))
+    size = alt.Size("share:Q", scale=alt.Scale(range=[25, 260]), legend=None)
+    sizes = base.mark_text(baseline="bottom", dy=-8, y=0, **marks.ASIDE | {"fontSize": 10})
     layers = [
-        _layer("line", {"x": x, "y": y}, color=MUTED, strokeWidth=1) | {"data": diagonal},
-        *_chance(chance),
-        _layer("rule", bins | _interval(), color=colour, strokeWidth=2, opacity=0.45),
-        _layer("circle", bins | {"y": y, "size": size}, color=colour, opacity=1),
-        _layer(
-            "text",
-            bins | {"x": _number("middle"), "y": {"value": 0}, "text": _number("n", format=",")},
-            **ASIDE | {"baseline": "bottom", "dy": -8, "fontSize": 10},
-        ),
+        diagonal.mark_line(color=MUTED, strokeWidth=1).encode(x, y.title("Accuracy")),
+        *level("chance", chance, "accuracy", MUTED),
+        base.mark_rule(color=colour, strokeWidth=2, opacity=0.45).encode(y="low:Q", y2="high:Q"),
+        base.mark_circle(color=colour, opacity=1).encode(size, y="value:Q"),
+        sizes.encode(alt.Text("n:Q", format=","), x="middle:Q"),
     ]
-    return _chart(table.assign(middle=(table["start"] + table["end"]) / 2), layers)
+    return alt.LayerChart(layer=layers, height=_HEIGHT)
 
 
-def top_k_chart(table: pd.DataFrame) -> Spec:
+def top_k_chart(table: pd.DataFrame) -> alt.LayerChart:
     """How often the truth is among the k likeliest L1s, beside chance."""
-    axis = {"format": "d", "tickMinStep": 1, "tickCount": min(len(table), 12), "grid": False}
-    scale = {"domain": [0.6, len(table) + 0.2], "nice": False}
-    base = {
-        "x": _number("k", axis=axis, scale=scale, title="Number of guesses, k"),
-        "tooltip": [*_tooltip(_number("k")), _number("chance", title="Chance", format=".1%")],
-    }
-    guess = base | {"y": _number("chance")}
-    above = base | {"y": _number("high"), "text": _number("accuracy", format=".0%")}
+    axis = alt.Axis(format="d", tickMinStep=1, tickCount=min(len(table), 12), grid=False)
+    scale = alt.Scale(domain=[0.6, len(table) + 0.2], nice=False)
+    base = _base(table, alt.X("k:Q", title="Number of guesses, k", axis=axis, scale=scale))
+    guess = base.encode(y="chance:Q")
+    middle = guess.transform_filter(f"datum.k == {(len(table) + 1) // 2}")
+    first = base.transform_filter(f"datum.k <= {3 if len(table) <= 12 else 1}")
     layers = [
-        *_curve(base, "True L1 among them"),
-        _layer("line", guess, **_DASHED),
-        _layer("text", guess, text="chance", align="left", dx=6, dy=10, **ASIDE)
-        | _where(f"datum.k == {(len(table) + 1) // 2}"),
-        _layer("text", above, color=INK, dy=-10, dx=-6)
-        | _where(f"datum.k <= {3 if len(table) <= 12 else 1}"),
+        *_band(base, "True L1 among them"),
+        guess.mark_line(color=MUTED, strokeDash=[5, 4], strokeWidth=1),
+        middle.mark_text(text="chance", align="left", dx=6, dy=10, **marks.ASIDE),
+        first.mark_text(color=INK, dy=-10, dx=-6).encode(_percent("value"), y="high:Q"),
     ]
-    return _chart(table, layers)
+    return alt.LayerChart(layer=layers, height=_HEIGHT)
 
 
-def abstention_chart(table: pd.DataFrame, chance: float, unit: str) -> Spec:
+def abstention_chart(table: pd.DataFrame, chance: float, unit: str) -> alt.LayerChart:
     """Accuracy against the share of the essays or sentences that the model answers."""
-    base = {
-        "x": _share("coverage", f"Share of {unit} answered, the most confident first"),
-        "tooltip": _tooltip(
-            _number("coverage", title="Answered", format=".0%"),
-            _number("threshold", title="Confidence at least", format=".1%"),
-        ),
-    }
-    return _chart(table, [*_curve(base, "Accuracy of the answers"), *_chance(chance)])
+    x = alt.X("coverage:Q", title=f"Share of {unit} answered, the most confident first", **_SHARE)
+    base = _base(table, x, alt.Tooltip("threshold", title="Confidence at least", format=".1%"))
+    layers = [*_band(base, "Accuracy of the answers"), *level("chance", chance, "accuracy", MUTED)]
+    return alt.LayerChart(layer=layers, height=_HEIGHT)
 
 
-def set_sizes_chart(table: pd.DataFrame, unit: str) -> Spec:
+def set_sizes_chart(table: pd.DataFrame, unit: str) -> alt.LayerChart:
     """How many L1s the conformal sets hold."""
-    size = {"field": "size", "type": "ordinal", "title": "L1s in the set"}
-    base = {
-        "x": size | {"axis": {"labelAngle": 0, "labelOverlap": True}},
-        "y": _number("share", title=f"Share of {unit}", axis=_PERCENT),
-        "tooltip": [size, _number("share", format=".1%"), _number("n", format=",")],
-    }
-    layers = [_layer("bar", base, color=ACCENT, cornerRadiusEnd=3, width={"band": 0.7})]
-    if len(table) <= 12:
-        above = base | {"text": _number("share", format=".0%")}
-        shares = _layer("text", above, color=INK, baseline="bottom", dy=-3)
-        layers.append(shares | _where("datum.share >= 0.005"))
-    return _chart(table, layers) | {"height": 280}
+    base = alt.Chart(table).encode(
+        alt.X("size:O", title="L1s in the set", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+        alt.Y("share:Q", title=f"Share of {unit}", axis=alt.Axis(format=".0%", tickCount=5)),
+        tooltip=marks.tips(size="L1s in the set", n="n"),
+    )
+    bars = base.mark_bar(color=ACCENT, cornerRadiusEnd=3, width=alt.RelativeBandSize(0.7))
+    shares = base.transform_filter("datum.share >= 0.005").encode(_percent("share"))
+    numbers = [shares.mark_text(color=INK, baseline="bottom", dy=-3)] * (len(table) <= 12)
+    return alt.LayerChart(layer=[bars, *numbers], height=280)
 
 
-def _chart(table: pd.DataFrame, layers: list[Spec]) -> Spec:
-    return {"data": {"values": table.to_dict("records")}, "layer": layers, "height": _HEIGHT}
+def _base(table: pd.DataFrame, x: alt.X, *tips: alt.Tooltip) -> alt.Chart:
+    tooltip = [*tips, *marks.estimate_tips("Accuracy", ".1%")]
+    return alt.Chart(table.rename(columns={"accuracy": "value"})).encode(x, tooltip=tooltip)
 
 
-def _layer(mark: str, encoding: Spec, **style: Any) -> Spec:
-    return {"mark": {"type": mark, **style}, "encoding": encoding}
+def _percent(field: str) -> alt.Text:
+    return alt.Text(f"{field}:Q", format=".0%")
 
 
-def _where(test: str) -> Spec:
-    return {"transform": [{"filter": test}]}
-
-
-def _number(field: str, **more: Any) -> Spec:
-    return {"field": field, "type": "quantitative", **more}
-
-
-def _share(field: str, title: str) -> Spec:
-    return _number(field, scale={"domain": [0, 1]}, axis=_PERCENT, title=title)
-
-
-def _interval() -> Spec:
-    return {"y": _number("low"), "y2": {"field": "high"}}
-
-
-def _tooltip(*first: Spec) -> list[Spec]:
-    titles = {"accuracy": "Accuracy", "low": "95% interval from", "high": "to"}
-    shares = (_number(field, title=title, format=".1%") for field, title in titles.items())
-    return [*first, *shares, _number("n", format=",")]
-
-
-def _curve(base: Spec, title: str) -> list[Spec]:
-    points = base | {"y": _share("accuracy", title)}
+def _band(base: alt.Chart, title: str) -> list[alt.Chart]:
+    line = base.mark_line(color=ACCENT, point={"color": ACCENT, "size": 40})
     return [
-        _layer("line", points, color=ACCENT),
-        _layer("area", base | _interval(), color=ACCENT, opacity=0.18),
-        _layer("circle", points, color=ACCENT, size=40, opacity=1),
+        line.encode(alt.Y("value:Q", title=title, **_SHARE)),
+        base.mark_area(color=ACCENT, opacity=0.18).encode(y="low:Q", y2="high:Q"),
     ]
-
-
-def _chance(chance: float) -> list[Spec]:
-    data, line = {"data": {"values": [{"accuracy": chance}]}}, {"y": _number("accuracy")}
-    style = {"text": "chance", "align": "right", "baseline": "top", "dy": 4} | ASIDE
-    name = _layer("text", line | {"x": {"value": "width"}}, **style)
-    return [_layer("rule", line, **_DASHED) | data, name | data]

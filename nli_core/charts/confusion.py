@@ -15,8 +15,6 @@ from nli_core.schema import OUTSIDE
 
 Cell = tuple[str | None, str | None]
 
-STAR = "A star marks a change that exceeds noise, after correcting for the number of cells."
-
 _MOST_NUMBERED = 30
 """With more labels than this a number no longer fits in a cell, and is left to the tooltip."""
 

@@ -42,7 +42,7 @@ def length_chart(
     layers = [
         base.mark_bar(color=palette.MUTED, opacity=0.25, aria=False).encode(y="bar:Q", y2="floor"),
         sizes.encode(y="bar:Q", text=alt.Text("n:Q", format=",")),
-        *_level("overall", overall, metric, hue, crossed=True),
+        *level("overall", overall, metric, hue, crossed=True),
         *curve(base, metric, chance, hue, floor),
         targets.encode(alt.FillOpacity("shade:Q", scale=None)).add_params(marks.click("key")),
     ]
@@ -51,8 +51,8 @@ def length_chart(
 
 def along(rows: pd.DataFrame, x: alt.X, metric: str) -> alt.Chart:
     """The base of a `curve` through the rows of `dots`."""
-    titles = {"name": "At", "value": TITLES[metric], "low": "95% interval from", "high": "to"}
-    return alt.Chart(rows).encode(x=x, tooltip=marks.tips(number_of(metric), **titles, n="n"))
+    tips = [*marks.tips(name="At"), *marks.estimate_tips(TITLES[metric], number_of(metric))]
+    return alt.Chart(rows).encode(x=x, tooltip=tips)
 
 
 def curve(
@@ -64,7 +64,7 @@ def curve(
     scale = alt.Scale(domain=[floor, ticks[-1]], nice=False)
     y = alt.Y("value:Q", title=TITLES[metric], scale=scale, axis=axis)
     return [
-        *_level("chance", chance, metric, palette.MUTED),
+        *level("chance", chance, metric, palette.MUTED),
         base.mark_rule(color=hue, **marks.INTERVAL).encode(y="low:Q", y2="high:Q"),
         base.transform_filter("!datum.apart").mark_line(color=hue).encode(y="value:Q"),
         base.mark_circle(color=hue, size=80, opacity=1).encode(y=y),
@@ -95,7 +95,7 @@ def _too_narrow(texts: pd.Series, letter: float) -> str:
     return f"width < {(letter * texts.str.len().max() + 4) * len(texts):.0f}"
 
 
-def _level(
+def level(
     name: str, value: float, metric: str, colour: str, *, crossed: bool = False
 ) -> list[alt.Chart]:
     """A dashed line with its name and value: under its end or, if data cross it, over the plot."""

@@ -87,9 +87,7 @@ def dot_chart(
     axis = alt.Axis(format="~%" if "%" in number else "~f", tickCount=4, grid=False)
     base = alt.Chart(shown).encode(
         y=marks.named_rows("name", rows["name"]),
-        tooltip=marks.tips(
-            number, key="Name", value=title, low="95% interval from", high="to", n="n"
-        ),
+        tooltip=[*marks.tips(key="Name"), *marks.estimate_tips(title, number)],
     )
     hue = alt.Color("hue:N", scale=None)
     cursor: Any = "pointer" if clickable else alt.Undefined

@@ -74,7 +74,7 @@ def bin_curves(curves: pd.DataFrame, *, difference: bool) -> alt.TopLevelMixin:
         alt.Y("value:Q", title=title).axis(format="~%"),
         alt.Color("family:N", legend=legend).scale(domain=list(named), range=_HUES),
         alt.StrokeDash("family:N", legend=legend).scale(domain=list(named), range=_DASHES),
-        tooltip=marks.tips(".2%", family="Family", bin="Bin", value=title),
+        tooltip=["family", "bin", alt.Tooltip("value", title=title, format=".2%")],
     ).add_params(alt.selection_interval(bind="scales", zoom="wheel![event.shiftKey]"))
 
 

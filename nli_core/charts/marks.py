@@ -28,10 +28,13 @@ def click(*fields: str) -> alt.Parameter:
     return alt.selection_point("mark", fields=list(fields), toggle=False)
 
 
-def tips(number: str = "", **titles: str) -> list[alt.Tooltip]:
-    """A tooltip's lines, from each field's title. `number` formats `value` and its interval."""
-    formats = dict.fromkeys(["value", "low", "high"], number) | {"n": ","}
-    return [
-        alt.Tooltip(field, title=title, format=formats.get(field) or alt.Undefined)
-        for field, title in titles.items()
-    ]
+def tips(**titles: str) -> list[alt.Tooltip]:
+    """A tooltip's lines, from each field's title."""
+    return [alt.Tooltip(field, title=title) for field, title in titles.items()]
+
+
+def estimate_tips(title: str, number: str) -> list[alt.Tooltip]:
+    """The lines for a `value`, its interval and its `n`."""
+    titles = {"value": title, "low": "95% interval from", "high": "to"}
+    lines = [alt.Tooltip(field, title=own, format=number) for field, own in titles.items()]
+    return [*lines, alt.Tooltip("n", format=",")]

@@ -119,16 +119,14 @@ def curves(
 
 
 def rare_ranks(rankings: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
-    """The `family_ranks` of the families that are too rare for a curve."""
-    ranks = family_ranks(rankings, shares)
-    return ranks[ranks["family"].isin(rare_families(shares))].sort_values(["family", "task"])
+    """`task, family, selected, before, best, median` of the families too rare for a curve.
 
-
-def family_ranks(rankings: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
-    """`task, family, selected, before, best, median`; the ranks are NaN if none was selected."""
+    The ranks are NaN where none was selected.
+    """
     ranks = rankings.groupby(["task", "family"], observed=True)["rank"]
     ranks = ranks.agg(best="min", median="median").reset_index()
-    return shares[["task", "family", "selected", "before"]].merge(ranks, how="left")
+    rare = shares[shares["family"].isin(rare_families(shares))].sort_values(["family", "task"])
+    return rare[["task", "family", "selected", "before"]].merge(ranks, how="left")
 
 
 def measure_ranks(rankings: pd.DataFrame, measures: Collection[str]) -> pd.DataFrame:
