@@ -19,7 +19,7 @@ def reliability_chart(table: pd.DataFrame, chance: float, colour: str = ACCENT) 
     base = _base(table.assign(middle=(table["start"] + table["end"]) / 2), x)
     diagonal = alt.Chart(pd.DataFrame({"confidence": [0, 1], "value": [0, 1]}))
     size = alt.Size("share:Q", scale=alt.Scale(range=[25, 260]), legend=None)
-    sizes = base.mark_text(baseline="bottom", dy=-8, y=0, **marks.ASIDE | {"fontSize": 10})
+    sizes = base.mark_text(baseline="bottom", dy=-8, y=0, **marks.ASIDE)
     layers = [
         diagonal.mark_line(color=MUTED, strokeWidth=1).encode(x, y.title("Accuracy")),
         *level("chance", chance, "accuracy", MUTED),

@@ -10,7 +10,7 @@ from nli_core.charts.palette import INK
 INTERVAL: dict[str, Any] = {"strokeWidth": 6, "opacity": 0.35, "strokeCap": "round"}
 """The style of a 95% interval."""
 
-ASIDE: dict[str, Any] = {"color": INK, "opacity": 0.72, "fontSize": 11}
+ASIDE: dict[str, Any] = {"color": INK, "opacity": 0.72, "fontSize": 10.5}
 """The style of a text that is not the point of its chart, yet has a contrast of 4.5:1."""
 
 

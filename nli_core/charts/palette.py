@@ -52,12 +52,6 @@ def scale(labels: Sequence[str]) -> alt.Scale:
     return alt.Scale(domain=list(labels), range=list(colours(labels).values()))
 
 
-def tint(colour: str, opacity: float) -> str:
-    """A `#rrggbb` colour as a translucent CSS colour."""
-    red, green, blue = bytes.fromhex(colour[1:])
-    return f"rgba({red}, {green}, {blue}, {opacity:.3f})"
-
-
 def _colour(place: int) -> str:
     if place < len(_DISTINCT):
         return _DISTINCT[place]

@@ -77,7 +77,7 @@ def test_bins_by_group():
 def test_a_family_that_was_eliminated_is_rare_and_has_no_rank():
     shares = rankings.family_shares(RANKED, BEFORE)
     assert rankings.rare_families(shares) == ["pos"]
-    ranks = rankings.family_ranks(RANKED, shares).set_index(["task", "family"])
+    ranks = rankings.rare_ranks(RANKED, shares.assign(share=0)).set_index(["task", "family"])
     assert ranks.loc[("document", "char")].tolist() == [3, 90, 2, 3]
     assert ranks.loc[("document", "pos"), ["best", "median"]].isna().all()
 

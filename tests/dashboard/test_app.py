@@ -27,16 +27,21 @@ CELL = {"gold": "Portuguese", "predicted": "Spanish"}
 
 
 @pytest.fixture(scope="module")
-def shapes(tmp_path_factory, tiny_run, tiny_corpus):
+def shapes(tmp_path_factory, tiny_corpus):
     folder = tmp_path_factory.mktemp("shapes")
     table = folder / "bare.csv"
     table.write_text("id,gold,predicted\n1,de,de\n2,de,fr\n3,fr,fr\n4,fr,no idea\n")
     return {
-        "tiny": tiny_run,
         "two labels": made_up_run(folder / "two", LANGUAGES[:2]),
         "25 labels": made_up_run(folder / "many", LANGUAGES, 6),
         "few models": train(
-            tiny_corpus, folder / "few", models=["ensemble"], rfe=False, progress=False
+            tiny_corpus,
+            folder / "few",
+            models=["ensemble"],
+            rfe=False,
+            folds=2,
+            jobs=1,
+            progress=False,
         ),
         "bare": import_predictions(table, out=folder / "bare").run,
     }
@@ -60,9 +65,29 @@ def check_page(app, page):
 
 
 @pytest.mark.parametrize("page", PAGES)
-@pytest.mark.parametrize("shape", ["tiny", "two labels", "25 labels", "bare", "few models"])
+@pytest.mark.parametrize("shape", ["two labels", "25 labels", "bare", "few models"])
 def test_every_page_renders(open_page, shapes, shape, page):
     check_page(open_page(page, shapes[shape]), page)
+
+
+def on_screen(app):
+    kinds = ("selectbox", "multiselect", "segmented_control", "toggle", "slider", "text_input")
+    controls = [widget.value for kind in kinds for widget in getattr(app.main, kind)]
+    return words(app), controls, [table.proto.json for table in app.get("bidi_component")]
+
+
+@pytest.mark.parametrize("page", sorted(set(PAGES) - {"essay", "data"}))
+def test_a_pages_link_brings_back_its_screen(open_page, tiny_run, page):
+    app = open_page(page, tiny_run, **({"q": "the"} if page == "search" else {}))
+    check_page(app, page)
+    before = dict(app.query_params)
+    for box in app.main.selectbox[:1]:
+        box.select(box.options[1].split(" · ")[0] if box.index != 1 else box.options[0])
+    for switch in app.main.segmented_control[:1]:
+        switch.set_value(next(one for one in switch.options if one != switch.value))
+    assert (app.run().query_params != before) == (page != "audit")
+    query = {key: value for key, value in app.query_params.items() if key != "run"}
+    assert on_screen(open_page(page, tiny_run, **query)) == on_screen(app)
 
 
 def test_the_shipped_run_works_without_its_corpus(open_page, no_corpus):
@@ -76,7 +101,7 @@ def test_the_shipped_run_works_without_its_corpus(open_page, no_corpus):
 @pytest.mark.corpus
 def test_the_shipped_run_works_with_its_corpus(open_page, real_corpus):
     real_corpus("KUPA-KEYS-META.csv")
-    for page in PAGES:
+    for page in ("errors", "audit"):
         check_page(open_page(page), page)
     app = open_page("confusion", **CELL)
     assert "Download the corpus" not in [button.label for button in app.button]

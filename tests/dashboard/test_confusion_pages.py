@@ -1,10 +1,14 @@
 """Confusion and Compare show what scikit-learn finds in the run."""
 
+import io
+
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
 from nli_core.importing import import_predictions
-from tests.dashboard.components import column, drawn, words
+from nli_core.runs.writing import amended_run
+from tests.dashboard.components import click, column, drawn, pick, saved, words
 from tests.dashboard.made_up import made_up_run
 
 pytestmark = pytest.mark.slow
@@ -89,14 +93,14 @@ def test_compare_lists_what_was_fixed_and_broken(open_page, run):
     assert app.metric[0].value == f"{macro_f1(a):.3f} → {macro_f1(b):.3f}"
 
 
-@pytest.mark.parametrize("shared", ["true", "false"])
-def test_compare_says_how_it_handles_unlike_labels(open_page, run, shared):
-    app = open_page("compare", run, run_b="wider", shared=shared)
+@pytest.mark.parametrize("only_shared", ["true", "false"])
+def test_compare_says_how_it_handles_unlike_labels(open_page, run, only_shared):
+    app = open_page("compare", run, run_b="wider", shared=only_shared)
     for part in ("“four” knows Spanish", "“wider” knows Turkish", "3 L1s in both", "share 30"):
         assert part in words(app)
     rows = run.predictions("document").query("gold != 'Spanish'").groupby("gold").head(10)
     among = rows[[f"p_{label}" for label in LABELS[:3]]].idxmax(axis=1).str[2:]
-    right = rows["gold"] == (among if shared == "true" else rows["predicted"])
+    right = rows["gold"] == (among if only_shared == "true" else rows["predicted"])
     assert app.metric[1].value.startswith(f"{right.mean():.1%} →")
 
 
@@ -147,3 +151,37 @@ def test_an_essay_opened_from_two_runs_has_the_answer_that_the_list_gave(open_pa
         place = column(shown, key).index(name)
         assert [column(shown, title)[place] for title in ("Taken for", "Confidence")] == expected
     assert "chooses again" in words(app)
+
+
+def test_from_a_cell_to_its_surest_essay(open_page, tiny_run):
+    rows = tiny_run.predictions("document")
+    gold, predicted = rows.value_counts(["gold", "predicted"]).idxmax()
+    inside = rows[(rows["gold"] == gold) & (rows["predicted"] == predicted)]
+    app = click(open_page("confusion", tiny_run), "confusion-left", gold=gold, predicted=predicted)
+    pick(app, "Essays", drawn(app, "Essays")["values"][0])
+    assert app.query_params["item"] == inside.loc[inside["confidence"].idxmax(), "id"]
+    assert drawn(app, "Every model")
+
+
+def test_each_matrix_is_saved_under_its_own_model(open_page, run):
+    app = open_page("confusion", run, right="stacked", gold="French", values="Counts")
+    assert saved(app, "confusion-left.csv")[0] == "four_confusion-left_document_Counts.csv"
+    assert saved(app, "confusion-right.csv")[0] == "four_confusion-right_stacked_Counts.csv"
+    assert saved(app, "cell.csv")[0] == "four_cell_document_French.csv"
+
+
+def test_a_bar_lists_what_was_broken_and_downloads_it(open_page, run):
+    a, b = (run.predictions(name) for name in ("document", "baseline-words"))
+    broken = a[(a["gold"] == a["predicted"]) & (b["gold"] != b["predicted"])]
+    app = open_page("compare", run, b="baseline-words")
+    click(app, "fixed-and-broken", gold="Polish", outcome="broken")
+    table = pd.read_csv(io.BytesIO(saved(app, "changes.csv")[1]))
+    assert sorted(table["id"]) == sorted(broken.loc[broken["gold"] == "Polish", "id"]) != []
+
+
+def test_a_cell_of_a_corrected_run_links_to_the_error_profile(open_page, tmp_path):
+    run = made_up_run(tmp_path / "run", LABELS)
+    with amended_run(run.path) as draft:
+        draft.table("essays", run.essays.assign(corrected=True))
+    app = open_page("confusion", run.path, gold="French", predicted="French")
+    assert links(app) == [("languages", "run=run&l1=French&view=Errors")]

@@ -1,16 +1,17 @@
 """The Errors and Confidence pages."""
 
 import csv
-from urllib.parse import parse_qs, urlsplit
+import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import top_k_accuracy_score
 
 from nli_core import load_run
 from nli_core.runs.writing import amended_run
 from tests.analysis.planted import LABELS, answered, bare_run, calibrated, full_run, write_run
-from tests.dashboard.components import column, drawn, said
+from tests.dashboard.components import click, column, drawn, pick, said, saved
 
 pytestmark = pytest.mark.slow
 
@@ -97,17 +98,25 @@ def test_confidence_starts_on_a_model_that_has_probabilities(open_page, tmp_path
     assert "Choose another model" in said(open_page("confidence", run, model="words"))
 
 
-@pytest.mark.browser
-def test_from_a_slice_to_its_errors_to_a_file(visit, served_runs):
-    weak_prompt_run(served_runs / "weak")
-    tab = visit("errors", run="weak", errors_tab="Slices")
-    tab.page.locator("[data-testid=stVegaLiteChart] .mark-symbol path").nth(1).click()
-    tab.page.get_by_text("40 of 120 essays").wait_for()
-    assert parse_qs(urlsplit(tab.settle().page.url).query)["prompts"] == ["hard"]
-    with tab.page.expect_download() as download:
-        tab.page.get_by_text("Selection as CSV").click()
-    lines = download.value.path().read_text("utf-8-sig").splitlines()
+def test_from_a_slice_to_its_errors_to_a_file(open_page, tmp_path):
+    run = weak_prompt_run(tmp_path / "weak")
+    by_chart = click(
+        open_page("errors", run, errors_tab="Slices"), "accuracy-by-prompt", key="hard"
+    )
+    by_table = pick(open_page("errors", run, errors_tab="Slices"), "The worst slices", "0")
+    assert by_chart.query_params == by_table.query_params == {"run": "weak", "prompts": "hard"}
+    name, content = saved(by_chart, "selection.csv")
+    assert name == "weak_selection_mine_hard_wrong.csv"
+    lines = content.decode("utf-8-sig").splitlines()
     assert [row["prompt"] for row in csv.DictReader(lines)] == ["hard"] * 40
+
+
+def test_essays_without_a_level_are_a_slice_that_can_be_listed(open_page, tmp_path):
+    rows = answered(LABELS * 10, 0, level=["B1", "b1 ", "B1", None, "C1"] * 8)
+    app = open_page("errors", write_run(tmp_path / "run", {"mine": rows}), errors_tab="Slices")
+    counts = pd.read_csv(io.BytesIO(saved(app, "accuracy-by-level.csv")[1]), index_col="value")
+    assert counts["n"].to_dict() == {"B1": 24, "C1": 8, "(blank)": 8}
+    assert "**8** of 40 essays" in said(click(app, "accuracy-by-level", key="(blank)"))
 
 
 def test_a_kept_column_filters_and_slices(open_page, tmp_path):

@@ -5,7 +5,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from nli_core import load_run
 from nli_core.importing import import_predictions
-from tests.dashboard.components import column, drawn, words
+from tests.dashboard.components import click, column, drawn, saved, words
 from tests.dashboard.made_up import made_up_run
 
 pytestmark = pytest.mark.slow
@@ -85,3 +85,27 @@ def test_a_run_on_the_2017_test_set_is_called_comparable(open_page, tmp_path):
     info = {"corpus": {"layout": "nli-2017"}, "evaluation": {"kind": "split"}}
     app = open_page("models", made_up_run(tmp_path / "toefl", LABELS, info=info))
     assert "the figures are comparable" in words(app)
+
+
+def test_length_lists_one_bin_at_a_time(open_page, run):
+    app = open_page("length", run, bins="2")
+    for unit in ("sentences", "essays"):
+        first = app.selectbox(f"{unit}_of").options[0]
+        click(app, f"length-of-{unit}", key=first.removesuffix(" tokens"))
+        assert app.query_params == {"run": "four", "bins": "2", f"{unit}_of": first}
+
+
+def test_the_overview_leads_to_a_cell(open_page, run):
+    app = click(open_page("overview", run), "confusions", gold="French", predicted="Polish")
+    assert "**French essays taken for Polish**" in words(app)
+    assert app.query_params["run"] == "four"
+
+
+def test_a_saved_chart_and_table_2_each_say_what_they_show(open_page, run):
+    app = open_page("models", run, reference="stacked")
+    name, svg = saved(app, "differences.svg")
+    assert name == "four_differences_stacked.svg"
+    assert "Run: four · Reference: stacked" in svg.decode()
+    assert saved(app, "differences.png")[1].startswith(b"\x89PNG")
+    latex = saved(app, "table-2.tex")[1].decode()
+    assert "0.8828" in latex and "Run: four; Reference: stacked.}" in latex

@@ -93,3 +93,24 @@ def test_the_stacked_variants_are_listed_only_when_asked_for(open_page, tmp_path
     app.selectbox("model").select(more).run()
     assert (offered(app), app.selectbox("model").value) == (list(skills), "ensemble")
     assert "model" not in app.query_params
+
+
+def about_a_text():
+    import streamlit as st
+
+    from dashboard import shell
+    from dashboard.shell.state import page_state
+
+    with page_state("test"):
+        text = shell.text_box("Text", "_text")
+        shell.private("seen", list, text).append(shell.choose("Word", ["a", "b"], "_word"))
+        st.text(shell.private("seen", list, text))
+
+
+def test_what_is_private_never_reaches_the_url_and_goes_with_its_subject(show):
+    app = show(about_a_text, _word="b")
+    app.query_params.clear()
+    app.text_input("_text").set_value("My essay").run()
+    app.selectbox("_word").select("b").run()
+    assert (app.text[0].value, app.query_params) == ("['a', 'b']", {})
+    assert app.text_input("_text").set_value("Another").run().text[0].value == "['b']"

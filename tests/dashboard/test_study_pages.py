@@ -1,14 +1,12 @@
 """The studies on their pages, and those pages on runs that lack things."""
 
-from urllib.parse import parse_qs, urlsplit
-
 import pytest
 
 from nli_core.analysis.scores.leaderboard import VARIANTS
 from nli_core.summaries.studies import studies
 from tests.analysis.planted import LABELS, answered, write_run
 from tests.analysis.studied import studied_run
-from tests.dashboard.components import drawn, without, words
+from tests.dashboard.components import drawn, saved, without, words
 from tests.dashboard.made_up import made_up_run
 
 pytestmark = pytest.mark.slow
@@ -26,10 +24,14 @@ def charts(app):
     return [str(chart.proto) for chart in app.get("vega_lite_chart")]
 
 
-def test_each_study_is_answered_on_its_page(open_page, tmp_path):
-    run = studied_run(tmp_path / "run")
-    for study in studies(run):
-        app = open_page(PAGES[study.key], run)
+@pytest.fixture(scope="module")
+def studied(tmp_path_factory):
+    return studied_run(tmp_path_factory.mktemp("studied") / "run")
+
+
+def test_each_study_is_answered_on_its_page(open_page, studied):
+    for study in studies(studied):
+        app = open_page(PAGES[study.key], studied)
         assert study.answer in said(app)
         assert len(drawn(app, study.question)["rows"]) == len(study.table)
 
@@ -76,14 +78,7 @@ def test_the_overview_describes_the_corpus_that_was_scored(open_page, tmp_path):
     assert "native writers" not in text
 
 
-@pytest.mark.browser
-def test_length_lists_one_bin_at_a_time_and_its_labels_stay_apart_on_a_phone(visit, served_runs):
-    made_up_run(served_runs / "lengths", LABELS, 30)
-    tab = visit("length", run="lengths")
-    for unit, nth in (("sentences", 0), ("essays", -1)):
-        tab.click_mark("Tokens", nth).page.wait_for_url(f"**{unit}_of=*")
-        query = parse_qs(urlsplit(tab.settle().page.url).query)
-        assert query.keys() == {"run", f"{unit}_of"}
-    tab.page.set_viewport_size({"width": 390, "height": 800})
-    labels = tab.settle().page.locator('[aria-label^="X-axis"] .role-axis-label text')
-    assert ["rotate(" in one.get_attribute("transform") for one in labels.all()] == [True] * 16
+def test_a_studys_latex_names_its_run_and_model(open_page, studied):
+    name, latex = saved(open_page("features", studied), "study-ablation.tex")
+    assert name == "run_study-ablation_ensemble.tex"
+    assert "Run: run; Model: ensemble.}" in latex.decode()

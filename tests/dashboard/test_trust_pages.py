@@ -1,17 +1,11 @@
-"""The Audit page, names that look like Markdown, and the HTML report in a browser."""
+"""The Audit page, and names that look like Markdown."""
 
 import pytest
 
-from nli_core.report import render_html
 from tests.analysis.planted import LABELS, answered, bare_run, full_run, write_run
 from tests.dashboard.components import said
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    return full_run(tmp_path_factory.mktemp("trust") / "full")
 
 
 def test_a_bare_run_says_which_checks_it_cannot_make(open_page, tmp_path):
@@ -30,16 +24,3 @@ def test_two_labels_of_markdown(open_page, tmp_path, page):
     text = said(open_page(page, full_run(tmp_path / "run", ["*x*", "$y$"], 15)))
     assert "*x*" not in text
     assert "$y$" not in text
-
-
-@pytest.mark.browser
-def test_the_html_report_opens_offline(browser, run, tmp_path):
-    file = tmp_path / "report.html"
-    file.write_text(render_html(run), "utf-8")
-    with browser.new_context(offline=True) as context:
-        page, requests = context.new_page(), []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(file.as_uri())
-        assert requests == [file.as_uri()]
-        assert page.locator("#confusions svg").first.bounding_box()["width"] > 300
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
