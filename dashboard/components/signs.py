@@ -15,7 +15,7 @@ from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.intake.study import offer_reasons
 from dashboard.shell.display import download_row
 from nli_core.analysis.features.signs import PATTERN, compared, shares
-from nli_core.charts.features import usage_bars
+from nli_core.charts.estimates import usage_chart
 from nli_core.patterns import LANGUAGE, library
 from nli_core.results import Writers
 from nli_core.run import Run
@@ -88,7 +88,7 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
             st.caption(shell.md(known.explanation))
         users = shares(run, chosen["family"], chosen["feature"])
         shell.show_chart(
-            usage_bars(users, run.labels),
+            usage_chart(users, run.labels),
             "writers-by-l1",
             f"The share of each L1's writers who have it: {chosen['name']}",
             data=users,

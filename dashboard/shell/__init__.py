@@ -26,6 +26,7 @@ from dashboard.shell.display import (
     reveal,
     show_chart,
     show_clickable,
+    show_zoomable,
 )
 from dashboard.shell.missing_text import offer_text
 from dashboard.shell.navigation import address, go, link

@@ -5,6 +5,7 @@ makes the file and hands it to the browser, so no file is older than the screen 
 """
 
 import base64
+import html
 import json
 import re
 import uuid
@@ -67,6 +68,21 @@ def show_chart(
             download_button("PNG", png, f"{name}.png", "image/png", about)
             if data is not None:
                 csv_button(data, name, about=about)
+
+
+def show_zoomable(figure: Any, name: str, title: str, data: Table, about: About) -> None:
+    """Show a Plotly figure. It saves its own image, zoomed as it is, so it carries its heading."""
+    heading = html.escape(f"{title}\n{_stated(about, ' · ')}", quote=False).replace("\n", "<br>")
+    figure.update_layout(
+        title={"text": heading, "font": {"size": 11, "weight": 400}, "y": 0.96},
+        margin={"l": 0, "r": 0, "t": 80, "b": 0},
+    )
+    image = {"format": "svg", "filename": file_name(name, about)}
+    tools = {"modeBarButtons": [["toImage", "resetScale2d"]], "toImageButtonOptions": image}
+    with st.container(gap=None):
+        st.plotly_chart(figure, config=tools | {"displaylogo": False}, alt=title)
+        with download_row():
+            csv_button(data, name, about=about)
 
 
 def file_name(name: str, about: About = None) -> str:

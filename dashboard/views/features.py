@@ -62,8 +62,7 @@ def curves(run: Run, tasks: list[str]) -> None:
         view = shell.switch("Curves", views, "curves")
         smooth = shell.switch("Drawn", ["Smoothed", "Raw"], "drawn") == "Smoothed"
     for group, own in curves_of(run, None if view == DIFFERENCE else view.lower(), smooth).items():
-        st.markdown(f"**{md(group)}**")
-        shell.show_chart(
+        shell.show_zoomable(
             bin_curves(own, difference=view == DIFFERENCE),
             f"bins-{group.lower().replace(' ', '-')}",
             f"{group} families over the bins of the ranking",
@@ -75,8 +74,8 @@ def curves(run: Run, tasks: list[str]) -> None:
         "each bin."
         + (" Above zero, the bin holds more of it for documents." if view == DIFFERENCE else "")
         + (" Smoothed by a cubic spline, the same for every family." if smooth else "")
-        + " A small family swings more by chance alone. Hold Shift and scroll to zoom. Rare "
-        "families have no curve; their ranks are under Families."
+        + " A small family swings more by chance alone. Drag to zoom. Rare families have no "
+        "curve; their ranks are under Families."
     )
 
 

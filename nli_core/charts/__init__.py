@@ -1,1 +1,1 @@
-"""Chart builders: a table in, an Vega-Lite figure out, and no Streamlit."""
+"""Chart builders: a table in, an Altair or Plotly figure out, and no Streamlit."""

@@ -1,15 +1,17 @@
 """Charts of the feature rankings: the paper's Figure 3."""
 
+from itertools import cycle
+
 import altair as alt
 import pandas as pd
+import plotly.graph_objects as go
 
 from nli_core.analysis.features.rankings import TASKS, family_groups, rare_families
 from nli_core.charts import marks, palette
-from nli_core.charts.estimates import usage_chart as usage_bars  # noqa: F401
 from nli_core.features.catalogue import FAMILIES, OTHER
 
 _HUES = (palette.ACCENT, palette.SECOND, palette.RIGHT, palette.WRONG)
-_DASHES = [[1, 0], [7, 3], [2, 2], [7, 3, 2, 3], [12, 4]]
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
 
 def _group_colours() -> dict[str, str]:
@@ -62,25 +64,27 @@ def family_bars(shares: pd.DataFrame, *, relative: bool = False) -> alt.TopLevel
     return alt.layer(*layers, height=alt.Step(13))
 
 
-def bin_curves(curves: pd.DataFrame, *, difference: bool) -> alt.TopLevelMixin:
-    """Figure 3(b-d): a line over the bins for each family of a group. Shift and wheel zoom."""
-    named = curves.rename(columns=lambda family: FAMILIES[family].title)
-    table = named.reset_index().melt("bin", var_name="family")
-    legend = alt.Legend(title=None, orient="top", symbolType="stroke", columns=_columns(1))
-    title = "Document − sentence" if difference else "Share of the family"
-    lines = alt.Chart(table, height=310).mark_line(point=len(curves) == 1, clip=True)
-    return lines.encode(
-        alt.X("bin:Q", title="Bin (1 holds the best features)").axis(format="d", tickMinStep=1),
-        alt.Y("value:Q", title=title).axis(format="~%"),
-        alt.Color("family:N", legend=legend).scale(domain=list(named), range=_HUES),
-        alt.StrokeDash("family:N", legend=legend).scale(domain=list(named), range=_DASHES),
-        tooltip=["family", "bin", alt.Tooltip("value", title=title, format=".2%")],
-    ).add_params(alt.selection_interval(bind="scales", zoom="wheel![event.shiftKey]"))
-
-
-def _columns(on_a_phone: int) -> alt.ExprRef:
-    """A legend's columns. With room, it is one row."""
-    return alt.ExprRef(f"containerSize()[0] < 520 ? {on_a_phone} : 0")
+def bin_curves(curves: pd.DataFrame, *, difference: bool) -> go.Figure:
+    """Figure 3(b-d): a line over the bins for each family of a group, in percent."""
+    figure = go.Figure()
+    for family, colour, dash in zip(curves, cycle(_HUES), cycle(_DASHES)):
+        figure.add_scatter(
+            x=curves.index.tolist(),
+            y=(100 * curves[family]).tolist(),
+            name=FAMILIES[family].title,
+            mode="lines" if len(curves) > 1 else "markers",
+            line={"color": colour, "dash": dash},
+            hovertemplate="%{y:.2f}",
+        )
+    title = "Document − sentence, points" if difference else "Share of the family, %"
+    return figure.update_layout(
+        height=310,
+        hovermode="x unified",
+        showlegend=True,
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        xaxis={"title": "Bin (1 holds the best features)"},
+        yaxis={"title": title, "zerolinecolor": palette.MUTED, "rangemode": "tozero"},
+    )
 
 
 def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.TopLevelMixin:
@@ -93,7 +97,8 @@ def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.TopLevelMixin:
     x = alt.X("left:Q", title="Bin", scale=scale, axis=alt.Axis(format="d", tickMinStep=1))
     present = {name: colour for name, colour in hues.items() if name in set(table["group"])}
     colours = alt.Scale(domain=list(present), range=list(present.values()))
-    legend = alt.Legend(title=None, orient="top", columns=_columns(2))
+    columns = alt.ExprRef("containerSize()[0] < 520 ? 2 : 0")
+    legend = alt.Legend(title=None, orient="top", columns=columns)
     bars = (
         alt.Chart(table)
         .transform_calculate(left="datum.bin - 0.5", right="datum.bin + 0.5")

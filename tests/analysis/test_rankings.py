@@ -146,8 +146,8 @@ def test_a_family_of_ones_own_is_drawn_in_figure_3(monkeypatch, registered):
     group, title = ("Prosodic", "Metre") if registered else ("Other", "metre")
     ranked = RANKED.replace({"family": {"word": "metre"}})
     curves = rankings.curves(ranked, rankings.family_shares(ranked, {}), "document", smooth=False)
-    line = bin_curves(curves[group], difference=False).data
-    assert (set(line["family"]), list(line["value"])) == ({title}, [1, 0, 0])
+    (line,) = bin_curves(curves[group], difference=False).data
+    assert (line.name, list(line.y)) == (title, [100, 0, 0])
     strip = bin_strip(rankings.bin_groups(ranked, "document"), None).to_dict()
     colours = strip["layer"][0]["encoding"]["color"]["scale"]
     assert colours["domain"] == ["Raw text", group]

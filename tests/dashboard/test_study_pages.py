@@ -48,7 +48,7 @@ def test_rankings_of_one_task_say_how_to_get_the_other(open_page, tmp_path, tiny
     models = {"document": answered(LABELS * 5, 0.5)}
     run = write_run(tmp_path / "run", models, tables={"rankings": ranked})
     assert "with the sentence model too" in said(open_page("features", run))
-    assert charts(open_page("features", run, features_tab="Along the ranking"))
+    assert open_page("features", run, features_tab="Along the ranking").get("plotly_chart")
 
 
 def test_the_variants_of_stacked_are_in_table_2_alone(open_page, tmp_path):
