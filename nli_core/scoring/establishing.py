@@ -1,5 +1,6 @@
 """Testing what goes with each L1 among a run's writers. docs/method.md has the method."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -116,7 +117,9 @@ def _words(writers: _Writers) -> pd.DataFrame:
     plain = is_form | features["family"].isin(["word", "function"])
     least = np.clip(_COMMON_SHARE * writers.number(counted), FEWEST_WRITERS, _COMMON_ANYWAY)
     chosen = users(counts, writers.index.writers, counted) >= least
-    chosen &= (plain & ~features["is_name"] & ~features["feature"].str.contains(r"\d")).to_numpy()
+    # Numbers tell of the task, and a mark on its own has too many uses to say anything.
+    worded = [re.search(r"\w", one) and not re.search(r"\d", one) for one in features["feature"]]
+    chosen &= (plain & ~features["is_name"]).to_numpy() & np.array(worded, bool)
     features, counts = features[chosen].reset_index(drop=True), counts[:, chosen]
 
     table = writers.tested(counts, np.ones(len(features), bool))
@@ -157,18 +160,15 @@ def _distinct(rows: pd.DataFrame, names: pd.Series, counts: sparse.csr_array) ->
     hits = dict(zip(text, counts[:, rows["column"].to_numpy()].T.toarray(), strict=True))
     total = {row: own.sum() for row, own in hits.items()}
 
-    def nested(one: int, other: int) -> bool:
-        return text[one] in text[other] or text[other] in text[one]
-
     def repeats(one: int, other: int) -> bool:
         shared = np.minimum(hits[one], hits[other]).sum() / min(total[one], total[other])
-        return shared >= 0.5 and (nested(one, other) or bool({*words[one]} & {*words[other]}))
+        return shared >= 0.5 and bool({*words[one]} & {*words[other]})
 
     kept: list[int] = []
     for row in text:
         # Of “order”, “in order to” and “, in order to”, the second says it best.
         near = (one for one in text if _WHOLE <= total[one] / total[row] <= 1 / _WHOLE)
-        alike = (one for one in near if nested(one, row))
+        alike = (one for one in near if text[one] in text[row] or text[row] in text[one])
         best = max(alike, key=lambda one: (len(words[one]), -len(text[one])))
         if len(kept) < _MOST_WORDS and not any(repeats(best, other) for other in kept):
             kept.append(best)

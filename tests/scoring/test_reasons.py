@@ -104,6 +104,12 @@ def test_names_and_their_masks_are_no_reasons(run):
     assert not re.search("italy|xyz", " ".join(run.table("reasons")["feature"]))
 
 
+def test_the_table_holds_no_id_and_no_word_of_a_few_writers(run):
+    table = run.table("reasons")
+    assert table.query("family != 'pattern'").groupby("feature")["users"].sum().min() >= 5
+    assert not any(one in table.to_csv() for one in (*run.essays["id"], *run.essays["writer"]))
+
+
 def test_a_sentence_has_only_its_own_reasons(run):
     text = "Nowadays, we sell it. Indeed, the driver sells the old lamp. Nowadays, we need it."
     assert reasons(run, text, "Polish", sentence=1) == []
