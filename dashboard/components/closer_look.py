@@ -97,14 +97,14 @@ def _choose_pair(
         else:
             offered = list(dict.fromkeys([*labels, *filter(None, [shell.value("for")])]))
             asking, empty = "I know this writer’s L1", "Type any language"
-            typed = one_of(asking, offered, "for", empty, accept_new_options=True)
+            typed = one_of(
+                asking, offered, "for", empty, accept_new_options=True, on_change=memory.on_l1
+            )
     try:
         stated = named_l1(run, typed)
     except L1LensError:
         stated = None
         st.warning(f"“{shell.md(typed)}” is no language that is known here. Check its spelling.")
-    if memory.on_l1:
-        memory.on_l1(typed)
     if stated not in (None, *labels):
         return stated, None
     others = [other for other in labels if other != (stated or score.predicted)]

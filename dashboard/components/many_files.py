@@ -182,11 +182,12 @@ def _row(run: Run, file: Upload, result: FileResult) -> list[Cell | str]:
     if warnings := len(score.warnings) - len(notes):
         notes.append(f"Open it for {counted(warnings, 'warning')}.")
     best = f"{score.predicted} {score.probabilities[score.predicted]:.0%}"
-    stated = f"Stated: {score.l1}" if score.l1 else file.l1 and f"“{file.l1}” is no language"
+    if file.l1:
+        notes.insert(0, f"L1: {score.l1}." if score.l1 else f"“{file.l1}” is no known language.")
     close = "" if score.is_clear else f"{score.ranked[1]} is close"
     return [
         Cell(file.name, note=" ".join(notes) or f"{score.n_tokens:,} tokens"),
-        Cell(best, palette.colours(run.labels)[score.predicted], note=stated or close),
+        Cell(best, palette.colours(run.labels)[score.predicted], note=close),
         f"{sum(one.kind == 'error' for one in score.patterns):,}",
     ]
 
@@ -255,7 +256,7 @@ def _one_file(run: Run, model: str, uploads: Uploads, number: str, answer: Delta
     _how_to_read(file, number)
     if result.score:
         memory = memory_of("opened-file", (run.stamp, number, file.options))
-        memory.on_l1 = lambda l1: setattr(file, "l1", l1)
+        memory.on_l1 = lambda: setattr(file, "l1", shell.value("for"))
 
         def keep_all(kept: bool) -> None:
             file.options = replace(file.options, keep_all=kept or None)

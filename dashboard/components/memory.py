@@ -24,8 +24,8 @@ class Memory:
     turn: int
     scope: Hashable = field(default=None, repr=False)
     """The choices in the URL end when this changes. Without one they outlast edits of the text."""
-    on_l1: Callable[[str | None], None] | None = None
-    """What to tell when the visitor states the writer's L1."""
+    on_l1: Callable[[], None] | None = None
+    """What to call when the visitor states the writer's L1."""
     about: dict[str, str] | None = None
     """What its downloads say that they show."""
     keep_all: bool = False

@@ -22,6 +22,7 @@ SAMPLES = {
 
 def use(text: str) -> None:
     st.session_state["paste"] = text
+    shell.update(against=None, item_sentence=None, **{"for": None})  # It is another writer's.
 
 
 def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
