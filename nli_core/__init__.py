@@ -1,8 +1,8 @@
 """Native language identification: train classifiers, keep their predictions, explain them."""
 
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from nli_core.lazy import lazily
 from nli_core.version import __version__
 
 if TYPE_CHECKING:
@@ -34,7 +34,12 @@ _HOMES = {
     "load_run": ".run",
     "train": ".training",
 }
-__getattr__ = lazily(__name__, _HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
 
 
 def __dir__() -> list[str]:

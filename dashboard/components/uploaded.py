@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import PurePosixPath
 
-from nli_core.corpus.options import ReadOptions
+from nli_core.options import ReadOptions
 from nli_core.scoring.batch import FileResult
 from nli_core.wording import listed
 

@@ -13,10 +13,10 @@ from dashboard.intake.form import FIELD_WIDTH, Form
 from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, NONE, in_page_terms
 from nli_core.corpus.label_notes import COUNTRY
-from nli_core.corpus.options import NO_COLUMN
 from nli_core.corpus.types import FoundLabel
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.languages import country_of
+from nli_core.options import NO_COLUMN
 
 AUTOMATIC = "Automatic"
 UNUSABLE = "This upload cannot be used yet; the message below says why."

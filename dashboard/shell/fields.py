@@ -1,8 +1,8 @@
 """The library's messages, with the names that its options have on the pages."""
 
-from nli_core.corpus.options import NO_COLUMN
 from nli_core.errors import Option, worded
 from nli_core.languages import normalise_label
+from nli_core.options import NO_COLUMN
 
 NONE = "(none)"
 """The choice of no column."""

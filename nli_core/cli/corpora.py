@@ -7,9 +7,8 @@ from typer import Argument, Option
 
 from nli_core.cli.options import Force, Json, Out, with_options
 from nli_core.cli.output import in_flags, print_json, print_table, say
-from nli_core.corpus.options import ReadOptions
 from nli_core.errors import L1LensError
-from nli_core.importing.options import ImportOptions
+from nli_core.options import ImportOptions, ReadOptions
 
 _FIRST_SKIPPED = 10
 

@@ -13,8 +13,8 @@ from typer import Argument, Exit, Option
 
 from nli_core.cli.options import Force, Json, NoText, Out, with_options
 from nli_core.cli.output import in_flags, plain, print_json, print_table, say
-from nli_core.corpus import ReadOptions
 from nli_core.errors import L1LensError
+from nli_core.options import ReadOptions
 from nli_core.wording import listed
 
 if TYPE_CHECKING:

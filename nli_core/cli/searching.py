@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from nli_core.cli.options import Json, with_options
 from nli_core.cli.output import plain, print_json, print_table, say
-from nli_core.corpus.options import ReadOptions
 from nli_core.errors import L1LensError
+from nli_core.options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd

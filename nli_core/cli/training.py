@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from nli_core.cli.options import Force, Jobs, NoText, with_options
 from nli_core.cli.reporting import print_outcome, print_studies
-from nli_core.corpus import ReadOptions
 from nli_core.fitting.settings import Settings
+from nli_core.options import ReadOptions
 from nli_core.sharing import ALL_CORES
 
 TrainedRun = Annotated[Path, Argument(metavar="RUN", help="A run made by `train`.")]

@@ -12,11 +12,11 @@ from nli_core.corpus.columns import TableError
 from nli_core.corpus.label_notes import review_labels
 from nli_core.corpus.labels import LabelMap, judge_labels, one_spelling, too_many_labels
 from nli_core.corpus.messages import CONTROLS, quoted
-from nli_core.corpus.options import NO_COLUMN, ReadOptions
 from nli_core.corpus.types import Corpus, Correction, Essay, FoundLabel, Place, SkippedRow
 from nli_core.corpus.writers import tell_apart, with_writers
 from nli_core.errors import Message, Option
 from nli_core.languages import tidy
+from nli_core.options import NO_COLUMN, ReadOptions
 
 NO_TEXT = "no text"
 TOO_LONG = f"over {limits.MAX_ESSAY_CHARACTERS:,} characters"

@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import Any
 
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.options import NO_COLUMN
 from nli_core.corpus.types import FoundLabel
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.options import NO_COLUMN
 
 
 class TableError(L1LensError):

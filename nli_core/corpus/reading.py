@@ -13,10 +13,10 @@ from nli_core.corpus.formats.tables import frame_table, is_frame
 from nli_core.corpus.layouts import fce, folders, merlin, table, toefl
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.named import NAMED, find_named
-from nli_core.corpus.options import NO_COLUMN, ReadOptions
 from nli_core.corpus.several import read_several
 from nli_core.corpus.types import CORPUS_COLUMN, Corpus
 from nli_core.errors import Advice, L1LensError, Message, Option
+from nli_core.options import NO_COLUMN, ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,10 +10,10 @@ from nli_core.corpus.formats.files import open_files
 from nli_core.corpus.layouts.folders import each_document
 from nli_core.corpus.layouts.table.choosing import chosen_columns
 from nli_core.corpus.layouts.table.html_cells import plain_text, uncoded
-from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.reading import Source, locate
 from nli_core.corpus.types import Corpus
 from nli_core.errors import L1LensError
+from nli_core.options import ReadOptions
 from nli_core.schema import Preparation
 
 

@@ -12,9 +12,9 @@ from nli_core.corpus.columns import TEXT, TableError
 from nli_core.corpus.combining import combine
 from nli_core.corpus.formats.files import readable
 from nli_core.corpus.messages import quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Corpus
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.options import ReadOptions
 
 Reader = Callable[[Any, ReadOptions], Corpus]
 

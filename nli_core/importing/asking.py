@@ -19,10 +19,10 @@ from nli_core.errors import L1LensError, Option
 from nli_core.importing.answers import ANSWERED, CUT_OFF, REJECTED, read_answer, unanswered
 from nli_core.importing.chat import Chat, Reply, public_address
 from nli_core.importing.masking import MASK, without_names
-from nli_core.importing.options import ImportOptions
 from nli_core.importing.planning import model_name, plan_import
 from nli_core.importing.spellings import Spellings
 from nli_core.importing.writing import Imported, add_models, check_name, outcome
+from nli_core.options import ImportOptions
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
 from nli_core.runs.folder import beside

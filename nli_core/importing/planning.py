@@ -13,11 +13,11 @@ from nli_core.errors import Advice, L1LensError, Option
 from nli_core.importing import matching, sentences
 from nli_core.importing import report as problems
 from nli_core.importing.answers import read_answer, unanswered
-from nli_core.importing.options import ImportOptions
 from nli_core.importing.probabilities import read_probabilities
 from nli_core.importing.report import Report
 from nli_core.importing.spellings import Spellings, gold_labels
 from nli_core.importing.table import Predictions, Source, read_predictions
+from nli_core.options import ImportOptions
 from nli_core.run import Run
 from nli_core.schema import OUTSIDE
 from nli_core.wording import counted

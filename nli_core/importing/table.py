@@ -13,9 +13,8 @@ from nli_core.corpus.columns import Role, TableError
 from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import open_files
 from nli_core.corpus.messages import quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.errors import L1LensError, Message, Option
-from nli_core.importing.options import ImportOptions
+from nli_core.options import ImportOptions, ReadOptions
 from nli_core.wording import counted
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame

@@ -11,10 +11,10 @@ import pandas as pd
 from nli_core.corpus.messages import listing
 from nli_core.corpus.types import Corpus, Essay
 from nli_core.errors import L1LensError, Option
-from nli_core.importing.options import ImportOptions
 from nli_core.importing.planning import ImportPlan, plan_import
 from nli_core.importing.report import Report
 from nli_core.importing.table import Source
+from nli_core.options import ImportOptions
 from nli_core.run import Run, load_run
 from nli_core.runs.writing import Draft, amended_run, new_run
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from nli_core.corpus.formats.documents import read_essay
 from nli_core.corpus.formats.documents.asides import left_out_note
-from nli_core.corpus.options import ReadOptions
 from nli_core.errors import L1LensError
+from nli_core.options import ReadOptions
 from nli_core.patterns import Library
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun

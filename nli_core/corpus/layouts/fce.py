@@ -14,9 +14,9 @@ from nli_core.corpus.formats.tables import read_table
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.layouts.splits import split_in
 from nli_core.corpus.messages import parsing, quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Corpus, Correction, Mark, Place
 from nli_core.errors import L1LensError
+from nli_core.options import ReadOptions
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -17,11 +17,11 @@ from nli_core.corpus.label_notes import for_example
 from nli_core.corpus.labels import LabelMap, judge_labels
 from nli_core.corpus.layouts.splits import split_named
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.options import NO_COLUMN, ReadOptions
 from nli_core.corpus.types import Corpus, Place
 from nli_core.corpus.writers import are_enough, could_be_writers
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.languages import country_of, family_of, normalise_label
+from nli_core.options import NO_COLUMN, ReadOptions
 from nli_core.wording import counted
 
 _MOST_WARNINGS = 3

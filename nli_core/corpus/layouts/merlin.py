@@ -8,10 +8,10 @@ from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.messages import quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Corpus, Correction, Place
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.languages import normalise_label
+from nli_core.options import ReadOptions
 
 _CODES = {"German": "de", "Italian": "it", "Czech": "cs"}
 _START = re.compile(r"^Learner text ?:", re.MULTILINE | re.IGNORECASE)

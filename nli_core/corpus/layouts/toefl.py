@@ -15,9 +15,9 @@ from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.layouts.splits import split_in, split_named
 from nli_core.corpus.messages import parsing, quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Corpus, Place
 from nli_core.languages import family_of
+from nli_core.options import ReadOptions
 
 _WITHHELD = "X"
 _HEADERS = {

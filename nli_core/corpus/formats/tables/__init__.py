@@ -9,8 +9,8 @@ from nli_core.corpus.formats.tables.excel import read_excel
 from nli_core.corpus.formats.tables.grid import Table
 from nli_core.corpus.formats.tables.records import frame_table, is_frame, read_json, read_parquet
 from nli_core.corpus.messages import listing, parsing, quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.errors import Advice, L1LensError, Message, Option
+from nli_core.options import ReadOptions
 
 __all__ = ["SUFFIXES", "Table", "frame_table", "is_frame", "read_table", "read_tables"]
 

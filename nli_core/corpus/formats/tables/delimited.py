@@ -20,8 +20,8 @@ from nli_core.corpus.formats.tables.grid import (
     locate_header,
 )
 from nli_core.corpus.messages import quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.errors import L1LensError, Option
+from nli_core.options import ReadOptions
 
 _DELIMITERS = ",\t;|"
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}

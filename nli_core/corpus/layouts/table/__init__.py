@@ -17,9 +17,9 @@ from nli_core.corpus.layouts.table.ids_and_splits import settle_ids, settle_spli
 from nli_core.corpus.layouts.table.joining import Joined, join, table_to_join
 from nli_core.corpus.layouts.table.writer_column import find_writers
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Corpus
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.options import ReadOptions
 
 PELIC_MIN_WORDS = 20
 

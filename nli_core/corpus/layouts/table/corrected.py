@@ -10,9 +10,9 @@ from nli_core.corpus.collecting import clean_text
 from nli_core.corpus.columns import CORRECTED
 from nli_core.corpus.layouts.table.html_cells import plain_texts
 from nli_core.corpus.messages import quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Correction
 from nli_core.errors import L1LensError
+from nli_core.options import ReadOptions
 from nli_core.wording import counted
 
 # Two essays on one prompt have about 0.2 of their words and 0.45 of their letters in step.

@@ -10,9 +10,9 @@ from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.splits import split_named
 from nli_core.corpus.messages import quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.types import Place
 from nli_core.languages import family_of
+from nli_core.options import ReadOptions
 
 Records = list[tuple[int, dict[str, str]]]
 

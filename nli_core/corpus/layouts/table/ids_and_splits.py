@@ -9,9 +9,9 @@ from itertools import count
 from nli_core.corpus.collecting import Collector
 from nli_core.corpus.layouts.splits import split_named
 from nli_core.corpus.messages import quoted
-from nli_core.corpus.options import NO_COLUMN, ReadOptions
 from nli_core.corpus.types import Place
 from nli_core.errors import L1LensError, Option
+from nli_core.options import NO_COLUMN, ReadOptions
 
 
 def settle_splits(collector: Collector, columns: dict[str, str], options: ReadOptions) -> None:

@@ -17,9 +17,9 @@ from nli_core.corpus.formats.tables.stacking import stack
 from nli_core.corpus.layouts.table.choosing import chosen_columns, file_named
 from nli_core.corpus.layouts.table.form_headers import lift_further_headers
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.options import ReadOptions
 from nli_core.corpus.writers import loosely
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.options import ReadOptions
 from nli_core.wording import counted
 
 UNMATCHED = "not in the joined table"

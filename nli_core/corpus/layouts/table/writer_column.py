@@ -6,10 +6,10 @@ from nli_core.corpus.collecting import clean_value
 from nli_core.corpus.columns import WRITER, TableError
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.options import NO_COLUMN
 from nli_core.corpus.writers import are_enough, could_be_writers, loosely
 from nli_core.errors import Message, Option
 from nli_core.languages import is_missing, normalise_label
+from nli_core.options import NO_COLUMN
 
 _LONGEST_ID = 100
 
