@@ -1,6 +1,7 @@
 """A corpus essay as the models that had not seen it judged it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
@@ -60,7 +61,12 @@ def held_out(
                 "Every answer here is chosen again among the L1s that both runs know: "
                 f"{shell.md(listed(kept, len(kept)))}. Their probabilities are scaled to add up."
             )
-        _verdicts(run, shown(score), about["gold"], memory)
+        judged = shown(score)
+        if chosen in run.sentence_models and memory.sentence is not None:
+            own = judged.sentences[memory.sentence]
+            st.markdown(f"**Sentence {memory.sentence + 1}**, on its own: {shell.md(own.text)}")
+            judged = replace(judged, model=chosen, verdicts={chosen: own})
+        _verdicts(run, judged, about["gold"], memory)
         _own_words(run, essay_id, score.model)
         shell.offer_text(run, "held-out-text")
         marks = [*marks, *_corrections(run, essay_id)]
@@ -108,9 +114,9 @@ def _corrections(run: Run, essay_id: str) -> list[Mark]:
 
 
 def _verdicts(run: Run, score: Score, gold: str, memory: Memory) -> None:
+    verdict, models = score.verdicts[score.model], main_models(list(score.verdicts), score.model)
     left, right = st.columns([11, 9], gap="medium")
     with left:
-        models = [name for name in main_models(run.models, score.model) if name in score.verdicts]
         picker(
             "Every model's verdict",
             [
@@ -128,14 +134,14 @@ def _verdicts(run: Run, score: Score, gold: str, memory: Memory) -> None:
             reveal=memory.key(),
         )
     with right:
-        doubt = "" if score.is_clear else " It has no clear answer here."
+        doubt = "" if verdict.is_clear else " It has no clear answer here."
         phrase = shell.md(run.describe(score.model).rstrip("."))
         st.markdown(f"**{shell.md(score.model)}**: {phrase}.{doubt}")
-        if score.probabilities:
+        if verdict.probabilities:
             shell.show_chart(
-                probability_bars(score.probabilities, run.labels),
+                probability_bars(verdict.probabilities, run.labels),
                 "essay-probabilities",
-                "The probability of each L1 for the whole essay",
+                f"The probability of each L1 for the {shell.unit(run, score.model, 1)}",
                 about=memory.about,
             )
 

@@ -82,6 +82,12 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
                 selected=asked,
                 on_pick=lambda value: shell.update(sign=value),
             )
+        st.caption(
+            "Select a row to read it in the essays. Shares are of the training writers who do it "
+            "at least once, with 95% intervals. The test compares rates per word within each "
+            "prompt, and q is corrected for every L1 and everything tested. It does not allow for "
+            "level: Search can."
+        )
     with right:
         st.markdown(f"**{shell.md(_title(chosen['name']))}**, by L1")
         if chosen["family"] == PATTERN and (known := library().patterns.get(chosen["feature"])):
@@ -94,12 +100,6 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
             data=users,
             about={"Pattern": chosen["name"]},
         )
-        st.caption(
-            "Select a row to read it in the essays. Shares are of the training writers who do it "
-            "at least once, with 95% intervals. The test compares rates per word within each "
-            "prompt, and q is corrected for every L1 and everything tested. It does not allow for "
-            "level: Search can."
-        )
     if asked:  # A concordance needs the essays parsed, which opening the page should not wait for.
         in_context(run, label, chosen)
 
@@ -107,9 +107,12 @@ def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator
 def _answer(rows: pd.DataFrame, label: str) -> str:
     found, name = rows[rows["established"]], f"**{shell.md(label)}**"
     if len(rows) and rows["q"].isna().all():
-        return f"Nothing could be tested for {name}: too few writers of other L1s had its prompts."
+        return (
+            f"No pattern could be tested for {name}: too few writers have one, or too few of "
+            "other L1s had the same prompts."
+        )
     if found.empty:
-        return f"No pattern, word or phrase goes with {name} beyond noise among this run's writers."
+        return f"Nothing goes with {name} beyond noise among this run's writers."
     best, more = found.iloc[0], len(found) - 1
     own, others = (Writers(best[f"{side}users"], best[f"{side}writers"]) for side in ("", "other_"))
     return (
@@ -132,7 +135,7 @@ def _cells(row: Mapping[Any, Any]) -> list[Cell | str]:
     if row["established"]:
         verdict = Cell(f"▲ {row['ratio']:.1f}× as often", note="q" + p_text(row["q"])[1:])
     return [
-        Cell(_title(row["name"]), note=row["kind"] * (row["kind"] != row["name"].lower())),
+        Cell(_title(row["name"]), note=row["kind"]),
         share(""),
         share("other_"),
         verdict,

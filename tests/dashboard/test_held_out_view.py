@@ -79,6 +79,12 @@ def test_the_url_holds_the_model_the_sentence_and_the_pair(show, tiny_run):
 def test_a_wrong_sentence_is_explained_against_the_truth(show, tiny_run):
     row = tiny_run.predictions("sentence").query("gold != predicted").iloc[0]
     app = show(essay, tiny_run, row["id"], "sentence", int(row["index"]), exact="true")
+    verdict = drawn(app, "Every model")
+    assert (column(verdict, "Model"), column(verdict, "Taken for")) == (
+        ["sentence"],
+        [row["predicted"]],
+    )
+    assert f"goes with {row['predicted']} rather than {row['gold']}" in words(app)
     expected = math.log(row[f"p_{row['predicted']}"] / row[f"p_{row['gold']}"])
     assert explained_score(app) == pytest.approx(expected, abs=2e-3)
     shown = "".join(run["text"] for run in drawn(app, "The evidence")["runs"])
