@@ -301,29 +301,17 @@ class Matcher:
         """The tokens that go on from the letters of the one before."""
         return _bits(self.table.fused)
 
-    @cached_property
-    def beginnings(self) -> tuple[str, ...]:
-        """The tokens that such a one follows."""
-        words = self.table.columns["word"]
-        return tuple({words.shown[code] for code in words.codes[np.roll(self.table.fused, -1)]})
-
     def words(self, condition: Condition) -> Stretches:
         """Words, however the parser split them: `don't` is `do` and `n't`."""
-        single, parts = self.passes(condition), []
-        for value in condition.marked:
-            if value.wild and condition.attribute == "word":
-                split = self.table.split_words
-                parts.append(
-                    self.spans(split, Condition("word", (value,)).among(split.labels.symbols))
-                )
-                for length, starts in parts[-1].items():  # `*n't` finds `don't` only once.
-                    single &= ~_within(starts << length - 1, length)
-        for value in condition.values if self.beginnings else condition.marked:
-            splits = value.marked or value.text.lower().startswith(self.beginnings)
-            if splits and not value.wild:
+        single, parts, split = self.passes(condition), [], self.table.split_words
+        for value in condition.values:
+            if not value.wild and (value.marked or value.text.lower() in split.labels.symbols):
                 parts.append(self.spelled(condition.attribute, value.text))
-        if not parts:
-            return {1: single} if single else {}
+            elif value.marked and condition.attribute == "word":
+                whole = self.spans(split, Condition("word", (value,)).among(split.labels.symbols))
+                for length, starts in whole.items():  # `*n't` finds `don't` only once.
+                    single &= ~_within(starts << length - 1, length)
+                parts.append(whole)
         return _united([{1: single}, *parts])
 
     def spelled(self, attribute: str, word: str) -> Stretches:

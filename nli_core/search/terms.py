@@ -109,11 +109,6 @@ class Condition:
         return [symbols[symbol] for symbol in found]
 
     @cached_property
-    def marked(self) -> list[Value]:
-        """The values that are `marked`."""
-        return [value for value in self.values if value.marked]
-
-    @cached_property
     def wide(self) -> bool:
         """Whether several tokens together may fit it."""
         return self.attribute in ("word", "text", *LAYERS)
@@ -256,7 +251,7 @@ def extent(term: Term) -> tuple[int, int]:
 def needs(part: Term | Test | None) -> list[frozenset[str]]:
     """Sets of words or lemmas: a text that lacks a whole set cannot match."""
     match part:
-        case Condition("word" | "lemma") if not part.wild and not part.marked:
+        case Condition("word" | "lemma") if not any(v.wild or v.marked for v in part.values):
             return [part.exact]
         case Token(one) | Related(_, one):
             return needs(one)

@@ -74,6 +74,11 @@ def test_whole_essays(name):
         assert any(phrase in error for error in errors), phrase
 
 
+def test_correct_text_in_capitals_has_no_errors():
+    text = "When I got home, somebody had broken in. The dance shows were too short.".upper()
+    assert library().find(*parsed(text)) == []
+
+
 def test_places_are_in_the_text_as_given():
     text = "\ufeff  The ﬁrst day…\r\n\r\nHe don’t   like it."
     assert marked(text, library().find(*parsed(text))).endswith(
