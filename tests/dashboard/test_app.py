@@ -213,4 +213,4 @@ print(sorted({{"spacy", "numba"}} & set(sys.modules)))
         capture_output=True,
         text=True,
     )
-    assert done.stdout.strip() == "[]", done.stderr
+    assert done.stdout.splitlines()[-1] == "[]", done.stderr
