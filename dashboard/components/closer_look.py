@@ -89,7 +89,7 @@ def _choose_pair(
 
     labels = [label for label in run.labels if label in score.probabilities]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.container(width="stretch").subheader("What is in this essay?", anchor=False)
+        st.container(width="stretch").header("What is in this essay?", anchor=False)
         boxes = st.container(horizontal=True, width="content")
     with boxes:
         if gold:

@@ -142,7 +142,7 @@ def _in_context(run: Run, found: Contrast, row: Mapping[Any, Any]) -> None:
         return
     # What an L1's writers never use can only be shown from the other side.
     whose = found.l1 if row["writers_l1"] else found.other
-    st.subheader("In context", anchor=False)
+    st.header("In context", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"{shell.md(whose or 'Other')} writers using {shell.md(in_words(row))}")
         shell.link("search", "Search for it in every L1", {"q": query})

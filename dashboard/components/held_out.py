@@ -87,7 +87,7 @@ def _heading(about: pd.Series) -> None:
         f"{name} {shell.md(about[name])}" for name in ("prompt", "level") if pd.notna(about[name])
     ]
     facts += [f"{about['n_tokens']:,.0f} tokens"] if pd.notna(about.get("n_tokens")) else []
-    st.subheader(f"Essay {shell.md(about['id'])}", anchor=False)
+    st.header(f"Essay {shell.md(about['id'])}", anchor=False)
     st.markdown(" · ".join(facts))
 
 

@@ -146,7 +146,7 @@ def _choose_tracked(chosen: str | None, key: str) -> str | None:
 
 
 def _all_files(run: Run, model: str, uploads: Uploads, results: Results) -> None:
-    st.subheader("Each essay", anchor=False)
+    st.header("Each essay", anchor=False)
     numbers = sorted(results, key=lambda number: results[number].score is not None)
     table = st.container()
     shown = numbers[paged(len(numbers), _PAGE, key="files-page", url="files_page")]
@@ -213,7 +213,7 @@ def _roster(uploads: Uploads) -> None:
 
 
 def _in_common(run: Run, results: Results) -> None:
-    st.subheader("The commonest patterns", anchor=False)
+    st.header("The commonest patterns", anchor=False)
     scores = {own.name: own.score for own in results.values() if own.score}
     if not any(score.patterns for score in scores.values()):
         st.markdown("None was found in these essays." if has_patterns(run) else ENGLISH_ONLY)

@@ -83,7 +83,7 @@ def new_text(
     memory.about = {"Model": score.model}
     left, right = st.columns([11, 9], gap="medium")
     with left:
-        st.subheader("The whole essay", anchor=False)
+        st.header("The whole essay", anchor=False)
         shell.show_chart(
             probability_bars(score.probabilities, run.labels),
             "essay-probabilities",
@@ -91,7 +91,7 @@ def new_text(
             about=memory.about,
         )
     with right:
-        st.subheader("How far to trust it", anchor=False)
+        st.header("How far to trust it", anchor=False)
         st.markdown(
             f"Shortlist: {', '.join(f'**{shell.md(label)}**' for label in score.candidates)}.",
             help="A conformal set: the likeliest L1s. How often it held the truth is given below.",
@@ -121,7 +121,7 @@ def what_to_expect(run: Run, model: str) -> None:
     """
     left, right = st.columns([11, 9], gap="medium")
     with left:
-        st.subheader("How often it finds each L1", anchor=False)
+        st.header("How often it finds each L1", anchor=False)
         by_l1, legend = _by_l1(run, model), "In brackets, the number of held-out essays."
         shell.show_chart(
             class_chart(by_l1, "recall", run.labels),
@@ -133,7 +133,7 @@ def what_to_expect(run: Run, model: str) -> None:
         )
         st.caption(f"{INTERVALS} {legend}")
     with right:
-        st.subheader("How far to trust it", anchor=False)
+        st.header("How far to trust it", anchor=False)
         track_record(run, model)
 
 

@@ -30,7 +30,7 @@ def sentences(
     run: Run, score: Score, gifts: list[float], pair: list[str | None], memory: Memory
 ) -> None:
     """`gifts` are what the sentences give to the first L1 of `pair`. The chart has both L1s."""
-    st.subheader("Sentence by sentence", anchor=False)
+    st.header("Sentence by sentence", anchor=False)
     if score.sentence_model not in run.sentence_models:
         instead = "The essay model reads each sentence as a very short essay instead. "
         shell.lacks(

@@ -59,7 +59,7 @@ def corpus_intake(busy: bool) -> str | None:
             form.settings.ask(st.toggle, "several", False, label=_SEVERAL, help=_SEVERAL_HELP)
     names = _tables(form)
     result = form.kept("corpus", lambda: form.on_disk(_read))
-    st.subheader("1. Check what was understood", anchor=False)
+    st.header("1. Check what was understood", anchor=False)
     with st.container(horizontal=True):
         file_fields.column_fields(form, result, _MAIN_ROLES)
         form.reading.pick(
@@ -83,7 +83,7 @@ def corpus_intake(busy: bool) -> str | None:
         file_fields.more_fields(form, result, lesser, names)
     if isinstance(result, L1LensError):
         return file_fields.UNUSABLE
-    st.subheader("2. Make a run", anchor=False)
+    st.header("2. Make a run", anchor=False)
     making.make_run(form, result, busy)
     return _sentence(result)
 

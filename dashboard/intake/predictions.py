@@ -67,7 +67,7 @@ def predictions_intake() -> str | None:
         run and run.stamp,
         name,
     )
-    st.subheader("1. Check what was understood", anchor=False)
+    st.header("1. Check what was understood", anchor=False)
     with st.container(horizontal=True):
         file_fields.column_fields(form, result, _MAIN_ROLES)
     with st.container():
@@ -81,7 +81,7 @@ def predictions_intake() -> str | None:
         file_fields.more_fields(form, result, lesser, [])
     if isinstance(result, L1LensError):
         return file_fields.UNUSABLE
-    st.subheader("2. Import it", anchor=False)
+    st.header("2. Import it", anchor=False)
     with shell.messages():
         _import(form, result, run, name)
     models = listed([md(each) for each in result.models["Model"]], 3)

@@ -90,7 +90,7 @@ shell.answer(audit_summary(checks))
 for check in sorted(checks, key=lambda check: check.status != "warning"):
     show_check(run, check)
 
-st.subheader("Do the paper's findings hold here?", anchor=False)
+st.header("Do the paper's findings hold here?", anchor=False)
 tested = shell.per_run(findings)(run)
 st.markdown(findings_summary(tested))
 for finding in tested:

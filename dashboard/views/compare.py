@@ -70,7 +70,8 @@ def caveats(found: Study, run_a: Run, a: str, run_b: Run, b: str, restrict: bool
     elif max(sizes) > len(found.rows.a):
         notes.append(
             f"Of their {sizes[0]:,} and {sizes[1]:,} {shell.unit(run_a, a)}, they share "
-            f"{len(found.rows.a):,} with the same id, text and true L1. Only those count."
+            f"{len(found.rows.a):,} with the same true L1 and text, or the same id where a run has "
+            "no text to go by. Only those count."
         )
     return notes
 
@@ -97,7 +98,7 @@ def charts(found: Study, chosen: Cell, about: About) -> None:
     left, right = st.columns([2, 3], gap="medium") if beside else (st.container(), st.container())
     if rows.paired:
         with left:
-            st.subheader("Fixed and broken", anchor=False)
+            st.header("Fixed and broken", anchor=False)
             changes = comparison.changes_by_label(rows.a, rows.b)
             shell.show_clickable(
                 changes_chart(changes),
@@ -109,7 +110,7 @@ def charts(found: Study, chosen: Cell, about: About) -> None:
                 legend="Teal: only the second model is right. Orange: only the first is.",
             )
     with right:
-        st.subheader("Change in the confusion matrix", anchor=False)
+        st.header("Change in the confusion matrix", anchor=False)
         order, scale = sorted(rows.labels), "counts" if rows.paired else "row"
         difference_matrix(found.cells, order, scale, chosen, partial(pick, "All"), about)
 
@@ -122,7 +123,7 @@ def pick(outcome: str, mark: dict[str, Any]) -> None:
 def show_texts(found: Study, sides: dict[str, tuple[Run, str]], among: list[str] | None) -> None:
     """The charts, and the texts that are chosen in them. `sides` has the models by their titles."""
     above, paired, titles = st.container(), found.rows.paired, list(sides)
-    st.subheader("The texts", anchor=False)
+    st.header("The texts", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         outcome = shell.switch("Outcome", list(OUTCOMES), "outcome") if paired else "All"
         gold = shell.choose_or_none("True L1", sorted(found.counted.labels), "row")

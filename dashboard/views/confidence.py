@@ -61,7 +61,7 @@ def show_curves(run: Run, model: str) -> None:
     show = partial(shell.show_chart, about={"Model": model}, legend=BAND)
     left, right = st.columns(2, gap="large")
     with left:
-        st.subheader("With more than one guess", anchor=False)
+        st.header("With more than one guess", anchor=False)
         guesses = "its first guess" if few["k"] == 1 else f"among its first {few['k']:.0f} guesses"
         st.markdown(
             f"The true L1 is {guesses} for **{few['accuracy']:.0%}** of {few['n']:,.0f} {unit} "
@@ -69,7 +69,7 @@ def show_curves(run: Run, model: str) -> None:
         )
         show(confidence.top_k_chart(top_k), "top-k", "Top-k accuracy", data=top_k)
     with right:
-        st.subheader("When it may abstain", anchor=False)
+        st.header("When it may abstain", anchor=False)
         st.markdown(
             f"On its most confident {surest['coverage']:.0%} of {unit} it is right "
             f"**{surest['accuracy']:.0%}** of the time "
@@ -81,7 +81,7 @@ def show_curves(run: Run, model: str) -> None:
 
 
 def show_sets(run: Run, model: str) -> None:
-    st.subheader("Sets of likely L1s", anchor=False)
+    st.header("Sets of likely L1s", anchor=False)
     quality, unit = shell.per_run(conformal.quality_of)(run, model), shell.unit(run, model)
     if quality is None:
         shell.lacks("Sets of likely L1s need predictions for two or more writers.")

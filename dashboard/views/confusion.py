@@ -129,7 +129,7 @@ def cell_contents(
     facts = {"Model": model, "True": gold, "Predicted": predicted}
     item_list(run, model, filters.ordered(inside, "surest"), key="cell", about=facts)
     if is_l1 and gold and predicted and predicted in run.labels:
-        st.subheader("What drives it", anchor=False)
+        st.header("What drives it", anchor=False)
         drivers(run, model, gold, predicted, key="cell-drivers")
 
 
@@ -159,7 +159,7 @@ elif ordering == "Family":
 
 # The cell's controls are read before the charts are drawn, so that a URL's cell is outlined.
 charts = st.container()
-st.subheader("Inside a cell", anchor=False)
+st.header("Inside a cell", anchor=False)
 answers = labels + [OUTSIDE] * any(OUTSIDE in set(table["predicted"]) for table in tables.values())
 with st.container(horizontal=True):
     gold = shell.choose_or_none("True L1", labels, "gold", width=170)

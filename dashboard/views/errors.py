@@ -138,7 +138,7 @@ def slice_cells(row: Mapping[Any, Any]) -> list[str]:
 
 
 def show_worst(run: Run, model: str) -> None:
-    st.subheader("Worst slices", anchor=False)
+    st.header("Worst slices", anchor=False)
     tested = worst_slices(run, model)
     if tested.empty:
         shell.lacks(f"No slice of this run has {slices.MIN_WRITERS} or more writers to test.")
@@ -175,7 +175,7 @@ def show_worst(run: Run, model: str) -> None:
 
 def show_accuracy_by(run: Run, model: str, column: str) -> None:
     rows, name = predictions(run, model), slices.title_of(column)
-    st.subheader(f"Accuracy by {shell.md(name)}", anchor=False)
+    st.header(f"Accuracy by {shell.md(name)}", anchor=False)
     table = accuracy_by(run, model, column)
     largest = slices.largest(table, MOST_VALUES)
     shell.show_clickable(

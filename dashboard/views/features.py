@@ -107,7 +107,7 @@ def rare(ranked: pd.DataFrame, shares: pd.DataFrame, tasks: list[str]) -> None:
 
 
 def needed(run: Run, ablation: studies.Study | None) -> None:
-    st.subheader("What is needed", anchor=False)
+    st.header("What is needed", anchor=False)
     if offer_studies(run) and ablation:
         st.markdown(
             f"The **{md(ablation.model)}** model, trained again for each group of families."
@@ -122,7 +122,7 @@ def needed(run: Run, ablation: studies.Study | None) -> None:
 
 
 def surviving(run: Run, tasks: list[str], summarised: bool) -> None:
-    st.subheader("What survives elimination", anchor=False)
+    st.header("What survives elimination", anchor=False)
     if not tasks:
         if offer_rankings(run):
             shell.lacks("No feature of this run was common enough to be ranked.")

@@ -130,19 +130,17 @@ shell.header(PAGES["length"].question)
 answer = st.container()
 study = shell.per_run(studies.controlled_length)(run)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    st.subheader(
-        "The same essays, cut short" if study else "Texts as they were written", anchor=False
-    )
+    st.header("The same essays, cut short" if study else "Texts as they were written", anchor=False)
     metric = METRICS[shell.switch("Score", list(METRICS), "metric", label_visibility="collapsed")]
 if study:
     study_charts(study, metric)
     study_details(study)
-    st.subheader("Texts as they were written", anchor=False)
+    st.header("Texts as they were written", anchor=False)
     st.container().markdown(as_written(run, metric))
     said = study_answer(study)
 else:
     said = as_written(run, metric)
-    st.subheader("The same essays, cut short", anchor=False)
+    st.header("The same essays, cut short", anchor=False)
     offer_studies(run)
 with answer:
     shell.answer(said)

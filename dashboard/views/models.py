@@ -82,7 +82,7 @@ def differences(run: Run, table: pd.DataFrame, reference: str) -> None:
 
 def corpora(found: Crossing) -> None:
     """Each corpus's model on its own essays, and on the others'."""
-    st.subheader("Does it carry over to another corpus?", anchor=False)
+    st.header("Does it carry over to another corpus?", anchor=False)
     st.markdown(md(found.answer))
     if found.printed:
         cells = pd.DataFrame(found.printed[1:], columns=found.printed[0])
@@ -94,7 +94,7 @@ def corpora(found: Crossing) -> None:
 
 def paper_table(run: Run, table: pd.DataFrame, reference: str) -> None:
     """Every model under the paper's name for it, with the paper's figure."""
-    st.subheader("The paper’s Table 2, for this run", anchor=False)
+    st.header("The paper’s Table 2, for this run", anchor=False)
     st.markdown(table_2.published_note(run.info))
     printed_table(
         table_2.formatted(table),
@@ -139,7 +139,7 @@ differences(run, table, reference)
 if crossed := shell.per_run(crossing)(run):
     corpora(crossed)
 
-st.subheader("Would more data help?", anchor=False)
+st.header("Would more data help?", anchor=False)
 if offer_studies(run) and (curve := shell.per_run(studies.learning_curve)(run)):
     st.markdown(study_answer(curve))
     study_charts(curve)

@@ -61,7 +61,7 @@ def corpus(run: Run) -> None:
 
 def models(run: Run, scores: pd.DataFrame, baselines: pd.DataFrame) -> None:
     """Each model's macro-F1 and accuracy."""
-    st.subheader("The models", anchor=False)
+    st.header("The models", anchor=False)
     for column, metric in zip(st.columns(2, gap="large"), ("macro_f1", "accuracy"), strict=True):
         with column:
             shell.show_clickable(
@@ -107,7 +107,7 @@ def beside_the_paper(run: Run, scores: pd.DataFrame) -> None:
 def languages(run: Run) -> None:
     """One model's scores by L1 and its commonest confusions."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.subheader("Each L1", anchor=False)
+        st.header("Each L1", anchor=False)
         model = shell.choose_model(run, label_visibility="collapsed")
     by_l1, top = details(run, model)
     unit = shell.unit(run, model)
@@ -128,7 +128,7 @@ def languages(run: Run) -> None:
         f"have it, the share found. F1 balances the two. In brackets, the number of {unit}; "
         "click a dot to read them."
     )
-    st.subheader("The most frequent confusions", anchor=False)
+    st.header("The most frequent confusions", anchor=False)
     if top.empty:
         st.markdown(f"This model gets all of the {unit} right.")
         return
@@ -146,7 +146,7 @@ def languages(run: Run) -> None:
 
 def ways_in() -> None:
     """A link to each other page, with the question that it answers."""
-    st.subheader("Where next", anchor=False)
+    st.header("Where next", anchor=False)
     others = [name for name in PAGES if name != "overview"]
     half = (len(others) + 1) // 2
     for column, names in zip(st.columns(2), (others[:half], others[half:]), strict=True):

@@ -158,7 +158,7 @@ def results(run: Run, query: str, by: str | None, value: str | None) -> None:
         return
 
     above = st.container()
-    st.subheader("In context", anchor=False)
+    st.header("In context", anchor=False)
     with st.container(horizontal=True):
         l1 = shell.choose_or_none("L1", list(found.by_l1.index), "l1", placeholder="All", width=220)
         order = ORDERS[shell.switch("Sort by", list(ORDERS), "sort")]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nli_core.languages import is_language, normalise_label
 from nli_core.patterns.records import Pattern
+from nli_core.wording import listed
 
 CREDIT = (
     "Dryer and Haspelmath (eds.), The World Atlas of Language Structures Online, 2013 (CC BY 4.0)"
@@ -47,7 +48,7 @@ def _sentence(link: str, l1: str) -> str | None:
     if not rows or any(row[feature] not in values for row in rows):  # All varieties must agree.
         return None
     described = [row["language"] for row in rows]
-    source = "" if described == [name] else f", for {', '.join(described)}"
+    source = "" if described == [name] else f", for {listed(described, None)}"
     return (
         f"{name} {fact} (WALS {feature}{source}). Writers with such a first language {tendency}. "
         "That is background, not the cause in this essay."

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from nli_core.annotate.lexicon import is_misspelt, lexicon
 from nli_core.errors import L1LensError
+from nli_core.wording import listed
 
 Words = dict[str, dict[str, str]]
 """Each list's words, with what the list turns each into."""
@@ -31,7 +32,9 @@ def check_template(template: str, words: Words) -> None:
         raise L1LensError("In a correction, braces hold a token's number: {1}, {-1} or {2:}.")
     for *_, form in _FIELD.findall(template):
         if form and form not in _FORMS and form not in words:
-            raise L1LensError(f"“{form}” is neither a list nor one of {', '.join(_FORMS)}.")
+            raise L1LensError(
+                f"“{form}” is neither a list nor one of {listed(_FORMS, None, 'or')}."
+            )
 
 
 def correct(template: str, tokens: Sequence[Word], words: Words, opens: bool) -> str | None:

@@ -31,6 +31,7 @@ from nli_core.scoring.explaining import values_of
 from nli_core.scoring.overlap import seen_in_training
 from nli_core.scoring.scorer import Scorer
 from nli_core.sharing import ALL_CORES
+from nli_core.wording import listed
 
 _INHERITED = (
     "labels",
@@ -73,7 +74,9 @@ def score_corpus(
     inputs = [corpus, options.join, run.path / "run.json"]
     corpus = admit(scorable(run, read_corpus(corpus, options), options.language), keep_text)
     if absent := sorted(set(run.labels) - {essay.l1 for essay in corpus.essays}):
-        message = f"The corpus has no essays of {', '.join(absent)}, but the model may answer so."
+        message = (
+            f"The corpus has no essays of {listed(absent, None)}, but the model may answer so."
+        )
         warnings.warn(message, L1LensWarning, stacklevel=2)
 
     with new_run(Path(out), force=force, inputs=inputs) as draft, reporting(progress) as report:
@@ -140,7 +143,7 @@ def scorable(run: StoredRun, corpus: Corpus, stated: str | None = None) -> Corpu
         raise L1LensError(
             f"No essay can be scored: {faults[_UNKNOWN]:,} have an L1 that the run does not know, "
             f"and {faults[_SEEN]:,} are by writers whom it was trained on. Use a corpus of other "
-            f"writers of {', '.join(run.labels)}.",
+            f"writers of {listed(run.labels, None)}.",
             *(" " + note for note in assumed),
         )
     return replace(

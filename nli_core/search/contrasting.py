@@ -97,7 +97,9 @@ class Contrast:
         `q` stays as it is.
         """
         if kind not in KINDS:
-            raise L1LensError(f"“{kind}” is not a kind of feature. Use {', '.join(KINDS)}.")
+            raise L1LensError(
+                f"“{kind}” is not a kind of feature. Use {listed(KINDS, None, 'or')}."
+            )
         if kind == "errors" and not self.sides.index.corrected.any():
             raise L1LensError(
                 "These essays have no corrections. Name the corrected text in ",

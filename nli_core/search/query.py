@@ -27,6 +27,7 @@ from nli_core.search.terms import (
     fold,
     plain,
 )
+from nli_core.wording import listed
 
 # With no regular expressions, these bound the time that any query takes.
 MOST_CHARACTERS, MOST_TOKENS, MOST_CONDITIONS, MOST_HEADS = 300, 30, 20, 3
@@ -339,8 +340,9 @@ class _Reader:
             return test and Related(attribute, test)
         if attribute not in ATTRIBUTES:
             raise self.error(
-                f"“{name[0]}” is not an attribute. Use {', '.join(ATTRIBUTES)}, as in [pos=NOUN], "
-                "or those of the head or a dependent, as in [head.lemma=make] and [child.dep=det].",
+                f"“{name[0]}” is not an attribute. Use {listed(ATTRIBUTES, None, 'or')}, as in "
+                "[pos=NOUN], or those of the head or a dependent, as in [head.lemma=make] and "
+                "[child.dep=det].",
                 *name.span(),
             )
         self.take(_SPACE)

@@ -267,7 +267,9 @@ class Search:
 
     def _sorted(self, rows: np.ndarray, order: str) -> np.ndarray:
         if order not in ORDERS:
-            raise L1LensError(f"Lines cannot be sorted by “{order}”. Use {', '.join(ORDERS)}.")
+            raise L1LensError(
+                f"Lines cannot be sorted by “{order}”. Use {listed(ORDERS, None, 'or')}."
+            )
         if order == "essay":
             return rows
         index, essay, starts = self._index, self._essay[rows], self._starts[rows]

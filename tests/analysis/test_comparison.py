@@ -125,6 +125,15 @@ def test_choosing_among_shared_labels():
     assert chosen["confidence"][0] == pytest.approx(0.3 / (0.1 + 0.3))
 
 
+def test_an_essay_is_paired_by_its_text_under_another_id():
+    a = table("AAB", "ABB")
+    b = table("BAA", "BAA").assign(id=["x/2", "x/1", "y/0"])
+    sums = [pd.Series(list("pqr"), a["id"]), pd.Series(list("rqz"), b["id"])]
+    found = pairing.pair(a, b, sums)
+    assert (found.a["id"].tolist(), found.b["id"].tolist()) == (["1", "2"], ["x/1", "x/2"])
+    assert comparison.outcomes(found.a, found.b).tolist() == ["fixed", "both right"]
+
+
 def test_a_changed_cell_holds_what_entered_or_left_it():
     rows = {"a": table("AAAAB", "BBACB"), "b": table("AAAAB", "BABCB")}
     essays = rows["a"].assign(checksum=None)

@@ -64,7 +64,7 @@ def column(table, title):
 
 def words(app):
     """All the prose on a page."""
-    kinds = (app.markdown, app.caption, app.info, app.warning, app.error, app.subheader)
+    kinds = (app.markdown, app.caption, app.info, app.warning, app.error, app.header)
     return "\n".join(element.value for kind in kinds for element in kind)
 
 

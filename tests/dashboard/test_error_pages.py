@@ -127,7 +127,7 @@ def test_a_kept_column_filters_and_slices(open_page, tmp_path):
     run = load_run(run.path)
     app = open_page("errors", run, errors_tab="Slices")
     assert column(drawn(app, "The worst slices"), "Slice")[0] == "$age$ 10–19"
-    assert [title.value for title in app.subheader][-1] == r"Accuracy by \$age\$"
+    assert [title.value for title in app.header][-1] == r"Accuracy by \$age\$"
     app = open_page("errors", run, result="All", **{"meta_$age$": ["10–19", "40–49"]})
     assert "**60** of 120 essays" in said(app)
     next(button for button in app.button if button.label == "Clear filters").click().run()

@@ -34,27 +34,31 @@ class Pairing:
 def pair(a: pd.DataFrame, b: pd.DataFrame, checksums: Sequence[pd.Series] = ()) -> Pairing:
     """Keep the texts that both models predicted or, failing any, the L1s that both met.
 
-    Two corpora may well both number their essays from 1. So an id counts as shared only where the
-    two `checksums`, indexed by id, agree; and none does if most shared ids disagree on the L1.
+    Two corpora may well both number their essays from 1, and one essay has another id in a run of
+    several corpora. So essays are matched by their two `checksums`, indexed by id. Where those are
+    missing an id decides, unless a fifth of such ids disagree on the L1.
     """
     labels = sorted(set(a["gold"].unique()) & set(b["gold"].unique()))
-    first, second = align(a[a["id"].isin(_same_essays(a, b, checksums))], b)
+    as_in_a = b.assign(id=b["id"].map(_same_essays(a, b, checksums)).astype("str"), own=b["id"])
+    first, second = align(a, as_in_a)
     if len(first):
+        second["id"] = second.pop("own")
         return Pairing(first, second, sorted(first["gold"].unique()), True)
     return Pairing(a[a["gold"].isin(labels)], b[b["gold"].isin(labels)], labels, False)
 
 
-def _same_essays(a: pd.DataFrame, b: pd.DataFrame, checksums: Sequence[pd.Series]) -> pd.Index:
+def _same_essays(a: pd.DataFrame, b: pd.DataFrame, checksums: Sequence[pd.Series]) -> dict:
+    """The id in `a` of each essay of `b` that it has too."""
     gold_a, gold_b = (rows.groupby("id")["gold"].first() for rows in (a, b))
     ids = gold_a.index.intersection(gold_b.index)
-    proven = np.zeros(len(ids), dtype=bool)
-    unknown = ~proven
-    if len(checksums):
-        first, second = (each.reindex(ids).fillna("").to_numpy() for each in checksums)
-        unknown = (first == "") | (second == "")
-        proven = ~unknown & (first == second)
-    agree = (gold_a[ids] == gold_b[ids]).to_numpy()[unknown]
-    return ids[proven | (unknown & (agree.sum() >= 0.8 * len(agree)))]
+    known = [each[each.fillna("") != ""] for each in checksums] or [pd.Series(dtype="str")] * 2
+    first, second = (each.reindex(ids) for each in known)
+    unknown = first.isna() | second.isna()
+    agree = (gold_a[ids] == gold_b[ids])[unknown]
+    same = ids[(first == second) | (unknown & (agree.sum() >= 0.8 * len(agree)))]
+    in_a, in_b = (each.drop(same, errors="ignore").drop_duplicates(keep=False) for each in known)
+    renamed = in_b.map(dict(zip(in_a, in_a.index, strict=True))).dropna()
+    return renamed.to_dict() | dict(zip(same, same, strict=True))
 
 
 def choose_among(rows: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
