@@ -148,7 +148,7 @@ def country_of(label: str) -> Country | None:
     if len(label) == 3 and label.isupper():
         label = TERRITORY_REPLACEMENTS.get(label.lower(), "")
     code = label.upper() if len(label) == 2 else _code_of_name(label, "territory") or ""
-    if not (code.isalpha() and langcodes.tag_is_valid(f"und-{code}")):
+    if code == "EU" or not (code.isalpha() and langcodes.tag_is_valid(f"und-{code}")):
         return None
     main = langcodes.Language.get(f"und-{code}").maximize()
     language = normalise_label(main.language or "")

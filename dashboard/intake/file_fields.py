@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.intake.form import FIELD_WIDTH, Form
 from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, NONE, in_page_terms
-from nli_core.corpus.label_notes import COUNTRY
+from nli_core.corpus.labels import COUNTRY
 from nli_core.corpus.types import FoundLabel
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.languages import country_of

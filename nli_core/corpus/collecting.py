@@ -9,11 +9,16 @@ from typing import Any
 
 from nli_core.corpus import limits
 from nli_core.corpus.columns import TableError
-from nli_core.corpus.label_notes import review_labels
-from nli_core.corpus.labels import LabelMap, judge_labels, one_spelling, too_many_labels
+from nli_core.corpus.labels import (
+    LabelMap,
+    judge_labels,
+    one_spelling,
+    review_labels,
+    too_many_labels,
+)
 from nli_core.corpus.messages import CONTROLS, quoted
 from nli_core.corpus.types import Corpus, Correction, Essay, FoundLabel, Place, SkippedRow
-from nli_core.corpus.writers import tell_apart, with_writers
+from nli_core.corpus.writers import with_writers, writers_in_names
 from nli_core.errors import Message, Option
 from nli_core.languages import tidy
 from nli_core.options import NO_COLUMN, ReadOptions
@@ -119,13 +124,14 @@ class Collector:
         `settle` is the layout's own last step, on the essays that have a usable label.
         """
         self._settle_labels()
-        self.essays = tell_apart(self.essays, self.places, self.notes)
         if settle:
             settle()
         skipped = dict(Counter(row.reason for row in self._skipped))
         if not self.essays:
             raise self._nothing_left(name, skipped, is_table="header" in about)
         essays = _one_spelling_each(self.essays)
+        if not (self._no_writers or any(essay.writer for essay in essays)):
+            essays = writers_in_names(essays, self.places, self.notes)
         return Corpus(
             name,
             self._settle_split(with_writers(essays, self.notes, declined=self._no_writers)),

@@ -112,6 +112,11 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name[:200]).casefold())
 
 
+def words_of(header: str) -> str:
+    """A header with spaces between its words."""
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", header)
+
+
 def known_keys(roles: Sequence[Role], chosen: Mapping[str, str | None]) -> set[str]:
     """The names by which a header row can be told from the rows around it."""
     usual = {name for role in roles for name in f"{role.name} {role.usual} {role.vague}".split()}

@@ -1,21 +1,28 @@
 """What becomes of each spelling of an L1: by the user's mapping, or else by what it names."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
+from nli_core import languages
 from nli_core.corpus import limits
+from nli_core.corpus.columns import TableError
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import FoundLabel
-from nli_core.errors import L1LensError, Message, Option
+from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.languages import is_language, is_missing, names_several, normalise_label, tidy
+from nli_core.wording import listed
 
 NO_L1 = "no usable L1"
 SEVERAL_L1S = "several L1s"
 LEFT_OUT = "label left out"
 NO_LANGUAGE = "not a known language"
+COUNTRY = "looks like a country"
 
+_FEW_SPEAKERS = 1_000_000
 # Numbers, dates, crosses and a program's constants, such as DATA_EXPIRED.
 _PLACEHOLDER = re.compile(r"[\d\s.,:/+%-]+|[xX]+|[A-Z]+(_[A-Z]+)+|(?i:true|false|yes|response)")
 
@@ -100,3 +107,87 @@ def too_many_labels(labels: Iterable[str], option: str | Option) -> L1LensError:
         Option("labels"),
         ".",
     )
+
+
+def review_labels(found: Sequence[FoundLabel], mapping: LabelMap) -> list[Message]:
+    """The notes on a corpus's labels. Stops if they read better as countries."""
+    refuse_countries(found, mapping)
+    own = [one for one in found if one.label and mapping.get(one.typed) is None]
+    unused = mapping.unused(one.typed for one in found)
+    return [*unused, *_stranger_note(found), *_variety_notes(own)]
+
+
+def refuse_countries(found: Sequence[FoundLabel], mapping: LabelMap) -> None:
+    """Stop at labels that read better as countries, unless the user has said what they are."""
+    countries = _countries([one.typed for one in found if one.label])
+    if not (unsettled := {t: place for t, place in countries.items() if mapping.get(t) is None}):
+        return
+    readings = (
+        quoted(typed) + (f" ({place.name}, or {normalise_label(typed)}?)" * is_language(typed))
+        for typed, place in unsettled.items()
+    )
+    message = Message(
+        f"Some labels look like countries, not languages: {listed(readings)}. Say which L1 each "
+        "stands for with ",
+        Option("labels"),
+        for_example({typed: place.language for typed, place in unsettled.items()}),
+    )
+    marked = [replace(one, remark=COUNTRY) if one.typed in unsettled else one for one in found]
+    raise TableError(message, found_labels=marked)
+
+
+def for_example(labels: Mapping[str, str]) -> Advice:
+    """The end of a sentence that has named the `labels` option."""
+    flags = " ".join(f"--label {shlex.quote(f'{old}={new}')}" for old, new in labels.items())
+    return Advice(f", as in {flags}.", ".", f", as in {labels!r}.")
+
+
+def _countries(labels: Sequence[str]) -> dict[str, languages.Country]:
+    """The labels that name a country, and the codes that would be misread if they all do."""
+    codes = [label for label in labels if re.fullmatch("[A-Za-z]{2}|[A-Z]{3}", label)]
+    names = [label for label in labels if len(label) > 3 and not is_language(label)]
+    places = {label: place for label in codes + names if (place := languages.country_of(label))}
+    misread = {k: place for k, place in places.items() if normalise_label(k) != place.language}
+
+    def is_country(code: str) -> bool:
+        # More people speak English in the `UK` than Ukrainian anywhere; `AR` is the other way
+        # round. Among other codes, one in lower case is a language's, unless few speak that.
+        rivals = 0 if code.islower() and len(codes) > 1 else misread[code].speakers
+        return languages.speakers(code) < max(_FEW_SPEAKERS, rivals)
+
+    doubtful = [code for code in codes if code in misread and is_country(code)]
+    # A code such as `JA`, which is no country, speaks for languages in the codes of its own case.
+    cases = {code.isupper() for code in doubtful}
+    against = [c for c in codes if c not in places and is_language(c) and c.isupper() in cases]
+    if len(doubtful) > len(against):
+        return misread
+    return {label: place for label, place in misread.items() if label in names}
+
+
+def _stranger_note(found: Sequence[FoundLabel]) -> Iterator[Message]:
+    strangers = [one.typed for one in found if one.remark == NO_LANGUAGE]
+    if not strangers:
+        return
+    known = {one.label.casefold(): one.label for one in found if one.label and not one.remark}
+    near = get_close_matches(strangers[0].casefold(), known, 1, cutoff=0.7)
+    yield Message(
+        f"Other labels are languages, but not {listing(strangers, 8)}. Each counts as an L1 unless "
+        "you correct it or leave it out with ",
+        Option("labels"),
+        for_example({strangers[0]: known[near[0]] if near else ""}),
+    )
+
+
+def _variety_notes(found: Sequence[FoundLabel]) -> Iterator[Message]:
+    varieties: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for one in found:
+        if variety := languages.variety_of(one.typed):
+            varieties[one.label].setdefault(variety, one.typed)
+    for label, spellings in varieties.items():
+        if len(typed := list(spellings.values())) > 1:
+            yield Message(
+                f"{listed([quoted(one) for one in typed])} were merged as {label}. To keep them "
+                "apart, name each with ",
+                Option("labels"),
+                for_example({typed[0]: typed[0]}),
+            )

@@ -3,18 +3,35 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
+from nli_core.corpus.columns import WRITER, words_of
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Essay, Place
-from nli_core.errors import Message, Option
-from nli_core.languages import country_of, family_of
+from nli_core.errors import L1LensError, Message, Option
+from nli_core.languages import country_of, family_of, is_missing
+from nli_core.options import NO_COLUMN
 from nli_core.wording import counted
 
 _POSSIBLE, _CLEAR = 2, 5
 """Values for each L1."""
 _BY_CHANCE = 0.002
+_LONGEST_ID = 100
+_IN_A_NAME = (r"([^/]+)/[^/]+$", r"([^/]+)[_ .-][^/_ .-]+$")
+_NO_WRITERS = Option(WRITER.option.name, NO_COLUMN)
+
+# What often goes with an L1 and is no person: by a header's last noun, and by the values.
+_OTHER_HEADER = re.compile(
+    r"\b(age|class|course|group|cohort|(sub)?corpus|school|university|institution|cent(er|re)|site|"
+    r"campus|teacher|rater|marker|city|town|region|(birth)?place|location|country|nationality|"
+    r"origin|variety|dialect|date|day|time(stamp)?|year|term|semester|score|mark|grade|points|"
+    r"level|title|words|count|length|alter|klasse|schule|kurs)(\W+(id|no|number|code|name))?"
+    r"( of .*|\W*\(.*|\W*)$",
+    re.IGNORECASE,
+)
+_OTHER_VALUE = re.compile(r"(\d{4}-\d\d?-\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?)\b|(\S+ ){6}")
 
 
 def loosely(value: str) -> str:
@@ -22,44 +39,111 @@ def loosely(value: str) -> str:
     return re.sub(r"^0*(\d+)(\.0)?$", r"\1", value.casefold())
 
 
-def could_be_writers(values: Sequence[str], golds: Sequence[str]) -> bool:
-    """Whether there are many values, each on a few essays of one L1, given each essay's."""
-    first: dict[str, str] = {}
+def writers_column(
+    columns: Iterable[tuple[str, Sequence[str]]],
+    essays: Sequence[Essay],
+    places: Sequence[Place],
+    notes: list[str],
+) -> str | None:
+    """The column that behaves like a writer's id, given each essay's cells. Stops if in doubt."""
+    # A row that was pasted twice repeats in every column, and says nothing of any.
+    rows = list({essay.text: at for at, essay in enumerate(essays)}.values())
+    l1s, tables = [essays[at].l1 for at in rows], [places[at].file for at in rows]
+    scopes = [[""] * len(rows)]
+    if len(set(zip(tables, l1s, strict=True))) > len(set(tables)) > 1:
+        scopes.append(tables)  # Each may number its own writers.
+    found = {}
+    for column, cells in columns:
+        own = [cells[at][:_LONGEST_ID] for at in rows]
+        if count := next(filter(None, (_people(own, scope, l1s) for scope in scopes)), 0):
+            found[column] = count
+    others = [column for column in found if _OTHER_HEADER.search(words_of(column))]
+    if not (people := {column: found[column] for column in found if column not in others}):
+        if others:
+            told = f"Each value of {listing(others)} has essays of one L1, which a model may learn."
+            notes.append(Message(told, " To keep them in one fold, use ", WRITER.option, "."))
+        return None
+    # A name and an address are one choice, since they sort the rows alike.
+    best, most = max(people.items(), key=lambda item: item[1])
+    is_clear = min(people.values()) > 0.9 * most and most >= _CLEAR * len(set(l1s))
+    message = Message(
+        f"{quoted(best)} was taken for the writer"
+        if is_clear
+        else f"{listing(people)} could name the writers",
+        ", since each value has essays of one L1. Scores are too high unless a writer's essays "
+        f"stay together. Name {'another' if is_clear else 'their'} column with ",
+        WRITER.option,
+        Message(", or say that there is none with ", _NO_WRITERS, "."),
+    )
+    if not is_clear:
+        raise L1LensError(message)
+    notes.append(message)
+    return best
+
+
+def writers_in_names(
+    essays: Sequence[Essay], places: Sequence[Place], notes: list[str]
+) -> list[Essay]:
+    """The essays with the writers that their paths or ids show, as `anna/1` and `anna_1` do."""
+    in_table = places[0].row is not None
+    names = [essay.id for essay in essays] if in_table else [place.file for place in places]
+    stems = [re.sub(r"\.[A-Za-z]+$", "", name[-200:]) for name in names]
+    l1s = [essay.l1 for essay in essays]
+    # An id such as `DE_B1_007` has many essays under its prefix, and a writer's has few.
+    trials = [([""] * len(l1s), _CLEAR, 10 if in_table else math.inf)]
+    if not in_table:  # Each L1's folder may number its own, though a few tasks look the same.
+        trials.append((l1s, 2 * _CLEAR, 5))
+    for pattern, (scopes, for_each_l1, most_essays) in product(_IN_A_NAME, trials):
+        values = [found[1] if (found := re.search(pattern, stem)) else "" for stem in stems]
+        count = _people(values, scopes, l1s)
+        if count >= max(for_each_l1 * len(set(l1s)), len(names) / most_essays):
+            told = (
+                f"The writers were read off the essays' names, such as {quoted(values[-1])} off "
+                f"{quoted(names[-1])}. If those are no people, say so with "
+            )
+            notes.append(Message(told, _NO_WRITERS, "."))
+            writers = (f"{s}:{v}" if s and v else v for s, v in zip(scopes, values, strict=True))
+            return [replace(essay, writer=w) for essay, w in zip(essays, writers, strict=True)]
+    return list(essays)
+
+
+def _people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str]) -> int:
+    """How many values there are, if they are many and each keeps to one L1 in its scope; else 0."""
+    distinct = len(set(zip(scopes, cells, strict=True)))
+    crossing = len(set(zip(scopes, cells, l1s, strict=True))) - distinct - len(set(l1s))
+    if 5 * max(crossing, 0) >= len(cells) - distinct:  # This rules out most columns quickly.
+        return 0
+    keys = {cell: loosely(cell.strip()) for cell in dict.fromkeys(cells) if not is_missing(cell)}
+    first: dict[tuple[str, str], str] = {}
     repeats = []
-    for value, gold in zip(values, golds, strict=True):
-        if value in first:
-            repeats.append((first[value], gold))
-        elif value:
-            first[value] = gold
-    sizes, named = Counter(golds), len(first) + len(repeats)
-    if not repeats or len(first) < _POSSIBLE * len(set(first.values())):
-        return False
-    if 2 * named < len(values) or named > 2 * len(first) ** 2:
-        return False
-    chances = [sizes[l1] / len(golds) for l1, _ in repeats]
-    differing = sum(l1 != gold for l1, gold in repeats)
+    for scope, cell, l1 in zip(scopes, cells, l1s, strict=True):
+        if cell in keys and (scope, keys[cell]) in first:
+            repeats.append((first[scope, keys[cell]], l1))
+        elif cell in keys:
+            first[scope, keys[cell]] = l1
+    named = len(first) + len(repeats)
+    if len(first) < _POSSIBLE * len(set(first.values())) or 4 * named < len(cells):
+        return 0
     # Where one L1 has most essays, the values of any column keep to it.
+    sizes = Counter(l1s)
+    chances = [sizes[l1] / len(l1s) for l1, _ in repeats]
+    differing = sum(one != other for one, other in repeats)
     if differing > 0.1 * (len(repeats) - sum(chances)) or math.prod(chances) > _BY_CHANCE:
-        return False
-    # Countries and languages go with an L1 too.
-    some = list(first)[:50]
-    known = sum(bool(family_of(value) or country_of(value)) for value in some)
-    return 3 * known < 2 * len(some)
-
-
-def are_enough(values: Sequence[str], golds: Sequence[str]) -> bool:
-    """Whether such values are too many to be classes or towns."""
-    return len(set(values)) >= _CLEAR * len(set(golds))
+        return 0
+    some = list(keys)[:50]
+    other = sum(bool(_OTHER_VALUE.match(v) or family_of(v) or country_of(v)) for v in some)
+    return len(first) if other < 0.9 * len(some) else 0
 
 
 def same_people(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
     """Whether the ids that two lists share mean the same people, given each id's L1 in both.
 
-    They do if the L1 is the same throughout, but for a slip.
+    Numbers do if the L1 is the same throughout, but for a slip. Names recur less by chance.
     """
     shared = ours.keys() & theirs.keys()
     differing = sum(ours[writer] != theirs[writer] for writer in shared)
-    return differing <= max(len(shared) // 10, len(shared) > 2)
+    numbered = any(writer[-1].isdigit() for writer in shared)
+    return differing <= max(len(shared) // (10 if numbered else 3), len(shared) > 2)
 
 
 def tell_apart(essays: Sequence[Essay], places: Sequence[Place], notes: list[str]) -> list[Essay]:
@@ -86,7 +170,7 @@ def with_writers(essays: Sequence[Essay], notes: list[str], *, declined: bool) -
             Message(
                 "No writers are named, so each essay counts as its own. If someone wrote "
                 "several, scores will be too high; a table can name writers with ",
-                Option("writer_column"),
+                WRITER.option,
                 ".",
             )
         )
@@ -115,7 +199,7 @@ def _by_table(
     """The writers of stacked tables, kept apart where each table numbers its own."""
     tables: dict[str, dict[str, str]] = defaultdict(dict)
     for essay, writer, place in zip(essays, writers, places, strict=True):
-        if writer and place.row is not None:
+        if writer:
             tables[place.file].setdefault(loosely(writer), essay.l1)
     recurring = Counter(writer for l1s in tables.values() for writer in l1s)
     if not (shared := sum(count > 1 for count in recurring.values())):

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from nli_core.importing.spellings import Spellings
-from nli_core.languages import family_of
+from nli_core.languages import family_of, normalise_label
 from nli_core.wording import counted
 
 ANSWERED, NOT_LISTED, CUT_OFF, NO_ANSWER = "answered", "not listed", "cut off", "no answer"
@@ -26,42 +26,63 @@ FAILURES = {
 
 _LONGEST = 20_000
 _TAG = r"(?:think|thinking|thought|reasoning|analysis|scratchpad)"
-_THOUGHT_ENDS = re.compile(rf"(?i)[<\[◁]/{_TAG}[>\]▷]|<\|channel\|>final<\|message\|>")
-_THOUGHT_STARTS = re.compile(rf"(?i)[<\[◁]{_TAG}[>\]▷]|<\|channel\|>analysis")
+_THOUGHT_ENDS = re.compile(
+    rf"(?i)[<\[◁](?:/|\|end_of_){_TAG}\|?[>\]▷]|\.\.\.done thinking\.|"
+    r"<\|channel\|>final<\|message\|>|assistantfinal"
+)
+_THOUGHT_STARTS = re.compile(
+    rf"(?i)[<\[◁](?:\|begin_of_)?{_TAG}\|?[>\]▷]|^thinking\.\.\.\n|<\|channel\|>analysis"
+)
 _NAME = (
     r"(?:(?:final|my|the|predicted|most.likely|likely|best|writer['’]s|author['’]s)[ _]?){0,3}"
     r"(?:l1|(?:native|first)[ _-]?lang(?:uage)?|mother[ _-]?tongue|answer|prediction|predicted"
-    r"|guess|verdict|conclusion|classification|label|class|language)"
+    r"|guess|verdict|conclusion|classification|label|class|language)(?:_guess|_prediction|_label)?"
 )
-_REASON = re.compile(r"(?i)rationale|reason(?:s|ing)?|explanation|justification|analysis")
+_REASON = re.compile(r"(?i)rationale|reason(?:s|ing)?|explanation|justification|analysis|thoughts?")
+_HEADING, _IS = r"(?:^|[.!] )[#*\- ]{0,6}", r"[* ]{0,4}(?::|\n| is\b)[*\s:]{0,8}"
 # From the most explicit way of stating an answer to the least.
 _STATEMENTS = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
     for pattern in (
         rf"""["']{_NAME}["']\s*:\s*["']([^"'\n]*)["']""",
         r"<(?:answer|l1)>\s*([^<]{1,200})</|\\boxed\{(?:\\text\{)?([^}]{1,200})\}",
-        r"\b(?:answer|verdict)[* ]{0,4}(?::|\n| is\b)[*\s:]{0,8}([^\n]+)",
-        rf"(?:^|[.!] )[#*\- ]{{0,6}}{_NAME}(?: \(L1\))?[* ]{{0,4}}[:=\n][*\s]{{0,8}}([^\n]+)",
+        rf"(?:{_HEADING}|\bfinal )(?:answer|verdict){_IS}([^\n]+)",
+        rf"{_HEADING}(?!language){_NAME}(?: \(L1\))?[* ]{{0,4}}[:=\n][*\s]{{0,8}}([^\n]+)",
+        rf"\b(?:answer|verdict){_IS}([^\n]+)",
+        rf"{_HEADING}language[* ]{{0,4}}[:=\n][*\s]{{0,8}}([^\n]+)",
     )
 ]
 _SENTENCE_END = re.compile(r"(?<=[.!?])[*\"”)]*\s+|\s*\n\s*")
-_EXPLANATION = re.compile(r"(?i)[;(]|\s[-–]\s|—|\b(?:because|since|given|due to|based on|though)\b")
-_VERDICT = re.compile(
-    r"(?i)\b(?:(?:l1|language|tongue|guess|prediction) (?:is|was|would be|appears|seems)|"
-    r"therefore|i(?: would|['’]d)? (?:say|guess|choose|conclude|predict|go with))\b"
+_LIST_MARK = re.compile(r"(?m)^\s{0,4}(?:\d|[A-K])[.)] +")
+_BREAKS_OFF = re.compile(r"(?:\b(?:and|or|but|the|an?|of|is|are|to|that|which|in|with)|,)$")
+_EXPLANATION = re.compile(
+    r"(?i)[;(]|\s[-–]\s|—|\b(?:because|since|given|due to|based on|(?:al)?though)\b|"
+    r", (?:with|possibly)\b"
 )
-_LEANING = re.compile(r"(?i)\b(?:probably|likely|speaker|points? to|suggests?|indicates?)\b")
-_DOUBT = re.compile(r"(?i)\b(?:if|whether|could|might|may|let me|let['’]s)\b|\?")
+_VERDICT = re.compile(
+    r"(?i)\b(?:(?:l1|language|tongue|guess|prediction)(?: of the \w+)? "
+    r"(?:is|was|would be|appears|seems)|therefore|overall(?=,)|in conclusion|"
+    r"(?:writer|author) is(?= (?:most |likely|probably|a native|(?-i:[*A-Z])))|"
+    r"i(?: would|['’]d)? (?:say|guess|choose|conclude|predict|go with|lean))\b"
+)
+_LEANING = re.compile(
+    r"(?i)\b(?:probably|likely|speaker|points? to|suggests?|indicates?|but it is)\b"
+)
+_DOUBT = re.compile(
+    r"(?i)\b(?:if|whether|could|might|may|let me|let['’]s|at first|initially|wait)\b|\?"
+)
 _REFUSAL = re.compile(
     r"(?i)\b(?:cannot|can['’]t|won['’]t|unable to|(?:im|not )possible to|not enough \w+ to) "
     r"(?:\w+ly )?(?:tell|determine|identify|infer|guess|decide|help|answer)"
+    r"(?![^.]{0,60}(?:certain|for sure))"
 )
 _DENIED = re.compile(r"(?i)(?:\bnot|n['’]t|\bnon|\bnor|\bneither|\bthan|\bunlike)\W+(an? |of )?$")
-_DISMISSED = re.compile(r"(?i) (?:is|seems) (?:not|less|unlikely)")
+_DISMISSED = re.compile(r"(?i) (?:is|seems) (?:not|less|unlikely|also|possible)")
 # The language of the essay, as in “the writer's English”, is no answer about its writer.
 _OWN_LANGUAGE = re.compile(
     r"(?:['’]s|\b(?:[Hh]is|[Hh]er|[Tt]heir|[Tt]he|[Ii]n|into|learning|learner of)) English\b"
-    r"(?! (?:native|speaker))|\bEnglish (?:essay|text|learner|errors?|grammar|writing)\b"
+    r"(?! (?:native|speaker))|\bEnglish (?:essay|text|learner|errors?|grammar|writing)\b|"
+    r"non-native (?:speaker of )?English"
 )
 
 
@@ -84,9 +105,11 @@ def read_answer(reply: str, known: Spellings) -> Answer:
     rationale = next((str(v) for key, v in record.items() if _REASON.fullmatch(key)), text)
     named = _in_record(record, known) if record else _in_words(text, known)
     if len(named) != 1:
-        unfinished = text.count("{") > text.count("}")
+        unfinished = text.count("{") > text.count("}") or _BREAKS_OFF.search(text[-20:])
         return Answer(None, CUT_OFF if unfinished else NO_ANSWER, rationale)
     name = named.pop()
+    if name not in known.labels and normalise_label(name) == "Mandarin":
+        name = known.label("Chinese") or name
     if name not in known.labels:
         return Answer(None, NOT_LISTED, rationale)
     return Answer(name, ANSWERED, rationale)
@@ -133,10 +156,13 @@ def _in_words(text: str, known: Spellings) -> set[str]:
             return named
     if re.search(r"""\{\s*["']""", text):  # JSON that breaks off before its answer.
         return set()
-    sentences = [one for one in _SENTENCE_END.split(text) if one.strip("`")]
+    sentences = [one for one in _SENTENCE_END.split(_LIST_MARK.sub("", text)) if one.strip("`")]
     ends = [_EXPLANATION.split(one)[0] for one in sentences[:1] + sentences[-1:]]
+    ends = [re.sub(r"(?i)^(most )?(likely|probably) ", "", one) for one in ends]
     if bare := {name for one in ends if (name := _language(one, known))}:
         return bare
+    if cut := _BREAKS_OFF.search(text[-20:]):
+        sentences = sentences[:-1]
     firm = [one for one in sentences if not _DOUBT.search(one) and not _REFUSAL.search(one)]
     for sentence in reversed(firm):
         verdict = _VERDICT.search(sentence)
@@ -146,7 +172,7 @@ def _in_words(text: str, known: Spellings) -> set[str]:
             return named
     if _REFUSAL.search(text):
         return set()
-    if len(sentences) == 1 and not re.match(r"(?i)let\b", text):
+    if len(sentences) == 1 and not cut and not re.match(r"(?i)let\b", text):
         return _named(text, known) or _named(text.rpartition(":")[2], known)
     finished = text.rstrip('*"”)').endswith((".", "!"))
     leaning = [one for one in firm if finished and _LEANING.search(one)]

@@ -57,6 +57,8 @@ def test_varieties_are_merged_openly_and_can_be_kept_apart():
         ("Germany Brazil Japan", "Germany Brazil Japan"),
         ("UK DE FR PL", "UK"),
         ("German Polish UK", "UK"),
+        ("German UK zh", "UK"),
+        ("German Polish uk", "uk"),
         ("BRA ARG DEU", "BRA ARG"),
     ],
 )
@@ -74,6 +76,7 @@ def test_labels_that_read_better_as_countries_stop(cells, doubtful):
         ("de pl uk", "Ukrainian"),
         ("DE ES IT AR", "Arabic"),
         ("EN JA UK", "Ukrainian"),
+        ("ES CA EU", "Basque"),
         ("ARA FRE GER CHI", "Chinese"),
     ],
 )

@@ -38,9 +38,10 @@ def test_a_column_that_behaves_like_writers_is_used_whatever_its_name():
     "table",
     [
         essays(9, 4, Entrant=lambda w, _: w),
+        essays(12, 40, Entrant=lambda w, _: w),
         essays(60, 2, Entrant=lambda w, _: w, Pair=lambda w, _: w % 30),
     ],
-    ids=["few values", "two columns"],
+    ids=["few values", "many essays each", "two columns"],
 )
 def test_a_doubtful_column_is_asked_about(table):
     with stops("“Entrant”.*could name the writers.*--writer-column.*--writer-column none"):
@@ -66,6 +67,46 @@ def test_other_columns_are_not_taken_for_writers(l1s):
         assert not read_corpus(rows).writers_known
 
 
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [("Class ID", "c{}"), ("student_age", "{}"), ("Date of test", "{}"), ("Sat", "2020-03-{}")],
+)
+def test_what_goes_with_an_l1_but_is_no_person_is_not_taken(column, value):
+    table = essays(120, 2, **{column: lambda w, _: value.format(w % 24)}, Pupil=lambda w, _: w)
+    assert read_corpus(table).columns["writer"] == "Pupil"
+    corpus = read_corpus(table.drop(columns="Pupil"))
+    assert not corpus.writers_known
+    assert (f"Each value of “{column}”" in noted(corpus)) == (column != "Sat")
+
+
+@pytest.mark.parametrize(
+    ("essay_id", "writers"),
+    [(lambda w, row: f"S{w}_{row % 3}", 90), (lambda w, row: f"G{w % 15}_{row}", 270)],
+    ids=["people", "groups"],
+)
+def test_ids_may_show_the_writers(essay_id, writers):
+    assert summarise(read_corpus(essays(90, id=essay_id)))["writers"] == writers
+
+
+def test_an_unknown_column_is_found_where_each_table_numbers_its_own(tmp_path):
+    terms = {"a.csv": L1S, "b.csv": L1S[1:] + L1S[:1]}
+    files = {
+        name: essays(l1s=l1s, Entrant=lambda w, _: w).replace("Essay", name, regex=True).to_csv()
+        for name, l1s in terms.items()
+    }
+    assert summarise(read_corpus(save(tmp_path / "corpus", files)))["writers"] == 60
+
+
+def test_row_numbers_in_the_parts_of_a_split_are_no_writers(tmp_path):
+    files = {
+        f"{part}.csv": as_csv(
+            [["id", "l1", "text"], *([n, L1S[n % 3], part + str(n)] for n in range(30))]
+        )
+        for part in ("train", "test")
+    }
+    assert not read_corpus(save(tmp_path / "corpus", files)).writers_known
+
+
 def stacked(tmp_path, **tables):
     files = {
         f"{name}.csv": as_csv([["writer", "l1", "text"], *rows]) for name, rows in tables.items()
@@ -88,6 +129,19 @@ def test_the_same_l1s_throughout_show_the_same_people(tmp_path):
     spring[4][1] = "French"
     corpus = stacked(tmp_path, autumn=autumn, spring=spring)
     assert summarise(corpus)["writers"] == 20 and "taken for the same people" in noted(corpus)
+
+
+def test_names_are_the_same_people_although_some_state_another_l1(tmp_path):
+    autumn, spring = ([[f"{w}@x.org", L1S[w % 3], f"{t} {w}."] for w in range(20)] for t in "AS")
+    for row in spring[:4]:
+        row[1] = "Catalan"
+    assert summarise(stacked(tmp_path, autumn=autumn, spring=spring))["writers"] == 20
+
+
+def test_each_l1s_folder_may_number_its_own_writers(tmp_path):
+    names = [f"{l1}/s{w}_{n}.txt" for l1 in L1S for w in range(12) for n in (1, 2)]
+    folder = save(tmp_path / "corpus", {name: f"Text of {name}" for name in names})
+    assert summarise(read_corpus(folder))["writers"] == 36
 
 
 def test_the_same_text_shows_the_same_person(tmp_path):

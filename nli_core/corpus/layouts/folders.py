@@ -1,6 +1,5 @@
 """A folder with one subfolder of essays for each L1, perhaps under train, dev and test."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
@@ -13,15 +12,13 @@ from nli_core.corpus.formats import documents
 from nli_core.corpus.formats.decoding import guess_notes
 from nli_core.corpus.formats.documents.asides import left_out_note
 from nli_core.corpus.formats.files import Files, check_unpacked, stem
-from nli_core.corpus.label_notes import for_example
-from nli_core.corpus.labels import LabelMap, judge_labels
+from nli_core.corpus.labels import LabelMap, for_example, judge_labels
 from nli_core.corpus.layouts.splits import split_named
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Corpus, Place
-from nli_core.corpus.writers import are_enough, could_be_writers
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.languages import country_of, family_of, normalise_label
-from nli_core.options import NO_COLUMN, ReadOptions
+from nli_core.options import ReadOptions
 from nli_core.wording import counted
 
 _MOST_WARNINGS = 3
@@ -68,35 +65,15 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
             )
     texts = read_texts(files, placed, options, collector, prose_only=True)
     stems = Counter(map(stem, placed))
-    l1s = {name: path[has_split] for name, path in placed.items()}
-    named = not people and options.writer_column is None
-    writers = l1s if people else _writers_in(l1s, collector.notes) if named else {}
     for name, path in placed.items():
         if name in texts:
             essay_id = stem(name) if len(stems) == len(placed) else name.split("/", depth)[-1]
             split = split_named(path[0]) if has_split else None
-            writer = writers.get(name)
-            collector.add(Place(name), essay_id, texts[name], l1s[name], writer, split=split)
-    return collector.corpus(files.title, layout="folders")
-
-
-def _writers_in(l1s: dict[str, str], notes: list[str]) -> dict[str, str]:
-    """Each file's writer, if its folder or its name shows one, as in `anna/1` and `anna_1`."""
-    golds = list(l1s.values())
-    for pattern in (r"([^/]+)/[^/]+$", r"([^/]+)[_ .-][^/_ .-]+\.\w+$"):
-        values = [found[1] if (found := re.search(pattern, name)) else "" for name in l1s]
-        if could_be_writers(values, golds) and are_enough(values, golds):
-            example = f"{quoted(values[-1])} for {quoted(list(l1s)[-1])}"
-            notes.append(
-                Message(
-                    f"The writers were read off the paths, such as {example}. If those name no "
-                    "people, say so with ",
-                    Option("writer_column", NO_COLUMN),
-                    ".",
-                )
+            l1 = path[has_split]
+            collector.add(
+                Place(name), essay_id, texts[name], l1, l1 if people else None, split=split
             )
-            return dict(zip(l1s, values, strict=True))
-    return {}
+    return collector.corpus(files.title, layout="folders")
 
 
 def read_texts(

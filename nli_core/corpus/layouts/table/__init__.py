@@ -1,6 +1,7 @@
 """A table with one essay in each row, KUPA-KEYS and PELIC among them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from nli_core.corpus import columns as roles
 from nli_core.corpus.collecting import Collector, clean_text, clean_value
@@ -15,9 +16,9 @@ from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_
 from nli_core.corpus.layouts.table.html_cells import plain_texts
 from nli_core.corpus.layouts.table.ids_and_splits import settle_ids, settle_splits
 from nli_core.corpus.layouts.table.joining import Joined, join, table_to_join
-from nli_core.corpus.layouts.table.writer_column import find_writers
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Corpus
+from nli_core.corpus.writers import tell_apart, writers_column
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.options import ReadOptions
 
@@ -110,9 +111,6 @@ def _columns(
     if unclear:
         raise TableError(Message(" ").join(unclear), table.header, columns)
     roles.require(table.header, columns, *([] if listed else [roles.TEXT]), roles.L1)
-    is_open = chosen["writer"] is None and "writer" not in columns
-    if is_open and (writers := find_writers(table, columns)):
-        columns["writer"] = writers
     return columns, listed
 
 
@@ -173,17 +171,35 @@ def _corpus(
 
     def settle() -> None:
         settle_splits(collector, columns, options)
+        if options.writer_column is None and not any(essay.writer for essay in collector.essays):
+            _find_writers(table, columns, collector)
+        collector.essays = tell_apart(collector.essays, collector.places, collector.notes)
         settle_ids(collector, columns)
 
-    return collector.corpus(
+    corpus = collector.corpus(
         **KNOWN.get(layout, {"name": files.title}),
         settle=settle,
         layout=layout,
         header=table.header,
         columns=columns,
-        other_columns=[c for c in table.header if c not in columns.values() and table.sample(c)],
         shared_columns=joined.shared,
     )
+    others = [c for c in table.header if c not in columns.values() and table.sample(c)]
+    return replace(corpus, other_columns=others)
+
+
+def _find_writers(table: Table, columns: dict[str, str], collector: Collector) -> None:
+    rows = {table.place(number): cells for number, cells in table.rows}
+    own = [rows[place] for place in collector.places]
+    # The parts of a split each number their essays from 1.
+    taken = {column for role, column in columns.items() if role != "id" or "split" in columns}
+    free = (
+        (c, [cells[at] for cells in own]) for at, c in enumerate(table.header) if c not in taken
+    )
+    if column := writers_column(free, collector.essays, collector.places, collector.notes):
+        columns["writer"], at = column, table.header.index(column)
+        pairs = zip(collector.essays, own, strict=True)
+        collector.essays = [replace(e, writer=clean_value(cells[at]) or "") for e, cells in pairs]
 
 
 def _keep_texts_apart(columns: dict[str, str], kept: Iterable[str]) -> None:

@@ -63,8 +63,9 @@ def _describes(table: Table, cells: Sequence[str]) -> bool:
     if any(len(cell) > _LONGEST_CAPTION for _, cell in pairs):
         return False
     typed = sum(bool(_TYPE_OR_ROLE.fullmatch(c) or re.fullmatch(r'\{".*\}', c)) for _, c in pairs)
+    has_essay = any(_length([c]) >= _PROSE_WORDS and c[0] != "{" for _, c in pairs)
     return (
-        2 * typed > len(pairs)
+        (2 * typed > len(pairs) and not has_essay)
         or _is_unlike_its_columns(table, pairs)
         or any(
             (key(cell) == key(name) != "" or _asks(table, name, cell))
@@ -141,7 +142,7 @@ def prose_notes(table: Table, column: str, *, chosen: bool) -> list[Message]:
 
 def _l1_columns(table: Table, free: Sequence[str]) -> list[str]:
     samples = {column: table.sample(column) for column in free}
-    about = {column: _words(f"{column} {table.captions.get(column, '')}") for column in free}
+    about = {c: roles.words_of(f"{c} {table.captions.get(c, '')}") for c in free}
     fitting = [column for column in free if not _SOMETHING_ELSE.search(about[column])]
     spoken = {column: _languages(samples[column]) for column in free}
     asked = [
@@ -160,10 +161,6 @@ def _l1_columns(table: Table, free: Sequence[str]) -> list[str]:
     if not (rivals := [column for column in varied if column not in vague]):
         return []
     return [column for column in vague if len(set(samples[column])) > 1] + rivals
-
-
-def _words(header: str) -> str:
-    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", header)
 
 
 def _languages(cells: Sequence[str]) -> set[str]:
