@@ -56,7 +56,7 @@ def test_changing_a_default_changes_no_older_run(old, tiny_run, tmp_path, monkey
         odds = math.log(stored["German"] / stored["Polish"])
         assert why.bias + sum(why.families.values()) == pytest.approx(odds, abs=1e-3)
     before = run.info["rfe"]
-    assert add_rankings(path, progress=False).info["rfe"] == before
+    assert add_rankings(path, jobs=1, progress=False).info["rfe"] == before
     assert nli_core.load_run(path).info["format"] == run.info["format"]
 
 
@@ -89,7 +89,9 @@ def test_a_run_of_one_model_scores_and_has_that_models_predictions(tiny_run, tin
 
 def accuracies(essays, out):
     models = ["ensemble", "content-free"]
-    run = nli_core.train(Corpus("generated", essays), out, models=models, progress=False)
+    run = nli_core.train(
+        Corpus("generated", essays), out, models=models, folds=2, jobs=1, progress=False
+    )
     rows = {model: run.predictions(model) for model in models}
     return {model: (own["gold"] == own["predicted"]).mean() for model, own in rows.items()}
 

@@ -12,6 +12,7 @@ from nli_core.fitting.settings import Settings
 from nli_core.runs.rows import essay_table
 from nli_core.training import add_studies
 from nli_core.training.studies import _samples
+from tests.analysis.planted import LABELS, answered, write_run
 from tests.release.test_formats import FIXTURES
 from tests.synthetic import SIGNALS, make_essays, sentence
 
@@ -30,7 +31,7 @@ def studied(tmp_path_factory):
         essays.append(Essay(str(number), text, l1, f"w{writer}"))
     out = tmp_path_factory.mktemp("studies") / "run"
     nli_core.train(Corpus("generated", essays), out, models=["ensemble"], folds=4, progress=False)
-    return add_studies(out, progress=False)
+    return add_studies(out, jobs=1, progress=False)
 
 
 def answers(run, study, setting):
@@ -94,7 +95,7 @@ def test_format_1_is_studied_and_an_interruption_harms_nothing(tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        add_studies(path, progress=stop)
+        add_studies(path, jobs=1, progress=stop)
     assert {file.name: file.read_bytes() for file in path.iterdir()} == before
     assert [file.name for file in tmp_path.iterdir()] == ["run"]
     run = add_studies(path, jobs=1, progress=False)
@@ -102,7 +103,7 @@ def test_format_1_is_studied_and_an_interruption_harms_nothing(tmp_path):
     assert_reproduces(run)
 
 
-def test_a_run_without_the_ensemble_is_refused(tiny_corpus, tmp_path):
-    run = nli_core.train(tiny_corpus, tmp_path / "run", models=["baseline-words"], progress=False)
+def test_a_run_without_the_ensemble_is_refused(tmp_path):
+    run = write_run(tmp_path / "run", {"document": answered(LABELS, 1)})
     with pytest.raises(L1LensError, match="among its models"):
         add_studies(run, progress=False)
