@@ -168,17 +168,6 @@ def multiply(rows: Rows, weights: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def add_transposed(rows: Rows, factors: np.ndarray, out: np.ndarray) -> None:
-    """Add `X.T @ factors` to `out`."""
-    data, indices, indptr = rows
-    for i in range(len(factors)):
-        for p in range(indptr[i], indptr[i + 1]):
-            value, j = data[p], indices[p]
-            for k in range(factors.shape[1]):
-                out[j, k] += value * factors[i, k]
-
-
-@kernel
 def add_rows(rows: Rows, factors: np.ndarray, weights: np.ndarray, lanes: Lanes) -> None:
     """Add `X.T @ factors` to aligned `weights`, a vector of classes at a time."""
     steps = np.zeros(len(lanes), np.float32)
