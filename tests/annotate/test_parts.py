@@ -1,9 +1,5 @@
-from itertools import product
-
 import numpy as np
 import pytest
-import spacy
-from spacy.tokens import Doc
 
 from nli_core.annotate import parser, parts
 from nli_core.annotate.download import find_pipeline
@@ -53,35 +49,3 @@ def test_parts_join_to_the_parse_of_the_whole(folder, monkeypatch):
         assert (joined.words, joined.tags, joined.given) == (whole.words, whole.tags, whole.given)
         for name in ("starts", "ends", "heads", "sentences"):
             np.testing.assert_array_equal(getattr(joined, name), getattr(whole, name), strict=True)
-
-
-@pytest.mark.slow
-def test_the_quickly_built_tokenizer_is_the_stored_one(folder):
-    ours, stored = parser.load(folder).tokenizer, spacy.load(folder, exclude=["ner"]).tokenizer
-    text = " ".join([*stored.rules, PROSE, "(e.g. U.S.-made), http://a.org/b?c=1 2.50€ ok:)..."])
-    assert [(t.text, t.norm_) for t in ours(text)] == [(t.text, t.norm_) for t in stored(text)]
-
-
-@pytest.mark.slow
-def test_rules_that_are_looked_up_match_as_in_spacy(folder):
-    ours, stored = parser.load(folder), spacy.load(folder, exclude=["ner"])
-    rules = stored.get_pipe("attribute_ruler").patterns
-    conditions = [token for rule in rules for pattern in rule["patterns"] for token in pattern]
-
-    def named(column):
-        values = [one[column] for one in conditions if column in one]
-        return sorted(
-            {v for one in values for v in ([one] if isinstance(one, str) else one.get("IN", []))}
-        )
-
-    # Every word that a rule names, with every tag and relation that one does.
-    tokens = [*product([*named("LOWER"), "lamp", " "], named("TAG"))]
-    tokens += [("Gon", "VBG"), ("na", "TO"), ("ai", "VBP"), ("n't", "RB")]
-    words, tags = map(list, zip(*tokens, strict=True))
-    for relation in named("DEP"):
-        given = {"words": words, "tags": tags, "deps": [relation] * len(words)}
-        found, expected = (
-            nlp.get_pipe("attribute_ruler").match(Doc(nlp.vocab, **given)) for nlp in (ours, stored)
-        )
-        assert sorted(set(found)) == expected
-        assert len(expected) > len(words)

@@ -1,4 +1,5 @@
 import shutil
+from functools import cache
 
 import numpy as np
 import pytest
@@ -63,18 +64,22 @@ def test_schedules_worked_by_hand():
     assert schedule(0, 40_000, 100) == []
 
 
+@cache
+def by_scikit_learn(n_classes):
+    X, y = text_like(n_classes, n_rows=150, n_columns=1000)
+    svm = LinearSVC(tol=1e-6, class_weight="balanced", random_state=0)
+    selected = RFE(svm, n_features_to_select=200, step=0.01).fit(X, y).get_support(indices=True)
+    bins = RFE(svm, n_features_to_select=20, step=20).fit(X[:, selected], y).ranking_
+    return X, y, dict(zip(selected, bins, strict=True))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_classes", "solver", "tol"),
     [(2, "native", 1e-5), (5, "native", 1e-5), (5, "native", None), (3, "liblinear", 1e-6)],
 )
 def test_it_selects_and_bins_as_scikit_learn_does(n_classes, solver, tol):
-    X, y = text_like(n_classes, n_rows=150, n_columns=1000)
-    svm = LinearSVC(tol=1e-6, class_weight="balanced", random_state=0)
-    selected = RFE(svm, n_features_to_select=200, step=0.01).fit(X, y).get_support(indices=True)
-    bins = RFE(svm, n_features_to_select=20, step=20).fit(X[:, selected], y).ranking_
-    expected = dict(zip(selected, bins, strict=True))
-
+    X, y, expected = by_scikit_learn(n_classes)
     ranking = eliminate(X, y, **SMALL | {"solver": solver, "tol": tol})
     found = dict(zip(ranking.columns, ranking.bins, strict=True))
     assert len(found.keys() & expected.keys()) >= 0.95 * 200
