@@ -91,6 +91,13 @@ def test_a_file_gives_the_learners_text(name, left_out):
         (JOBS.replace("\n\n", "\nCommented [AB1]: Say\nmore.\n", 1), "1 comment"),
         ("<X-GE-01.1>\n" + JOBS.replace("them. ", "them. <R> ") + "<*>", "1 header and 2 tags"),
         ("<head>\n<l1>Spanish</l1>\n</head>\n<body>\n" + JOBS + "</body>", "1 header and 1 tag"),
+        ("L1\tSpanish\n\n" + JOBS, "1 header"),
+        ("Name: Ana Lind\nTitle: the jobs that we do\nCourse: B2.\n" + JOBS, "1 header"),
+        (JOBS.replace("tired that", "tired\n2   STUDENT JOBS\nthat"), "1 running head"),
+        (JOBS.replace("them.", "them.¹") + "\n¹ See my diary.", "1 anchor and 1 footnote"),
+        (JOBS.replace("them.", "them [Comment: who?]."), "1 comment"),
+        (f"{JOBS}\nSources\nWork by Anna Lind\n\nWikipedia", "1 reference list"),
+        (f"{JOBS}\nReferences: Lind A. Work in the evenings; 2020.", "1 reference list"),
         ("---\nL1: Spanish\nAge: 20\n---\n" + JOBS, "1 header"),
     ],
     ids=lambda value: value if len(value) < 40 else "",
@@ -118,10 +125,25 @@ def test_what_is_not_the_writers_goes_and_offsets_index_the_text_as_given(text, 
         "Tom: Hello there.\nAnn: How are you?\n" + JOBS,
         "I said so in [1] and again, as\n[1] shows, and as [2] does.",
         "L1: Spanish\nAge: 20",
+        "To: Mr Lind\nSubject: my first job\n" + JOBS,
+        "Introduction: here I tell about jobs\nThesis: they are good for us\n" + JOBS,
+        "Work:\nP of S: N\nDefinition: what a person does for money\nP of S: N\n" + JOBS,
+        f"Question 1\n{JOBS}\nQuestion 2\n{JOBS}",
+        f"{JOBS}\nLiterature\n\nI read Emma in May, 2019. It was good.\n\n{JOBS}",
+        f"{JOBS}\nLind, A. (2019) says that work is good.",
+        f"I have reasons [a] and [b].\n[a] Money.\n[b] Time.\n{JOBS}",
+        "My name is <NAME> and I like <TITANIC>.",
+        "".join(f"{n}\tI like this job\n" for n in range(20)),
     ],
 )
 def test_a_writers_own_lines_stay(text):
     assert read("a.txt", text.encode()).text == text
+
+
+def test_a_short_line_beside_a_page_number_is_the_writers():
+    text = "My friend worked in a bakery in every weekend, so\nshe and\n2\nI were\ntired."
+    assert [one.text for one in find_asides(text.replace("she and\n", "I was\n"))] == ["2"]
+    assert [one.text for one in find_asides(text.replace("she and\n", ""))] == ["2"]
 
 
 CHANGED = {
@@ -203,6 +225,11 @@ def test_rtf_gives_accents_cells_and_a_links_words():
     assert read("a.rtf", source.encode()).text == "café didn’t “go\n\nhere"
 
 
+def test_an_rtf_text_box_is_the_writers():
+    found = read("a.rtf", rb"{\rtf1 Text{\shp{\*\shpinst{\shptxt Box\par}}}\par}")
+    assert (found.text, found.left_out) == ("Text\n\nBox", [])
+
+
 def test_a_pdfs_running_heads_go():
     found = read("a.pdf", pdf(["Jobs", "She was so", "Page 1 of 2"], ["Jobs", "tired.", "2"]))
     assert found.text == "She was so\ntired."
@@ -230,6 +257,13 @@ REFUSED = {
     "part-of-speech": " ".join(f"{w}_NN1" for w in JOBS.split()).encode(),
     "subtitles": b"1\n00:00:01,000 --> 00:00:02,000\nI am agree\n\n" * 2,
     "a transcript": b"<A> Do you agree? </A>\n<B> I am agree. </B>\n" * 4,
+    "CoNLL-U": b"1\tI\tI\tPRON\tPRP\t_\t2\tnsubj\t_\t_\n2\tgo\tgo\tVERB\t_\t_\t0\troot\t_\t_",
+    "CoNLL annotation": "".join(f"{w} NN B-NP O\n" for w in JOBS.split()).encode(),
+    "is subtitles": b"WEBVTT\n\n00:01.000 --> 00:04.000\nI am agree\n",
+    "timed": b"0:01\nI am agree\n0:05\nwith you\n",
+    "interview": b"Interviewer: Do you agree?\nStudent: I am agree.\n" * 3,
+    "inline corrections": b"I {--am--} agree {++with++} you.",
+    "a table": b"id,l1,text\n1,Polish,I am agree.\n",
     "JSON": b'[{"text": "I am agree."}]',
 }
 

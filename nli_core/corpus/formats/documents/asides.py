@@ -18,15 +18,22 @@ PAGE_NUMBER = re.compile(
 _MARKUP = {
     "a CHAT transcript": (r"^(@Begin\b|\*[A-Z\d]{2,7}:\s|%[a-z]{3}:\t)", 2),
     "a Praat TextGrid": (r'^File type = "ooTextFile', 1),
-    "subtitles or a timed transcript": (r"\d:\d\d[.,]\d+ --> \d|^\[?\d\d?:\d\d:\d\d\b", 2),
+    "subtitles": (r"\d:\d\d[.,]\d+( --> |,)\d+:\d\d", 1),
+    "a timed transcript": (r"^\[?\d\d?:\d\d:\d\d\b|^(\S+ \S+  )?[\[(]?0?0:\d\d[\])]?\r?$", 2),
     "M2 annotation": (r"^A -?\d+ -?\d+\|\|\|", 1),
     "brat annotation": (r"^T\d+\t\S+ \d+ \d+", 1),
-    "CoNLL annotation or a table": (r"^\S*\w(\t[^\t\n]{1,80}| [A-Z]{2,5}[\d$]?)+\r?$", 12),
-    "a transcript": (r"^(<[AB]>|[A-Z]{2,12} ?\d?:\s)", 6),
+    "CoNLL-U annotation": (r"^\d+(\t[^\t\n]{1,80}){9}", 2),
+    "CoNLL annotation": (r"^\S*\w(\t\S{1,80}| [A-Z]{2,5}[\d$]?| [BI]-\S+| O)+\r?$", 12),
+    "a table": (r'\A\W{0,2}(\w+"?[,;\t]"?){2,}\w+"?\r?\n', 1),
+    "a transcript": (r"^(<[AB]>|([A-Z]{2,12}|Speaker) ?\d?:\s)", 6),
+    "an interview's transcript": (r"^Interviewer:", 3),
     "text with part-of-speech tags": (r"\S[_/][A-Z]{2,5}[\d$]?(?=\s)", 12),
     "a bracketed parse": (r"\([A-Z]{1,4} \([A-Z]", 3),
-    "text with inline corrections": (r"\{[^{}\n]{0,80}=>|\{\+[^{}\n]{1,80}\+\}", 2),
-    "text with error tags": (r"\([A-Z]{1,5}\) [^$\n]{1,60} \$[^$\n]{1,60}\$", 2),
+    "text with inline corrections": (r"\{[^{}\n]{0,80}=>|\{([+-])[^{}\n]{1,80}\1\}", 2),
+    "text with error tags": (
+        r"\([A-Z]{1,5}\) [^$\n]{1,60} \$[^$\n]{1,60}\$|\[/[a-z-]+\]|\[[a-z]{2}\d,[\w -]{0,8}\]",
+        2,
+    ),
     "JSON": (r'\A\W{0,20}\{\s*"[^"\n]{1,80}"\s*:', 1),
     "LaTeX": (r"^\\(documentclass|begin\{document\})", 1),
     "RTF source": (r"\A\s*\{\\rtf", 1),
@@ -42,21 +49,28 @@ _FINISHED = re.compile(r"""[.!?:…]["'”’)\]»]*$""")
 _TAG_LINE = re.compile(
     r"(<(?![A-Z]?[a-z']* [^<>=\d]*>)[^<>]{1,200}>([^<>.!?]{0,100}</[^<>]+>)?\s*)+"
 )
-_FIELD = re.compile(r"[#@]? ?\w[\w ()/-]{0,40}(:\s|:(?=\w)| ?= ?)[^\n]{0,120}(?<![.!?,])")
+_FIELD = re.compile(r"[#@\[]? ?(\w[\w()/-]*(?: [\w()/-]+){0,4}) ?(?::\s|:(?=\w)|=|\t)\s*(.{0,120})")
+_IDENTIFIES = re.compile(r"(?i)\b(id|l1|language|tongue)\b")
 _FILLER = re.compile(r"[-=*_#]{3,}|[A-Z]+|[\w ]{1,30}:")
 _TAG = re.compile(r"(?<!<)<(/?)([\w*?][\w*?:.-]{0,40})( [^<>\n]{0,100})?(/?)>")
-_ANCHOR = re.compile(r"\[([a-z]{1,2}|[A-Za-z]{0,4}\d{1,3}(?:R\d+)?)\]")
-_BALLOON = re.compile(r"(?m)^Comment(ed)? \[\w{1,12}\]:(.*[^.!?\s][ \r]*\n(?=\S)){0,5}.*")
+_SECTION = re.compile(
+    r"(?i)(part|section|chapter|paragraph|question|answer|task|exercise|essay|text|topic|draft"
+    r"|step|day|week|reason|argument|example|figure|table|teil|aufgabe|frage|parte) ?\d+"
+)
+_ANCHOR = re.compile(r"\[([a-z]{1,2}|[A-Za-z]{0,12}\d{1,3}(?:R\d+)?)\]|[¹²³⁰⁴-⁹]+")
+_BALLOON = re.compile(
+    r"(?m)^Comment(ed)? \[\w{1,12}\]:(.*[^.!?\s][ \r]*\n(?=\S)){0,5}.*|\[Comment\b[^\[\]]{1,500}\]"
+)
 _REFERENCES = re.compile(
     r"(?m)^[^\w\n]{0,4}(\d\.? )?(?i:(list of )?(works? (cited|consulted)|references?( list)?"
     r"|sources?|citations|bibliogra\w+|literatur\w*|quellen\w*|r[eé]f[eéê]r[eê]nc\w+"
-    r"( bibliogr\w+)?))[^\w\n]*$|^(?=[A-Z][\w'’-]+, [A-Z]\.[^\n]{0,100}\((\d{4}|n\.d))"
+    r"( bibliogr\w+)?))([^\w\n]*$|: )|^(?=[A-Z][\w'’-]+, [A-Z]\..{0,100}\((\d{4}|n\.d)[^()]*\)\.)"
 )
 _CITATION = re.compile(
-    r"(?m)\((\d{4}[a-z]?[,)]|n\.d)|[,.] \d{4}[.,;]|https?:|www\.|\bdoi\b|\bpp?\. ?\d"
-    r"|^[^\w\n]{0,3}(\d+\W+)?[A-Z][\w'’-]+, [A-Z](\w+( [A-Z]\w*)?)?\."
+    r"https?:|www\.|\bdoi\b|\bpp?\. ?\d|\((\d{4}|n\.d)[^()]{0,20}\)[.,:]"
+    r"|\A\W{0,3}(\d+\W+)?[A-Z][\w'’-]+(, [A-Z](\w+( [A-Z]\w*)?)?\.| [A-Z]{1,2}(\.|,| \())"
 )
-_LONGEST_ENTRY, _LONGEST_HEAD, _WIDEST_LINE = 300, 80, 160
+_LONGEST_HEAD, _WIDEST_LINE, _LONGEST_ENTRY = 80, 160, 500
 
 Line = re.Match[str]
 
@@ -157,21 +171,34 @@ def _lines(text: str) -> list[Line]:
     return list(re.finditer(r"[^\s\ufeff](?:[^\r\n\f]*\S)?", text))
 
 
+def _mostly_lower(text: str) -> bool:
+    """Whether it is written as prose is, unlike a name, a title or a code."""
+    words = text.split()
+    return 2 * sum(word.islower() or word == "I" for word in words) > len(words)
+
+
 def _header(lines: list[Line]) -> Iterator[tuple[str, int, int]]:
-    """Opening lines of tags, or several of the form `name: value`."""
-    weight = end = 0
-    for line in lines:
+    """Opening lines of tags or of the form `name: value`, if they hold more than phrases."""
+    facts, end = set(), 0
+    for line, below in pairwise(lines):
         if line[0].startswith("<?xml"):
             return
         if _TAG_LINE.fullmatch(line[0]):
-            weight, end = weight + 2, line.end()
-        elif _FIELD.fullmatch(line[0]):
-            weight, end = weight + 1, line.end()
+            facts.add("id")
+        elif field := _FIELD.fullmatch(line[0]):
+            name, value = field[1], field[2].split()
+            if len(value) == 1 or (len(value) <= 4 and not _mostly_lower(field[2])):
+                facts.add("id" if _IDENTIFIES.search(name) else name)
+            elif line[0][-1] in ".!?," or (below[0][0].islower() and ":" not in below[0][:20]):
+                break
         elif not _FILLER.fullmatch(line[0]):
             break
-        elif not line[0][0].isalpha():
-            end = line.end()
-    if weight > 1 and end < lines[-1].end():
+        elif line[0][0].isalpha():
+            continue
+        end = line.end()
+    else:
+        end *= bool(lines) and not _FIELD.fullmatch(lines[-1][0])  # A header stands above prose.
+    if end and ("id" in facts or len(facts) > 1):
         yield "header", lines[0].start(), end
 
 
@@ -179,7 +206,7 @@ def _tags(text: str, has_header: bool) -> Iterator[tuple[str, int, int]]:
     """A word in angle brackets may be the writer's, unless it is a code or is closed again."""
     for tag in _TAG.finditer(text):
         closes, name, _, empty = tag.groups()
-        is_code = name == name.upper() and not name[0].isdigit() and not tag[3]
+        is_code = re.fullmatch(r"<([A-Z]{1,2}|[*?]+|[A-Z]+[\d_:.-][^a-z ]*)>", tag[0])
         if has_header or closes or empty or is_code or f"</{name}>" in text:
             yield "tag", *tag.span()
 
@@ -192,7 +219,7 @@ def _pages(lines: list[Line]) -> Iterator[tuple[str, int, int]]:
     alike = defaultdict(list)
     for at, line in enumerate(lines):
         if len(line[0]) <= _LONGEST_HEAD and line[0][-1] not in ".!?," and not line[0][0].islower():
-            alike[re.sub(r"\d+", "0", line[0])].append(at)
+            alike[re.sub(r"\d+", "0", line[0].removeprefix("Running head: "))].append(at)
     short = {at for places in alike.values() for at in places}
 
     def intrudes(first: int, last: int) -> bool:
@@ -203,23 +230,25 @@ def _pages(lines: list[Line]) -> Iterator[tuple[str, int, int]]:
         return goes_on and len(above) > max(1.5 * longest, 40)
 
     def number(at: int) -> int | None:
-        found = re.search(r"(?i)[\s|](\d{1,3})( of \d+)?$", lines[at][0])
-        return int(found[1]) if found else None
+        found = re.search(r"(?i)[\s|](\d{1,3})( of \d+)?$|^(\d{1,3})(\t|  )", lines[at][0])
+        return int(found[1] or found[3]) if found and not _SECTION.fullmatch(lines[at][0]) else None
+
+    def starts_page(at: int) -> bool:
+        return lines[at].string[lines[at].start() - 1] == "\f"
 
     heads: set[int] = set()
     for places in (places for places in alike.values() if len(places) > 1):
         counts_up = all(number(b) == (number(a) or -9) + 1 for a, b in pairwise(places))
         if counts_up or any(
-            {at - 1, at + 1} & numbers
-            or lines[at].string[lines[at].start() - 1] == "\f"
-            or intrudes(at, at)
-            for at in places
+            {at - 1, at + 1} & numbers or starts_page(at) or intrudes(at, at) for at in places
         ):
             heads.update(places)
-    for at in short:
-        if at in numbers or number(at):
-            for first, last in ((at, at), (at - 1, at), (at, at + 1)):
-                heads.update(range(first, last + 1) if intrudes(first, last) else ())
+    # One that stands once could be the writer's short line, so it must look like a title.
+    titles = {at for at in short if starts_page(at) or not _mostly_lower(lines[at][0])}
+    for at in (at for at in titles if at in numbers or number(at)):
+        for first, last in ((at, at), (at - 1, at), (at, at + 1)):
+            if {first, last} <= titles and intrudes(first, last):
+                heads |= {first, last}
     for at in numbers | heads:
         yield "page number" if at in numbers else "running head", *lines[at].span()
 
@@ -229,7 +258,7 @@ def _notes(text: str) -> Iterator[tuple[str, int, int]]:
     for balloon in _BALLOON.finditer(text):
         yield "comment", *balloon.span()
     anchors = list(_ANCHOR.finditer(text))
-    first, last = {a[1]: a for a in reversed(anchors)}, {a[1]: a for a in anchors}
+    first, last = {a[0]: a for a in reversed(anchors)}, {a[0]: a for a in anchors}
     notes = sorted(
         anchor.start()
         for name, anchor in last.items()
@@ -237,23 +266,27 @@ def _notes(text: str) -> Iterator[tuple[str, int, int]]:
         and text[max(anchor.start() - 9, 0) : anchor.start()].rstrip(" \t\xa0").endswith("\n")
     )
     # In wrapped text an anchor may start a line by chance, but then others follow it.
-    if notes and all(anchor.start() < notes[0] for anchor in first.values()):
+    is_closing = notes and len(text) - notes[-1] < notes[0] + _WIDEST_LINE
+    if is_closing and all(anchor.start() < notes[0] for anchor in first.values()):
         for start, end in pairwise([*notes, len(text.rstrip())]):
-            kind = "footnote" if text[start + 1].isdigit() else "comment"
+            kind = "footnote" if text[start:].lstrip("[")[0].isdigit() else "comment"
             yield kind, start, start + len(text[start:end].rstrip())
         yield from (("anchor", *one.span()) for one in anchors if one.start() < notes[0])
 
 
 def _references(text: str) -> Iterator[tuple[str, int, int]]:
-    """From a heading or a first entry, for as long as the marks of citations keep coming."""
-    done = 0
+    """From a heading or a first entry to the end, or to the next paragraph of prose."""
+    blocks = re.compile(rf"\S.*(\n(?!.{{{_WIDEST_LINE}}})[^\S\n]*\S.*)*")
+    end = 0
     for heading in _REFERENCES.finditer(text):
-        if heading.start() <= done:
+        if heading.start() <= end:
             continue
         end = heading.end()
-        while found := _CITATION.search(text, end, end + _LONGEST_ENTRY):
-            end = found.end()
-        if end > heading.end():
-            rest = re.split(r"\n\s*\n", text[end:], maxsplit=1)[0]
-            done = end + len((rest if len(rest) < _LONGEST_ENTRY else rest.split("\n")[0]).rstrip())
-            yield "reference list", heading.start(), done
+        for block in blocks.finditer(text, end):
+            is_entry = _CITATION.search(block[0]) and len(block[0].split("\n")[0]) < _LONGEST_ENTRY
+            if not is_entry and len(block[0].split()) > 4 and _mostly_lower(block[0]):
+                break
+            end = block.start() + len(block[0].rstrip())
+        entries = text[heading.end() : end]
+        if re.search(r"\d{4}|https?:|www\.", entries) or (entries and not text[end:].strip()):
+            yield "reference list", heading.start(), end

@@ -20,7 +20,12 @@ _INLINE = re.compile(
     re.IGNORECASE,
 )
 _TEXT_STYLE = re.compile(r"(?<![\w-])(?:display|white-space)\s*:[^;]*", re.IGNORECASE)
-_NOTES = """//aside | //*[@role='comment' or @role='doc-footnote' or @class='comment']"""
+_NOTES = {
+    "comment": "//aside | //*[@role='comment' or contains(concat(' ', @class, ' '), ' comment ')"
+    " or @class='comments' or @id='comments']",
+    "footnote": "//*[@role='doc-footnote']",
+    "running head": "//div[@title='header' or @title='footer']",
+}
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 
@@ -46,9 +51,9 @@ def html_to_text(markup: str, reading: Reading | None = None) -> str:
     etree.strip_elements(page, "ins" if rejects else "del", with_tail=False)
     _drop_hidden(page, reading)
     size = len(page.text_content())
-    for note in page.xpath(_NOTES):
+    for kind, note in ((kind, note) for kind, path in _NOTES.items() for note in page.xpath(path)):
         if 2 * len(text := note.text_content()) < size:  # Or it is the essay, as on a forum.
-            reading.beside("comment", text)
+            reading.beside(kind, text)
             note.clear(keep_tail=True)
     for link in page.xpath("//a[starts-with(@href, '#')]"):  # So that `asides` knows an anchor.
         if re.fullmatch(r"\d{1,3}|[a-z]", mark := link.text_content().strip()):

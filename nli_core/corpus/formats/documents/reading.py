@@ -20,7 +20,7 @@ class Reading:
     keep_all: bool = False
     left_out: list[Aside] = field(default_factory=list)
     margin: list[str] = field(default_factory=list)
-    """Comments and footnotes that are kept, to follow the text."""
+    """What is kept from outside the paragraphs, to follow the text."""
     warnings: list[str] = field(default_factory=list)
 
     def rejects(self, authors: Iterable[str | None]) -> bool:

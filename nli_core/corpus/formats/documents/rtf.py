@@ -11,7 +11,8 @@ _TOKEN = re.compile(r"\\([a-z]+)(-?\d+)? ?|\\'..|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _PICTURE = re.compile(r"(?:[\da-fA-F]{64,}\s*)+")
 _PRINTS = re.compile(r"u|par|line|tab|bullet|e[mn]dash|[lr](dbl)?quote")
 _STATES = ("revised", "deleted", "v")
-_MARGINS = {"annotation": "comment", "footnote": "footnote", "shptxt": "text box"}
+_MARGINS = {"annotation": "comment", "footnote": "footnote", "shptxt": None}
+"""What stands outside the paragraphs. A text box is the writer's own."""
 
 
 def rtf_to_text(data: bytes, reading: Reading) -> str:
@@ -38,9 +39,11 @@ def rtf_to_text(data: bytes, reading: Reading) -> str:
             stack.append(state - _MARGINS.keys())
         elif piece == "}":
             if kinds := stack.pop() & _MARGINS.keys():
-                reading.beside(
-                    _MARGINS[kinds.pop()], strip("{" + source[margins.pop() : token.end()])
-                )
+                inside = strip("{" + source[margins.pop() : token.end()])
+                if kind := _MARGINS[kinds.pop()]:
+                    reading.beside(kind, inside)
+                else:
+                    reading.margin.append(inside.strip())
         elif word in _MARGINS:
             state.add(word)
             margins.append(token.end())
