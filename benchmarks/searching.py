@@ -31,7 +31,7 @@ from nli_core.annotate.parsed import Edit, Parsed
 from nli_core.corpus import ReadOptions
 from nli_core.patterns import library
 from nli_core.runs.rows import essay_table
-from nli_core.search.contrasting import contrast
+from nli_core.search.contrasting import Contrast
 from nli_core.search.index import Index
 from nli_core.search.inventory import inventory_of
 from nli_core.search.searching import Search
@@ -109,7 +109,7 @@ def false_alarms() -> list[list[str]]:
     found = 0
     for turn in range(100):
         index.essays["gold"] = rng.permutation(index.essays["gold"])
-        found += not contrast(index, index.labels[turn % len(index.labels)]).findings.empty
+        found += not Contrast(index, index.labels[turn % len(index.labels)]).findings.empty
     return [*rows, ["Contrasts of one L1 with the rest", f"{found} of 100"]]
 
 
@@ -131,7 +131,7 @@ def confounded(index: Index) -> list[list[str]]:
         habit = rng.poisson(index.essays["words"] * np.where(is_a, 0.006, 0.002))
         drawn = counts[:, rng.choice(counts.shape[1], 20)].toarray().T
         for adjust, results in trials.items():
-            found = contrast(index, "A", adjust=adjust)
+            found = Contrast(index, "A", adjust=adjust)
             cells = found.sides.cells
             planted = Surplus(sparse.csr_array(habit[:, None]), cells).test(is_a, cautious=True)[1]
             q = false_discovery(np.append(found.rows["p"], planted))[-1]
@@ -177,7 +177,7 @@ def speed() -> bool:
             [name, f"{hits:,}", first, f"{seconds:.2f}", f"{target}: {verdict(seconds < target)}"]
         )
     for name, other in (("The first contrast", None), ("A later contrast", "1")):
-        rows.append([name, "", "", f"{timed(partial(contrast, index, '0', other))[0]:.2f}", ""])
+        rows.append([name, "", "", f"{timed(partial(Contrast, index, '0', other))[0]:.2f}", ""])
     print_table(["Query", "Hits", "First time", "CPU seconds", "Target"], rows)
     return met
 

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from nli_core.search.contrasting import Contrast
     from nli_core.search.index import Index
     from nli_core.search.searching import Search
-    from nli_core.search.tokens import Layer
 
 
 class Searchable(ABC):
@@ -30,7 +29,7 @@ class Searchable(ABC):
 
     labels: list[str]
     _index: Index | None = None
-    _patterns: tuple[Library, Layer] | None = None
+    _patterns: tuple[Library, Index] | None = None
 
     @property
     @abstractmethod
@@ -71,8 +70,8 @@ class Searchable(ABC):
         if named is not None and index.language == LANGUAGE:
             known = self._patterns  # Read once, since another thread may bring other files.
             if known is None or known[0] is not named:
-                known = self._patterns = named, named.layer(index)
-            index = index.with_layer("pattern", known[1])
+                known = self._patterns = named, index.with_layer("pattern", named.layer(index))
+            index = known[1]
         return Search(index, query, where, l1, adjust)
 
     def contrast(
@@ -89,11 +88,11 @@ class Searchable(ABC):
         Either may be a group, and `adjust` is as in `search`. Names of people, places and
         languages are left out unless `names` is set.
         """
-        from nli_core.search.contrasting import contrast
+        from nli_core.search.contrasting import Contrast
 
         self._check([l1] if other is None else [l1, other], adjust)
         with reporting(progress) as report:
-            return contrast(self.index(report), l1, other, names=names, adjust=adjust)
+            return Contrast(self.index(report), l1, other, names=names, adjust=adjust)
 
     def _check(self, groups: object, adjust: str | Sequence[str] | None) -> None:
         """A slip of the keys should not wait for the parser."""
@@ -103,11 +102,6 @@ class Searchable(ABC):
         strata_of(self.essays, adjust)
         for group in as_list(groups):
             members(group, list(dict.fromkeys([*self.labels, *self.essays["gold"]])))
-
-    @property
-    def is_indexed(self) -> bool:
-        """Whether a search needs no parsing or loading."""
-        return self._index is not None
 
     def index(self, progress: Progress = silent) -> Index:
         """The essays laid out for searching, once."""

@@ -1,5 +1,6 @@
 """A query where it occurs in the corpus, and the essay of a line that is opened."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -25,7 +26,11 @@ def search_lines(
         rows = paged(found.n_lines(l1), _LINES, key=scope, url="page")
         with table:
             opened = _table(run, found.lines(l1, order, rows), key, scope)
-        _hint(opened)
+        if opened is None:
+            st.caption("Select a line to open its essay.", width="content")
+        else:
+            close = partial(shell.update, line=None)
+            st.button("Close the essay", icon=":material/close:", type="tertiary", on_click=close)
         about = {"Query": found.query, "L1": l1} | shell.settings("group", "other", "value")
         shell.csv_button(lambda: found.lines(l1, order), f"{key}-concordance", about=about)
     if opened is not None:
@@ -67,16 +72,3 @@ def _corrected(line: dict[Any, Any]) -> str:
     if pd.isna(line.get("error")):
         return ""
     return f"→ {line['correction'] or '(deleted)'} · {line['error']}"
-
-
-def _hint(opened: str | None) -> None:
-    if opened is None:
-        st.caption("Select a line to open its essay.", width="content")
-    else:
-        st.button(
-            "Close the essay",
-            icon=":material/close:",
-            key="close-line",
-            type="tertiary",
-            on_click=lambda: shell.update(line=None),
-        )

@@ -9,9 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
 from dashboard.components.concordance import search_lines
-from dashboard.components.indexing import choose_adjust, colours, indexed, remarks
+from dashboard.components.indexing import choose_adjust, choose_against, colours, indexed, remarks
 from dashboard.components.picker import Cell, Column, paged, picker
-from dashboard.shell.display import download_row
 from nli_core.analysis.inference.frequency import LEVEL
 from nli_core.charts.search import contrast_scatter
 from nli_core.notation import p_value
@@ -32,14 +31,14 @@ _PAGE, _LISTED = 9, 900
 
 
 @shell.shared_per_run
-def _contrast(run: Run, l1: str, other: str | None, names: bool, adjust: list[str]) -> Contrast:
-    return run.contrast(l1, other, names=names, adjust=adjust)
+def _contrast(run: Run, groups: list[str], names: bool, adjust: list[str]) -> Contrast:
+    return run.contrast(*groups, names=names, adjust=adjust)
 
 
 def contrast(run: Run, l1: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:
     """The view. Its sentence goes in `answer`, and its controls after those in `controls`."""
     with controls:
-        kinds = [name for name in KINDS if name != "Errors" or "edits.parquet" in run.info["files"]]
+        kinds = [name for name in KINDS if name != "Errors" or "corrected" in run.essays]
         kind = KINDS[shell.choose("Features", kinds, "kind", width=160)]
         names = shell.toggle(
             "Names", "names", help="Places, people and languages tell of topic, not of transfer."
@@ -47,22 +46,19 @@ def contrast(run: Run, l1: str, answer: DeltaGenerator, controls: DeltaGenerator
     with st.container(horizontal=True, vertical_alignment="top"):
         rest = [label for label in run.labels if label != l1]
         own = shell.choose_many("Together with", rest, "with", placeholder="No other L1", wrap=True)
-        own = [l1, *own]
-        rest = [label for label in rest if label not in own]
-        other = shell.choose_many("Against", rest, "other", placeholder="All the others", wrap=True)
-        adjust = choose_adjust(run)
+        groups, adjust = choose_against(run, [l1, *own]), choose_adjust(run)
     if not shell.offer_text(run, "contrast-text"):
         return
     with shell.messages():
         indexed(run)
         with st.spinner("Testing every word and pattern"):
-            found = _contrast(run, "+".join(own), "+".join(other) or None, names, adjust)
+            found = _contrast(run, groups, names, adjust)
         found = found if kind is None else found.only(kind)
         with answer:
             shell.answer(shell.md(found.answer))
         remarks(found)
         if not found.rows.empty and not found.sides.inseparable:
-            _show(run, found, (found.l1, found.other, kind, names, *adjust))
+            _show(run, found, (*groups, kind, names, *adjust))
 
 
 def _show(run: Run, found: Contrast, scope: tuple[object, ...]) -> None:
@@ -74,9 +70,8 @@ def _show(run: Run, found: Contrast, scope: tuple[object, ...]) -> None:
     about = {"L1": found.l1, "Against": found.other} | shell.settings("kind", "names", "adjust")
     left, right = st.columns([5, 6], gap="medium")
     with left:
-        hues = colours(run, sides)
         shell.show_clickable(
-            contrast_scatter(rows, sides, hues, keys[place]),
+            contrast_scatter(rows, sides, colours(run, sides), keys[place]),
             "contrast",
             "Words and patterns, by the share of each side's writers who use them",
             lambda mark: shell.update(term=mark["key"], terms=None),
@@ -86,7 +81,7 @@ def _show(run: Run, found: Contrast, scope: tuple[object, ...]) -> None:
         )
     with right:
         table = st.container()
-        with download_row():
+        with shell.download_row():
             listed = min(len(rows), _LISTED)
             showing = place if place < listed else None
             page = paged(listed, _PAGE, key=f"terms-{hash(scope):x}", showing=showing, url="terms")
@@ -113,18 +108,14 @@ def _table(rows: pd.DataFrame, sides: tuple[str, str], selected: str) -> None:
             p_value(row["q"]),
         ]
 
+    short = ("These" if "+" in sides[0] else sides[0], "Other" if "+" in sides[1] else sides[1])
     picker(
         "The contrast, the surest differences first",
         [
             Column("Feature", kind="wrap"),
             *(
-                Column(
-                    f"{short if '+' in side else side} writers",
-                    16,
-                    "number",
-                    f"{side} writers who use it",
-                )
-                for side, short in zip(sides, ("These", "Other"), strict=True)
+                Column(f"{name} writers", 16, "number", f"{side} writers who use it")
+                for name, side in zip(short, sides, strict=True)
             ),
             Column("Ratio", 16, "number", "Of the rates, smoothed and with heavy users capped"),
             Column("q", 13, "number", "The expected share of false findings down to this row"),

@@ -10,26 +10,21 @@ from nli_core.analysis.inference.strata import NOTHING, strata_of
 from nli_core.charts import palette
 from nli_core.run import Run
 from nli_core.search.contrasting import Contrast
-from nli_core.search.index import Index
 from nli_core.search.searching import Search
 from nli_core.search.sides import slices
 from nli_core.wording import listed
 
 
-def indexed(run: Run) -> Index:
-    """The run's index, with a progress bar while its essays are parsed."""
-    slot = st.empty()
+def indexed(run: Run) -> None:
+    """Get the essays ready to search, with a progress bar while they are parsed."""
+    bar = st.empty()
 
     def show(stage: str, done: int, total: int) -> None:
-        text = f"{stage}: {done:,} of {total:,}. Only the first search waits for this."
-        slot.progress(min(done / max(total, 1), 1.0), text)
+        bar.progress(min(done / max(total, 1), 1.0), f"{stage}: {done:,} of {total:,}")
 
-    if not run.is_indexed:
-        slot.progress(0.0, "Reading the essays. Only the first search waits for this.")
-    try:
-        return run.index(show)
-    finally:
-        slot.empty()
+    with st.spinner("Reading the essays. Only the first search waits for this."):
+        run.index(show)
+    bar.empty()
 
 
 @shell.per_run
@@ -37,6 +32,13 @@ def values_of(run: Run) -> dict[str, list[str]]:
     """The values of each column in which the essays differ."""
     found = {name: list(column.categories) for name, column in slices(run.essays).items()}
     return {name: values for name, values in found.items() if len(values) > 1}
+
+
+def choose_against(run: Run, own: list[str]) -> list[str]:
+    """The control for the L1s to set `own` against. It gives one group, or both."""
+    rest = [label for label in run.labels if label not in own]
+    other = shell.choose_many("Against", rest, "other", placeholder="All the others", wrap=True)
+    return ["+".join(side) for side in (own, other) if side]
 
 
 def choose_adjust(run: Run) -> list[str]:

@@ -7,14 +7,22 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.concordance import search_lines
-from dashboard.components.indexing import choose_adjust, colours, indexed, remarks, values_of
+from dashboard.components.indexing import (
+    choose_adjust,
+    choose_against,
+    colours,
+    indexed,
+    remarks,
+    values_of,
+)
 from dashboard.components.picker import Column, picker
-from dashboard.shell.display import download_row
+from dashboard.shell.fields import in_page_terms
 from dashboard.shell.navigation import PAGES
 from nli_core.charts.search import rate_bars
 from nli_core.run import Run
 from nli_core.search.query import MOST_CHARACTERS, QueryError, parse_query
 from nli_core.search.searching import Search
+from nli_core.wording import listed
 
 EXAMPLES = {
     "en": {
@@ -52,7 +60,7 @@ LEGEND = "Lines are 95% intervals, with writers as the units."
 
 def examples(run: Run) -> None:
     own = EXAMPLES.get(run.language, EXAMPLES["en"])
-    own = own | CORRECTED if "edits.parquet" in run.info["files"] else own
+    own = own | CORRECTED if "corrected" in run.essays else own
     picker(
         "Examples of queries",
         [Column("Select an example", 40, "wrap"), Column("It finds", kind="wrap")],
@@ -79,8 +87,12 @@ def toggle(key: str, clicked: str) -> None:
 
 def by_l1(run: Run, found: Search, l1: str | None) -> None:
     table = found.by_l1.sort_values("per_1000", ascending=False).reset_index()
+    groups = (name.split("+") for name in table["l1"])  # A long name would leave the bars no room.
+    shown = [listed(own, 1) if len(own) > 2 else "+".join(own) for own in groups]
     shell.show_clickable(
-        rate_bars(table.rename(columns={"l1": "label"}), colours(run, found.by_l1.index), l1),
+        rate_bars(
+            table.assign(label=table["l1"], shown=shown), colours(run, found.by_l1.index), l1
+        ),
         "search-rates",
         "Each L1's hits per 1,000 words, and its writers who use the pattern",
         lambda mark: toggle("l1", mark["label"]),
@@ -122,7 +134,7 @@ def forms(found: Search, l1: str | None, table: pd.DataFrame) -> None:
         [[form, f"{hits:,}", f"{writers:,}"] for form, hits, writers in table.to_numpy()],
         key="forms",
     )
-    with download_row():
+    with shell.download_row():
         shell.csv_button(lambda: found.forms(l1), "search-forms", about=about() | {"L1": l1})
 
 
@@ -135,11 +147,7 @@ def choose_groups(run: Run) -> list[str]:
         help="They count as one group, such as the languages without articles.",
         wrap=True,
     )
-    if not own:
-        return []
-    rest = [label for label in run.labels if label not in own]
-    other = shell.choose_many("Against", rest, "other", placeholder="All the others", wrap=True)
-    return ["+".join(side) for side in (own, other) if side]
+    return choose_against(run, own) if own else []
 
 
 def results(run: Run, query: str, by: str | None, value: str | None) -> None:
@@ -167,6 +175,8 @@ def results(run: Run, query: str, by: str | None, value: str | None) -> None:
         with left:
             st.markdown("**By L1**")
             by_l1(run, found, l1)
+            st.caption(f"{LEGEND} Select a bar to keep to its essays.")
+            shell.csv_button(found.per_essay, "search-essays", "CSV, a row per essay", about())
         with right:
             if by:
                 by_value(run, search() if value else found, by, l1, value)
@@ -174,9 +184,6 @@ def results(run: Run, query: str, by: str | None, value: str | None) -> None:
             if len(common) > 1:
                 with st.expander("Commonest forms") if by else st.container():
                     forms(found, l1, common)
-        with download_row():
-            st.caption(f"{LEGEND} Select a bar to keep to its essays.")
-            shell.csv_button(found.per_essay, "search-essays", "CSV, a row per essay", about())
     if found.n_lines(l1):
         search_lines(run, found, l1, order, key="search", scope=(query, by, value, *groups))
     else:
@@ -214,7 +221,7 @@ def page(run: Run) -> None:
         try:
             results(run, query, by, value)
         except QueryError as error:
-            st.error(shell.md(error.problem), icon=":material/error:")
+            st.error(shell.md(in_page_terms(error.problem)), icon=":material/error:")
             st.code(error.pointer, language=None)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from nli_core.analysis.inference.frequency import LEVEL
 from nli_core.charts import palette
 from nli_core.charts.essay import ROW, label_axis
-from nli_core.search.searching import rate_text
+from nli_core.search.searching import in_figures
 
 _TELLING, _MOST_POINTS, _MOST_LABELS, _LONGEST_LABEL = 200, 1500, 16, 22
 _HEIGHT = 440
@@ -21,23 +21,21 @@ _NARROWEST = 290
 def rate_bars(
     rates: pd.DataFrame, colours: Mapping[str, str], chosen: str | None = None
 ) -> alt.TopLevelMixin:
-    """A bar with its interval for each row's `label`, and its writers. A click selects `label`."""
+    """A bar with its interval for each row, and its writers. A click selects its `label`.
+
+    A row is named by `shown` if there is such a column.
+    """
     typical = max(rates["per_1000"].max(), 1e-9)
     longest = min(rates["high"].max(), 2.5 * typical)  # A tiny group must not flatten the rest.
-    table = rates.assign(
-        rate=rates["per_1000"].map(rate_text),
-        interval=rates["low"].map(rate_text) + " to " + rates["high"].map(rate_text),
-        users=[
-            f"{using:,} of {writers:,} ({using / writers:.0%})"
-            for using, writers in zip(rates["writers_using"], rates["writers"], strict=True)
-        ],
+    table = rates.join(in_figures(rates)).assign(
+        shown=rates.get("shown", rates["label"]),
         end=rates["high"].clip(upper=longest),
         colour=[colours.get(label, palette.MUTED) for label in rates["label"]],
         shade=[1 if chosen in (None, label) else 0.3 for label in rates["label"]],
     )
     table["rate"] = np.where(table["high"] > longest, "→ ", "") + table["rate"]
     scale = alt.Scale(domain=[0, longest], nice=False, range=[0, alt.ExprRef("width - 145")])
-    base = alt.Chart(table).encode(y=label_axis("label", table["label"].tolist()))
+    base = alt.Chart(table).encode(y=label_axis("shown", table["shown"].tolist()))
     axis = alt.Axis(tickCount=4, titleAnchor="start")
     bars = base.mark_bar(cornerRadiusEnd=3, height=ROW - 8).encode(
         x=alt.X("per_1000:Q", title="Per 1,000 words", scale=scale, axis=axis),

@@ -81,8 +81,6 @@ def search(
     options: ReadOptions,
 ) -> None:
     """Count a word or pattern in each L1's essays, and test whether the L1s differ."""
-    from nli_core.search.searching import RATE_HEADERS, rate_rows
-
     only: dict[str, list[str]] = {}
     for name, sign, value in (one.partition("=") for one in where or []):
         if not sign:
@@ -95,41 +93,20 @@ def search(
     found = essays.search(
         query, where=only, l1=l1, adjust=adjust, patterns=patterns or (), progress=True
     )
-    split = found.split(by) if by else None
+    record = found.to_dict(by or ())
     say(found.reading)
     _remarks(found)
     if csv:
         _print_csv(found.per_essay())
-        return
-    if json:
-        record = found.to_dict()
-        if split is not None:
-            record["split"] = split.astype(object).where(split.notna(), None).to_dict("records")
+    elif json:
         print_json(record)
-        return
-    print(plain(found.answer))
-    if not found.hits:
-        return
-    print()
-    print_table(["L1", *RATE_HEADERS], rate_rows(found.by_l1.sort_values("per_1000")[::-1]))
-    if by and split is not None:
-        print()
-        rows = zip(split["value"], rate_rows(split.fillna("all").set_index("l1")), strict=True)
-        headers = [plain(" / ".join(dict.fromkeys(by))), "L1", *RATE_HEADERS]
-        print_table(headers, [[value, *row] for value, row in rows])
-    if len(forms := found.forms(most=8)) > 1:
-        common = ", ".join(f"{form} ({hits:,})" for form, hits, _ in forms.to_numpy())
-        print(plain(f"\nCommonest forms: {common}"))
-    if lines:
-        shown = found.lines(None, "mixed", slice(lines))
-        width = max(map(len, shown["l1"]))
-        print()
-        for line in shown.to_dict("records"):
-            before, match, after = (" ".join(line[n].split()) for n in ("before", "match", "after"))
-            if isinstance(correction := line.get("correction"), str):
-                match += f" [→ {correction or '∅'}]"
-            text = f"{before[-_SIDE:]:>{_SIDE}}  {match}  {after[:_SIDE]}"
-            print(plain(f"{line['l1']:{width}}  {text}"))
+    else:
+        print(plain(found.answer))
+        if found.hits:
+            _print_table(found.table())
+            if by:
+                _print_table(found.table(by))
+            _print_lines(found, lines)
 
 
 @with_options(ReadOptions)
@@ -163,19 +140,16 @@ def contrast(
     _remarks(found)
     if csv:
         _print_csv(found.exported)
-        return
-    if json:
+    elif json:
         print_json(found.to_dict())
-        return
-    print(plain(found.answer))
-    headers, *table = found.table(rows)
-    if table and not found.sides.inseparable:
-        print()
-        print_table(list(map(plain, headers)), table)
-        print(
-            "\nA log ratio of +1 is twice the rate, and −1 half. "
-            f"q is corrected for {found.tested:,} tests; only rows below 0.05 are findings."
-        )
+    else:
+        print(plain(found.answer))
+        if len(found.rows[:rows]) and not found.sides.inseparable:
+            _print_table(found.table(rows))
+            print(
+                "\nA log ratio of +1 is twice the rate, and −1 half. "
+                f"q is corrected for {found.tested:,} tests; only rows below 0.05 are findings."
+            )
 
 
 def _essays(
@@ -206,6 +180,25 @@ def _remarks(found: "Search | Contrast") -> None:
         say("Warning: ", remark)
     for remark in found.notes:
         say("Note: ", remark)
+
+
+def _print_table(table: list[list[str]]) -> None:
+    print()
+    print_table(list(map(plain, table[0])), table[1:])
+
+
+def _print_lines(found: "Search", most: int) -> None:
+    if len(forms := found.forms(most=8)) > 1:
+        common = ", ".join(f"{form} ({hits:,})" for form, hits, _ in forms.to_numpy())
+        print(plain(f"\nCommonest forms: {common}"))
+    lines = found.lines(None, "mixed", slice(most))
+    width = max(map(len, lines["l1"]), default=0)
+    print("\n" * bool(most), end="")
+    for line in lines.to_dict("records"):
+        before, match, after = (" ".join(line[n].split()) for n in ("before", "match", "after"))
+        if isinstance(correction := line.get("correction"), str):
+            match += f" [→ {correction or '∅'}]"
+        print(plain(f"{line['l1']:{width}}  {before[-_SIDE:]:>{_SIDE}}  {match}  {after[:_SIDE]}"))
 
 
 def _print_csv(table: "pd.DataFrame") -> None:

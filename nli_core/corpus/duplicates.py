@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
 import numpy as np
@@ -65,6 +65,14 @@ def duplicate_groups(pairs: pd.DataFrame) -> pd.DataFrame:
     members = sorted(map(sorted, groups.subsets()), key=lambda ids: (-len(ids), ids))
     rows = [(essay_id, number) for number, ids in enumerate(members, 1) for essay_id in ids]
     return pd.DataFrame(rows, columns=["id", "group"]).astype({"id": "str", "group": int})
+
+
+def with_copy_groups(essays: pd.DataFrame, texts: Iterable[str]) -> pd.DataFrame:
+    """A table of essays with `copy_group`: a number that copies of one text share, or null."""
+    groups = duplicate_groups(near_duplicates(dict(zip(essays["id"], texts, strict=True))))
+    return essays.join(
+        groups.set_index("id")["group"].astype("Int64").rename("copy_group"), on="id"
+    )
 
 
 def _shingles(texts: Mapping[str, str]) -> Iterator[tuple[str, np.ndarray]]:

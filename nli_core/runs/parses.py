@@ -105,7 +105,7 @@ def _remedy(run: StoredRun) -> Message:
         "Train it again with ",
         Option("keep_text", True),
         Advice(
-            "; or, for `reasons`, `rfe` and `study`, name the corpus with --corpus.",
+            "; or name the corpus with --corpus, which `search` and `contrast` take for --run.",
             ".",
             "; or, for `add_reasons`, `add_rankings` and `add_studies`, pass `corpus`.",
         ),

@@ -1,8 +1,8 @@
 """What one L1's writers use more, and less, than another's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from nli_core.notation import p_value, signed
 from nli_core.notebook import card
 from nli_core.search.index import Index
 from nli_core.search.inventory import FEWEST_WRITERS, KINDS, Inventory, errors_of, inventory_of
+from nli_core.search.matching import NO_LAYER
 from nli_core.search.sides import Names, Sides
 from nli_core.wording import counted, listed
 
@@ -29,22 +30,36 @@ def in_words(row: Mapping[Any, Any]) -> str:
     return describe(family, row["feature"], examples=False).removeprefix("any ")
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Contrast:
-    """One L1 or group against another or, where `other` is None, against all the rest."""
+    """Every word, phrase and pattern tested. `Searchable.contrast` describes the options."""
 
-    l1: str
-    other: str | None
-    writers: tuple[int, int]
-    """How many writers each side has."""
-    tested: int
-    """The number of tests that `q` is corrected for."""
-    rows: pd.DataFrame
-    """`family, feature, kind, is_name, writers_l1, writers_other, share_l1, share_other,
-    per_1000_l1, per_1000_other, log_ratio, z, p, q`, by rising `q`. `log_ratio` is log2 of the
-    ratio of the capped rates as counted. `z` is above 0 where the test finds more use by `l1`."""
-    notes: list[str]
-    sides: Sides
+    def __init__(
+        self,
+        index: Index,
+        l1: str,
+        other: str | None = None,
+        *,
+        names: bool = False,
+        adjust: Names = None,
+    ) -> None:
+        groups = [l1] if other is None else [l1, other]
+        self.sides = sides = Sides(index, groups, adjust=adjust)
+        self.l1, self.other = sides.names[0], None if other is None else sides.names[1]
+        self.writers = tuple(len(set(index.writers[side])) for side in _both(sides))
+        """How many writers each side has."""
+        rows = _compared(inventory_of(index), sides)
+        if index.corrected.any():
+            sides = Sides(index, groups, adjust=adjust, corrected=True)
+            if _both(sides).any(axis=1).all():
+                rows = pd.concat([rows, _compared(errors_of(index), sides)])
+        rows = rows if names else rows[~rows["is_name"]]
+        rows = rows.assign(q=false_discovery(rows["p"].to_numpy()))
+        self.notes, self.tested = sides.notes, len(rows)
+        self.rows = rows.sort_values(["q", "p"], kind="stable", ignore_index=True)
+        """`family, feature, kind, is_name, writers_l1, writers_other, share_l1, share_other,
+        per_1000_l1, per_1000_other, log_ratio, z, p, q`, by rising `q`. `log_ratio` is log2 of the
+        ratio of the capped rates as counted. `z` is above 0 where the test finds more use by `l1`.
+        """
 
     @property
     def warnings(self) -> list[str]:
@@ -91,22 +106,16 @@ class Contrast:
             f"{len(self.rows):,} tested."
         )
 
-    def only(self, kind: str) -> "Contrast":
-        """The rows of one kind: `words`, `phrases`, `function`, `grammar` or `errors`.
-
-        `q` stays as it is.
-        """
+    def only(self, kind: str) -> Self:
+        """The rows of one of the `KINDS`, such as `words`. `q` stays as it is."""
         if kind not in KINDS:
-            raise L1LensError(
-                f"“{kind}” is not a kind of feature. Use {listed(KINDS, None, 'or')}."
-            )
+            known = f" one of {listed(KINDS, None, 'or')}."
+            raise L1LensError(f"“{kind}” is not a kind of feature. Give ", Option("kind"), known)
         if kind == "errors" and not self.sides.index.corrected.any():
-            raise L1LensError(
-                "These essays have no corrections. Name the corrected text in ",
-                Option("corrected_column"),
-                " when the corpus is read.",
-            )
-        return replace(self, rows=self.rows[self.rows["kind"] == kind].reset_index(drop=True))
+            raise L1LensError(NO_LAYER["error"])
+        chosen = copy(self)
+        chosen.rows = self.rows[self.rows["kind"] == kind].reset_index(drop=True)
+        return chosen
 
     def table(self, most: int) -> list[list[str]]:
         """A header and the first rows, as text."""
@@ -135,35 +144,15 @@ class Contrast:
         return card(title, [self.answer, *self.warnings, *self.notes], self.table(20))
 
 
-def contrast(
-    index: Index, l1: str, other: str | None = None, *, names: bool = False, adjust: Names = None
-) -> Contrast:
-    """Test every word, phrase and pattern. `Searchable.contrast` describes the options."""
-    groups = [l1] if other is None else [l1, other]
-    last = sides = Sides(index, groups, adjust=adjust)
-    rows = _compared(inventory_of(index), sides)
-    if index.corrected.any():
-        last = Sides(index, groups, adjust=adjust, corrected=True)
-        if len(set(last.cells.pick(last.group))) == 2:
-            rows = pd.concat([rows, _compared(errors_of(index), last)])
-    rows = rows if names else rows[~rows["is_name"]]
-    rows = rows.assign(q=false_discovery(rows["p"].to_numpy()))
-    own, others = (len(set(index.writers[(sides.group == n) & (sides.words > 0)])) for n in (0, 1))
-    return Contrast(
-        sides.names[0],
-        None if other is None else sides.names[1],
-        (own, others),
-        len(rows),
-        rows.sort_values(["q", "p"], kind="stable", ignore_index=True),
-        last.notes,
-        sides,
-    )
+def _both(sides: Sides) -> np.ndarray:
+    """Which essays each of the two sides has."""
+    return np.array([(sides.group == n) & (sides.words > 0) for n in (0, 1)])
 
 
 def _compared(inventory: Inventory, sides: Sides) -> pd.DataFrame:
     """A row for each feature that enough writers use."""
     counts, writers, words = inventory.counts, sides.index.writers, sides.words
-    both = np.array([(sides.group == n) & (words > 0) for n in (0, 1)])
+    both = _both(sides)
     using = np.array([users(counts, writers, side) for side in both])
     tested = np.flatnonzero(using.sum(axis=0) >= FEWEST_WRITERS)
     counts, using, sizes = counts[:, tested], using[:, tested], (both @ words)[:, None]

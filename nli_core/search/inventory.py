@@ -50,9 +50,10 @@ def inventory_of(index: Index) -> Inventory:
 
 def errors_of(index: Index) -> Inventory:
     """An index's corrections, by type."""
-    types = Coded.of(edit.type for _, edit in index.edits)
-    entries = (np.ones(len(index.edits)), ([essay for essay, _ in index.edits], types.codes))
-    counts = sparse.csr_array(entries, shape=(len(index.essays), len(types.symbols)))
+    types = Coded.of(edit.type for *_, edit in index.edits)
+    essay = index.essay_at(np.array([first for first, *_ in index.edits]))
+    shape = (len(index.essays), len(types.symbols))
+    counts = sparse.csr_array((np.ones(len(essay)), (essay, types.codes)), shape=shape)
     features = pd.DataFrame({"feature": pd.Series(types.symbols, dtype=str)})
     return Inventory(counts, features.assign(family="error", kind="errors", is_name=False))
 

@@ -12,6 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
+from nli_core.errors import Message, Option
 from nli_core.search.query import QueryError, parse_query
 from nli_core.search.terms import (
     ATTRIBUTES,
@@ -42,8 +43,12 @@ _LONGEST = 63
 _SHORT = 2000
 """Up to this many tokens, a set for every word costs less than a NumPy call for each condition."""
 _ANY_LETTER = re.compile(r"\w[.$]|(?<!\\)\.\w")
-_NO_LAYER = {
-    "error": "These essays have no corrections to search.",
+NO_LAYER = {
+    "error": Message(
+        "These essays have no corrections. Name the corrected text in ",
+        Option("corrected_column"),
+        " when the corpus is read.",
+    ),
     "pattern": "Named patterns are not at hand for these essays. They are for English.",
 }
 
@@ -85,7 +90,7 @@ def find(table: TokenTable, query: str) -> Matches:
         for name in {one.attribute for one in layers_in(first.test)}:
             own = [one for one in layers_in(first.test) if one.attribute == name]
             codes = {code for one in own for code in matcher.codes(one)}
-            firsts, lengths = table.spans_of(name).select(list(codes))
+            firsts, lengths = table.layers[name].select(list(codes))
             for n, times in starts.items():
                 spans = np.bincount(firsts[lengths == n], minlength=len(table))
                 times *= spans.clip(1, 255).astype(np.uint8)
@@ -99,12 +104,12 @@ def _absent(matcher: "Matcher", condition: Condition, query: str) -> list[Value]
     """The words that no essay has. A tag or a label that does not exist is a slip, and stops."""
     table, name, values = matcher.table, condition.attribute, condition.values
     if name in LAYERS and name not in table.layers:
-        raise QueryError(_NO_LAYER[name], query, values[0].start, values[-1].end)
+        raise QueryError(NO_LAYER[name], query, values[0].start, values[-1].end)
     column = table.column(name)
     missing = [value for value in values if not value.is_among(column.symbols)]
     if missing and name not in WRITTEN:
         value, problem = missing[0], f"“{missing[0].typed}” is not a {ATTRIBUTES[name]} here. "
-        for other in ("pos", "tag", "dep"):
+        for other in () if name in LAYERS else ("pos", "tag", "dep"):
             if value.is_among(table.column(other).symbols):
                 problem += f"It is a {ATTRIBUTES[other]}: write {other}={value.typed}. "
         known = " ".join(sorted(filter(None, column.shown), key=str.lower))
@@ -223,7 +228,7 @@ class Matcher:
                     found = {n: starts & _within(passed, n) for n, starts in found.items()}
                 return _united([found])
         elif isinstance(test, Condition) and test.attribute in LAYERS:
-            return self.spans(self.table.spans_of(test.attribute), self.codes(test))
+            return self.spans(self.table.layers[test.attribute], self.codes(test))
         elif isinstance(test, Condition) and test.wide:
             return self.words(test)
         return {1: passed} if (passed := self.passes(test)) else {}

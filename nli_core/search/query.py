@@ -70,7 +70,7 @@ class QueryError(L1LensError):
         shown = re.sub(r"\s", " ", query[:MOST_CHARACTERS])
         self.pointer = f"{shown}\n{' ' * start}{'^' * max(end - start, 1)}" if shown.strip() else ""
         """The query, and under it a line that marks the place."""
-        super().__init__(f"{problem}\n{self.pointer}".rstrip())
+        super().__init__(problem, f"\n{self.pointer}".rstrip())
 
 
 def parse_query(query: str, names: Names | None = None) -> Query:

@@ -1,7 +1,9 @@
 """A query's answer: how often each L1 writes it, whether they differ, and the lines."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -29,6 +31,21 @@ _PROLIFIC = 10
 def rate_text(per_1000: float) -> str:
     """A rate to about three digits."""
     return f"{per_1000:,.{0 if per_1000 >= 100 else 1 if per_1000 >= 10 else 2}f}"
+
+
+def in_figures(rates: pd.DataFrame) -> pd.DataFrame:
+    """A table of `frequency.rates` as text: `count, rate, interval, users`."""
+    rows = [
+        (
+            f"{row['hits']:,}",
+            rate_text(row["per_1000"]),
+            f"{rate_text(row['low'])} to {rate_text(row['high'])}",
+            f"{row['writers_using']:,} of {row['writers']:,} "
+            f"({row['writers_using'] / row['writers']:.0%})",
+        )
+        for row in rates.to_dict("records")
+    ]
+    return pd.DataFrame(rows, rates.index, ["count", "rate", "interval", "users"])
 
 
 class Search:
@@ -59,7 +76,7 @@ class Search:
             kept = len(starts) * MOST_LINES // self.hits
             starts = starts[np.linspace(0, len(starts) - 1, kept).astype(np.int64)]
         self._starts, self._lengths = matches.spans(starts)
-        self._essay = np.searchsorted(index.bounds, self._starts, "right") - 1
+        self._essay = index.essay_at(self._starts)
 
         table = frequency.rates(self._hits, self._words, sides.group, index.writers)
         self.by_l1 = table.set_axis(pd.Index([sides.names[n] for n in table.index], name="l1"))
@@ -250,11 +267,23 @@ class Search:
         text = pd.DataFrame(parts, columns=["before", "match", "after"], dtype=str)
         table = about.reset_index(drop=True).join(text).assign(start=starts, end=ends)
         if index.corrected.any():
-            both = map(index.correction, self._starts[chosen], self._lengths[chosen])
-            table = table.join(
-                pd.DataFrame(list(both), columns=["correction", "error"], dtype="str")
-            )
+            both = [self._corrected(row) for row in chosen]
+            table = table.join(pd.DataFrame(both, columns=["correction", "error"], dtype="str"))
         return self._described(table, self._essay[chosen])
+
+    def _corrected(self, row: int) -> tuple[str | None, str | None]:
+        """A line's match as it was corrected, and the types of the edits that start in it."""
+        index, first = self._index, self._starts[row]
+        stop, text = first + self._lengths[row], index.texts[self._essay[row]]
+        low, high = (bisect_left(index.edits, at, key=itemgetter(0)) for at in (first, stop))
+        if not (edits := [edit for *_, edit in index.edits[low:high]]):
+            return None, None
+        at, pieces = index.spans[first, 0], []
+        for edit in edits:
+            pieces += [text[at : edit.start], edit.correction or "", " " * (edit.start == edit.end)]
+            at = edit.end
+        pieces.append(text[at : index.spans[stop - 1, 1]])
+        return " ".join("".join(pieces).split()), " ".join(edit.type for edit in edits)
 
     def marks(self, essay_id: str) -> list[tuple[int, int]]:
         """The characters of each line's match in one essay."""
@@ -284,10 +313,21 @@ class Search:
         keys = np.where(inside, words.ranks[words.codes.take(places, mode="clip")], -1)
         return rows[np.lexsort(keys[::-1])]
 
-    def to_dict(self) -> dict[str, Any]:
+    def table(self, by: Sequence[str] = ()) -> list[list[str]]:
+        """A header and the rows of `by_l1` or of a `split`, as text."""
+        rates = self.split(by) if by else self.by_l1.sort_values("per_1000")[::-1].reset_index()
+        rows = rates.filter(["value", "l1"]).fillna("all").join(in_figures(rates))
+        header = ["L1", "Hits", "Per 1,000 words", "95% interval", "Writers who use it"]
+        return [[" / ".join(dict.fromkeys(by))] * bool(by) + header, *rows.to_numpy().tolist()]
+
+    def to_dict(self, by: Sequence[str] = ()) -> dict[str, Any]:
         """What `l1lens search --json` prints."""
-        by_l1 = self.by_l1.to_dict("index")
-        return {"query": self.query, "hits": self.hits, "p": self.p, "by_l1": by_l1}
+        record = {"query": self.query, "hits": self.hits, "p": self.p}
+        record["by_l1"] = self.by_l1.to_dict("index")
+        if by:
+            split = self.split(by).astype(object)
+            record["split"] = split.where(split.notna(), None).to_dict("records")
+        return record
 
     def __repr__(self) -> str:
         return f"<Search {self.query!r}: {self.answer}>"
@@ -298,27 +338,9 @@ class Search:
         return card(
             f"Search: {self.query}",
             [self.reading, self.answer, *self.warnings, *self.notes],
-            [["L1", *RATE_HEADERS], *rate_rows(self.by_l1.sort_values("per_1000")[::-1])],
+            self.table(),
             [list(map(str.capitalize, lines)), *lines.to_numpy().tolist()],
         )
-
-
-RATE_HEADERS = ["Hits", "Per 1,000 words", "95% interval", "Writers who use it"]
-
-
-def rate_rows(table: pd.DataFrame) -> list[list[str]]:
-    """A table of rates as text: each row's index, and then `RATE_HEADERS`."""
-    return [
-        [
-            str(name),
-            f"{row['hits']:,}",
-            rate_text(row["per_1000"]),
-            f"{rate_text(row['low'])} to {rate_text(row['high'])}",
-            f"{row['writers_using']:,} of {row['writers']:,} "
-            f"({row['writers_using'] / row['writers']:.0%})",
-        ]
-        for name, row in zip(table.index, table.to_dict("records"), strict=True)
-    ]
 
 
 def _line(text: str, start: int, end: int) -> tuple[str, str, str]:

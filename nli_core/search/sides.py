@@ -18,6 +18,8 @@ REST = "Other"
 
 Names = str | Sequence[str] | None
 Where = Mapping[str, object] | None
+_MOST_COPIES = 5
+"""A text that more writers share is a stock answer, which each of them chose."""
 
 
 def members(group: str, labels: Sequence[str]) -> list[str]:
@@ -82,17 +84,24 @@ class Sides:
             self.group[self.group < 0] = 1
         for name, values in (where or {}).items():
             self.group[~self._having(name, as_list(BLANK if values is None else values))] = -1
-        self.notes = list(index.notes)
+        unread = (self.group >= 0) & ~index.corrected & corrected
+        self.group[unread] = -1
+        copy = index.essays["copy_group"]
+        copy = copy.where((self.group >= 0) & (copy.map(copy.value_counts()) <= _MOST_COPIES))
+        again = index.essays[["gold"]].assign(copy=copy).duplicated() & copy.notna()
+        self.words = index.essays["words"].to_numpy() * (self.group >= 0)
+        """Each essay's words, or 0 if it is left out."""
+        self._tested = self.words * ~again.to_numpy()
+        self.cells = self.within(self.strata.codes)
+        """The units of the test."""
+        whole = len(index.essays) + index.lacking
+        left_out = [
+            (index.lacking, "essay", f"Left out: {{}} whose text is not at hand, of {whole:,}."),
+            (unread.sum(), "uncorrected essay", "Not counted for errors: {}."),
+            (again.sum(), "copied essay", "In the rates but not in the test: {}."),
+        ]
+        self.notes = [note.format(counted(n, noun)) for n, noun, note in left_out if n]
         """Which essays were left out unasked."""
-        if corrected and (lacking := (unread := (self.group >= 0) & ~index.corrected).sum()):
-            self.notes.append(f"Not counted for errors: {counted(lacking, 'uncorrected essay')}.")
-            self.group[unread] = -1
-        copies = index.essays[["gold"]].assign(copy=index.copies.where(self.group >= 0))
-        self._again = (copies.duplicated() & copies["copy"].notna()).to_numpy()
-        if again := int(self._again.sum()):
-            self.notes.append(
-                f"In the rates but not in the test: {counted(again, 'copied essay')}."
-            )
 
     @cached_property
     def slices(self) -> dict[str, pd.Categorical]:
@@ -114,24 +123,18 @@ class Sides:
             fits = [one for one in column.categories if _folded(one) == _folded(value)]
             having = column.isin(fits) if fits else (typed == _folded(value)).to_numpy()
             if not having.any():
-                known = listed(list(column.categories), 20)
-                raise L1LensError(f"No essay has the {name} “{value}”. The values are {known}.")
+                known = listed(column.categories, 20, "or")
+                raise L1LensError(
+                    f"No essay has the {name} “{value}”. Give ",
+                    Option("where"),
+                    f" one of {known}.",
+                )
             chosen |= having
         return chosen
 
-    @property
-    def words(self) -> np.ndarray:
-        """Each essay's words, or 0 if it is left out."""
-        return self.index.essays["words"].to_numpy() * (self.group >= 0)
-
-    @cached_property
-    def cells(self) -> Cells:
-        """The units of the test."""
-        return self.within(self.strata.codes)
-
     def within(self, strata: np.ndarray | int) -> Cells:
         """The units of a test in other strata. An essay's copy is no further evidence."""
-        return Cells.of(self.words * ~self._again, self.index.writers, strata)
+        return Cells.of(self._tested, self.index.writers, strata)
 
     @property
     def alike(self) -> str:

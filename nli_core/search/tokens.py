@@ -12,6 +12,9 @@ from nli_core.features.tokens import Coded, tabulate
 from nli_core.search.terms import CHOICES, fold, plain
 
 _FURTHEST = 63
+_CLASSES = "ADJ ADV CONJ DET NOUN OTHER PART PREP PRON PUNCT VERB"
+_IN_ENGLISH = "CONTR NOUN:POSS VERB:FORM VERB:TENSE"
+_REPLACED_IN_ENGLISH = "ADJ:FORM MORPH NOUN:INFL NOUN:NUM ORTH SPELL VERB:INFL VERB:SVA WO"
 
 
 @dataclass(frozen=True)
@@ -97,9 +100,15 @@ class TokenTable:
         spans = [one.as_given(np.column_stack([one.starts, one.ends])) for one in parsed]
         self.spans = np.concatenate(spans).astype(np.int32)
         """Each token's characters in its essay as given."""
-        self.layers: dict[str, Callable[[], Layer]] = {}
-        """What makes the spans of `error` and of `pattern`. It is called on first use."""
-        self._made: dict[str, Layer] = {}
+        self.edits = tokens.edits
+        """Each correction after its first token and its stop, in the order of the text."""
+        self.layers: dict[str, Layer] = {}
+        """The spans of `error` and of `pattern`."""
+        if any(one.edits is not None for one in parsed):
+            first, stop = np.array([one[:2] for one in self.edits], np.int64).reshape(-1, 2).T
+            types = Coded.of(edit.type for *_, edit in self.edits)
+            labels = Attribute.of_tags(types, _error_types(language))
+            self.layers["error"] = Layer.of(labels, first, (stop - first).clip(1, self.room[first]))
 
     def __len__(self) -> int:
         return len(self.heads)
@@ -114,7 +123,7 @@ class TokenTable:
     def column(self, name: str) -> Attribute:
         """An attribute of the tokens, or the labels of a layer."""
         if name in self.layers:
-            return self.spans_of(name).labels
+            return self.layers[name].labels
         if name not in self.columns:
             self.columns[name] = self._derived(name)
         return self.columns[name]
@@ -133,36 +142,6 @@ class TokenTable:
         else:
             holds = self.glued
         return Attribute.of_tags(Coded(["no", "yes"], holds.view(np.uint8)), [])
-
-    def spans_of(self, name: str) -> Layer:
-        """One of `layers`."""
-        if name not in self._made:
-            self._made[name] = self.layers[name]()
-        return self._made[name]
-
-    def layer(
-        self,
-        essays: Sequence[int] | np.ndarray,
-        starts: Sequence[int] | np.ndarray,
-        ends: Sequence[int] | np.ndarray,
-        labels: Sequence[str],
-        known: Sequence[str] = (),
-    ) -> Layer:
-        """Spans in characters of the numbered essays as given. An empty one takes the next token.
-
-        `known` are the labels that a query may ask for although no span has them.
-        """
-        own = np.asarray(essays, np.int64)
-        places = (
-            self.spans + (np.arange(len(self.texts)) << 32).repeat(np.diff(self.bounds))[:, None]
-        )
-        first = np.searchsorted(places[:, 1], (own << 32) + np.asarray(starts, np.int64), "right")
-        stop = np.searchsorted(places[:, 0], (own << 32) + np.asarray(ends, np.int64))
-        kept = np.diff(self.bounds)[own] > 0
-        first = np.minimum(first, self.bounds[own + 1] - 1)[kept]
-        names = Coded.of(label for label, there in zip(labels, kept, strict=True) if there)
-        lengths = np.clip(stop[kept] - first, 1, self.room[first])
-        return Layer.of(Attribute.of_tags(names, known), first, lengths)
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
@@ -193,6 +172,14 @@ class TokenTable:
         )
         lengths = np.minimum(stops - starts, _FURTHEST)
         return Layer.of(Attribute.of_tags(spelled, []), starts, lengths)
+
+
+def _error_types(language: str) -> list[str]:
+    """ERRANT's types, which count as 0 in a corpus that lacks them. Any other is a slip."""
+    english = language == "en"
+    classes = _CLASSES.split() + _IN_ENGLISH.split() * english
+    replaced = [f"R:{name}" for name in _REPLACED_IN_ENGLISH.split() * english]
+    return [f"{operation}:{name}" for operation in "MRU" for name in classes] + replaced
 
 
 def _case(word: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from nli_core.corpus.duplicates import duplicate_groups, near_duplicates
+from nli_core.corpus.duplicates import near_duplicates, with_copy_groups
 from nli_core.corpus.types import Corpus, Essay
 from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.fitting.folds import FoldPlan, assign_folds, inseparable, make_plan
@@ -60,10 +60,7 @@ def select_essays(corpus: Corpus, settings: Settings) -> Selection:
             "Add essays of another L1, or check the columns",
             Advice(" with `l1lens inspect`.", ".", "."),
         )
-    copies = duplicate_groups(near_duplicates({essay.id: essay.text for essay in corpus.essays}))
-    chosen.table = chosen.table.join(
-        copies.set_index("id")["group"].astype("Int64").rename("copy_group"), on="id"
-    )
+    chosen.table = with_copy_groups(chosen.table, (essay.text for essay in corpus.essays))
     chosen.table["fold"] = TRAINING_ONLY
     _apply_split(chosen, settings)
     _drop_small_labels(chosen, settings)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nli_core.annotate.preparing import CURRENT
 from nli_core.corpus import ReadOptions, Source
+from nli_core.corpus.duplicates import with_copy_groups
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run
 from nli_core.runs.edits import write_edits
@@ -33,7 +34,8 @@ def add_corpus(
     with new_run(Path(out)) as draft, reporting(progress) as report:
         parses, parser = read.parses(jobs, report)
         parsed = list(parses.values())
-        essays = read.essays.assign(fold=TRAINING_ONLY, n_tokens=[len(p.starts) for p in parsed])
+        essays = with_copy_groups(read.essays, (one.given for one in parsed))
+        essays = essays.assign(fold=TRAINING_ONLY, n_tokens=[len(p.starts) for p in parsed])
         write_edits(draft, essays, parsed, keep_text=True)
         draft.table("essays", essays)
         draft.table("reasons", find_signs(essays, parsed, parser.language))

@@ -91,7 +91,7 @@ def test_one_essay_many_essays_and_a_search_agree():
     each = [library().find(one) for one in parses]
     assert library().find_all(parses) == each
     table = TokenTable(parses)
-    table.layers["pattern"] = lambda: library().layer(table)
+    table.layers["pattern"] = library().layer(table)
     assert table.per_essay(find(table, "[pattern=*]").counts).tolist() == list(map(len, each))
     found = find(table, "[pattern=verb-preposition] a|the")
     starts, _ = found.spans(np.flatnonzero(found.counts))

@@ -6,7 +6,8 @@ from scipy import sparse
 
 from nli_core import L1LensError
 from nli_core.analysis.inference import frequency
-from nli_core.search.contrasting import contrast
+from nli_core.analysis.inference.strata import strata_of
+from nli_core.search.contrasting import Contrast
 from nli_core.search.searching import Search
 from tests.search import made
 
@@ -27,7 +28,7 @@ def corpus(prompt, topic=None, gold=GOLD, **columns):
 
 
 def words_found(index, **options):
-    return set(contrast(index, "A", **options).only("words").findings["feature"])
+    return set(Contrast(index, "A", **options).only("words").findings["feature"])
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_a_topic_is_no_finding_and_a_habit_is(prompt):
 @pytest.mark.parametrize("strays", [0, 2])
 def test_where_each_l1_has_its_own_prompt_nothing_is_found(strays):
     index = corpus(np.where((GOLD == "A") & (np.arange(140) >= strays), "travel", "work"))
-    search, found = Search(index, "own"), contrast(index, "A")
+    search, found = Search(index, "own"), Contrast(index, "A")
     assert search.p == 1 and found.findings.empty
     assert all("cannot be separated from prompt" in own.answer for own in (search, found))
     assert "adjust='none'" in found.warnings[0]
@@ -81,12 +82,19 @@ def test_adjust_adds_to_prompt_and_corpus():
         Search(index, "own", adjust="age")
 
 
+def test_an_examiners_marks_are_adjusted_for_in_the_bins_that_they_are_split_by():
+    marks = [f"{n % 5 + 1}.{n % 3 + 1}{'T' * (n % 47 == 0)}" for n in range(140)]
+    index = corpus([None] * 140, level=marks)
+    bins = Search(index, "own").split("level")["value"].unique()
+    assert len(set(strata_of(index.essays, "level").codes)) == len(bins) == 4
+
+
 def test_a_difference_that_the_prompts_hide_is_found_the_right_way_round():
     rng, rate = np.random.default_rng(1), np.where(MOSTLY == "work", 16, 2) + 3 * (GOLD == "A")
     index = made.index([["x"] * n + ["y"] * 200 for n in rng.poisson(rate)], GOLD, prompt=MOSTLY)
-    found, row = Search(index, "x"), contrast(index, "A").rows.set_index("feature").loc["x"]
+    found, row = Search(index, "x"), Contrast(index, "A").rows.set_index("feature").loc["x"]
     assert found.by_l1["per_1000"].idxmax() == "B" and found.answer.startswith("A writers use it m")
-    assert row["log_ratio"] < 0 < row["z"] and "other way round" in contrast(index, "A").warnings[0]
+    assert row["log_ratio"] < 0 < row["z"] and "other way round" in Contrast(index, "A").warnings[0]
 
 
 @pytest.mark.parametrize(("n_prompts", "own", "others"), [(4, 3, 3), (60, 8, 2), (60, 2, 8)])
@@ -114,10 +122,10 @@ def test_groups_of_l1s():
     }
     assert set(grouped.lines("A+C")["l1"]) == set(grouped.lines("C+A")["l1"]) == {"A", "C"}
     assert Search(index, "own", l1=["B+C", "D"]).p > 0.05 > grouped.p
-    found = contrast(index, "A+B", "C")
+    found = Contrast(index, "A+B", "C")
     assert (found.l1, found.other, found.writers) == ("A+B", "C", (70, 35))
     with pytest.raises(L1LensError, match="B cannot be contrasted with itself"):
-        contrast(index, "A+B", "B+C")
+        Contrast(index, "A+B", "B+C")
 
 
 def test_where_takes_lists_and_the_rows_by_essay_add_up():

@@ -2,12 +2,13 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 import numpy as np
 import pytest
 
-from nli_core.annotate.parsed import Parsed
+from nli_core.annotate.parsed import Edit, Parsed
 from nli_core.search.matching import find
 from nli_core.search.query import parse_query
 from nli_core.search.tokens import TokenTable
@@ -88,15 +89,15 @@ def test_a_query_says_how_it_was_read():
 
 
 def test_each_span_of_a_layer_is_one_hit_and_an_insertion_takes_the_next_word():
-    table = TokenTable([made("He have bought car")])
     edits = [(3, 14, "R:VERB:TENSE"), (15, 15, "M:DET"), (15, 18, "R:NOUN"), (18, 18, "M:PUNCT")]
-    table.layers["error"] = lambda: table.layer([0] * 4, *zip(*edits, strict=True), ["U:DET"])
+    edits = tuple(Edit(start, end, "", "", kind, None) for start, end, kind in edits)
+    table = TokenTable([replace(made("He have bought car"), edits=edits)])
     assert texts(table, "[error=*]") == ["have bought", "car", "car", "car"]
     assert texts(table, "[error=M:DET]") == ["car"]
     assert texts(table, "he [error=R:VERB*] [error=M:DET]") == ["He have bought car"]
     assert texts(table, "[word=bought & error=R:*]") == ["have bought"]
     assert texts(table, "[error!=R:VERB*]") == ["He", "car"]
-    assert texts(table, "[error=U:DET]") == []
+    assert texts(table, "[error=U:DET]") == texts(table, "[error=R:VERB:SVA]") == []
 
 
 class Slow:

@@ -6,7 +6,7 @@ from scipy import sparse, stats
 
 from nli_core import L1LensError
 from nli_core.analysis.inference import frequency
-from nli_core.search.contrasting import contrast
+from nli_core.search.contrasting import Contrast
 from nli_core.search.searching import Search
 from tests.search import made
 
@@ -40,7 +40,7 @@ def test_planted_overuse_and_underuse_are_found(essays):
     assert Search(index, "less").answer.startswith("A writers use it less than the others")
     assert "within noise" in Search(index, "w3").answer
     for other, n_other in ((None, 120), ("B", 50)):
-        found = contrast(index, "A", other)
+        found = Contrast(index, "A", other)
         rows = found.only("words").findings.set_index("feature")
         assert np.sign(rows["log_ratio"]).to_dict() == {"more": 1, "less": -1}
         assert rows.loc["more", ["writers_l1", "writers_other"]].tolist() == [20, 0]
@@ -60,7 +60,7 @@ def test_one_writer_who_uses_a_word_200_times_is_no_finding(essays, others, n_es
     assert found.p > 0.05
     assert found.by_l1["low"]["A"] <= found.by_l1["high"]["B"]
     assert "One writer has 200 of the" in found.warnings[0]
-    assert "pet" not in set(contrast(index, "A").findings["feature"])
+    assert "pet" not in set(Contrast(index, "A").findings["feature"])
 
 
 @pytest.mark.slow
@@ -78,7 +78,7 @@ def test_a_contrast_of_shuffled_labels_nearly_always_finds_nothing(essays):
     found = 0
     for _ in range(40):
         index.essays["gold"] = rng.permutation(GOLD)
-        found += not contrast(index, "A").findings.empty
+        found += not Contrast(index, "A").findings.empty
     assert found <= 2
 
 
@@ -112,7 +112,7 @@ def test_longer_essays_are_not_more_use(repeated):
     rng = np.random.default_rng(5)
     long = [made.writing(rng, 100) * 4 if repeated else made.writing(rng, 400) for _ in range(60)]
     index = made.index(long + [made.writing(rng, 100) for _ in range(60)], "A" * 60 + "B" * 60)
-    assert contrast(index, "A", "B").findings["feature"].tolist() == []
+    assert Contrast(index, "A", "B").findings["feature"].tolist() == []
     assert np.mean([Search(index, word).p < 0.05 for word in made.VOCABULARY[::10]]) <= 0.125
 
 
@@ -146,8 +146,8 @@ def test_lines_sort_by_context_and_forms_are_counted():
 
 def test_names_are_hidden_unless_asked_for(essays):
     index = made.index(with_word(essays, "Poland", GOLD == "A", 1), GOLD)
-    assert "poland" not in set(contrast(index, "A").rows["feature"])
-    assert contrast(index, "A", names=True).rows["feature"][0] == "poland"
+    assert "poland" not in set(Contrast(index, "A").rows["feature"])
+    assert Contrast(index, "A", names=True).rows["feature"][0] == "poland"
 
 
 def test_too_many_hits_are_sampled_for_lines_but_all_counted(essays, monkeypatch):
@@ -159,5 +159,5 @@ def test_too_many_hits_are_sampled_for_lines_but_all_counted(essays, monkeypatch
 
 def test_users_text_stays_text_in_a_notebook(essays):
     index = made.index(with_word(essays, "<i>", GOLD == "A"), np.where(GOLD == "A", "<u>", GOLD))
-    for shown in (Search(index, "<i>")._repr_html_(), contrast(index, "<u>")._repr_html_()):
+    for shown in (Search(index, "<i>")._repr_html_(), Contrast(index, "<u>")._repr_html_()):
         assert "&lt;i&gt;" in shown and "<i>" not in shown and "<u>" not in shown

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 import nli_core
 from nli_core.cli.app import app
 from nli_core.corpus import ReadOptions
+from nli_core.training import add_corpus
 from tests.search import made
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::nli_core.errors.L1LensWarning")]
@@ -88,6 +89,18 @@ def test_lines_have_the_correction_beside_the_original():
 def test_options_that_would_be_ignored_stop(words, message):
     with pytest.raises(nli_core.L1LensError, match=message):
         command("search", "the", *words)
+
+
+def test_errors_without_corrections_name_the_option(corpus):
+    for words in (["search", "[error=M:DET]"], ["contrast", "Czech", "--kind", "errors"]):
+        with pytest.raises(nli_core.L1LensError) as raised:
+            command(*words, *corpus[:2])
+        assert raised.value.options == ["corrected_column"]
+
+
+def test_copies_count_once_in_a_corpus_that_was_added_to_be_searched(tmp_path):
+    run = add_corpus(pd.concat([made.corrected()] * 2), tmp_path / "run", jobs=1, progress=False)
+    assert set(run.table("reasons")["writers"]) == {12} and run.search("bought").hits == 96
 
 
 @pytest.mark.release

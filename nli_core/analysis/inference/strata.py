@@ -61,7 +61,7 @@ def strata_of(essays: pd.DataFrame, adjust: str | Sequence[str] | None = None) -
 
 
 def _values(column: pd.Series) -> np.ndarray:
-    """Values as numbers from 0. Tasks 1 to 20 stay apart, but a mark that few share is binned."""
+    """Values as numbers from 0. A level, or a number that few share, is binned; a task is not."""
     exact = column.astype("str").str.casefold().str.split().str.join(" ").fillna("")
-    is_measure = column.name != "prompt" and exact.nunique() * _ESSAYS_PER_VALUE > len(column)
-    return pd.factorize(categories(column) if is_measure else exact, use_na_sentinel=False)[0]
+    is_mark = column.name == "level" or exact.nunique() * _ESSAYS_PER_VALUE > len(column)
+    return pd.factorize(categories(column) if is_mark else exact, use_na_sentinel=False)[0]
