@@ -15,7 +15,7 @@ from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, NONE
 from nli_core.annotate.choosing import check_language
 from nli_core.corpus import Corpus, ReadOptions, Source, read_corpus, summarise
-from nli_core.corpus.columns import CORPUS_ROLES, TableError
+from nli_core.corpus.columns import CORPUS_ROLES, understood
 from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import open_files
 from nli_core.corpus.types import CORPUS_COLUMN, SkippedRow
@@ -90,10 +90,8 @@ def corpus_intake(busy: bool) -> str | None:
 
 def _read(source: Source, options: dict[str, Any]) -> Corpus:
     corpus = read_corpus(source, ReadOptions(**options))
-    try:
+    with understood(header=corpus.header, columns=corpus.columns):
         check_language(corpus, options.get("language"))
-    except L1LensError as error:
-        raise TableError.of(error, header=corpus.header, columns=corpus.columns) from error
     return corpus
 
 

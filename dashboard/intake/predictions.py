@@ -1,6 +1,5 @@
 """Uploaded predictions: what was understood, and importing them."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +15,9 @@ from dashboard.shell import md
 from dashboard.shell.fields import in_page_terms
 from nli_core import paths
 from nli_core.analysis.scores import metrics
-from nli_core.corpus.types import FoundLabel
 from nli_core.errors import L1LensError
 from nli_core.importing import ImportOptions, import_predictions
-from nli_core.importing.planning import plan_import
-from nli_core.importing.report import Report
+from nli_core.importing.planning import ImportPlan, plan_import
 from nli_core.importing.table import IMPORT_ROLES
 from nli_core.importing.writing import import_into_copy
 from nli_core.jobs import new_run_path
@@ -30,19 +27,6 @@ from nli_core.wording import counted, listed
 
 NEW = "A new run"
 _MAIN_ROLES = ("id", "gold", "predicted")
-
-
-@dataclass(frozen=True)
-class _Outline:
-    """As much of an import's plan as the page shows."""
-
-    name: str
-    header: list[str]
-    columns: dict[str, str]
-    labels: list[str]
-    models: pd.DataFrame
-    report: Report
-    found_labels: list[FoundLabel]
 
 
 def predictions_intake() -> str | None:
@@ -63,7 +47,7 @@ def predictions_intake() -> str | None:
     name = model.strip() or None
     result = form.kept(
         "plan",
-        lambda: form.on_disk(lambda path, options: _outline(path, run, name, options)),
+        lambda: form.on_disk(lambda path, own: plan_import(path, run, name, ImportOptions(**own))),
         run and run.stamp,
         name,
     )
@@ -84,7 +68,7 @@ def predictions_intake() -> str | None:
     st.header("2. Import it", anchor=False)
     with shell.messages():
         _import(form, result, run, name)
-    models = listed([md(each) for each in result.models["Model"]], 3)
+    models = listed([md(each) for each in result.sentences | result.documents], 3)
     problems = len(result.report.problems)
     return f"The table has the answers of **{models}**, on {counted(len(result.labels), 'L1')}" + (
         f", with {counted(problems, 'thing')} to check below." if problems else "."
@@ -105,10 +89,9 @@ def _guide() -> None:
     )
 
 
-def _outline(path: str, run: Run | None, name: str | None, options: dict[str, Any]) -> _Outline:
-    plan = plan_import(path, run, name, ImportOptions(**options))
+def _models(plan: ImportPlan) -> pd.DataFrame:
     writers = plan.essays.set_index("id")["writer"]
-    models = pd.DataFrame(
+    return pd.DataFrame(
         {
             "Model": model,
             "Predicts": counted(len(rows), "sentence" if model in plan.sentences else "essay"),
@@ -119,43 +102,34 @@ def _outline(path: str, run: Run | None, name: str | None, options: dict[str, An
         }
         for model, rows in (plan.sentences | plan.documents).items()
     )
-    read = plan.predictions
-    return _Outline(
-        read.name,
-        read.table.header,
-        read.columns,
-        plan.labels,
-        models,
-        plan.report,
-        plan.found_labels,
-    )
 
 
-def _understood(outline: _Outline) -> None:
-    columns = [Column(title, kind="wrap") for title in outline.models]
-    picker("The models in the table", columns, outline.models.to_numpy().tolist(), key="models")
-    if warnings := outline.report.warnings():
+def _understood(plan: ImportPlan) -> None:
+    models = shell.private("imported-models", lambda: _models(plan), plan)
+    columns = [Column(title, kind="wrap") for title in models]
+    picker("The models in the table", columns, models.to_numpy().tolist(), key="models")
+    if warnings := plan.report.warnings():
         with st.container(gap=None):
             st.warning(
                 "\n\n".join(md(in_page_terms(line)) for line in warnings), icon=":material/warning:"
             )
-            pairs = [(what, i) for what, ids in outline.report.problems.items() for i in ids]
+            pairs = [(what, i) for what, ids in plan.report.problems.items() for i in ids]
             with shell.display.download_row():
                 shell.csv_button(
                     pd.DataFrame(pairs, columns=["problem", "id"]), "problems", "All ids"
                 )
-    show_notes([f"The L1s are {listed(outline.labels, 25)}.", *outline.report.notes])
+    show_notes([f"The L1s are {listed(plan.labels, 25)}.", *plan.report.notes])
 
 
-def _import(form: Form, outline: _Outline, run: Run | None, name: str | None) -> None:
+def _import(form: Form, plan: ImportPlan, run: Run | None, name: str | None) -> None:
     out, replace = None, False
     if run is None or run.path == paths.SHIPPED_RUN.resolve():
-        wish = outline.name if run is None else f"{run.name} and {outline.name}"
+        wish = plan.name if run is None else f"{run.name} and {plan.name}"
         chosen = form.run_name(wish)
         out = new_run_path(paths.runs_dir(), chosen, shell.listed_runs())
         if run is not None:
             st.caption("The shipped run stays as it is; the model is added to a copy of it.")
-    elif set(outline.models["Model"]) & set(run.info.get("imported", {})):
+    elif plan.descriptions.keys() & set(run.info.get("imported", {})):
         replace = form.settings.ask(
             st.checkbox, "force", False, help="The run has an imported model of this name."
         )

@@ -14,6 +14,7 @@ from nli_core.languages import normalise_label
 # A text is in a language if most words are in its word list, and some are common ones.
 _KNOWN_SHARE, _COMMON_SHARE, _WORDS_TO_EXPECT_COMMON = 0.65, 0.25, 15
 _ESSAYS, _FEWEST_CHARACTERS, _CHARACTERS = 200, 25, 2000
+_WORTH_A_NOTE = 0.05
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -31,7 +32,8 @@ def is_in(language: str, words: Sequence[str]) -> bool:
 def require_language(corpus: Corpus, language: str, stated: str | None = None) -> None:
     """Stop if most essays of a corpus, or of one of its parts, are not in `language`.
 
-    Where the user has `stated` that language, only another that fits is held against it.
+    If only some are not, its notes say so. Where the user has `stated` that language, only
+    another that fits is held against it.
     """
     parts = defaultdict(list)
     for essay in corpus.essays:
@@ -40,7 +42,15 @@ def require_language(corpus: Corpus, language: str, stated: str | None = None) -
         judged = [text for text in texts if len(text) >= _FEWEST_CHARACTERS]
         sample = judged[:: len(judged) // _ESSAYS + 1]
         words = [_WORD.findall(text[:_CHARACTERS].lower()) for text in sample]
-        if 2 * _fitting(language, words) >= len(words):
+        foreign = len(words) - _fitting(language, words)
+        if 2 * foreign <= len(words):
+            note = (
+                f"About {foreign / max(len(words), 1):.0%} of the essays of {quoted(name or '')} "
+                f"do not look like {normalise_label(language)}. An essay in its writer's own "
+                "language gives the L1 away, so remove any such."
+            )
+            if foreign > max(1, _WORTH_A_NOTE * len(words)) and note not in corpus.notes:
+                corpus.notes.append(note)
             continue
         fits = {code: _fitting(code, words) for code in DEFAULT_PIPELINES}
         other = max(fits, key=fits.__getitem__)

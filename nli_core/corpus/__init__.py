@@ -1,8 +1,8 @@
 """Files in, essays out. docs/data.md lists the layouts and the limits."""
 
 from nli_core.corpus.named import fetch, find_named, store_named
-from nli_core.corpus.reading import Source, read_corpus, summarise
-from nli_core.corpus.types import Corpus, Essay
+from nli_core.corpus.reading import Source, read_corpus
+from nli_core.corpus.types import Corpus, Essay, summarise
 from nli_core.options import ReadOptions
 
 __all__ = [

@@ -153,7 +153,7 @@ class Collector:
         found = judge_labels(rows, self.mapping) if len(rows) <= _MOST_SPELLINGS else []
         labels = {one.label: None for one in found if one.label} if found else rows
         if len(labels) > limits.MAX_LABELS:
-            raise TableError.of(too_many_labels(labels, Option("l1_column")), found_labels=found)
+            raise TableError(too_many_labels(labels, Option("l1_column")), found_labels=found)
         self.found_labels = found
         self.notes.extend(review_labels(found, self.mapping))
         faults = {one.typed: (one.remark, one.typed) for one in found if not one.label}
@@ -169,8 +169,8 @@ class Collector:
             remedy = Message(
                 "Check the table, and ", Option("text_column"), " and ", Option("l1_column"), "."
             )
-        message = Message(f"{quoted(name)} has no usable essays: {cause}. ", remedy)
-        return TableError(message, found_labels=self.found_labels)
+        problem = f"{quoted(name)} has no usable essays: {cause}. "
+        return TableError(problem, remedy, found_labels=self.found_labels)
 
     def _settle_split(self, essays: list[Essay]) -> list[Essay]:
         parts = {essay.split for essay in essays}

@@ -1,16 +1,17 @@
-"""Which column of a table plays which role."""
+"""Which column of a table plays which role, and the names of a split's parts."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import FoundLabel
-from nli_core.errors import L1LensError, Message, Option
+from nli_core.errors import L1LensError, Message, Option, Part
 from nli_core.options import NO_COLUMN
 
 
@@ -21,28 +22,24 @@ class TableError(L1LensError):
     option for what the files lack, with the name that it was given, if any.
     """
 
-    def __init__(
-        self,
-        message: str,
-        header: Sequence[str] = (),
-        columns: Mapping[str, str] | None = None,
-        *,
-        found_labels: Sequence[FoundLabel] = (),
-        shared_columns: Sequence[str] = (),
-        absent: Option | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.header = list(header)
-        self.columns = dict(columns or {})
-        self.found_labels = list(found_labels)
-        self.shared_columns = list(shared_columns)
-        self.absent = absent
+    header: Sequence[str] = ()
+    columns: Mapping[str, str] = {}
+    found_labels: Sequence[FoundLabel] = ()
+    shared_columns: Sequence[str] = ()
+    absent: Option | None = None
 
-    @classmethod
-    def of(cls, error: L1LensError, message: str | None = None, **known: Any) -> "TableError":
-        """`error` in other words, or with more that is `known`."""
-        kept = {name: value for name, value in vars(error).items() if name != "message"}
-        return cls(message or error.message, **kept | {k: v for k, v in known.items() if v})
+    def __init__(self, *parts: Part, **known: Any) -> None:
+        vars(self).update(known)
+        super().__init__(*parts)
+
+
+@contextmanager
+def understood(**known: Any) -> Iterator[None]:
+    """Add what is `known`, by the time that it is raised, to any problem that arises inside."""
+    try:
+        yield
+    except L1LensError as error:
+        raise TableError(error.message, **known | vars(error)) from error
 
 
 @dataclass(frozen=True)
@@ -105,6 +102,12 @@ CORRECTED = Role("corrected", "the corrected essays", "")
 
 CORPUS_ROLES = (TEXT, L1, ID, WRITER, PROMPT, LEVEL, SPLIT, CORRECTED)
 
+_PARTS = (
+    dict.fromkeys(["train", "training", "trn"], "train")
+    | dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev")
+    | dict.fromkeys(["test", "testing", "tst"], "test")
+)
+
 
 @lru_cache(maxsize=2**16)
 def key(name: str) -> str:
@@ -151,7 +154,7 @@ def assign(
             if others := [column for column in tiers[0] + tiers[1] if column != best[0]]:
                 notes.append(taken_for(role, best[0], others))
     if unclear:
-        raise TableError(choose_among(*unclear[0]), header, columns)
+        raise TableError(choose_among(*unclear[0]), columns=columns)
     return {role.name: columns[role.name] for role in roles if role.name in columns}
 
 
@@ -159,17 +162,12 @@ def require(header: Sequence[str], columns: Mapping[str, str], *roles: Role) -> 
     """Stop unless each of `roles` has a column."""
     if lacking := [role for role in roles if role.name not in columns]:
         raise TableError(
-            Message(
-                f"No column was recognised for {' or '.join(role.meaning for role in lacking)}. "
-                f"The columns are {listing(header, 12)}. Name the right one with ",
-                Message(" and ").join(role.option for role in lacking),
-                Message(", add a table that has it with ", Option("join"))
-                if lacking == [L1]
-                else "",
-                ", or add a header row if the table has none.",
-            ),
-            header,
-            columns,
+            f"No column was recognised for {' or '.join(role.meaning for role in lacking)}. "
+            f"The columns are {listing(header, 12)}. Name the right one with ",
+            Message(" and ").join(role.option for role in lacking),
+            Message(", add a table that has it with ", Option("join")) if lacking == [L1] else "",
+            ", or add a header row if the table has none.",
+            columns=columns,
             absent=lacking[0].option,
         )
 
@@ -213,13 +211,19 @@ def column_named(header: Sequence[str], name: str, option: Option) -> str | None
     """The column that `option` names, or None if it says to use none."""
     column = find_column(header, name)
     if column is None and name.casefold() != NO_COLUMN:
+        problem = f"There is no column {quoted(name)}. Give "
         raise TableError(
-            Message(
-                f"There is no column {quoted(name)}. Give ",
-                option,
-                f" one of {listing(header, 12)}.",
-            ),
-            header,
-            absent=Option(option.name, name),
+            problem, option, f" one of {listing(header, 12)}.", absent=Option(option.name, name)
         )
     return column
+
+
+def split_named(value: str) -> str | None:
+    """`train`, `dev` or `test` for a cell or a folder that says only that."""
+    return _PARTS.get(key(value).removesuffix("set"))
+
+
+def split_in(name: str) -> str | None:
+    """The part that a file's name mentions, as `essays.train.csv` does."""
+    parts = {_PARTS.get(word) for word in re.split(r"[^a-z]+", name.lower())} - {None}
+    return parts.pop() if len(parts) == 1 else None

@@ -97,9 +97,9 @@ def one_spelling(values: Iterable[str]) -> dict[str, str]:
     }
 
 
-def too_many_labels(labels: Iterable[str], option: str | Option) -> L1LensError:
-    """The error for more labels than a run can have. `option` names their column."""
-    return L1LensError(
+def too_many_labels(labels: Iterable[str], option: Option) -> Message:
+    """The message for more labels than a run can have. `option` names their column."""
+    return Message(
         f"There are more than {limits.MAX_LABELS} labels, which is the limit; the first are "
         f"{listing(list(labels)[:3])}. If those are not L1s, name the right column with ",
         option,

@@ -1,20 +1,21 @@
-"""From a path or a name to a corpus."""
+"""From a path or a name, or from several, to a corpus."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
-from nli_core.corpus.columns import TableError
-from nli_core.corpus.formats.files import Files, open_files
+from nli_core.corpus.columns import TEXT, TableError
+from nli_core.corpus.combining import combine
+from nli_core.corpus.formats.files import Files, open_files, readable
 from nli_core.corpus.formats.tables import frame_table, is_frame
 from nli_core.corpus.layouts import fce, folders, merlin, table, toefl
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.named import NAMED, find_named
-from nli_core.corpus.several import read_several
-from nli_core.corpus.types import CORPUS_COLUMN, Corpus
+from nli_core.corpus.types import Corpus
 from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.options import NO_COLUMN, ReadOptions
 
@@ -39,7 +40,7 @@ def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
     if isinstance(source, list | tuple) and len(source) == 1:
         return read_corpus(source[0], options)
     if isinstance(source, list | tuple | dict) and source:
-        return read_several(source, options, read_corpus)
+        return _read_several(source, options)
     if options.join_on and options.join is None:
         raise L1LensError(
             Option("join_on"), " needs a table to join. Name it with ", Option("join"), "."
@@ -55,48 +56,89 @@ def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
         raise _unrecognised(files)
 
 
+def _read_several(sources: Sequence[Any] | Mapping[str, Any], options: ReadOptions) -> Corpus:
+    """Each option holds where it applies. A table that holds no essays is joined."""
+    named = dict(sources) if isinstance(sources, Mapping) else _by_name(sources)
+    alone = replace(options, join=None, join_on=None)
+    found = {name: _attempt(source, alone) for name, source in named.items()}
+    rosters = [name for name in found if getattr(found[name][0], "absent", None) == TEXT.option]
+    if options.join is None and len(rosters) == 1 < len(found):
+        options = replace(options, join=named[rosters[0]])
+        del found[rosters[0]]
+    if options.join is not None or options.join_on:
+        # The table is for the corpora that need one. If none does, it is for all that it fits.
+        needy = [name for name in found if isinstance(found[name][0], L1LensError)]
+        joined = {name: _attempt(named[name], options) for name in needy or found}
+        fitting = {name: one for name, one in joined.items() if isinstance(one[0], Corpus)}
+        found |= joined if needy or not fitting else fitting
+
+    corpora = {}
+    tabular = [absent for result, absent in found.values() if getattr(result, "header", True)]
+    for name, (result, absent) in found.items():
+        unused = (error for one, error in absent.items() if all(one in own for own in tabular))
+        result = next(unused, result)
+        if isinstance(result, L1LensError):
+            raise TableError(f"{name}: ", result.message, **vars(result))
+        told = [
+            Message(f"It has no {quoted(str(one.value))} for ", Option(one.name), ".")
+            for one in absent
+        ]
+        corpora[name] = replace(result, notes=[*result.notes, *told])
+    return combine(corpora) if len(corpora) > 1 else corpora.popitem()[1]
+
+
+def _attempt(
+    source: Any, options: ReadOptions
+) -> tuple[Corpus | L1LensError, dict[Option, TableError]]:
+    """What reading gives, without the options that name a column or a sheet that is not there."""
+    absent: dict[Option, TableError] = {}
+    while True:
+        try:
+            return read_corpus(source, options), absent
+        except TableError as error:
+            if not (option := error.absent) or option.value is None or option in absent:
+                return error, absent
+            absent[option] = error
+            others = [name for name in options.keep_columns or () if name != option.value]
+            rest: Any = others if option.name == "keep_columns" else None
+            options = replace(options, **{option.name: rest})
+        except L1LensError as error:
+            return error, absent
+
+
+def _by_name(sources: Sequence[Any]) -> dict[str, Any]:
+    """Each source under the shortest name that tells it from the others."""
+    paths = [Path(one).resolve() for one in sources if isinstance(one, str | os.PathLike)]
+    if twice := [path for path, count in Counter(paths).items() if count > 1]:
+        raise L1LensError(f"{quoted(twice[0].name)} is given twice. Name each corpus once.")
+    choices = [_names(source, number) for number, source in enumerate(sources, start=1)]
+    uses = Counter(name.casefold() for names in choices for name in set(names))
+    return {
+        next((name for name in names if uses[name.casefold()] == 1), f"{names[0]}-{number}"): source
+        for number, (names, source) in enumerate(zip(choices, sources, strict=True), start=1)
+    }
+
+
+def _names(source: Any, number: int) -> list[str]:
+    if not isinstance(source, str | os.PathLike):
+        return [source.name if isinstance(source, Corpus) else f"corpus-{number}"]
+    path = Path(os.path.abspath(source))  # noqa: PTH100 - a link keeps its own name
+    stem = path.name if path.is_dir() else re.sub(r"(?<=.)\.\w+(\.(gz|bz2|xz))?$", "", path.name)
+    return [readable(name) for name in (stem, f"{path.parent.name}-{stem}", path.name)]
+
+
 def _refuse_unused(corpus: Corpus, options: ReadOptions) -> None:
     """Ignoring a column of writers, say, would give scores that the user takes for held out."""
     columns = (f"{role}_column" for role in ("writer", "prompt", "level", "split", "corrected"))
     for name in () if corpus.header else ("join", "keep_columns", *columns):
         if (value := getattr(options, name)) is not None and str(value).casefold() != NO_COLUMN:
-            message = Message(
+            column = value[0] if isinstance(value, tuple) else value
+            raise TableError(
                 f"{quoted(corpus.name)} is not a table, so it has no columns for ",
                 Option(name),
                 ". Leave that out, or list the essays' files in a table of your own.",
+                absent=None if name == "join" else Option(name, column),
             )
-            column = value[0] if isinstance(value, tuple) else value
-            raise TableError(message, absent=None if name == "join" else Option(name, column))
-
-
-def summarise(corpus: Corpus) -> dict[str, Any]:
-    """What was understood, as the record of `l1lens inspect --json`."""
-    labels = Counter(essay.l1 for essay in corpus.essays)
-    return {
-        "essays": len(corpus.essays),
-        "writers": len({essay.writer for essay in corpus.essays}),
-        "labels": dict(sorted(labels.items(), key=lambda item: (-item[1], item[0]))),
-        "skipped": dict(sorted(corpus.skipped.items())),
-        "writers_known": corpus.writers_known,
-        "corpora": dict(
-            Counter(dict(e.kept)[CORPUS_COLUMN] for e in corpus.essays if corpus.parts)
-        ),
-        "name": corpus.name,
-        "layout": corpus.layout,
-        "language": corpus.language,
-        "licence": corpus.licence,
-        "columns": corpus.columns,
-        "spellings": corpus.spellings,
-        "corrected": sum(essay.correction is not None for essay in corpus.essays),
-        "prompts": len({essay.prompt for essay in corpus.essays} - {None}),
-        "levels": sorted({essay.level for essay in corpus.essays if essay.level}),
-        "split": dict(Counter(essay.split for essay in corpus.essays if essay.split)),
-        "notes": corpus.notes,
-        "found_labels": [asdict(found) for found in corpus.found_labels],
-        "skipped_rows": [asdict(row) for row in corpus.skipped_rows],
-        "other_columns": corpus.other_columns,
-        "kept_columns": [name for essay in corpus.essays[:1] for name, _ in essay.kept],
-    }
 
 
 def locate(source: object) -> Path:

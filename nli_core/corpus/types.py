@@ -1,8 +1,9 @@
 """What every reader returns."""
 
 import hashlib
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 CORPUS_COLUMN = "corpus"
 """The kept column that says which of several corpora an essay is from."""
@@ -122,6 +123,36 @@ class Corpus:
         for essay in self.essays:
             digest.update(f"{essay.id}\0{essay.l1}\0{text_checksum(essay.text)}\0".encode())
         return digest.hexdigest()
+
+
+def summarise(corpus: Corpus) -> dict[str, Any]:
+    """What was understood, as the record of `l1lens inspect --json`."""
+    labels = Counter(essay.l1 for essay in corpus.essays)
+    return {
+        "essays": len(corpus.essays),
+        "writers": len({essay.writer for essay in corpus.essays}),
+        "labels": dict(sorted(labels.items(), key=lambda item: (-item[1], item[0]))),
+        "skipped": dict(sorted(corpus.skipped.items())),
+        "writers_known": corpus.writers_known,
+        "corpora": dict(
+            Counter(dict(e.kept)[CORPUS_COLUMN] for e in corpus.essays if corpus.parts)
+        ),
+        "name": corpus.name,
+        "layout": corpus.layout,
+        "language": corpus.language,
+        "licence": corpus.licence,
+        "columns": corpus.columns,
+        "spellings": corpus.spellings,
+        "corrected": sum(essay.correction is not None for essay in corpus.essays),
+        "prompts": len({essay.prompt for essay in corpus.essays} - {None}),
+        "levels": sorted({essay.level for essay in corpus.essays if essay.level}),
+        "split": dict(Counter(essay.split for essay in corpus.essays if essay.split)),
+        "notes": corpus.notes,
+        "found_labels": [asdict(found) for found in corpus.found_labels],
+        "skipped_rows": [asdict(row) for row in corpus.skipped_rows],
+        "other_columns": corpus.other_columns,
+        "kept_columns": [name for essay in corpus.essays[:1] for name, _ in essay.kept],
+    }
 
 
 def text_checksum(text: str) -> str:

@@ -1,6 +1,5 @@
 """Which essay each row is about: one of a run's, or one that the table itself describes."""
 
-import re
 from collections import Counter
 
 import pandas as pd
@@ -9,6 +8,7 @@ from nli_core.corpus import limits
 from nli_core.corpus.labels import too_many_labels
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import text_checksum
+from nli_core.corpus.writers import loosely
 from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.importing import report as problems
 from nli_core.importing.report import Report
@@ -48,7 +48,7 @@ def with_own_gold(rows: pd.DataFrame, report: Report) -> tuple[pd.DataFrame, lis
     report.flag(problems.INCONSISTENT, _disagreeing(rows, gold))
     labels = sorted(set(gold))
     if len(labels) > limits.MAX_LABELS:
-        raise too_many_labels(labels, Option("gold_column"))
+        raise L1LensError(too_many_labels(labels, Option("gold_column")))
     if len(labels) < 2:
         found = f"only the gold label {quoted(labels[0])}" if labels else "no usable gold label"
         raise L1LensError(
@@ -95,22 +95,18 @@ def with_run_ids(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
     """
     ids, stored = set(run.essays["id"]), as_stored(run.info)
     rows = rows.assign(id=[own if (own := stored(each)) in ids else each for each in rows["id"]])
-    counts = Counter(map(_as_number, ids))
-    by_number = {_as_number(each): each for each in ids if counts[_as_number(each)] == 1}
+    counts = Counter(map(loosely, ids))
+    by_number = {loosely(each): each for each in ids if counts[loosely(each)] == 1}
     mended = {
-        each: by_number[_as_number(each)]
+        each: by_number[loosely(each)]
         for each in rows["id"].unique()
-        if each not in ids and _as_number(each) in by_number
+        if each not in ids and loosely(each) in by_number
     }
     if not mended:
         return rows
     given, own = next(iter(mended.items()))
     report.notes.append(f"Ids were matched as numbers: {quoted(given)} is {quoted(own)}.")
     return rows.assign(id=[mended.get(each, each) for each in rows["id"]])
-
-
-def _as_number(essay_id: str) -> str:
-    return re.sub(r"^0*(\d+?)(\.0)?$", r"\1", essay_id)
 
 
 def held_out_by(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:

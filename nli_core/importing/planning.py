@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from nli_core.corpus import limits
-from nli_core.corpus.columns import TableError
-from nli_core.corpus.labels import LabelMap
+from nli_core.corpus.columns import understood
+from nli_core.corpus.labels import LabelMap, refuse_countries
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import FoundLabel
 from nli_core.errors import Advice, L1LensError, Option
@@ -30,11 +30,15 @@ _COMBINED = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class ImportPlan:
-    """The new models' rows, by model, in the columns of a run."""
+    """The new models' rows, by model, in the columns of a run; and the table that they are from."""
 
-    predictions: Predictions
+    name: str
+    source: str
+    header: list[str]
+    columns: dict[str, str]
+    found_labels: list[FoundLabel]
     labels: list[str]
     essays: pd.DataFrame
     texts: dict[str, str]
@@ -43,11 +47,6 @@ class ImportPlan:
     sentences: dict[str, pd.DataFrame] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)
 
-    @property
-    def found_labels(self) -> list[FoundLabel]:
-        """Each spelling among the gold labels and the answers, and what it became."""
-        return self.report.found_labels
-
 
 def plan_import(
     source: Source, run: Run | None, name: str | None, options: ImportOptions
@@ -55,13 +54,12 @@ def plan_import(
     """Read predictions and fit them to `run`, or to a new run if there is none."""
     predictions = read_predictions(source, options, needs_gold=run is None)
     report = Report(notes=predictions.table.notes)
-    try:
+    with understood(
+        header=predictions.table.header,
+        columns=predictions.columns,
+        found_labels=report.found_labels,
+    ):
         return _plan(predictions, run, name, LabelMap(options.labels), report)
-    except L1LensError as error:
-        header, columns = predictions.table.header, predictions.columns
-        raise TableError(
-            error.message, header, columns, found_labels=report.found_labels
-        ) from error
 
 
 def _plan(
@@ -71,6 +69,8 @@ def _plan(
     rows = _labelled(
         predictions.rows, Spellings(run.labels if run else [], mapping, earlier), report
     )
+    if run is None:
+        refuse_countries(report.found_labels, mapping)
     rows = _identified(rows, predictions, run, name, report)
     if run is None:
         rows, labels = matching.with_own_gold(rows, report)
@@ -85,7 +85,9 @@ def _plan(
     rows = rows.assign(predicted=_answers(rows, known, report))
     rows = rows.join(read_probabilities(predictions, rows["predicted"], known, report.notes))
 
-    plan = ImportPlan(predictions, labels, essays, texts, report)
+    table = predictions.table
+    about = predictions.name, table.name, table.header, predictions.columns, report.found_labels
+    plan = ImportPlan(*about, labels, essays, texts, report)
     for model, own in rows.groupby("model", sort=False):
         if predictions.by_sentence:
             _add_sentences(plan, str(model), own, None if run is None else run.sentences)

@@ -39,7 +39,7 @@ class Report:
         for (cell, label), rows in Counter(zip(cells, labels, strict=True)).most_common():
             rows += found[cell].rows if cell in found else 0
             found[cell] = FoundLabel(cell, label or None, rows, remarks.get(label, ""))
-        self.found_labels = list(found.values())
+        self.found_labels[:] = list(found.values())
 
     def flag(self, problem: str, ids: Iterable[str]) -> None:
         """Record `problem` for these ids, if there are any."""

@@ -9,10 +9,10 @@ import pandas as pd
 
 from nli_core.corpus import columns as roles
 from nli_core.corpus.collecting import clean_text, clean_value
-from nli_core.corpus.columns import Role, TableError
+from nli_core.corpus.columns import Role
 from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import open_files
-from nli_core.corpus.messages import quoted
+from nli_core.corpus.messages import listing, quoted
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.options import ImportOptions, ReadOptions
 from nli_core.wording import counted
@@ -69,24 +69,23 @@ class Predictions:
 
 def read_predictions(source: Source, options: ImportOptions, *, needs_gold: bool) -> Predictions:
     """Read a table of predictions, and tell whether its rows are essays or sentences."""
-    chosen = {role.name: getattr(options, f"{role.name}_column") for role in IMPORT_ROLES}
+    chosen = {role.name: getattr(options, role.option.name) for role in IMPORT_ROLES}
     name, table = _table(source, options, roles.known_keys(IMPORT_ROLES, chosen))
-    columns = roles.assign(table.header, IMPORT_ROLES + _FURTHER, chosen, table.notes)
-    roles.require(table.header, columns, GOLD if needs_gold else ID, PREDICTED)
+    columns: dict[str, str] = {}
+    with roles.understood(header=table.header, columns=columns):
+        columns |= roles.assign(table.header, IMPORT_ROLES + _FURTHER, chosen, table.notes)
+        roles.require(table.header, columns, GOLD if needs_gold else ID, PREDICTED)
+        return Predictions(name, table, columns, *_rows(table, columns, options.index_column))
+
+
+def _rows(
+    table: tables.Table, columns: dict[str, str], index: str | None
+) -> tuple[pd.DataFrame, bool]:
     if not table.rows:
         raise L1LensError(f"{quoted(table.name)} has a header but no rows. Export it again.")
     if columns.get("gold") == columns["predicted"]:
-        raise TableError(
-            Message(
-                "The true L1 and the answer cannot be one column. Check ",
-                Option("gold_column"),
-                " and ",
-                Option("predicted_column"),
-                ".",
-            ),
-            table.header,
-            columns,
-        )
+        problem = "The true L1 and the answer cannot be one column. Check "
+        raise L1LensError(problem, GOLD.option, " and ", PREDICTED.option, ".")
     rows = pd.DataFrame(
         {"line": line} | {role: _cleaned(role, cell) for role, cell in row.items()}
         for line, row in table.records(columns)
@@ -95,43 +94,29 @@ def read_predictions(source: Source, options: ImportOptions, *, needs_gold: bool
         rows = rows.drop(columns="index", errors="ignore").rename(columns={"sentence": "index"})
         columns["index"] = columns.pop("sentence")
     if "id" not in rows:
-        rows["id"] = _row_numbers(rows)
-        table.notes.append(
-            Message(
-                "No column was recognised as the essays' ids, so the rows are numbered from 1. "
-                "If there is one, name it with ",
-                Option("id_column"),
-                ".",
-            )
-        )
+        # Each model's rows count from 1, so that the models of one table can be paired.
+        models = rows["model"] if "model" in rows else pd.Series("", rows.index)
+        rows["id"] = (models.groupby(models).cumcount() + 1).astype(str)
+        told = "No column was recognised as the essays' ids, so the rows are numbered from 1. "
+        table.notes.append(Message(told, "If there is one, name it with ", ID.option, "."))
     for role in _NUMBERS:
         if role in rows:
             numbers = pd.to_numeric(rows[role], errors="coerce").astype(float)
             rows[role] = numbers.where((numbers % 1 == 0) & numbers.between(0, 2**31 - 1))
-    by_sentence = _by_sentence(rows, columns, chosen["index"])
+    by_sentence = _by_sentence(rows, columns, index)
     if not by_sentence:
         columns.pop("index", None)
     elif "index" in rows and rows["index"].isna().any() and rows["index"].notna().any():
-        raise TableError(
-            Message(
-                f"Row {rows['line'][rows['index'].isna()].iloc[0]} has no whole number in "
-                f"{quoted(columns['index'])}. Number each essay's sentences from 0 or 1, or name "
-                "the right column with ",
-                Option("index_column"),
-                ".",
-            ),
-            table.header,
-            columns,
+        raise L1LensError(
+            f"Row {rows['line'][rows['index'].isna()].iloc[0]} has no whole number in "
+            f"{quoted(columns['index'])}. Number each essay's sentences from 0 or 1, or name "
+            "the right column with ",
+            INDEX.option,
+            ".",
         )
     every = [role.name for role in IMPORT_ROLES + _FURTHER]
     blank = {role: float("nan") if role in _NUMBERS else "" for role in every if role not in rows}
-    return Predictions(name, table, columns, rows.assign(**blank), by_sentence)
-
-
-def _row_numbers(rows: pd.DataFrame) -> pd.Series:
-    """Each model's rows count from 1, so that the models of one table can be paired."""
-    models = rows["model"] if "model" in rows else pd.Series("", rows.index)
-    return (models.groupby(models).cumcount() + 1).astype(str)
+    return rows.assign(**blank), by_sentence
 
 
 def _table(source: Source, options: ImportOptions, known: set[str]) -> tuple[str, tables.Table]:
@@ -143,11 +128,7 @@ def _table(source: Source, options: ImportOptions, known: set[str]) -> tuple[str
             "Pass a table's path, or a DataFrame with id, gold and predicted columns."
         )
     path = Path(source)
-    try:
-        exists = path.is_file()
-    except OSError:
-        exists = False
-    if not exists:
+    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it is false for an overlong name
         raise L1LensError(
             f"There is no file {path}. Name a table with id, gold and predicted columns."
         )
@@ -160,7 +141,17 @@ def _table(source: Source, options: ImportOptions, known: set[str]) -> tuple[str
             raise L1LensError(
                 f"{quoted(path.name)} holds {counted(len(names), 'table')}. Import one at a time."
             )
-        return files.title, tables.read_table(files, names[0], reading, known)
+        sheets = tables.read_tables(files, names[0], reading, known)
+    hits = [min(len(set(map(roles.key, sheet.header)) & known), 2) for sheet in sheets]
+    table, *others = (s for s, count in zip(sheets, hits, strict=True) if count == max(hits))
+    if others:
+        titles = listing((sheet.sheet or "" for sheet in [table, *others]), 12)
+        problem = f"{quoted(table.name)} has several sheets that could hold the data: {titles}."
+        raise L1LensError(problem, " Choose one with ", Option("sheet"), ".")
+    if table.sheet and not options.sheet:
+        told = f"Read the sheet {quoted(table.sheet)}; "
+        table.notes.append(Message(told, Option("sheet"), " chooses another."))
+    return files.title, table
 
 
 def _cleaned(role: str, cell: str) -> str:

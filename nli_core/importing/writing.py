@@ -99,7 +99,7 @@ def _start(draft: Draft, plan: ImportPlan) -> None:
         Essay(essay_id, plan.texts.get(essay_id, ""), gold, writer)
         for essay_id, gold, writer in plan.essays[["id", "gold", "writer"]].to_numpy()
     ]
-    corpus = Corpus(plan.predictions.name, essays)
+    corpus = Corpus(plan.name, essays)
     about: dict[str, Any] = dict.fromkeys(("licence", "credit", "description", "fetch_name"))
     about |= {"name": corpus.name, "checksum": corpus.checksum, "layout": "predictions"}
     draft.info = {
@@ -130,7 +130,7 @@ def add_models(
     documents, sentences = _kept_models(plan, run, force) if run else ({}, {})
     documents, sentences = documents | plan.documents, sentences | plan.sentences
     imported = draft.info.get("imported", {}) | {
-        model: {"source": Path(plan.predictions.table.name).name, "description": description}
+        model: {"source": Path(plan.source).name, "description": description}
         for model, description in plan.descriptions.items()
     }
     draft.info |= {

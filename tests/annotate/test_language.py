@@ -39,3 +39,10 @@ def test_a_small_corpus_does_not_hide_behind_a_large_one():
     corpus = read_corpus({"large": table(*[ENGLISH] * 9), "small": table(GERMAN)})
     with stops("“small” are not in English"):
         require_language(corpus, "en")
+
+
+def test_a_minority_in_another_language_is_pointed_out_once():
+    corpus = read_corpus(table(*[ENGLISH] * 6, GERMAN, GERMAN))
+    for _ in range(2):
+        require_language(corpus, "en")
+    assert sum("25% of the essays" in note for note in corpus.notes) == 1

@@ -59,6 +59,13 @@ def test_most_answers_outside_the_labels_stop_the_import(make, tmp_path):
     assert metrics.accuracy(make("numbered.csv", NUMBERED).run.documents) == 0.75
 
 
+def test_gold_labels_that_read_better_as_countries_stop_it(make):
+    table = {"gold": ["UK", "German"] * 2, "predicted": ["UK", "UK", "German", "German"]}
+    with pytest.raises(L1LensError, match="United Kingdom, or Ukrainian"):
+        make(table)
+    assert make(table, {"UK": "English"}).run.labels == ["English", "German"]
+
+
 def test_one_unreadable_model_among_several_stops_it_too(make):
     table = {"model": [*"aabbcc"], "gold": ["de", "fr"] * 3, "predicted": [*["de"] * 4, "0", "1"]}
     with pytest.raises(L1LensError, match="2 of the 2 answers of “c”"):
@@ -239,8 +246,6 @@ def test_an_estimators_predictions_join_a_run_and_leave_the_rest_alone(tiny_run,
 
 
 @pytest.mark.slow
-def test_the_options_load_without_pandas():
-    script = (
-        "import sys; from nli_core.importing import ImportOptions; print('pandas' in sys.modules)"
-    )
+def test_the_command_lists_its_options_without_pandas():
+    script = "import sys; import nli_core.cli.app; print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

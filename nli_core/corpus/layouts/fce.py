@@ -8,11 +8,11 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
+from nli_core.corpus.columns import split_in
 from nli_core.corpus.formats.documents.office import parse_xml
 from nli_core.corpus.formats.files import Files, stem
-from nli_core.corpus.formats.tables import read_table
+from nli_core.corpus.formats.tables import read_tables
 from nli_core.corpus.layouts.known import KNOWN
-from nli_core.corpus.layouts.splits import split_in
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.corpus.types import Corpus, Correction, Mark, Place
 from nli_core.errors import L1LensError
@@ -54,7 +54,7 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
 def _read_json(files: Files, names: list[str], options: ReadOptions, collector: Collector) -> None:
     answers: Counter[str] = Counter()
     for name in {split_in(stem(name)): name for name in names}.values():
-        table = read_table(files, name, options, set())
+        table = read_tables(files, name, options, set())[0]
         if lacking := {"id", "l1", "text"} - set(table.header):
             raise L1LensError(
                 f"{quoted(name)} is named like FCE but has no field {quoted(min(lacking))}. "

@@ -7,13 +7,12 @@ from statistics import median
 
 from nli_core.corpus import limits
 from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
-from nli_core.corpus.columns import TableError
+from nli_core.corpus.columns import TableError, split_named
 from nli_core.corpus.formats import documents
 from nli_core.corpus.formats.decoding import guess_notes
 from nli_core.corpus.formats.documents.asides import left_out_note
 from nli_core.corpus.formats.files import Files, check_unpacked, stem
 from nli_core.corpus.labels import LabelMap, for_example, judge_labels
-from nli_core.corpus.layouts.splits import split_named
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Corpus, Place
 from nli_core.errors import L1LensError, Message, Option
@@ -141,14 +140,14 @@ def _are_no_l1s(names: Collection[str]) -> bool:
 
 
 def _no_l1s(sizes: Counter[str], mapping: LabelMap) -> TableError:
-    message = Message(
+    return TableError(
         f"The folders look like people, not L1s: {listing(sizes, 3)}. To give their L1s, ",
         _GIVE_A_TABLE,
         " Or sort the essays into one folder for each L1, or name each folder's L1 with ",
         Option("labels"),
         for_example({next(iter(sizes)): "German"}),
+        found_labels=judge_labels(sizes, mapping),
     )
-    return TableError(message, found_labels=judge_labels(sizes, mapping))
 
 
 def _wrappers(folders: list[list[str]]) -> int:

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 from nli_core.corpus import limits
 from nli_core.corpus.collecting import NO_FILE, Collector
-from nli_core.corpus.columns import key
+from nli_core.corpus.columns import key, split_in, split_named
 from nli_core.corpus.formats.decoding import read_text
 from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.labels import NO_L1
 from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.known import KNOWN
-from nli_core.corpus.layouts.splits import split_in, split_named
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.corpus.types import Corpus, Place
 from nli_core.languages import family_of

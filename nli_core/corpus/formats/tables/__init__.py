@@ -2,40 +2,20 @@
 
 from collections.abc import Set
 
-from nli_core.corpus.columns import key
 from nli_core.corpus.formats.files import Files
 from nli_core.corpus.formats.tables.delimited import read_delimited
 from nli_core.corpus.formats.tables.excel import read_excel
 from nli_core.corpus.formats.tables.grid import Table
 from nli_core.corpus.formats.tables.records import frame_table, is_frame, read_json, read_parquet
-from nli_core.corpus.messages import listing, parsing, quoted
-from nli_core.errors import Advice, L1LensError, Message, Option
+from nli_core.corpus.messages import parsing, quoted
+from nli_core.errors import Advice, L1LensError
 from nli_core.options import ReadOptions
 
-__all__ = ["SUFFIXES", "Table", "frame_table", "is_frame", "read_table", "read_tables"]
+__all__ = ["SUFFIXES", "Table", "frame_table", "is_frame", "read_tables"]
 
 _UNREAD = (".ods", ".numbers", ".xlsb", ".sav", ".dta", ".rds", ".rdata")
 _JSON = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", *_JSON)
-
-
-def read_table(files: Files, name: str, options: ReadOptions, known: Set[str]) -> Table:
-    """Read one table. Of several sheets, that is the one whose header is recognised."""
-    sheets = read_tables(files, name, options, known)
-    hits = [min(len(set(map(key, sheet.header)) & known), 2) for sheet in sheets]
-    table, *others = (s for s, count in zip(sheets, hits, strict=True) if count == max(hits))
-    if others:
-        raise L1LensError(
-            f"{quoted(name)} has several sheets that could hold the data: "
-            f"{listing((sheet.sheet or '' for sheet in [table, *others]), 12)}. Choose one with ",
-            Option("sheet"),
-            ".",
-        )
-    if table.sheet and not options.sheet:
-        table.notes.append(
-            Message(f"Read the sheet {quoted(table.sheet)}; ", Option("sheet"), " chooses another.")
-        )
-    return table
 
 
 def read_tables(files: Files, name: str, options: ReadOptions, known: Set[str]) -> list[Table]:

@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Set
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Set
 from itertools import islice
 from typing import IO, Any
 
@@ -44,17 +43,18 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
     delimiter = _chosen(options.delimiter) if options.delimiter else _guess(sample, known)
     _check_size(name, text, lines, _top(sample, delimiter), delimiter)
 
-    def attempt(**dialect: Any) -> Table:
+    errors = []
+    for dialect in _dialects(sample, delimiter):
         text.seek(0)
         starts = [0]
-        return from_grid(name, _rows(name, text, delimiter, starts, **dialect), known, starts)
-
-    try:
-        table = attempt()
-    except L1LensError as error:
-        table = _other_quoting(attempt, sample, delimiter, error)
-    table.notes.extend(notes)
-    return table
+        try:
+            table = from_grid(name, _rows(name, text, delimiter, starts, **dialect), known, starts)
+        except L1LensError as error:
+            errors.append(error)
+        else:
+            table.notes.extend(notes)
+            return table
+    raise errors[0]
 
 
 def _check_size(name: str, text: IO[str], lines: int, top: list[Row], delimiter: str) -> None:
@@ -73,20 +73,15 @@ def _top(sample: str, delimiter: str) -> list[Row]:
     return list(islice(filled(enumerate(reader)), HEADER_WITHIN))
 
 
-def _other_quoting(
-    attempt: Callable[..., Table], sample: str, delimiter: str, error: L1LensError
-) -> Table:
+def _dialects(sample: str, delimiter: str) -> Iterator[dict[str, Any]]:
     """Databases escape quotation marks with a backslash, and scripts often write TSV with none."""
+    yield {}
     if '\\"' in sample:
-        with suppress(L1LensError):
-            return attempt(escapechar="\\")
+        yield {"escapechar": "\\"}
     if re.search(rf'" +({re.escape(delimiter)}|$)', sample, re.MULTILINE):
-        with suppress(L1LensError):
-            return attempt(padded=True)
+        yield {"padded": True}
     if delimiter in "\t|":
-        with suppress(L1LensError):
-            return attempt(quoting=csv.QUOTE_NONE, even=True)
-    raise error
+        yield {"quoting": csv.QUOTE_NONE, "even": True}
 
 
 def _chosen(delimiter: str) -> str:

@@ -21,7 +21,7 @@ from nli_core.corpus.formats.tables.grid import (
     from_grid,
 )
 from nli_core.corpus.messages import listing, quoted
-from nli_core.errors import L1LensError, Message, Option
+from nli_core.errors import L1LensError, Option
 
 _MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)["']""")
 _BLOCK = 2**24
@@ -91,8 +91,8 @@ def _named(titles: list[str], wanted: str) -> str:
     if title := find_column(titles, wanted):
         return title
     problem = f"There is no sheet {quoted(wanted)}. Give "
-    message = Message(problem, Option("sheet"), f" one of {listing(titles, 12)}.")
-    raise TableError(message, absent=Option("sheet", wanted))
+    choices = f" one of {listing(titles, 12)}."
+    raise TableError(problem, Option("sheet"), choices, absent=Option("sheet", wanted))
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

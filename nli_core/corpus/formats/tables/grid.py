@@ -170,6 +170,31 @@ def from_grid(name: str, grid: Iterable[Row], known: Set[str], lines: Sequence[i
     return table
 
 
+def stack(parts: Sequence[Table], constants: Mapping[str, Sequence[str]]) -> Table:
+    """The rows of `parts`, one below the other, under all of their columns.
+
+    `constants` are further columns, each with one value for each part. They replace any of the
+    same name.
+    """
+    # A column is the same in another table, however it is spelled there.
+    owns = [dict(zip(unique_names(map(key, p.header)), p.header, strict=True)) for p in parts]
+    names: dict[str, str] = {}
+    for identity, column in chain.from_iterable(own.items() for own in owns):
+        names.setdefault(identity, column)
+    names = {identity: name for identity, name in names.items() if identity not in constants}
+    table = Table(parts[0].name, unique_names([*names.values(), *constants]), [])
+    check_size(table.name, sum(len(part.rows) for part in parts), len(table.header))
+    for at, part in enumerate(parts):
+        table.notes.extend(note for note in part.notes if note not in table.notes)
+        table.captions = part.captions | table.captions
+        table.further_headers.extend(part.further_headers)
+        own = [values[at] for values in constants.values()]
+        for number, row in part.records(owns[at]):
+            table.rows.append((len(table.rows) + 1, [*(row.get(n, "") for n in names), *own]))
+            table.places[len(table.rows)] = part.place(number)
+    return table
+
+
 def unique_names(cells: Iterable[str]) -> list[str]:
     """Header cells, tidied, with a name for each blank one and a number for each repeat."""
     names: dict[str, None] = {}

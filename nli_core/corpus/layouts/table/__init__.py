@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from nli_core.corpus import columns as roles
 from nli_core.corpus.collecting import Collector, clean_text, clean_value
-from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
+from nli_core.corpus.columns import CORPUS_ROLES, TableError, key, understood
 from nli_core.corpus.formats.files import Files, readable
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.layouts.known import KNOWN
@@ -56,23 +56,21 @@ def read_given(table: Table, options: ReadOptions) -> Corpus:
 def _read(
     files: Files, table: Table, other: Table | None, options: ReadOptions, listed: str | None = None
 ) -> Corpus:
-    joined = join(table, other, options.join_on) if other else Joined(table)
-    header = joined.table.header
-    keys = set(map(key, header))
+    with understood(header=table.header):
+        joined = join(table, other, options.join_on) if other else Joined(table)
+    keys = set(map(key, joined.table.header))
     layout = next((name for name, needed in _SIGNATURES.items() if needed <= keys), "table")
     columns: dict[str, str] = {}
-    try:
-        columns, listed = _columns(files, joined.table, layout, options, listed)
+    with understood(header=joined.table.header, columns=columns, shared_columns=joined.shared):
+        found, listed = _columns(files, joined.table, layout, options, listed)
+        columns |= found
         return _corpus(files, joined, columns, listed, layout, options)
-    except L1LensError as error:
-        raise TableError.of(
-            error, header=header, columns=columns, shared_columns=joined.shared
-        ) from error
 
 
 def _listing_column(files: Files, table: Table, options: ReadOptions) -> str:
     named = (options.join_on or "").rpartition("=")[2]
-    column = named and roles.column_named(table.header, named, Option("join_on"))
+    with understood(header=table.header):
+        column = named and roles.column_named(table.header, named, Option("join_on"))
     if column := column or file_column(files, table):
         return column
     raise L1LensError(
@@ -109,7 +107,7 @@ def _columns(
             unclear.append(roles.choose_among(role, best))
     columns = roles.assign(table.header, CORPUS_ROLES, chosen, table.notes)
     if unclear:
-        raise TableError(Message(" ").join(unclear), table.header, columns)
+        raise TableError(Message(" ").join(unclear), columns=columns)
     roles.require(table.header, columns, *([] if listed else [roles.TEXT]), roles.L1)
     return columns, listed
 

@@ -6,13 +6,12 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from nli_core.corpus import columns as roles
-from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
+from nli_core.corpus.columns import CORPUS_ROLES, TableError, key, split_in
 from nli_core.corpus.formats import documents, tables
 from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.formats.tables import Table
-from nli_core.corpus.formats.tables.stacking import stack
+from nli_core.corpus.formats.tables.grid import stack
 from nli_core.corpus.labels import LabelMap
-from nli_core.corpus.layouts.splits import split_in
 from nli_core.corpus.layouts.table.essay_files import file_column
 from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers
 from nli_core.corpus.messages import listing, quoted
@@ -79,13 +78,13 @@ def _names(files: Files, options: ReadOptions) -> list[str]:
     if not options.table:
         return [name for name in names if stem(name) == "PELIC_compiled"] or names
     if len(matches := file_named(files, options.table)) != 1:
-        message = Message(
+        raise TableError(
             f"{quoted(options.table)} names {counted(len(matches), 'file')} in "
             f"{quoted(files.title)}. Give ",
             Option("table"),
             f" one of {listing(matches or names, 12)}.",
+            absent=None if matches else Option("table", options.table),
         )
-        raise TableError(message, absent=None if matches else Option("table", options.table))
     return matches
 
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from nli_core.corpus.collecting import NO_FILE, Collector
+from nli_core.corpus.columns import split_named
 from nli_core.corpus.formats import documents
 from nli_core.corpus.formats.files import Files
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.layouts.folders import read_texts
-from nli_core.corpus.layouts.splits import split_named
 from nli_core.corpus.messages import quoted
 from nli_core.corpus.types import Place
 from nli_core.languages import family_of

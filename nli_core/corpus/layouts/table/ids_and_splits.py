@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from nli_core.corpus.collecting import Collector
-from nli_core.corpus.layouts.splits import split_named
+from nli_core.corpus.columns import split_named
 from nli_core.corpus.messages import quoted
 from nli_core.corpus.types import Place
 from nli_core.errors import L1LensError, Option

@@ -12,8 +12,7 @@ from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
 from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import Files, open_files
 from nli_core.corpus.formats.tables import Table
-from nli_core.corpus.formats.tables.grid import check_size, unique_names
-from nli_core.corpus.formats.tables.stacking import stack
+from nli_core.corpus.formats.tables.grid import check_size, stack, unique_names
 from nli_core.corpus.layouts.table.choosing import chosen_columns, file_named
 from nli_core.corpus.layouts.table.form_headers import lift_further_headers
 from nli_core.corpus.messages import listing, quoted
@@ -117,14 +116,11 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
         result.table.rows.append((number, cells + [cell or "" for cell in more]))
     if table.rows and not used:
         raise TableError(
-            Message(
-                f"No value of {quoted(ours)}, such as {listing(table.sample(ours)[:3])}, is in "
-                f"{quoted(other.title)}, which has {listing(list(rows)[:3]) or 'none'}. "
-                "Name the column that matches with ",
-                Option("join_on"),
-                ".",
-            ),
-            table.header,
+            f"No value of {quoted(ours)}, such as {listing(table.sample(ours)[:3])}, is in "
+            f"{quoted(other.title)}, which has {listing(list(rows)[:3]) or 'none'}. "
+            "Name the column that matches with ",
+            Option("join_on"),
+            ".",
             shared_columns=shared,
         )
     title, notes = quoted(other.title), result.table.notes
@@ -163,12 +159,8 @@ def _key_columns(
             f"{lack} tables: the corpus has {listing(table.header, 12)}, and "
             f"{quoted(other.title)} has {listing(other.header, 12)}."
         )
-    remedy = Message(
-        " Name the one to match on with ",
-        Option("join_on"),
-        ", as OURS=THEIRS if its names differ.",
-    )
-    raise TableError(problem + remedy, table.header, shared_columns=shared)
+    remedy = Message(" Name the one to match on with ", Option("join_on"), ", as OURS=THEIRS")
+    raise TableError(problem, remedy, " if its names differ.", shared_columns=shared)
 
 
 def _is_named(column: str) -> bool:
