@@ -40,6 +40,7 @@ Stretches = dict[int, int]
 """For each number of tokens, the set of tokens at which a match of that length starts."""
 
 _LONGEST = 63
+_TAGS = ("pos", "tag", "dep")
 _SHORT = 2000
 """Up to this many tokens, a set for every word costs less than a NumPy call for each condition."""
 _ANY_LETTER = re.compile(r"\w[.$]|(?<!\\)\.\w")
@@ -109,7 +110,7 @@ def _absent(matcher: "Matcher", condition: Condition, query: str) -> list[Value]
     missing = [value for value in values if not value.is_among(column.symbols)]
     if missing and name not in WRITTEN:
         value, problem = missing[0], f"“{missing[0].typed}” is not a {ATTRIBUTES[name]} here. "
-        for other in () if name in LAYERS else ("pos", "tag", "dep"):
+        for other in _TAGS if name in _TAGS else ():
             if value.is_among(table.column(other).symbols):
                 problem += f"It is a {ATTRIBUTES[other]}: write {other}={value.typed}. "
         known = " ".join(sorted(filter(None, column.shown), key=str.lower))

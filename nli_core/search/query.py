@@ -2,6 +2,7 @@
 
 import glob
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from nli_core.errors import L1LensError
@@ -54,6 +55,7 @@ _OPERATOR = re.compile(r"!=|==?")
 _CONDITION = re.compile(r"\s*[!(\s]*[\w.]+\s*(?:!?=|\[|(?<=\.)@)")
 _COUNT = re.compile(r"\{\s*([0-9]*)\s*(?:(,)\s*([0-9]*)\s*)?\}")
 _WILDCARD = re.compile(r"(\\.|\*|\?(?=\?*[\w*]))")
+_BESIDE_HYPHEN = re.compile(r"(?<=-)\*|\*(?=-)")
 _REGEX = re.compile(r"(?<!\\)(?:\.\*|\.\+|\\[a-zA-Z]|^\^(?=\w))")
 _REGEX_IN_QUOTES = re.compile(r"(?<!\\)(?:\?|(?<=[\w.])\+|\(.*\)|\[.+\]|\{[\d,]+\})")
 _CLOSING_MARK = re.compile(r"(?<=[^\\])[,.;:!?]$")
@@ -111,7 +113,7 @@ class _Reader:
             self.at = found.end()
         return found
 
-    def sees(self, marks: str) -> bool:
+    def sees(self, marks: Sequence[str]) -> bool:
         """Move past white space, and say whether one of `marks` is next."""
         self.take(_SPACE)
         return self.text.startswith(tuple(marks), self.at)
@@ -133,13 +135,13 @@ class _Reader:
         several = several and not re.search(rf'[\[{{"\\<{_OPEN}]', self.text)
         # `for example|for instance`, unlike `I think|believe that`, repeats a first or last word.
         alike = several and any(a[0] == b[0] or a[-1] == b[-1] for a, b in pairwise(phrases))
-        before, marked, after = Row(()), Row((self.either(),)) if alike else self.row(), Row(())
+        before, marked, after = Row(()), Row((self.phrases(),)) if alike else self.row(), Row(())
         if self.take(re.compile("<<")):
             before, marked = marked, self.row()
             if not self.take(re.compile(">>")):
                 raise self.error("The marked part is never closed. Add >>.")
             after = self.row()
-        if self.at < len(self.text):
+        if self.text[self.at :].strip():
             raise self.error("One part of a query may be marked, as in: a << [pos=ADJ] >> idea")
         if not extent(marked)[0]:
             problem = "Every part of this query is optional. Add one that must be there."
@@ -162,54 +164,41 @@ class _Reader:
         if self.depth > _DEEPEST:
             raise self.error(f"Brackets may go {_DEEPEST} deep at most.")
 
-    def either(self) -> Term:
+    def phrases(self) -> Term:
+        """Rows that `|` parts, as it does in round brackets."""
         rows = [self.row(phrases=True)]
         while self.skips("|"):
             rows.append(self.row(phrases=True))
         if not all(row.terms for row in rows):
             raise self.error(_STRAY["|"], self.at - 1)
-        terms = [row.terms[0] if len(row.terms) == 1 else row for row in rows]
-        words = [t.test for t in terms if isinstance(t, Token) and t.typed]
-        if len(words) == len(terms):
-            return self.merged(words)
-        return Either(tuple(terms)) if len(terms) > 1 else terms[0]
+        return self.either([row.terms[0] if len(row.terms) == 1 else row for row in rows])
 
     def row(self, phrases: bool = False) -> Row:
         """Terms in a row. `|` joins the two beside it, unless it parts `phrases`."""
         terms: list[Term] = []
         stops = (_CLOSE, "<<", ">>", *("|" if phrases else ""))
-        while self.take(_SPACE) and self.at < len(self.text):
-            if self.text.startswith(stops, self.at):
-                break
-            start, found = self.at, self.terms()
+        while self.text[self.at :].strip() and not self.sees(stops):
+            start, choices = self.at, [self.term()]
             while not phrases and self.skips("|"):
                 if self.sees("|") or self.at == len(self.text):
                     raise self.error(_STRAY["|"], self.text.rindex("|", 0, self.at))
-                first, *rest = self.terms()
-                pair = (found.pop(), first)
-                words = [t.test for t in pair if isinstance(t, Token) and t.typed]
-                others = pair[0].terms if isinstance(pair[0], Either) else pair[:1]
-                found += [
-                    self.merged(words) if len(words) == 2 else Either((*others, first)),
-                    *rest,
-                ]
-            if (count := self.count()) != (1, 1):
-                found[-1] = Repeat(found[-1], *count)
-            for term in found:
-                if (term is START and extent(Row(tuple(terms)))[0]) or END in terms:
-                    problem = "A match stays within one sentence: <s> comes first, and </s> last."
-                    raise self.error(problem, start, self.at)
-                if terms and _typed(terms[-1], -1) and _typed(term, 0):
-                    terms.append(SPACE)
-                terms.append(term)
+                choices.append(self.term())
+            term, count = self.either(choices), self.count()
+            if (term is START and extent(Row(tuple(terms)))[0]) or END in terms:
+                problem = "A match stays within one sentence: <s> comes first, and </s> last."
+                raise self.error(problem, start, self.at)
+            terms.append(term if count == (1, 1) else Repeat(term, *count))
             self.check(Row(tuple(terms)), start)
-        return Row(tuple(terms))
+        return _spaced(terms)
 
-    def merged(self, tests: list[Test | None]) -> Token:
-        """Single words to choose from, as one condition."""
-        own = [test for test in tests if isinstance(test, Condition)]
-        self.conditions = [one for one in self.conditions if one not in own]
-        return self.word(*(value for one in own for value in one.values))
+    def either(self, terms: list[Term]) -> Term:
+        """Single words to choose from are one condition."""
+        tests = [term.test for term in terms if isinstance(term, Token) and term.typed]
+        words = [test for test in tests if isinstance(test, Condition)]
+        if len(terms) == 1 or len(words) < len(terms):
+            return Either(tuple(terms)) if len(terms) > 1 else terms[0]
+        del self.conditions[-len(words) :]
+        return self.word(*(value for word in words for value in word.values))
 
     def count(self) -> tuple[int, int]:
         if self.text.endswith(("]", _CLOSE), 0, self.at):
@@ -230,25 +219,25 @@ class _Reader:
             raise self.error(problem, *found.span())
         return least, most
 
-    def terms(self) -> list[Term]:
-        """The next term, or several for words in quotes."""
+    def term(self) -> Term:
         if self.skips(_OPEN):
             if self.text[self.at - 2 : self.at - 1].isalnum():
                 raise self.error("Round brackets hold whole words: color|colour.", self.at - 1)
             self.deeper(1)
-            term = self.either()
+            term = self.phrases()
             if not self.skips(_CLOSE):
                 raise self.error("A marked part cannot be inside round brackets.")
             self.deeper(-1)
-            return [term]
+            return term
         if self.sees("["):
-            return [Token(self.bracketed())]
+            return Token(self.bracketed())
         if edge := self.take(_EDGE):
-            return [END if edge[1] else START]
+            return END if edge[1] else START
         if self.sees('"'):
             start, end = self.quoted().span(1)
             chunks = [one.span() for one in re.compile(r"\S+").finditer(self.text, start, end)]
-            return [self.word(*self.alternatives(*chunk)) for chunk in chunks or [(start, end)]]
+            words = [self.word(*self.alternatives(*chunk)) for chunk in chunks or [(start, end)]]
+            return _spaced(words) if len(words) > 1 else words[0]
         if not (found := self.take(_BARE)):
             raise self.error(_STRAY.get(self.text[self.at : self.at + 1], _STRAY["|"]))
         if _CONDITION.match(self.text, found.start()) and _attribute(found[0]):
@@ -260,8 +249,8 @@ class _Reader:
         value = self.value(*found.span())
         if value.wild and (mark := _CLOSING_MARK.search(self.text, *found.span())):
             parts = [(found.start(), mark.start()), mark.span()]
-            return [self.word(self.value(*part)) for part in parts]
-        return [self.word(value)]
+            return Row(tuple(self.word(self.value(*part)) for part in parts))
+        return self.word(value)
 
     def word(self, *values: Value) -> Token:
         self.conditions.append(Condition("word", values))
@@ -411,11 +400,20 @@ class _Reader:
         folded = list(map(plain if cased else fold, bare))
         if any(wild):
             folded = [p if free else glob.escape(p) for p, free in zip(folded, wild, strict=True)]
-        return Value("".join(folded), any(wild), "".join(bare), start, end, quoted)
+        read = _BESIDE_HYPHEN.sub("?*", "".join(folded)) if any(wild) else "".join(folded)
+        return Value(read, any(wild), "".join(bare), start, end, quoted)
 
 
 def _joined(tests: list[Test], every: bool) -> Test:
     return Joined(tuple(tests), every) if len(tests) > 1 else tests[0]
+
+
+def _spaced(terms: Sequence[Term]) -> Row:
+    """Words that are typed apart must stand apart: `can not` is not `cannot`."""
+    row = list(terms[:1])
+    for before, term in pairwise(terms):
+        row += [SPACE, term] if _typed(before, -1) and _typed(term, 0) else [term]
+    return Row(tuple(row))
 
 
 def _typed(term: Term, side: int) -> bool:

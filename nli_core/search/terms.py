@@ -11,7 +11,7 @@ from nli_core.annotate.preparing import prepare
 
 ATTRIBUTES = {
     "word": "word",
-    "text": "exact text",
+    "text": "case-sensitive word",
     "lemma": "lemma",
     "pos": "part of speech",
     "tag": "tag",
@@ -75,7 +75,7 @@ class Value:
         return len(letters) > 1 and not letters.isalnum()
 
     def __str__(self) -> str:
-        return f"anything like “{self.typed}”" if self.wild else f"“{self.typed}”"
+        return f"like “{self.typed}”" if self.wild else f"“{self.typed}”"
 
 
 def _fitting(values: list[Value]) -> re.Pattern[str]:
@@ -114,7 +114,8 @@ class Condition:
         return self.attribute in ("word", "text", *LAYERS)
 
     def __str__(self) -> str:
-        return f"the {ATTRIBUTES[self.attribute]} {' or '.join(map(str, self.values))}"
+        article = "a" if self.wild else "the"
+        return f"{article} {ATTRIBUTES[self.attribute]} {' or '.join(map(str, self.values))}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +172,7 @@ class Token:
 
     def __str__(self) -> str:
         if self.typed and isinstance(self.test, Condition):
-            return " or ".join(map(str, self.test.values))
+            return " or ".join(f"a word {v}" if v.wild else str(v) for v in self.test.values)
         if self.test is None:
             return "any token"
         return f"{'a stretch' if layers_in(self.test) else 'a token'} {_having(self.test)}"

@@ -148,7 +148,7 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, old, new, says):
         ("missing-subject", "Arabic", "marks the subject on the verb"),
         ("missing-subject", "Greek", "marks the subject on the verb"),
         ("missing-subject", "German", None),
-        ("present-for-past", "Chinese", "no past tense (WALS 66A, for Cantonese, Mandarin)"),
+        ("present-for-past", "Chinese", "no past tense (WALS 66A, for Cantonese and Mandarin)"),
         ("present-for-past", "French", None),
         ("missing-be", "Russian", None),
         ("missing-article", "Russia", None),

@@ -55,6 +55,8 @@ def texts(table, query):
         ("[word=can] [word=not]", ["cannot", "can not"]),
         ("for example|for instance", ["For example", "for instance"]),
         ("(for example)|(for instance)", ["For example", "for instance"]),
+        ('"for example" | "for instance"', ["For example", "for instance"]),
+        ("*-*", ["self-made", "self-well-being"]),
         ("(for example|see) ,", ["For example,"]),
         ("for example|instance", ["For example", "for instance"]),
         ("<s> for", ["For"]),
