@@ -62,15 +62,17 @@ def _read_several(sources: Sequence[Any] | Mapping[str, Any], options: ReadOptio
     alone = replace(options, join=None, join_on=None)
     found = {name: _attempt(source, alone) for name, source in named.items()}
     rosters = [name for name in found if getattr(found[name][0], "absent", None) == TEXT.option]
-    if options.join is None and len(rosters) == 1 < len(found):
-        options = replace(options, join=named[rosters[0]])
-        del found[rosters[0]]
-    if options.join is not None or options.join_on:
+    roster = rosters[0] if options.join is None and len(rosters) == 1 < len(found) else None
+    if roster or options.join is not None or options.join_on:
         # The table is for the corpora that need one. If none does, it is for all that it fits.
-        needy = [name for name in found if isinstance(found[name][0], L1LensError)]
-        joined = {name: _attempt(named[name], options) for name in needy or found}
+        options = replace(options, join=named[roster]) if roster else options
+        others = [name for name in found if name != roster]
+        needy = [name for name in others if isinstance(found[name][0], L1LensError)]
+        joined = {name: _attempt(named[name], options) for name in needy or others}
         fitting = {name: one for name, one in joined.items() if isinstance(one[0], Corpus)}
-        found |= joined if needy or not fitting else fitting
+        if needy or fitting or not roster:  # A roster that fits nothing is a corpus with a fault.
+            found = {name: found[name] for name in others}
+            found |= joined if needy or not fitting else fitting
 
     corpora = {}
     tabular = [absent for result, absent in found.values() if getattr(result, "header", True)]

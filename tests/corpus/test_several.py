@@ -90,6 +90,11 @@ def test_a_table_is_joined_to_the_corpus_that_needs_it(read, tmp_path):
     assert read(files | {"people.csv": roster}).essays == named.essays
 
 
+def test_a_table_without_essays_that_fits_nothing_has_its_own_fault_named(read):
+    with stops("^b: No column was recognised for the essays.*--text-column"):
+        read({"a.csv": "label,text\nde,A.\n", "b.csv": "l1,Antwort\npl,Yes\n"})
+
+
 def test_an_archive_and_its_roster_are_one_corpus(tmp_path):
     rows = [["Full name", "L1"], *([f"Student {n:02}", "de"] for n in range(1, 13))]
     sources = [FILES / "folder-per-student.zip", save(tmp_path / "class.csv", as_csv(rows))]

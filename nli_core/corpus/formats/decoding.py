@@ -48,7 +48,8 @@ def read_text(
             ".",
         ) from error
     is_sure = chosen or codec in _UNICODE or text.isascii()
-    return Decoded(name, text, None if is_sure else _usual_name(codec))
+    usual_name = codecs.lookup(codec).name.replace("cp125", "windows-125")
+    return Decoded(name, text, None if is_sure else usual_name)
 
 
 def read_names(archive: str, names: bytes, chosen: str | None = None) -> Decoded:
@@ -98,7 +99,3 @@ def _known(chosen: str) -> str:
             " a name such as utf-8, utf-16, windows-1252 or mac-roman.",
         ) from error
     return chosen
-
-
-def _usual_name(codec: str) -> str:
-    return codecs.lookup(codec).name.replace("cp125", "windows-125")

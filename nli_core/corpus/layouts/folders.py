@@ -1,7 +1,7 @@
 """A folder with one subfolder of essays for each L1, perhaps under train, dev and test."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from statistics import median
 
@@ -21,6 +21,7 @@ from nli_core.options import ReadOptions
 from nli_core.wording import counted
 
 _MOST_WARNINGS = 3
+_NOTICES = ("readme", "license", "licence")
 _GIVE_A_TABLE = Message(
     "make a table with a column of the folders' names and a column “L1”, and add it with ",
     Option("join"),
@@ -41,10 +42,13 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
 
     collector = Collector(options)
     sizes = Counter(path[has_split] for path in placed.values())
-    people = _are_people(sizes)
+    known = [n for n in sizes if family_of(n) or normalise_label(n) != n or country_of(n)]
+    no_l1s, usual = 2 * len(known) < len(sizes), median(sizes.values() or [0])
+    # Classes are few and large, and people many and small.
+    people = no_l1s and len(sizes) >= max(usual, 3 if usual == 1 else 5)
     if people and 2 * sum(collector.mapping.get(name) is None for name in sizes) > len(sizes):
         raise _no_l1s(sizes, collector.mapping)
-    if not people and not options.labels and _are_no_l1s(sizes):
+    if not people and not options.labels and no_l1s:
         doubt = (
             f"The folders are not named for languages, but each counts as an L1: {listing(sizes)}."
         )
@@ -58,7 +62,7 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
                 Place(name),
                 note=f"{quoted(name)} is of a type that is not read.",
             )
-        elif name.lower().endswith(documents.SUFFIXES) and not _is_notice(name):
+        elif name.lower().endswith(documents.SUFFIXES) and stem(name).lower() not in _NOTICES:
             collector.skip(
                 "not in an L1 folder", Place(name), note=f"{quoted(name)} is in no L1's folder."
             )
@@ -126,19 +130,6 @@ def each_document(files: Files, names: Iterable[str]) -> Iterator[tuple[str, byt
         yield name, data
 
 
-def _are_people(sizes: Counter[str]) -> bool:
-    """Classes are few and large. Many small folders that are no languages or countries are not."""
-    usual = median(sizes.values()) if sizes else 0
-    if len(sizes) < (3 if usual == 1 else 5) or usual > len(sizes):
-        return False
-    return _are_no_l1s(sizes)
-
-
-def _are_no_l1s(names: Collection[str]) -> bool:
-    known = [n for n in names if family_of(n) or normalise_label(n) != n or country_of(n)]
-    return 2 * len(known) < len(names)
-
-
 def _no_l1s(sizes: Counter[str], mapping: LabelMap) -> TableError:
     return TableError(
         f"The folders look like people, not L1s: {listing(sizes, 3)}. To give their L1s, ",
@@ -158,7 +149,3 @@ def _wrappers(folders: list[list[str]]) -> int:
     ):
         depth += 1
     return depth
-
-
-def _is_notice(name: str) -> bool:
-    return stem(name).lower() in ("readme", "license", "licence")

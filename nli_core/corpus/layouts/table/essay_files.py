@@ -1,7 +1,6 @@
 """A table of metadata whose rows name their essays' files, or a writer's folder of them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 from nli_core.corpus.collecting import NO_FILE, Collector
 from nli_core.corpus.columns import split_named
@@ -17,42 +16,34 @@ from nli_core.options import ReadOptions
 Records = list[tuple[int, dict[str, str]]]
 
 
-@dataclass
 class _Documents:
-    """The essay files, by whatever a table may call them."""
+    """The essay files, by whatever a table may call them.
 
-    names: list[str]
-    single: dict[str, str]
-    """By each ending of a path that only one file has."""
-    owned: dict[str, list[str]]
-    """By a folder's name, or by what precedes the first `_` in a folder's or a file's name."""
+    That is an ending of a path that only one file has, or an owner of files: a folder's name, or
+    what precedes the first `_` in a folder's or a file's name.
+    """
+
+    def __init__(self, files: Files) -> None:
+        self.names = [] if files.kind == "file" else files.with_suffix(*documents.SUFFIXES)
+        endings, owned = defaultdict(list), defaultdict(list)
+        for name in self.names:
+            parts = _comparable(name).split("/")
+            for depth in range(len(parts)):
+                path = "/".join(parts[depth:])
+                for ending in (path, path.rpartition(".")[0]):
+                    endings[ending].append(name)
+            for owner in {*parts[:-1], *(part.partition("_")[0].strip() for part in parts)}:
+                owned[owner].append(name)
+        owners = [n for n in owned if n not in endings and len(owned[n]) < len(self.names)]
+        # A table of counts by L1 lists no essays. But among people, Ben is not Bengali.
+        classes = {name for name in owners if split_named(name) or family_of(name)}
+        if 2 * len(classes) < len({name.rpartition("/")[0] for name in self.names}):
+            classes = set()
+        self.single = {ending: found for ending, found in endings.items() if len(found) == 1}
+        self._owned = {name: owned[name] for name in owners if name and name not in classes}
 
     def named(self, cell: str) -> list[str]:
-        name = _comparable(cell)
-        return [self.single[name]] if name in self.single else self.owned.get(name, [])
-
-
-def _documents(files: Files) -> _Documents:
-    names = [] if files.kind == "file" else files.with_suffix(*documents.SUFFIXES)
-    endings, owned = defaultdict(list), defaultdict(list)
-    for name in names:
-        parts = _comparable(name).split("/")
-        for depth in range(len(parts)):
-            path = "/".join(parts[depth:])
-            for ending in (path, path.rpartition(".")[0]):
-                endings[ending].append(name)
-        for owner in {*parts[:-1], *(part.partition("_")[0].strip() for part in parts)}:
-            owned[owner].append(name)
-    owners = [name for name in owned if name not in endings and len(owned[name]) < len(names)]
-    # A table of counts by L1 lists no essays. But among people, Ben is not Bengali.
-    classes = {name for name in owners if split_named(name) or family_of(name)}
-    if 2 * len(classes) < len({name.rpartition("/")[0] for name in names}):
-        classes = set()
-    return _Documents(
-        names,
-        {ending: found[0] for ending, found in endings.items() if len(found) == 1},
-        {name: owned[name] for name in owners if name and name not in classes},
-    )
+        return self.single.get(name := _comparable(cell)) or self._owned.get(name, [])
 
 
 def _comparable(name: str) -> str:
@@ -61,7 +52,7 @@ def _comparable(name: str) -> str:
 
 def file_column(files: Files, table: Table) -> str | None:
     """The column that names each row's file or folder, in a table of metadata beside essays."""
-    found = _documents(files)
+    found = _Documents(files)
 
     def fit(place: int) -> tuple[int, int]:
         named = [cells[place] for _, cells in table.rows if found.named(cells[place])]
@@ -81,7 +72,7 @@ def with_texts(
     files: Files, table: Table, rows: Records, options: ReadOptions, collector: Collector
 ) -> Records:
     """A row for each file that a row names, with its text. A row for a folder is its writer."""
-    found = _documents(files)
+    found = _Documents(files)
     listed = {name for _, row in rows for name in found.named(row["file"])}
     texts = read_texts(files, listed, options, collector, prose_only=True)
     for name in found.names:
