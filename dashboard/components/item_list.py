@@ -40,7 +40,7 @@ def item_list(
         return
     opened = _opened(rows)
     table = st.container()
-    with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+    with shell.download_row():
         page = rows.iloc[
             paged(len(rows), PAGE, key=f"{key}-{_digest(rows)}", showing=opened, url="page")
         ]

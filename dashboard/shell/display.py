@@ -80,7 +80,9 @@ def show_zoomable(figure: Any, name: str, title: str, data: Table, about: About)
     image = {"format": "svg", "filename": file_name(name, about)}
     tools = {"modeBarButtons": [["toImage", "resetScale2d"]], "toImageButtonOptions": image}
     with st.container(gap=None):
-        st.plotly_chart(figure, config=tools | {"displaylogo": False}, alt=title)
+        st.plotly_chart(
+            figure, config=tools | {"displaylogo": False, "displayModeBar": True}, alt=title
+        )
         with download_row():
             csv_button(data, name, about=about)
 
@@ -168,7 +170,7 @@ def latex_button(cells: pd.DataFrame, name: str, caption: str, about: About = No
 
 def download_row() -> DeltaGenerator:
     """The place for download buttons, under the right edge of what they download."""
-    return st.container(horizontal=True, horizontal_alignment="right")
+    return st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center")
 
 
 def download_button(

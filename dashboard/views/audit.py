@@ -49,7 +49,7 @@ def show_check(run: Run, check: Check) -> None:
         if check.remedy:
             st.markdown(f":material/build: {shell.md(in_page_terms(check.remedy))}")
         if check.table is not None:
-            with st.expander("Evidence", check.status == "warning", type="compact"):
+            with st.expander("Evidence", type="compact"):
                 show_evidence(run, check, check.table)
 
 

@@ -44,14 +44,11 @@ def models_with_probabilities(run: Run) -> list[str]:
 
 def show_reliability(run: Run, model: str, name: str, colour: str) -> None:
     found, table = reliability(run, model)
-    st.markdown(f"**{shell.md(model)}**: calibration error {found.error:.3f}, {found.verdict}")
+    error = f"error {found.error:.3f}, noise {found.noise:.3f}"
+    st.markdown(f"**{shell.md(model)}**: {found.verdict} :gray[· {error}]")
     chart = confidence.reliability_chart(table, chance(run), colour)
     title = "Accuracy against confidence, in ten bins"
     shell.show_chart(chart, name, title, data=table, about={"Model": model}, legend=RELIABILITY)
-    st.caption(
-        f"On {found.n:,} {shell.unit(run, model, found.n)}, a perfectly calibrated model would "
-        f"show an error of up to {found.noise:.3f} by chance alone."
-    )
 
 
 def show_curves(run: Run, model: str) -> None:
@@ -133,7 +130,10 @@ def show_page(run: Run) -> None:
     if beside:
         with right:
             show_reliability(run, beside, "reliability-beside", palette.SECOND)
-    st.caption(f"{RELIABILITY} The calibration error is the mean distance from the diagonal.")
+    st.caption(
+        f"{RELIABILITY} The error is the mean distance from the diagonal, and the noise is what a "
+        "perfectly calibrated model could show on as many predictions."
+    )
     shell.link("errors", "See where it is sure and wrong", {"model": model})
     show_curves(run, model)
     show_sets(run, model)

@@ -59,9 +59,12 @@ def accuracy_by(run: Run, model: str, column: str) -> pd.DataFrame:
     return slices.accuracy_by(predictions(run, model), column)
 
 
+def more_keys(rows: pd.DataFrame) -> list[str]:
+    return [*(KEYS.get(name, name) for name in facets(rows)), "shortest", "longest", "confidence"]
+
+
 def filter_keys(rows: pd.DataFrame) -> list[str]:
-    columns = [KEYS.get(name, name) for name in ("gold", "predicted", *facets(rows))]
-    return [*columns, "words", "shortest", "longest", "confidence"]
+    return ["true", "taken_for", "words", *more_keys(rows)]
 
 
 def list_errors(rows: pd.DataFrame, conditions: Mapping[Any, Any]) -> None:
@@ -90,7 +93,10 @@ def ask_filter(run: Run, rows: pd.DataFrame, unit: str) -> filters.Filter:
                 help='Whole words in any case; all must occur. Put a "phrase in quotes", and end a '
                 "word with \\* to match its beginning.",
             )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    if not facets(rows) and rows[["n_tokens", "confidence"]].isna().all(axis=None):
+        return filters.Filter(RESULTS[result], values, words=words)
+    more = st.expander("More filters", any(map(shell.value, more_keys(rows))), type="compact")
+    with more.container(horizontal=True, vertical_alignment="bottom"):
         for name in facets(rows):
             label = shell.md(name.capitalize() if name in KEYS else slices.title_of(name))
             options = list(rows[name].cat.remove_unused_categories().cat.categories)

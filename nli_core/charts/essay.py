@@ -128,7 +128,12 @@ def running_lines(
     }
     rule = {
         "data": {"values": [] if selected is None else [{"sentence": selected}]},
-        "mark": {"type": "rule", "color": palette.MUTED, "style": palette.SCREEN_ONLY},
+        "mark": {
+            "type": "rule",
+            "color": palette.MUTED,
+            "style": palette.SCREEN_ONLY,
+            "aria": False,
+        },
         "encoding": {"x": x},
     }
     return {"layer": [rule, lines], "height": 280}

@@ -114,5 +114,7 @@ def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.TopLevelMixin:
         .add_params(marks.click("bin"))
     )
     marked = pd.DataFrame({"left": [] if selected is None else [selected]}, dtype=float)
-    rule = alt.Chart(marked).mark_rule(color=palette.INK, strokeWidth=2, style=palette.SCREEN_ONLY)
+    rule = alt.Chart(marked).mark_rule(
+        color=palette.INK, strokeWidth=2, style=palette.SCREEN_ONLY, aria=False
+    )
     return alt.layer(bars, rule.encode(x=x), height=220)

@@ -37,13 +37,13 @@ def download(tab, key):
 
 
 def test_a_download_has_what_was_just_typed_also_after_a_restart(visit, serving, other):
-    tab = visit("errors", run="other", result="All")
+    tab = visit("errors", run="other", result="All", shortest=1)
     rows, box = other.predictions("document"), tab.page.get_by_label("Fewest tokens")
     for fewest in (200, 300):
         box.fill(str(fewest))
         saved = download(tab, "selection-csv")
         assert set(pd.read_csv(saved.path())["id"]) == set(rows["id"][rows["n_tokens"] >= fewest])
-        assert saved.suggested_filename.endswith(f"All_Fewest-tokens-{fewest}.csv")
+        assert saved.suggested_filename == f"other_selection_document_Fewest-tokens-{fewest}.csv"
     serving.stop()
     serving.start()
     assert download(tab, "selection-csv").path().read_bytes() == saved.path().read_bytes()

@@ -40,8 +40,7 @@ function draw(table, data) {
   const head = element("thead");
   const titles = head.insertRow();
   for (const column of data.columns) {
-    const title = titles.appendChild(element("th", column.kind, column.title));
-    title.scope = "col";
+    const title = titles.appendChild(element(column.title ? "th" : "td", column.kind, column.title));
     title.classList.toggle("lesser", column.lesser);
     title.title = column.help || column.title;
     if (column.width) title.style.width = `${column.width}%`;
