@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-MIN_SIMILARITY = 0.5
-"""The Jaccard similarity of word trigrams from which two texts count as near-duplicates.
+MIN_SHARED = 0.5
+"""The share of the shorter text's word trigrams from which two texts count as near-duplicates.
 
-Replacing every tenth word of a text leaves about 0.54.
+Replacing every sixth word leaves that much. A draft that was continued has all of its own.
 """
 
-# MinHash proposes a pair of similarity s with probability 1 - (1 - s**3)**40:
-# 99.5% at 0.5, and 4% at 0.1.
-_BANDS, _ROWS = 40, 3
-_MIN_ESTIMATE = 0.36  # Three standard errors of the MinHash estimate below MIN_SIMILARITY.
+_QUOTATION = 40
+"""A text of fewer trigrams may be a mere phrase of a longer one, so it counts as this long."""
+
+_MIN_VOTES = 0.05
+_BANDS, _ROWS = 60, 4  # A band agrees for 98% of the pairs whose Jaccard index is 0.5.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _WORD = re.compile(r"\w+")
 
@@ -27,8 +28,8 @@ _WORD = re.compile(r"\w+")
 def near_duplicates(texts: Mapping[str, str]) -> pd.DataFrame:
     """Pairs of near-identical texts as `id_a, id_b, similarity`, the most similar first.
 
-    Case, punctuation and spacing are ignored. A group of n copies is given as n - 1 pairs that
-    connect it, so the table is never longer than the corpus.
+    `similarity` is the Jaccard index of word trigrams, without case, punctuation and spacing.
+    A group of n copies is given as n - 1 pairs that connect it.
     """
     ids: list[str] = []
     shingles: list[np.ndarray] = []
@@ -43,12 +44,12 @@ def near_duplicates(texts: Mapping[str, str]) -> pd.DataFrame:
             pairs.append((original, essay_id, 1.0))
 
     groups = DisjointSet(range(len(ids)))
-    for a, b in _candidates(shingles):
+    for a, b, size in _candidates(shingles):
         if not groups.connected(a, b):
             shared = len(np.intersect1d(shingles[a], shingles[b], assume_unique=True))
-            similarity = shared / (len(shingles[a]) + len(shingles[b]) - shared)
-            if similarity >= MIN_SIMILARITY:
+            if shared >= MIN_SHARED * size:
                 groups.merge(a, b)
+                similarity = shared / (len(shingles[a]) + len(shingles[b]) - shared)
                 pairs.append((ids[a], ids[b], similarity))
 
     table = pd.DataFrame(pairs, columns=["id_a", "id_b", "similarity"])
@@ -87,25 +88,32 @@ def _shingles(texts: Mapping[str, str]) -> Iterator[tuple[str, np.ndarray]]:
             yield essay_id, np.unique((mixed >> np.uint64(32)).astype(np.uint32))
 
 
-def _candidates(shingles: list[np.ndarray]) -> Iterator[tuple[int, int]]:
-    """Pairs whose MinHash signatures agree in a whole band and in enough places overall."""
-    count = len(shingles)
-    if count < 2:
+def _candidates(shingles: list[np.ndarray]) -> Iterator[tuple[int, int, int]]:
+    """Pairs worth comparing, each with the number of trigrams that its share is taken of.
+
+    Rare trigrams bring most copies together. Formulaic texts have none, and need MinHash's bands.
+    """
+    if len(shingles) < 2:
         return
     # RandomState's stream is frozen, so the same corpus gives the same pairs in every NumPy.
-    scale, shift = np.random.RandomState(0).randint(2**32, size=(2, _BANDS * _ROWS, 1), dtype="u4")
-    signatures = np.stack([((scale | 1) * own + shift).min(axis=1) for own in shingles])
-    codes = []
-    for band in np.split(signatures, _BANDS, axis=1):
-        order = np.lexsort(band.T)
-        follows = np.r_[False, (band[order[1:]] == band[order[:-1]]).all(axis=1)]
-        places = np.flatnonzero(follows)
-        leaders = np.maximum.accumulate(np.where(follows, 0, np.arange(count)))[places]
-        # A text meets only its bucket's first member and its neighbour: a bucket of
-        # thousands then costs thousands of comparisons, not millions.
-        for partners in (leaders, places - 1):
-            a, b = order[partners], order[places]
-            likely = (signatures[a] == signatures[b]).mean(axis=1) >= _MIN_ESTIMATE
-            codes.append(a[likely] * count + b[likely])
-    for code in np.unique(np.concatenate(codes)).tolist():
-        yield divmod(code, count)
+    scale, shift = np.random.RandomState(0).randint(2**32, size=(2, _BANDS, _ROWS, 1), dtype="u4")
+    bands = [((scale | 1) * own + shift).min(axis=2).sum(axis=1) for own in shingles]
+    sizes = np.array([len(own) for own in shingles])
+    for keys in (shingles, bands):
+        a, b, votes = _neighbours(keys)
+        size = np.clip(_QUOTATION, np.minimum(sizes[a], sizes[b]), np.maximum(sizes[a], sizes[b]))
+        enough = votes >= (1 if keys is bands else _MIN_VOTES * size)
+        yield from np.column_stack([a, b, size])[enough].tolist()
+
+
+def _neighbours(keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pairs of texts, and for how many keys the first is the last before the second to have it.
+
+    So a phrase that thousands quote costs thousands of comparisons, and does not join them all.
+    """
+    every = np.concatenate(keys)
+    order = np.argsort(every, kind="stable")
+    texts = np.arange(len(keys)).repeat([len(own) for own in keys])[order]
+    again = np.flatnonzero(np.diff(every[order]) == 0)
+    codes, votes = np.unique(texts[again] * len(keys) + texts[again + 1], return_counts=True)
+    return *np.divmod(codes, len(keys)), votes

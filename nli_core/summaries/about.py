@@ -30,12 +30,13 @@ def holding_out(run: RunTables) -> str:
     evaluation, settings = run.info["evaluation"], run.info["settings"]
     tested = counted(len(run.predictions(run.models[0])), "essay")
     scorer = f"the run “{name}”" if (name := evaluation.get("trained_on")) else "another run"
+    others = "writers" if knows_writers(run) else "essays; writers are unknown"
     said = [
         {
             "folds": "Each essay is predicted by a model that saw nothing by its writer.",
             "split": f"Scores are on the {tested} of the corpus’s own test split.",
             "imported": "The predictions were imported; nothing here shows that they are held out.",
-            "transfer": f"The essays were scored by {scorer}, which was trained on other writers.",
+            "transfer": f"The essays were scored by {scorer}, which was trained on other {others}.",
         }[evaluation["kind"]]
     ]
     if settings.get("mask_names"):

@@ -15,7 +15,7 @@ from nli_core.analysis.mistakes.kept_columns import kept_columns
 from nli_core.analysis.scores.comparison import compare
 from nli_core.analysis.scores.corpora import has_several, main_sources
 from nli_core.analysis.source import RunTables
-from nli_core.corpus.duplicates import MIN_SIMILARITY, near_duplicates
+from nli_core.corpus.duplicates import near_duplicates
 from nli_core.errors import Advice, Message, Option
 from nli_core.models.recipes import CONTENT_FREE, DOCUMENT, ENSEMBLE
 from nli_core.notation import p_value, score, signed
@@ -171,10 +171,7 @@ def check_duplicates(
     if table.empty and crossing:
         return result("warning", said[0], figures, _AS_GIVEN)
     if table.empty:
-        summary = (
-            f"No two of the {len(essays):,} essays share {MIN_SIMILARITY:.0%} or more of their "
-            "word trigrams."
-        )
+        summary = f"No two of the {len(essays):,} essays are copies or near-copies."
         return result("clear", summary, figures)
     said.append(
         f"{len(table):,} essays form {counted(groups.ngroups, 'group')} of copies or near-copies."

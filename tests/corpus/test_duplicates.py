@@ -11,9 +11,9 @@ def random_texts(count, seed=0):
     return {f"t{number:04}": " ".join(f"w{w}" for w in row) for number, row in enumerate(words)}
 
 
-def jaccard(a, b):
-    a, b = ({*zip(w, w[1:], w[2:], strict=False)} for w in (a.split(), b.split()))
-    return len(a & b) / len(a | b)
+def trigrams(text):
+    words = text.split()
+    return {*zip(words, words[1:], words[2:], strict=False)}
 
 
 def test_similarity_is_that_of_the_word_trigrams():
@@ -29,13 +29,35 @@ def test_case_punctuation_and_spacing_do_not_hide_a_copy():
 def test_it_finds_what_comparing_every_pair_finds():
     texts = random_texts(60)
     for number, (key, text) in enumerate(list(texts.items())[:30]):
-        step = 5 + number
+        step = 3 + number
         texts[f"{key}-copy"] = " ".join(w if i % step else "x" for i, w in enumerate(text.split()))
-    every = {(a, b): jaccard(texts[a], texts[b]) for a, b in combinations(sorted(texts), 2)}
-    expected = {pair: value for pair, value in every.items() if value >= 0.5}
+    every = {
+        pair: [trigrams(texts[key]) for key in pair] for pair in combinations(sorted(texts), 2)
+    }
+    expected = {
+        pair: len(a & b) / len(a | b)
+        for pair, (a, b) in every.items()
+        if 2 * len(a & b) >= min(len(a), len(b))
+    }
     found = {(a, b): value for a, b, value in near_duplicates(texts).itertuples(index=False)}
     assert 20 < len(expected) < 30
     assert found == pytest.approx(expected)
+
+
+def test_a_draft_and_an_edited_short_answer_are_copies_and_a_quoted_phrase_is_not():
+    essay, other = (text.split() for text in random_texts(2).values())
+    short = other[:28]
+    edited = ["x" if place % 7 == 3 else word for place, word in enumerate(short)]
+    texts = {"essay": essay, "draft": essay[:35], "phrase": essay[50:62], "a": short, "b": edited}
+    pairs = near_duplicates({name: " ".join(words) for name, words in texts.items()})
+    assert sorted(pairs[["id_a", "id_b"]].to_numpy().tolist()) == [["a", "b"], ["draft", "essay"]]
+
+
+def test_a_prompt_given_as_an_answer_does_not_join_all_who_quote_it():
+    texts = random_texts(50)
+    prompt = " ".join(texts.pop("t0020").split()[:30])
+    texts = {name: f"{prompt} {text}" for name, text in texts.items()} | {"t0020": prompt}
+    assert len(duplicate_groups(near_duplicates(texts))) <= 3
 
 
 def test_the_order_of_the_texts_does_not_matter():
