@@ -99,11 +99,11 @@ def _candidates(shingles: list[np.ndarray]) -> Iterator[tuple[int, int, int]]:
     scale, shift = np.random.RandomState(0).randint(2**32, size=(2, _BANDS, _ROWS, 1), dtype="u4")
     bands = [((scale | 1) * own + shift).min(axis=2).sum(axis=1) for own in shingles]
     sizes = np.array([len(own) for own in shingles])
-    for keys in (shingles, bands):
-        a, b, votes = _neighbours(keys)
-        size = np.clip(_QUOTATION, np.minimum(sizes[a], sizes[b]), np.maximum(sizes[a], sizes[b]))
-        enough = votes >= (1 if keys is bands else _MIN_VOTES * size)
-        yield from np.column_stack([a, b, size])[enough].tolist()
+    a, b, votes = _neighbours(shingles)
+    size = np.clip(_QUOTATION, np.minimum(sizes[a], sizes[b]), np.maximum(sizes[a], sizes[b]))
+    yield from np.column_stack([a, b, size])[votes >= _MIN_VOTES * size].tolist()
+    a, b, _ = _neighbours(bands)  # By the longer text, or one bare prompt would join its answers.
+    yield from np.column_stack([a, b, np.maximum(sizes[a], sizes[b])]).tolist()
 
 
 def _neighbours(keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
