@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
 from dashboard.components.concordance import search_lines
-from dashboard.components.indexing import choose_adjust, choose_against, colours, indexed, remarks
+from dashboard.components.indexing import choose_sides, colours, indexed, remarks
 from dashboard.components.picker import Cell, Column, paged, picker
 from nli_core.analysis.inference.frequency import LEVEL
 from nli_core.charts.search import contrast_scatter
@@ -43,10 +43,7 @@ def contrast(run: Run, l1: str, answer: DeltaGenerator, controls: DeltaGenerator
         names = shell.toggle(
             "Names", "names", help="Places, people and languages tell of topic, not of transfer."
         )
-    with st.container(horizontal=True, vertical_alignment="top"):
-        rest = [label for label in run.labels if label != l1]
-        own = shell.choose_many("Together with", rest, "with", placeholder="No other L1", wrap=True)
-        groups, adjust = choose_against(run, [l1, *own]), choose_adjust(run)
+    groups, adjust = choose_sides(run, l1)
     if not shell.offer_text(run, "contrast-text"):
         return
     with shell.messages():

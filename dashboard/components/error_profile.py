@@ -20,7 +20,7 @@ from nli_core.features.terms import error_name
 from nli_core.notation import p_value
 from nli_core.run import Run
 from nli_core.search.searching import rate_text
-from nli_core.wording import counted, listed
+from nli_core.wording import counted
 
 _PAGE = 10
 
@@ -38,12 +38,13 @@ def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaG
         adjust = choose_adjust(run)
     table = _profiles(run, adjust)
     rows = table[table["label"] == label].sort_values(["hits", "type"], ascending=[False, True])
+    found = rows[(rows["type"] != ANY) & (rows["q"] < LEVEL) & (rows["z"] > 0)].nlargest(1, "z")
     with answer:
-        shell.answer(_answer(rows, label))
+        shell.answer(_answer(rows, found, label))
     if rows.empty:
         return
     kinds, colours = rows["type"].tolist(), palette.colours(run.labels)
-    place = kinds.index(shell.remembered("error", kinds) or ANY)
+    place = kinds.index(shell.remembered("error", kinds) or next(iter(found["type"]), ANY))
     chosen = rows.iloc[place]
     left, right = st.columns([3, 2], gap="medium")
     with left:
@@ -82,30 +83,28 @@ def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaG
             data=by_l1,
             about={"Type": chosen["type"]},
         )
-        alike = strata_of(run.essays, adjust).names
+        alike = shell.md(strata_of(run.essays, adjust).alike)
         left_out = int((~run.essays["corrected"]).sum())
         st.caption(
-            "Rates as counted, with 95% intervals. The test compares "
-            f"{f'writers of the same {shell.md(listed(alike))}' if alike else 'all writers'}, "
+            f"Rates as counted, with 95% intervals. The test compares writers{alike}, "
             "and q is corrected for every type and L1."
             + f" It leaves out {counted(left_out, 'essay')} that nobody corrected."
             * bool(left_out)
         )
 
 
-def _answer(rows: pd.DataFrame, label: str) -> str:
+def _answer(rows: pd.DataFrame, found: pd.DataFrame, label: str) -> str:
     name = f"**{shell.md(label)}**"
     if rows.empty:
         return f"Nobody corrected the essays of {name} writers, so their errors are unknown."
-    total, types = rows[rows["type"] == ANY].iloc[0], rows[rows["type"] != ANY]
+    total = rows[rows["type"] == ANY].iloc[0]
     said = f"{name} writers get **{rate_text(total['per_1000'])}** corrections per 1,000 words"
     if pd.isna(total["q"]):
         return f"{said}. Too few corrected essays of other L1s are comparable for a test."
     said += f", and the others {rate_text(total['other_per_1000'])}."
-    found = types[(types["q"] < LEVEL) & (types["z"] > 0)]
     if found.empty:
         return f"{said} No type is commoner in theirs beyond noise."
-    best = found.iloc[found["z"].argmax()]
+    best = found.iloc[0]
     return (
         f"{said} The type that goes with them most surely is **{best['name']}**: "
         f"{rate_text(best['per_1000'])} against {rate_text(best['other_per_1000'])}."
@@ -125,7 +124,7 @@ def _cells(row: Mapping[Any, Any], colour: str, longest: float, adjust: list[str
         verdict = Cell("▲ more" if row["z"] > 0 else "▼ fewer", note=f"q {p_value(row['q'])}")
     search = address("search", {"q": f"[error={row['type']}]", "adjust": adjust})
     return [
-        Cell(row["name"].capitalize(), note="" if row["type"] == ANY else row["type"]),
+        Cell(row["name"].capitalize(), note="all types" if row["type"] == ANY else row["type"]),
         rate("", colour),
         rate("other_", palette.MUTED),
         verdict,

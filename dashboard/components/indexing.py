@@ -1,4 +1,4 @@
-"""What Search and the contrast share: getting the essays ready, and choosing what is alike."""
+"""What Search and the contrast share: getting the essays ready, and choosing whom to compare."""
 
 from collections.abc import Iterable
 
@@ -13,6 +13,10 @@ from nli_core.search.contrasting import Contrast
 from nli_core.search.searching import Search
 from nli_core.search.sides import slices
 from nli_core.wording import listed
+
+_GROUP = ("Test these L1s", "group", "Each by itself")
+_JOINED = ("Together with", "with", "No other L1")
+_AS_ONE = "They count as one group, such as the languages without articles."
 
 
 def indexed(run: Run) -> None:
@@ -34,11 +38,21 @@ def values_of(run: Run) -> dict[str, list[str]]:
     return {name: values for name, values in found.items() if len(values) > 1}
 
 
-def choose_against(run: Run, own: list[str]) -> list[str]:
-    """The control for the L1s to set `own` against. It gives one group, or both."""
-    rest = [label for label in run.labels if label not in own]
-    other = shell.choose_many("Against", rest, "other", placeholder="All the others", wrap=True)
-    return ["+".join(side) for side in (own, other) if side]
+def choose_sides(run: Run, l1: str | None = None) -> tuple[list[str], list[str]]:
+    """The controls for the groups to compare, of which the first has `l1`, and for `adjust`."""
+    first, second, third = st.columns([3, 3, 2])
+    label, key, empty = _GROUP if l1 is None else _JOINED
+    with first:
+        rest = [one for one in run.labels if one != l1]
+        own = shell.choose_many(label, rest, key, placeholder=empty, help=_AS_ONE, wrap=True)
+        own = own if l1 is None else [l1, *own]
+    with second:
+        rest = [one for one in run.labels if own and one not in own]
+        other = shell.choose_many(
+            "Against", rest, "other", placeholder="All the others", wrap=True, disabled=not own
+        )
+    with third:
+        return ["+".join(side) for side in (own, other) if side], choose_adjust(run)
 
 
 def choose_adjust(run: Run) -> list[str]:

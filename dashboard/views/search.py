@@ -7,14 +7,7 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.concordance import search_lines
-from dashboard.components.indexing import (
-    choose_adjust,
-    choose_against,
-    colours,
-    indexed,
-    remarks,
-    values_of,
-)
+from dashboard.components.indexing import choose_sides, colours, indexed, remarks, values_of
 from dashboard.components.picker import Column, picker
 from dashboard.shell.fields import in_page_terms
 from dashboard.shell.navigation import PAGES
@@ -138,21 +131,8 @@ def forms(found: Search, l1: str | None, table: pd.DataFrame) -> None:
         shell.csv_button(lambda: found.forms(l1), "search-forms", about=about() | {"L1": l1})
 
 
-def choose_groups(run: Run) -> list[str]:
-    own = shell.choose_many(
-        "Test these L1s",
-        run.labels,
-        "group",
-        placeholder="Each by itself",
-        help="They count as one group, such as the languages without articles.",
-        wrap=True,
-    )
-    return choose_against(run, own) if own else []
-
-
 def results(run: Run, query: str, by: str | None, value: str | None) -> None:
-    with st.container(horizontal=True):
-        groups, adjust = choose_groups(run), choose_adjust(run)
+    groups, adjust = choose_sides(run)
     parse_query(query)
     indexed(run)
     search = partial(run.search, query, l1=groups, adjust=adjust)
@@ -202,8 +182,7 @@ def page(run: Run) -> None:
                 icon=":material/search:",
             )
         st.html("<style>div:has(> .st-key-query) {min-width: min(22rem, 100%)}</style>")
-        if not query.strip():
-            query = ""
+        query = query if query.strip() else ""
         if query and columns:
             by = shell.choose_or_none(
                 "Split by", list(columns), "by", placeholder="Nothing", width=160

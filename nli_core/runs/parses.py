@@ -105,7 +105,7 @@ def _remedy(run: StoredRun) -> Message:
         "Train it again with ",
         Option("keep_text", True),
         Advice(
-            "; or name the corpus with --corpus, which `search` and `contrast` take for --run.",
+            "; or name the corpus with --corpus (for a search, in place of --run).",
             ".",
             "; or, for `add_reasons`, `add_rankings` and `add_studies`, pass `corpus`.",
         ),

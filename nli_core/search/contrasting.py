@@ -27,7 +27,9 @@ def in_words(row: Mapping[Any, Any]) -> str:
     if row["kind"] != "grammar":
         return f"“{row['feature']}”"
     family = "frame" if row["family"] == "tag" else row["family"]
-    return describe(family, row["feature"], examples=False).removeprefix("any ")
+    said = describe(family, row["feature"], examples=False).removeprefix("any ")
+    is_bare = family == "dep-path" and said.split(" under ")[::-1] == row["feature"].split(" > ")
+    return f"the parser's relation {said}" if is_bare else said
 
 
 class Contrast:
@@ -64,14 +66,13 @@ class Contrast:
     @property
     def warnings(self) -> list[str]:
         """What keeps the sides from being compared, and findings that their rates belie."""
-        found = self.findings
+        found, warnings = self.findings, self.sides.warnings
         if turned := found[found["z"] * found["log_ratio"] < 0].to_dict("records"):
-            return [
-                *self.sides.warnings,
-                f"Among writers{self.sides.alike}, the difference is the other way round than the "
-                f"ratio of all essays shows for {listed(list(map(in_words, turned)))}.",
-            ]
-        return self.sides.warnings
+            warnings.append(
+                f"Among writers{self.sides.strata.alike}, the difference is the other way round "
+                f"than the ratio of all essays shows for {listed(map(in_words, turned))}."
+            )
+        return warnings
 
     @property
     def findings(self) -> pd.DataFrame:
@@ -81,7 +82,7 @@ class Contrast:
     @property
     def answer(self) -> str:
         """The finding, in one sentence."""
-        found, alike, against = self.findings, self.sides.alike, self.other or "other"
+        found, alike, against = self.findings, self.sides.strata.alike, self.other or "other"
         if self.sides.inseparable:
             return self.sides.inseparable
         if not self.tested:

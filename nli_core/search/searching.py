@@ -99,7 +99,7 @@ class Search:
         if self.p >= LEVEL:
             overall = rate_text(1000 * self.hits / table["words"].sum())
             return (
-                f"The differences between the L1s{sides.alike} are within noise "
+                f"The differences between the L1s{sides.strata.alike} are within noise "
                 f"({p_text(self.p)}): {found}, or {overall} per 1,000 words."
             )
         label, more = sides.names[self._difference.group], self._difference.z > 0
@@ -110,7 +110,7 @@ class Search:
         proviso = "" if (own > others) == more else ", though the plain rates hide it"
         return (
             f"{label} writers use it {'more' if more else 'less'} than "
-            f"{against}{sides.alike}{proviso}: "
+            f"{against}{sides.strata.alike}{proviso}: "
             f"{rate_text(own)} against {rate_text(others)} per 1,000 words ({p_text(self.p)})."
         )
 

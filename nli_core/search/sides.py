@@ -136,11 +136,6 @@ class Sides:
         """The units of a test in other strata. An essay's copy is no further evidence."""
         return Cells.of(self._tested, self.index.writers, strata)
 
-    @property
-    def alike(self) -> str:
-        """For example " with the same prompt and level", or nothing."""
-        return f" with the same {listed(self.strata.names)}" * bool(self.strata.names)
-
     @cached_property
     def _overlaps(self) -> dict[str, float]:
         present = np.unique(self.cells.pick(self.group))
@@ -154,7 +149,7 @@ class Sides:
             return None
         return (
             f"No finding: L1 cannot be separated from {listed(self.strata.names)} here, since "
-            f"hardly any writer has a counterpart{self.alike} on the other side."
+            f"hardly any writer has a counterpart{self.strata.alike} on the other side."
         )
 
     @property
@@ -178,7 +173,7 @@ class Sides:
         if few := [name for name, share in self._overlaps.items() if 0 < share < 0.5]:
             found.append(
                 f"L1 and {names} largely go together for {listed(few)}. Few writers have a "
-                f"counterpart{self.alike}, so the test sees only large differences."
+                f"counterpart{self.strata.alike}, so the test sees only large differences."
             )
         return found
 

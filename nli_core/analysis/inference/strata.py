@@ -9,6 +9,7 @@ import pandas as pd
 from nli_core.analysis.mistakes.kept_columns import categories, kept_names
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.schema import KEPT_PREFIX
+from nli_core.wording import listed
 
 NOTHING = "none"
 """Among the columns to adjust for: not even the usual ones."""
@@ -22,6 +23,11 @@ class Strata:
 
     codes: np.ndarray
     names: tuple[str, ...]
+
+    @property
+    def alike(self) -> str:
+        """For example " with the same prompt and level", or nothing."""
+        return f" with the same {listed(self.names)}" * bool(self.names)
 
 
 def columns_of(essays: pd.DataFrame) -> dict[str, pd.Series]:
