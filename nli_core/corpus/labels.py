@@ -138,8 +138,8 @@ def refuse_countries(found: Sequence[FoundLabel], mapping: LabelMap) -> None:
 
 def for_example(labels: Mapping[str, str]) -> Advice:
     """The end of a sentence that has named the `labels` option."""
-    flags = " ".join(f"--label {shlex.quote(f'{old}={new}')}" for old, new in labels.items())
-    return Advice(f", as in {flags}.", ".", f", as in {labels!r}.")
+    pairs = [shlex.quote(f"{old}={new}") for old, new in labels.items()]
+    return Advice(f", as in --label {' --label '.join(pairs)}.", ".", f", as in {labels!r}.")
 
 
 def _countries(labels: Sequence[str]) -> dict[str, languages.Country]:

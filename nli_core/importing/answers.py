@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import product
 from typing import Any, NamedTuple
 
 from nli_core.importing.spellings import Spellings
@@ -40,6 +41,7 @@ _NAME = (
 )
 _REASON = re.compile(r"(?i)rationale|reason(?:s|ing)?|explanation|justification|analysis|thoughts?")
 _HEADING, _IS = r"(?:^|[.!] )[#*\- ]{0,6}", r"[* ]{0,4}(?::|\n| is\b)[*\s:]{0,8}"
+_COLON = r"[* ]{0,4}[:=\n][*\s]{0,8}"
 # From the most explicit way of stating an answer to the least.
 _STATEMENTS = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
@@ -47,29 +49,37 @@ _STATEMENTS = [
         rf"""["']{_NAME}["']\s*:\s*["']([^"'\n]*)["']""",
         r"<(?:answer|l1)>\s*([^<]{1,200})</|\\boxed\{(?:\\text\{)?([^}]{1,200})\}",
         rf"(?:{_HEADING}|\bfinal )(?:answer|verdict){_IS}([^\n]+)",
-        rf"{_HEADING}(?!language){_NAME}(?: \(L1\))?[* ]{{0,4}}[:=\n][*\s]{{0,8}}([^\n]+)",
+        rf"{_HEADING}(?!language|conclusion){_NAME}(?: \(L1\))?{_COLON}([^\n]+)",
         rf"\b(?:answer|verdict){_IS}([^\n]+)",
-        rf"{_HEADING}language[* ]{{0,4}}[:=\n][*\s]{{0,8}}([^\n]+)",
+        rf"{_HEADING}(?:language|conclusion){_COLON}([^\n]+)",
     )
 ]
 _SENTENCE_END = re.compile(r"(?<=[.!?])[*\"”)]*\s+|\s*\n\s*")
 _LIST_MARK = re.compile(r"(?m)^\s{0,4}(?:\d|[A-K])[.)] +")
 _BREAKS_OFF = re.compile(r"(?:\b(?:and|or|but|the|an?|of|is|are|to|that|which|in|with)|,)$")
 _EXPLANATION = re.compile(
-    r"(?i)[;(]|\s[-–]\s|—|\b(?:because|since|given|due to|based on|(?:al)?though)\b|"
+    r"(?i)[;(]|\s[-–]+\s|—|\b(?:because|since|given|due to|based on|(?:al)?though)\b|"
     r", (?:with|possibly)\b"
 )
-_VERDICT = re.compile(
-    r"(?i)\b(?:(?:l1|language|tongue|guess|prediction)(?: of the \w+)? "
-    r"(?:is|was|would be|appears|seems)|therefore|overall(?=,)|in conclusion|"
-    r"(?:writer|author) is(?= (?:most |likely|probably|a native|(?-i:[*A-Z])))|"
-    r"i(?: would|['’]d)? (?:say|guess|choose|conclude|predict|go with|lean))\b"
-)
+# From the firmest way of giving a verdict in a sentence to the least.
+_VERDICTS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"\b(?:(?:l1|language|tongue|guess|prediction)(?: of the \w+)? "
+        r"(?:is|was|would be|appears|seems)|therefore|"
+        r"i(?: would|['’]d)? (?:say|guess|choose|conclude|predict|go with|lean))\b",
+        r"\b(?:writer|author) is(?= (?:most |likely|probably|a native|(?-i:[*A-Z])))",
+        r"\b(?:overall,|in conclusion)",
+        r"^(?:most likely|likely|probably|i (?:think|believe)|it['’]s|it is|that would be|"
+        r"this looks like)(?: it is| it['’]s)?(?= \w+\W*$)",
+    )
+]
 _LEANING = re.compile(
     r"(?i)\b(?:probably|likely|speaker|points? to|suggests?|indicates?|but it is)\b"
 )
 _DOUBT = re.compile(
-    r"(?i)\b(?:if|whether|could|might|may|let me|let['’]s|at first|initially|wait)\b|\?"
+    r"(?i)\b(?:if|whether|could|might|may|let me|let['’]s|at first|initially|wait)\b|\?|"
+    r"\b(?:second|next|other|alternative) (?:most likely |best )?(?:guess|language|l1)"
 )
 _REFUSAL = re.compile(
     r"(?i)\b(?:cannot|can['’]t|won['’]t|unable to|(?:im|not )possible to|not enough \w+ to) "
@@ -158,14 +168,13 @@ def _in_words(text: str, known: Spellings) -> set[str]:
         return set()
     sentences = [one for one in _SENTENCE_END.split(_LIST_MARK.sub("", text)) if one.strip("`")]
     ends = [_EXPLANATION.split(one)[0] for one in sentences[:1] + sentences[-1:]]
-    ends = [re.sub(r"(?i)^(most )?(likely|probably) ", "", one) for one in ends]
     if bare := {name for one in ends if (name := _language(one, known))}:
         return bare
     if cut := _BREAKS_OFF.search(text[-20:]):
         sentences = sentences[:-1]
     firm = [one for one in sentences if not _DOUBT.search(one) and not _REFUSAL.search(one)]
-    for sentence in reversed(firm):
-        verdict = _VERDICT.search(sentence)
+    for form, sentence in product(_VERDICTS, reversed(firm)):
+        verdict = form.search(sentence)
         if verdict and (
             named := _named(sentence[verdict.end() :], known) or _named(sentence, known)
         ):
@@ -173,7 +182,8 @@ def _in_words(text: str, known: Spellings) -> set[str]:
     if _REFUSAL.search(text):
         return set()
     if len(sentences) == 1 and not cut and not re.match(r"(?i)let\b", text):
-        return _named(text, known) or _named(text.rpartition(":")[2], known)
+        opening = _language(text.partition(":")[0], known)
+        return {opening} if opening else _named(text, known) or _named(text.split(":")[-1], known)
     finished = text.rstrip('*"”)').endswith((".", "!"))
     leaning = [one for one in firm if finished and _LEANING.search(one)]
     return {name for one in leaning for name in _named(one, known)}

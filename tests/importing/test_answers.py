@@ -148,6 +148,11 @@ def test_what_an_answer_names(answer, label):
         ("B. Polish\n\nGerman writers keep articles.", "Polish"),
         ("1. Polish (60%)\n2. German (40%)", "no answer"),
         ('{"language": "English", "l1_guess": "Polish"}', "Polish"),
+        ("The L1 is probably Polish. My second guess would be German.", "Polish"),
+        ("The native language is Polish. Overall, German word order is absent.", "Polish"),
+        ("L1: Polish\nConclusion: the errors differ from German ones", "Polish"),
+        ("I think it is Polish. A native English speaker would use articles.", "Polish"),
+        ("Polish: English articles are missing", "Polish"),
         ("", "no answer"),
     ],
 )
