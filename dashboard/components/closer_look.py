@@ -1,6 +1,7 @@
 """What a pasted and a held-out essay share: the text, its reasons, and the model's arithmetic."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
@@ -8,22 +9,18 @@ from dashboard import shell
 from dashboard.components import reader
 from dashboard.components.explanation import Question, ask, explanation
 from dashboard.components.memory import Memory
-from dashboard.components.patterns import feedback_button, pattern_list, pattern_marks
+from dashboard.components.patterns import text_patterns
 from dashboard.components.reasons import reasons_panel
-from dashboard.components.sentences import has_places, sentences
+from dashboard.components.sentences import sentences
 from nli_core.analysis.features.evidence import sentence_gifts, weightiest
 from nli_core.errors import L1LensError
 from nli_core.patterns import library
-from nli_core.results import Explanation, Score, Span
+from nli_core.results import Explanation, Score, Span, Verdict
 from nli_core.run import Run
-from nli_core.scoring.classroom import tally
 from nli_core.scoring.marking import has_patterns, named_l1, with_l1
-from nli_core.wording import listed
 
 Explain = Callable[[Question], Explanation | None]
 """Where explanations come from. One that has no answer says why, and returns None."""
-
-_BOX = 180
 
 
 def closer_look(
@@ -33,12 +30,13 @@ def closer_look(
     explain: Explain | None,
     gold: str | None = None,
     marks: reader.Marks = (),
-    name: str = "Essay",
 ) -> tuple[Score, str | None]:
     """Everything under the verdict. A new text has no `gold`, and an imported model no `explain`.
 
     Returns the score for the L1 that the visitor stated, and the L1 that it is set against.
     """
+    # A new text opens on its sentences' scores, and a corpus's essay on its text.
+    grid = st.container() if gold is None else None
     stated, rival = _choose_pair(run, score, memory, gold) if explain else (None, None)
     if gold is None:
         score = with_l1(score, stated, library())
@@ -46,24 +44,20 @@ def closer_look(
     label = known or score.predicted
     against = rival or _truth(run, label, gold, stated)
     gifts = sentence_gifts(score, label, against) if score.baseline else []
-    if score.text and explain:
-        left, right = st.columns([11, 9], gap="medium")
-        marked = gold is None and has_patterns(run)
+    if score.text:
+        left, right = st.columns([11, 9], gap="medium") if explain else [st.container()] * 2
+        text, marked = left.container(), gold is None and has_patterns(run)
         with right:
-            if memory.sentence is not None:
+            if explain and memory.sentence is not None:
                 _sentence(score, gifts, label, memory)
-            if marked:
-                marks = [*marks, *_patterns(run, score, memory)]
-                feedback_button({name: score}, "A feedback sheet to print")
-        is_full = marked and memory.sentence is None
-        with st.columns([11, 9], gap="medium")[0] if is_full else right, shell.messages():
-            marks = [*marks, *_reasons(run, score, stated, rival, gold, memory)]
-        with left:
+            marks = [*marks, *(text_patterns(run, score, memory) if marked else [])]
+        with left if marked else right, shell.messages():
+            marks += _reasons(run, score, stated, rival, gold, memory) if explain else []
+        with text:
             _essay(run, score, gifts, label, against, marks, memory)
-    elif score.text:
-        _essay(run, score, gifts, label, against, marks, memory)
     if score.sentences:
-        sentences(run, score, gifts, [label, against or gold], memory)
+        with grid or st.container():
+            sentences(run, score, gifts, [label, against or gold], memory)
     if explain and shell.toggle("Show the model’s arithmetic", "exact"):
         with st.container(border=True), shell.messages():
             question = ask(score, memory, known, rival, gold)
@@ -81,24 +75,22 @@ def _choose_pair(
     run: Run, score: Score, memory: Memory, gold: str | None
 ) -> tuple[str | None, str | None]:
     """The L1 to explain and the one to weigh it against, as far as the visitor chose them."""
-
-    def one_of(title: str, options: list[str], key: str, empty: str, **more: object) -> str | None:
-        return shell.choose_or_none(
-            title, options, key, placeholder=empty, width=_BOX, scope=memory.scope, **more
-        )
-
+    one_of = partial(shell.choose_or_none, width=180, scope=memory.scope)
     labels = [label for label in run.labels if label in score.probabilities]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.container(width="stretch").header("What is in this essay?", anchor=False)
         boxes = st.container(horizontal=True, width="content")
     with boxes:
         if gold:
-            typed = one_of("Evidence for", labels, "for", "The likeliest")
+            typed = one_of("Evidence for", labels, "for", placeholder="The likeliest")
         else:
-            offered = list(dict.fromkeys([*labels, *filter(None, [shell.value("for")])]))
-            asking, empty = "I know this writer’s L1", "Type any language"
             typed = one_of(
-                asking, offered, "for", empty, accept_new_options=True, on_change=memory.on_l1
+                "I know this writer’s L1",
+                list(dict.fromkeys([*labels, *filter(None, [shell.value("for")])])),
+                "for",
+                placeholder="Type any language",
+                accept_new_options=True,
+                on_change=memory.on_l1,
             )
     try:
         stated = named_l1(run, typed)
@@ -110,7 +102,7 @@ def _choose_pair(
     others = [other for other in labels if other != (stated or score.predicted)]
     usual = _truth(run, score.predicted, gold, stated) or "All the others"
     with boxes:
-        return stated, one_of("Against", others, "against", usual)
+        return stated, one_of("Against", others, "against", placeholder=usual)
 
 
 def _sentence(score: Score, gifts: list[float], label: str, memory: Memory) -> None:
@@ -122,9 +114,7 @@ def _sentence(score: Score, gifts: list[float], label: str, memory: Memory) -> N
         st.button("Whole essay", icon=":material/close:", on_click=memory.select, args=(None,))
     said = []
     if own.probabilities:
-        first, second = (
-            f"**{shell.md(l1)}** ({own.probabilities[l1]:.0%})" for l1 in own.ranked[:2]
-        )
+        first, second = leaders(own)
         lead = f"reads most like {first}, then" if own.is_clear else f"is as much like {first} as"
         said.append(f"On its own it {lead} {second}. One sentence is little to go on.")
     if gifts:
@@ -135,29 +125,9 @@ def _sentence(score: Score, gifts: list[float], label: str, memory: Memory) -> N
     st.markdown(" ".join(said))
 
 
-def _patterns(run: Run, score: Score, memory: Memory) -> list[reader.Mark]:
-    """Draw the patterns of the essay or of the selected sentence, and return the text's marks."""
-    matches, chosen = score.patterns, shell.remembered("_pattern")
-    if memory.sentence is not None:
-        own = score.sentences[memory.sentence]
-        matches = [one for one in matches if own.start <= one.start < own.end]
-    st.markdown(
-        f"**In the {'text' if memory.sentence is None else 'sentence'}:** {tally(matches)}."
-    )
-    if matches:
-        pattern_list(
-            run,
-            score,
-            matches,
-            key=memory.key("patterns"),
-            chosen=chosen,
-            on_pick=lambda picked: shell.update(_pattern=None if picked == chosen else picked),
-        )
-    st.caption(
-        f"Rules look for {len(library().patterns)} common errors and habits. They miss many "
-        "others, and are sometimes wrong." + " Select one to see why it is marked." * bool(matches)
-    )
-    return pattern_marks(score, chosen)
+def leaders(verdict: Verdict) -> list[str]:
+    """The two likeliest L1s with their probabilities, in Markdown."""
+    return [f"**{shell.md(l1)}** ({verdict.probabilities[l1]:.0%})" for l1 in verdict.ranked[:2]]
 
 
 def _reasons(
@@ -168,7 +138,8 @@ def _reasons(
     label = stated or (verdict if verdict.predicted in run.labels else score).predicted
     against = rival or _truth(run, label, gold, stated)
     pair = f"{label} rather than {against}" if against else label
-    st.markdown(f"**What goes with {shell.md(pair)}?**")
+    where = "" if memory.sentence is None else f" in sentence {memory.sentence + 1}"
+    st.markdown(f"**What goes with {shell.md(pair)}{where}?**")
     return reasons_panel(run, score, label, against, memory, memory.sentence)
 
 
@@ -183,45 +154,29 @@ def _essay(
 ) -> None:
     def picked(what: int | str) -> None:
         if isinstance(what, str):
-            shell.update(_pattern=what)
-            if memory.sentence is not None:
-                memory.select(None)
+            shell.update(_pattern=what, item_sentence=None)
         else:
             memory.select(None if what == memory.sentence else what)
 
-    asides = [
-        reader.Mark(one.start, one.end, "aside", title=f"Left out: {one.kind}")
-        for one in score.left_out
-        if one.start is not None and one.end
-    ]
-    if not has_places(score):
+    if not any(sentence.text for sentence in score.sentences):  # Imported ones may have no places.
         reader.marked_text(score.text, marks, key=memory.key("text"))
         return
     if score.l1 not in (None, *run.labels):  # The model's guess is then beside the point.
         about, tints = "", reader.untinted(score)
     elif gifts:
-        about = _weightiest(gifts, label)
+        about = _weightiest(gifts, shell.md(label))
         tints = reader.tinted_by_evidence(gifts, label, against, run.labels)
     else:
         about = "Each sentence is tinted by the L1 that it is taken for on its own."
         tints = reader.tinted_by_own_answer(score, run.labels)
-    key, selected = memory.key("sentences"), memory.sentence
-    reader.tinted_sentences(
-        score, tints, [*marks, *asides], key=key, selected=selected, on_pick=picked
-    )
+    reader.tinted_sentences(score, tints, marks, memory.key("sentences"), memory.sentence, picked)
     if len(score.sentences) > reader.MOST_SENTENCES:
-        about += f" Only the first {reader.MOST_SENTENCES} sentences are tinted."
+        about += f" Only the first {reader.MOST_SENTENCES} sentences are tinted and listed."
     st.caption(f"{about} Select a sentence for its own account.")
 
 
 def _weightiest(gifts: list[float], label: str) -> str:
-    giving, taking = weightiest(gifts)
-    numbers, name = [f"**{index + 1}**" for index in giving], shell.md(label)
-    if not giving:
-        line = f"no sentence speaks much for {name}"
-    elif len(giving) == 1:
-        line = f"sentence {numbers[0]} speaks most for {name}"
-    else:
-        line = f"sentences {listed(numbers)} speak most for {name}"
+    giving, taking = weightiest(gifts, 1)
+    line = f"sentence **{giving[0] + 1}** speaks most" if giving else "no sentence speaks much"
     against = "" if taking is None else f", and sentence **{taking + 1}** most against it"
-    return f"The tint is the model’s arithmetic: {line}{against}."
+    return f"The tint is the model’s arithmetic: {line} for {label}{against}."

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -11,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import shell
 from dashboard.components.memory import memory_of
 from dashboard.components.new_text import answer_for, new_text, track_record
-from dashboard.components.patterns import class_list, feedback_button
+from dashboard.components.patterns import class_patterns
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.components.uploaded import MOST_FILES, MOST_MEGABYTES, Upload, Uploads
 from dashboard.shell.fields import in_page_terms
@@ -20,6 +21,7 @@ from nli_core.corpus.formats.documents import FORMATS
 from nli_core.corpus.formats.documents.asides import in_words
 from nli_core.errors import L1LensError
 from nli_core.patterns import library
+from nli_core.results import Score
 from nli_core.run import Run
 from nli_core.scoring.batch import FileResult, results_table, score_file, score_record
 from nli_core.scoring.classroom import commonest, identical
@@ -48,18 +50,25 @@ def many_files(run: Run, model: str, answer: DeltaGenerator) -> None:
         return
     bar, results = st.empty(), {}
     for done, (number, file) in enumerate(uploads.files.items()):
-        if not _is_scored(run, model, file):
+        if not file.scored or file.scored[0] != (run.stamp, model, file.options):
             bar.progress(done / len(uploads.files), f"Scored {done:,} of {len(uploads.files):,}")
         results[number] = _result(run, model, file)
     bar.empty()
+    scores = {own.name: own.score for own in results.values() if own.score}
     with answer:
-        shell.answer(_summary(results, model))
+        shell.answer(_summary(scores, len(results), model))
     _faults(uploads, results)
+    if alike := "; ".join(map(listed, identical(scores))):
+        st.info(f"The same text: {shell.md(alike)}.", icon=":material/file_copy:")
     left, right = st.columns([11, 9], gap="medium")
     with left:
         _all_files(run, model, uploads, results)
     with right:
-        _in_common(run, results)
+        st.header("The commonest patterns", anchor=False)
+        if not has_patterns(run):
+            st.markdown(ENGLISH_ONLY)
+        elif scores:
+            class_patterns(run, scores)
     track_record(run, model)
 
 
@@ -77,12 +86,8 @@ def _uploader(uploads: Uploads) -> None:
         st.warning(shell.md(note), icon=":material/warning:")
 
 
-def _is_scored(run: Run, model: str, file: Upload) -> bool:
-    return file.scored is not None and file.scored[0] == (run.stamp, model, file.options)
-
-
 def _result(run: Run, model: str, file: Upload) -> FileResult:
-    if file.scored is None or not _is_scored(run, model, file):
+    if not file.scored or file.scored[0] != (run.stamp, model, file.options):
         found = score_file(run.scorer, file.name, file.content, model, file.options)
         file.scored = (run.stamp, model, file.options), found
         file.asked.update(found.asks)
@@ -94,11 +99,8 @@ def _result(run: Run, model: str, file: Upload) -> FileResult:
     return replace(result, score=result.score and with_l1(result.score, l1, library()))
 
 
-def _summary(results: Results, model: str) -> str:
-    scores = {own.name: own.score for own in results.values() if own.score}
-    said = (
-        f"The **{shell.md(model)}** model scored {len(scores):,} of {counted(len(results), 'file')}"
-    )
+def _summary(scores: dict[str, Score], n_files: int, model: str) -> str:
+    said = f"The **{shell.md(model)}** model scored {len(scores):,} of {counted(n_files, 'file')}"
     answers = Counter(score.predicted for score in scores.values() if score.is_clear)
     parts = [f"**{shell.md(label)}** for {n:,}" for label, n in answers.most_common(_NAMED)]
     if others := sum(n for _, n in answers.most_common()[_NAMED:]):
@@ -113,36 +115,38 @@ def _summary(results: Results, model: str) -> str:
 
 
 def _faults(uploads: Uploads, results: Results) -> None:
-    tracked = [uploads.files[n] for n, own in results.items() if "tracked" in own.asks]
-    failed = [own for own in results.values() if own.error and "tracked" not in own.asks]
+    """The first few errors, those that a choice settles last. The rest open from their rows."""
+    waiting = [uploads.files[n] for n, own in results.items() if "tracked" in own.asks]
+    failed = [own for own in results.values() if own.error]
+    failed.sort(key=lambda own: "tracked" in own.asks)
     if failed:
-        title = f"{counted(len(failed), 'file')} could not be scored."
-        st.error(f"{title}{_reasons(failed)}", icon=":material/error:")
-    if tracked:
-        waiting = [own for own in results.values() if "tracked" in own.asks]
-        title = f"A choice is needed for {counted(len(tracked), 'file')}."
-        st.warning(f"{title}{_reasons(waiting)}", icon=":material/rate_review:")
-        if choice := _choose_tracked(None, f"tracked-all-{uploads.deliveries}"):
-            for file in tracked:
-                file.options = replace(file.options, tracked=choice)
-            st.rerun()
-    if alike := identical({own.name: own.score for own in results.values() if own.score}):
-        groups = dict.fromkeys(listed(sorted([name, *others])) for name, others in alike.items())
-        st.warning(f"The same text: {shell.md('; '.join(groups))}.", icon=":material/file_copy:")
+        errors = {own.name: in_page_terms(own.error or "") for own in failed[-_NAMED:]}
+        named = (error if name in error else f"{name}: {error}" for name, error in errors.items())
+        st.error(
+            f"{counted(len(failed), 'file')} could not be scored."
+            + "".join(f"\n- {shell.md(error)}" for error in named)
+            + "\n\nOpen the others to see why." * (len(failed) > _NAMED),
+            icon=":material/error:",
+        )
+    if waiting:
+        _choose_tracked(waiting, f"tracked-all-{uploads.deliveries}")
 
 
-def _reasons(failed: list[FileResult]) -> str:
-    """The first few errors as a list in Markdown. Each of the rest opens from its row."""
-    errors = {own.name: in_page_terms(own.error or "") for own in failed[:_NAMED]}
-    named = (error if name in error else f"{name}: {error}" for name, error in errors.items())
-    more = "\n\nOpen the others to see why." * (len(failed) > _NAMED)
-    return "".join(f"\n- {shell.md(error)}" for error in named) + more
-
-
-def _choose_tracked(chosen: str | None, key: str) -> str | None:
-    return st.segmented_control(
-        "Tracked changes", _TRACKED, default=chosen, format_func=_TRACKED.__getitem__, key=key
+def _choose_tracked(files: list[Upload], key: str) -> None:
+    st.segmented_control(
+        "Tracked changes",
+        _TRACKED,
+        default=files[0].tracked,
+        format_func=_TRACKED.__getitem__,
+        key=key,
+        on_change=partial(_tell, files, "tracked", key),
     )
+
+
+def _tell(files: list[Upload], what: str, key: str) -> None:
+    """Give some files what the visitor put in a widget."""
+    for file in files:
+        setattr(file, what, (st.session_state[key] or "").strip() or None)
 
 
 def _all_files(run: Run, model: str, uploads: Uploads, results: Results) -> None:
@@ -186,7 +190,7 @@ def _row(run: Run, file: Upload, result: FileResult) -> list[Cell | str]:
         notes.insert(0, f"L1: {score.l1}." if score.l1 else f"“{file.l1}” is no known language.")
     close = "" if score.is_clear else f"{score.ranked[1]} is close"
     return [
-        Cell(file.name, note=" ".join(notes) or f"{score.n_tokens:,} tokens"),
+        Cell(file.name, note=" ".join(notes)),
         Cell(best, palette.colours(run.labels)[score.predicted], note=close),
         f"{sum(one.kind == 'error' for one in score.patterns):,}",
     ]
@@ -200,32 +204,11 @@ def _roster(uploads: Uploads) -> None:
         for row, cells in st.session_state[key]["edited_rows"].items():
             files[int(row)].l1 = (cells.get("L1") or "").strip() or None
 
-    def all_alike() -> None:
-        for file in files:
-            file.l1 = st.session_state["class-l1"].strip() or None
-
-    st.text_input(
-        "The whole class", key="class-l1", placeholder="Any language", on_change=all_alike
-    )
+    alike = partial(_tell, files, "l1", "class-l1")
+    st.text_input("The whole class", key="class-l1", placeholder="Any language", on_change=alike)
     rows = pd.DataFrame({"File": [f.name for f in files], "L1": [f.l1 or "" for f in files]})
     key = f"roster-{hash(tuple(rows.itertuples(index=False)))}"
     st.data_editor(rows, hide_index=True, disabled=["File"], key=key, on_change=edited)
-
-
-def _in_common(run: Run, results: Results) -> None:
-    st.header("The commonest patterns", anchor=False)
-    scores = {own.name: own.score for own in results.values() if own.score}
-    if not any(score.patterns for score in scores.values()):
-        st.markdown("None was found in these essays." if has_patterns(run) else ENGLISH_ONLY)
-        return
-    feedback_button(scores, "A feedback sheet for each essay")
-    chosen = shell.remembered("_pattern")
-    class_list(
-        run,
-        scores,
-        chosen=chosen,
-        on_pick=lambda picked: shell.update(_pattern=None if picked == chosen else picked),
-    )
 
 
 def _open(uploads: Uploads, number: str | None) -> None:
@@ -253,34 +236,22 @@ def _one_file(run: Run, model: str, uploads: Uploads, number: str, answer: Delta
         st.caption(f"File {place + 1:,} of {len(numbers):,}", width="content")
     if result.score is None:
         st.error(shell.md(in_page_terms(result.error or "")), icon=":material/error:")
-    _how_to_read(file, number)
+    if "tracked" in file.asked:
+        _choose_tracked([file], f"tracked-{number}")
+    if "encoding" in file.asked:
+        key = f"encoding-{number}"
+        st.text_input(
+            "This file’s encoding",
+            file.encoding or "",
+            placeholder="Such as windows-1250 or gbk",
+            key=key,
+            on_change=partial(_tell, [file], "encoding", key),
+            width=260,
+        )
     if result.score:
         memory = memory_of("opened-file", (run.stamp, number, file.options))
-        memory.on_l1 = lambda: setattr(file, "l1", shell.value("for"))
-
-        def keep_all(kept: bool) -> None:
-            file.options = replace(file.options, keep_all=kept or None)
-
-        new_text(run, result.score, memory, bool(file.options.keep_all), keep_all, file.name)
-
-
-def _how_to_read(file: Upload, number: str) -> None:
-    options = file.options
-    if "tracked" in file.asked:
-        options = replace(options, tracked=_choose_tracked(options.tracked, f"tracked-{number}"))
-    if "encoding" in file.asked:
-        typed = st.text_input(
-            "Encoding",
-            options.encoding or "",
-            placeholder="Guessed",
-            key=f"encoding-{number}",
-            help="Of this file, such as windows-1250 or gbk.",
-            width=220,
-        )
-        options = replace(options, encoding=typed.strip() or None)
-    if options != file.options:
-        file.options = options
-        st.rerun()
+        memory.name, memory.on_l1 = file.name, lambda: setattr(file, "l1", shell.value("for"))
+        new_text(run, result.score, memory, file)
 
 
 def _records(run: Run, results: list[FileResult]) -> str:

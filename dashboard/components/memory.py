@@ -28,6 +28,7 @@ class Memory:
     """What to call when the visitor states the writer's L1."""
     about: dict[str, str] | None = None
     """What its downloads say that they show."""
+    name: str = "Essay"
     keep_all: bool = False
     sentence: int | None = None
     feature: str | None = None

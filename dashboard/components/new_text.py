@@ -1,16 +1,16 @@
 """What a run makes of a text that is not in its corpus, and how far to trust that."""
 
 import json
-from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
 
 from dashboard import shell
-from dashboard.components.closer_look import closer_look
+from dashboard.components.closer_look import closer_look, leaders
 from dashboard.components.explanation import Question
 from dashboard.components.memory import Memory
 from dashboard.components.picker import Column, picker
+from dashboard.components.uploaded import Upload
 from dashboard.shell.fields import in_page_terms
 from nli_core.analysis.features.evidence import score_table
 from nli_core.analysis.scores.metrics import per_class
@@ -40,9 +40,7 @@ def _by_l1(run: Run, model: str) -> pd.DataFrame:
 
 def answer_for(score: Score) -> str:
     """The whole-essay answer in one sentence of Markdown."""
-    first, second = (
-        f"**{shell.md(l1)}** ({score.probabilities[l1]:.0%})" for l1 in score.ranked[:2]
-    )
+    first, second = leaders(score)
     model = f"the **{shell.md(_PLAIN_NAMES.get(score.model, score.model))}** model"
     if score.is_clear:
         return f"The likeliest L1 is {first}, ahead of {second}, by {model}."
@@ -64,19 +62,9 @@ def choose_scorer(run: Run) -> str:
     )
 
 
-def new_text(
-    run: Run,
-    score: Score,
-    memory: Memory,
-    kept_all: bool,
-    keep_all: Callable[[bool], None],
-    name: str = "Essay",
-) -> None:
-    """The probabilities beside the model's record, then the text and its sentences.
-
-    `keep_all` is told whether to score again with what is not the writer's own prose.
-    """
-    _left_out(score, kept_all, keep_all)
+def new_text(run: Run, score: Score, memory: Memory, source: Memory | Upload) -> None:
+    """The probabilities beside the model's record, then the sentences and the text."""
+    _left_out(score, source)
     warnings = doubts(score)[bool(score.left_out) :]
     for warning in filter(None, [parser_warning(run, parser_of(run)), *warnings]):
         st.warning(shell.md(in_page_terms(warning)), icon=":material/warning:")
@@ -97,21 +85,21 @@ def new_text(
             help="A conformal set: the likeliest L1s. How often it held the truth is given below.",
         )
         track_record(run, score.model)
-    _closer_look(run, score, memory, name)
+    _closer_look(run, score, memory)
 
 
-def _left_out(score: Score, kept_all: bool, keep_all: Callable[[bool], None]) -> None:
-    if kept_all:
+def _left_out(score: Score, source: Memory | Upload) -> None:
+    if source.keep_all:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("Everything is scored, also what is not the writer’s own.", width="content")
-            st.button("Leave that out again", on_click=keep_all, args=(False,))
+            st.button("Leave that out again", on_click=setattr, args=(source, "keep_all", False))
     elif score.left_out:
         title = f"Left out, as not the writer’s own prose: {in_words(score.left_out)}"
         with st.expander(title, icon=":material/content_cut:"):
             rows = [[one.kind.capitalize(), one.text] for one in score.left_out[:_MOST_ASIDES]]
             columns = [Column("What", 20, "wrap"), Column("Its text", kind="wrap")]
             picker("What was left out", columns, rows, key="left-out")
-            st.button("Put it all back", on_click=keep_all, args=(True,))
+            st.button("Put it all back", on_click=setattr, args=(source, "keep_all", True))
 
 
 def what_to_expect(run: Run, model: str) -> None:
@@ -144,7 +132,7 @@ def track_record(run: Run, model: str) -> None:
 
 
 @st.fragment
-def _closer_look(run: Run, score: Score, memory: Memory, name: str) -> None:
+def _closer_look(run: Run, score: Score, memory: Memory) -> None:
     def explain(question: Question) -> Explanation:
         label, against, sentence = question.label, question.against, question.sentence
         return memory.result(
@@ -153,7 +141,7 @@ def _closer_look(run: Run, score: Score, memory: Memory, name: str) -> None:
         )
 
     memory.follow(len(score.sentences))
-    stated, against = closer_look(run, score, memory, explain, name=name)
+    stated, against = closer_look(run, score, memory, explain)
     with shell.download_row():
         shell.csv_button(
             lambda: score_table(score, run.labels), "scores", "All scores as CSV", memory.about

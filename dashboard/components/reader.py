@@ -91,7 +91,7 @@ def marked(text: str, marks: Marks, within: Span) -> list[Style]:
 def _run(text: str, marks: list[Mark], correction: str | None = None) -> Style:
     if not marks:
         return {"text": text}
-    kinds = {one.kind if one.correction != "" else "error struck" for one in marks}
+    kinds = {one.kind if one.correction != "" else f"{one.kind} struck" for one in marks}
     return {
         "text": text,
         "kind": "correction" if correction else " ".join(sorted(kinds)),
@@ -171,7 +171,6 @@ def tinted_sentences(
     score: Score,
     tints: Tints,
     marks: Marks,
-    *,
     key: str,
     selected: int | None,
     on_pick: Callable[[Any], None],
@@ -181,7 +180,12 @@ def tinted_sentences(
         (own.start, own.end, style | {"kind": "sentence", "index": index})
         for index, (own, style) in enumerate(zip(score.sentences, tints[0], strict=False))
     ]
-    data = _drawn(score.text, spans, marks, tints[1], (0, len(score.text)))
+    asides = [
+        Mark(one.start, one.end, "aside", title=f"Left out: {one.kind}")
+        for one in score.left_out
+        if one.start is not None and one.end
+    ]
+    data = _drawn(score.text, spans, [*marks, *asides], tints[1], (0, len(score.text)))
     data |= {"name": "The essay, by sentence", "selected": selected}
     mount("reader", _HTML, data, key, on_pick)
 

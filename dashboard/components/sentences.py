@@ -8,8 +8,7 @@ from dashboard import shell
 from dashboard.components.browser import mount
 from dashboard.components.feature_words import excerpt
 from dashboard.components.memory import Memory
-from dashboard.components.picker import paged
-from dashboard.components.reader import short_names
+from dashboard.components.reader import MOST_SENTENCES, short_names
 from nli_core.analysis.features.evidence import running_evidence, score_table, tint_strength
 from nli_core.charts import palette
 from nli_core.charts.essay import running_lines
@@ -17,13 +16,7 @@ from nli_core.notation import signed
 from nli_core.results import TWO_READINGS, Score
 from nli_core.run import Run
 
-_PER_PAGE = 40
 _LEADERS = 3
-
-
-def has_places(score: Score) -> bool:
-    """Whether the sentences can be shown in the text; imported ones may have no offsets."""
-    return any(sentence.text for sentence in score.sentences)
 
 
 def sentences(
@@ -37,8 +30,6 @@ def sentences(
             f"This run has no sentence model. {instead if score.sentence_model else ''}"
             "To add one, train it again with **sentence-ensemble** among its models."
         )
-    elif gifts:
-        st.markdown(TWO_READINGS)
     if not gifts:
         _probabilities(run, score, gifts, "", memory)
         return
@@ -67,31 +58,21 @@ def _probabilities(run: Run, score: Score, gifts: list[float], label: str, memor
     scored = any(sentence.probabilities for sentence in score.sentences)
     order = (score.ranked or run.labels) if scored else []
     colours, names = palette.colours(run.labels), short_names(run.labels)
-    grid = st.container()
-    key = memory.key("sentence-page", (memory.sentence or 0) // _PER_PAGE)
-    shown = paged(len(score.sentences), _PER_PAGE, key=key, showing=memory.sentence)
+    shown = range(len(score.sentences))[:MOST_SENTENCES]
     data = {
         "name": "Each sentence's probabilities",
         "labels": [{"name": one, "short": names[one], "colour": colours[one]} for one in order],
         "gives": f"Gives to {label}" if gifts else None if scored else "Taken for",
-        "rows": [_row(score, index, gifts, order) for index in range(len(score.sentences))[shown]],
+        "rows": [_row(score, index, gifts, order) for index in shown],
         "selected": memory.sentence,
     }
-    with grid:
-        mount(
-            "sentences",
-            '<div class="grid" role="grid"></div>',
-            data,
-            memory.key("probabilities"),
-            memory.select,
-        )
+    html = '<div class="grid" role="grid"></div>'
+    mount("sentences", html, data, memory.key("probabilities"), memory.select)
     if scored:
-        key_to_names = ", ".join(f"{names[one]} is {one}" for one in order if names[one] != one)
         st.caption(
-            f"Probabilities in percent, by **{shell.md(score.sentence_model)}**. The likeliest L1 "
-            f"is in bold, and anything at or below chance is unshaded. {shell.md(key_to_names)}"
-            + "."
-            * bool(key_to_names)
+            f"Percent by **{shell.md(score.sentence_model)}**, shaded above chance. "
+            + TWO_READINGS * bool(gifts),
+            help=shell.md(", ".join(f"{names[one]} is {one}" for one in order)),
         )
 
 

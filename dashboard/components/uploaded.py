@@ -19,12 +19,19 @@ class Upload:
 
     name: str
     content: bytes = field(repr=False)
-    options: ReadOptions = field(default_factory=ReadOptions)
+    encoding: str | None = None
+    tracked: str | None = None
+    keep_all: bool = False
     l1: str | None = None
     asked: set[str] = field(default_factory=set)
     """The options that it has needed, which stay on offer."""
     scored: tuple[Hashable, FileResult] | None = field(default=None, repr=False)
     """Its latest result, and what that depends on."""
+
+    @property
+    def options(self) -> ReadOptions:
+        """How to read it."""
+        return ReadOptions(encoding=self.encoding, tracked=self.tracked, keep_all=self.keep_all)
 
 
 @dataclass

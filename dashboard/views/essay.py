@@ -1,5 +1,7 @@
 """Essay: score a pasted text or a set of files. They stay in the visitor's session."""
 
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
@@ -8,8 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import shell
 from dashboard.components.memory import memory_of
 from dashboard.components.new_text import answer_for, choose_scorer, new_text, what_to_expect
-from dashboard.components.warm_up import warm_up
 from dashboard.shell.navigation import PAGES
+from nli_core.errors import L1LensError
 from nli_core.run import Run
 from nli_core.scoring.classroom import tally
 from nli_core.scoring.marking import has_patterns
@@ -18,6 +20,17 @@ SAMPLES = {
     path.stem.replace("-", " ").capitalize(): path.read_text(encoding="utf-8").strip()
     for path in sorted((Path(__file__).parents[1] / "samples").glob("*.txt"))
 }
+
+
+@st.cache_resource(show_spinner=False, max_entries=6, hash_funcs={Run: lambda run: run.stamp})
+def warm_up(run: Run) -> None:
+    """Load the parser and the weights in the background, while the visitor fetches an essay."""
+
+    def score() -> None:
+        with suppress(L1LensError):  # The visitor's own text will meet it, and show it.
+            run.reasons(run.score("A few words."))
+
+    threading.Thread(target=score, name="warm-up").start()
 
 
 def use(text: str) -> None:
@@ -31,7 +44,7 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
         "Essay",
         key="paste",
         persist_state="session",
-        height=170,
+        height=140,
         placeholder="Paste an essay here. It is never stored or logged.",
         label_visibility="collapsed",
     )
@@ -63,7 +76,7 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
     with answer:
         found = f" The text has {tally(score.patterns)}." * bool(score.patterns)
         shell.answer(answer_for(score) + found)
-    new_text(run, score, memory, kept, lambda chosen: setattr(memory, "keep_all", chosen))
+    new_text(run, score, memory, memory)
 
 
 run = shell.current_run()

@@ -112,7 +112,7 @@ def _score_essays(run: Run, found: Iterator[FileResult], json: bool, csv: bool) 
         else:
             for doubt in doubts(score):
                 _remark("Warning", result.name, doubt)
-    for name, others in identical({r.name: r.score for r in results if r.score}).items():
+    for name, *others in identical({r.name: r.score for r in results if r.score}):
         say(f"Warning: {name} has the same text as {listed(others)}.")
     if not json:
         _print_results(run, results, csv)

@@ -90,13 +90,7 @@ def results_table(run: StoredRun, results: Iterable[FileResult]) -> pd.DataFrame
             }
         rows.append(row)
     columns = ["file", "predicted", "probability", "clear", "candidates", "n_tokens"]
-    columns += [
-        *(f"p_{label}" for label in run.labels),
-        "warnings",
-        "error",
-        "l1",
-        "n_errors",
-        "patterns",
-    ]
+    columns += [f"p_{label}" for label in run.labels]
+    columns += ["warnings", "error", "l1", "n_errors", "patterns"]
     kinds = {"n_tokens": "Int64", "n_errors": "Int64", "clear": "boolean"}
     return pd.DataFrame(rows, columns=columns).astype(kinds)

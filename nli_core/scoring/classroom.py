@@ -39,17 +39,12 @@ def commonest(scores: Mapping[str, Score]) -> list[Shared]:
     return sorted(found.values(), key=lambda one: (one.pattern.kind != "error", -len(one.matches)))
 
 
-def identical(scores: Mapping[str, Score]) -> dict[str, list[str]]:
-    """For each essay whose words another has too, the others' names. Its format may differ."""
+def identical(scores: Mapping[str, Score]) -> list[list[str]]:
+    """The names of essays that have the same words, in groups. Their formats may differ."""
     alike = defaultdict(list)
     for name, score in scores.items():
         alike[tuple(score.parsed.words if score.parsed else score.text.split())].append(name)
-    return {
-        name: [other for other in names if other != name]
-        for names in alike.values()
-        for name in names
-        if len(names) > 1
-    }
+    return [names for names in alike.values() if len(names) > 1]
 
 
 def tally(matches: Iterable[PatternMatch]) -> str:

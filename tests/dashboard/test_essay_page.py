@@ -235,10 +235,10 @@ def test_doubtful_text_is_scored_with_its_warnings(paste, tiny_run, text):
     assert shown and shown == [md(warning) for warning in tiny_run.score(text).warnings]
 
 
-def test_a_long_text_has_every_sentence_but_one_page_of_probabilities(paste):
+def test_a_long_text_has_every_sentence_with_its_probabilities(paste):
     app = paste("It rained all day. We stayed at home. " * 150)
     assert sum("index" in run for run in drawn(app, "The essay")["runs"]) == 300
-    assert "1–40 of 300" in words(app)
+    assert len(drawn(app, "Each sentence")["rows"]) == 300
 
 
 def test_the_samples_are_labelled(open_page, tiny_run):
@@ -328,6 +328,6 @@ def test_a_class_shares_its_patterns_and_each_student_gets_a_sheet(upload):
 
     sheets = lxml.html.fromstring(saved(app, "feedback.html")[1].decode()).findall(".//article")
     assert [one.findtext("h1/bdi") for one in sheets] == ["Al.txt", "Bo.txt", name]
-    assert sheets[2].find("p").text_content() == "It depends of1 <me & you>."
+    assert sheets[2].find_class("essay")[0].text_content() == "It depends of1 <me & you>."
     assert "depends on" in sheets[2].text_content()
     assert "Polish has no definite article" in sheets[0].text_content()

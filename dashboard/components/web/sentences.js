@@ -54,6 +54,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
   const rows = [...grid.children].slice(1);
   const chosen = data.rows.findIndex((own) => own.index === data.selected);
+  const top = rows[chosen]?.offsetTop - grid.scrollTop;
+  if (top < 40 || top > grid.clientHeight - 30) grid.scrollTop += top - grid.clientHeight / 2;
   rows.forEach((node, place) => {
     node.setAttribute("aria-selected", place === chosen);
     node.tabIndex = place === Math.max(chosen, 0) ? 0 : -1;
