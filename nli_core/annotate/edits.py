@@ -81,13 +81,15 @@ def _edits(
     from errant.edit import Edit as Change
 
     before, after = _doc(old, vocab), _doc(new, vocab)
+    old_spans, new_spans = (p.as_given(np.column_stack([p.starts, p.ends])) for p in (old, new))
     found: list[tuple[Ranges, str | None]]
     if (marks := correction.marks) is None:
         found = [(ranges, None) for ranges in _aligned(before, after)]
     else:  # As in the BEA-2019 data, an examiner's mark is one edit, and only its type is ERRANT's.
-        sides = old.tokens_at([m[:2] for m in marks]), new.tokens_at([m[2:4] for m in marks])
+        olds, news = np.hsplit(np.array([m[:4] for m in marks], int).reshape(-1, 4), 2)
+        wider = np.maximum(_overhang(old_spans, olds), _overhang(new_spans, news)) * [-1, 1]
+        sides = old.tokens_at(olds + wider), new.tokens_at(news + wider)
         found = list(zip(np.hstack(sides).tolist(), (m.code for m in marks), strict=True))
-    old_spans, new_spans = (p.as_given(np.column_stack([p.starts, p.ends])) for p in (old, new))
     done = 0
     for ranges, code in found:
         change = Change(before, after, ranges).minimise()
@@ -111,6 +113,14 @@ def _doc(parsed: Parsed, vocab: Vocab) -> Doc:
     heads = np.where(parsed.heads < 0, np.arange(len(parsed.heads)), parsed.heads).tolist()
     columns: dict[str, Any] = {"tags": parsed.tags, "pos": parsed.pos, "lemmas": parsed.lemmas}
     return Doc(vocab, parsed.words, heads=heads, deps=parsed.relations, **columns)
+
+
+def _overhang(tokens: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """How far a token reaches past each end of each mark, as `1,000` does past its comma."""
+    starts, ends = np.vstack([[0, 0], tokens]).T
+    last = np.searchsorted(starts[1:], marks)
+    reach = np.column_stack([marks[:, 0] - starts[last[:, 0]], ends[last[:, 1]] - marks[:, 1]])
+    return reach * (marks < ends[last])
 
 
 def _characters(spans: np.ndarray, first: int, stop: int) -> tuple[int, int]:

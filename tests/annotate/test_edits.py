@@ -59,6 +59,12 @@ def test_an_examiners_mark_stays_one_edit_and_keeps_its_code():
     assert [e.type for e in found[1:]] == ["M:DET", "M:PUNCT"]
 
 
+def test_a_mark_inside_a_token_takes_in_the_whole_token():
+    marks = (Mark(5, 6, 5, 5, "UP"), Mark(16, 19, 15, 18, "S"))
+    found = edits("Buy 1,000 cats, ect. today", "Buy 1000 cats, etc. today", marks)
+    assert [(e.original, e.correction) for e in found] == [("1,000", "1000"), ("ect", "etc")]
+
+
 def test_another_language_gets_the_operation_and_the_part_of_speech():
     text = "yesterday he sat in chair and always was sad"
     found = edits(text, "Yesterday he sat on the chair and was always sad", language="xx")
