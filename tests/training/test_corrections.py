@@ -124,7 +124,9 @@ def test_the_profile_finds_the_planted_types_and_none_under_shuffled_labels(run)
         return set(zip(table["label"], table["type"], strict=True))
 
     assert findings(run.essays) == {("Czech", "M:DET"), ("Greek", "M:ADV")}
-    shuffles = (np.random.default_rng(seed).permutation(run.essays["gold"]) for seed in range(10))
+    shuffles = (
+        np.random.default_rng(seed).permutation([*run.essays["gold"]]) for seed in range(10)
+    )
     assert sum(bool(findings(run.essays.assign(gold=gold))) for gold in shuffles) <= 1
 
 
