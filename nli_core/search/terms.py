@@ -242,7 +242,7 @@ def extent(term: Term) -> tuple[int, int]:
     """The fewest and the most tokens that a term asks for."""
     if isinstance(term, Repeat):
         least, most = extent(term.term)
-        return least * term.least, most * term.most
+        return least * term.least, max(most, 1) * term.most
     if isinstance(term, Row | Either):
         leasts, mosts = zip((0, 0), *map(extent, term.terms), strict=True)
         return (sum(leasts), sum(mosts)) if isinstance(term, Row) else (min(leasts[1:]), max(mosts))

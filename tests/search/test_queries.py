@@ -43,6 +43,7 @@ def index():
         ('[word="th.nk"]', "th.nk", "wom?n"),
         ("colo(u|)r", "(", "whole words"),
         ("(I think|)", "|", "between words"),
+        ("<s>{999999999} I", "<s>{999999999}", "30 tokens"),
         ("so <s> I", "<s> ", "one sentence"),
         ("[error=M:DET]", "M:DET", "no corrections"),
         ("[" + "child." * 4 + "pos=X]", "child", "3 steps"),
