@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Any, Union
 from nli_core.corpus.columns import TEXT, TableError
 from nli_core.corpus.combining import combine
 from nli_core.corpus.formats.files import Files, open_files, readable
-from nli_core.corpus.formats.tables import frame_table, is_frame
-from nli_core.corpus.layouts import fce, folders, merlin, table, toefl
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.named import NAMED, find_named
 from nli_core.corpus.types import Corpus
@@ -25,15 +23,16 @@ if TYPE_CHECKING:
 _One = Union[str, os.PathLike[str], Corpus, "pd.DataFrame"]
 Source = _One | Sequence[_One] | Mapping[str, _One]
 
-# Each gives None for files that are not in its layout. The most particular come first.
-_READERS = (toefl.read, fce.read, merlin.read, table.read, folders.read)
-
 
 def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
     """Read a table, a folder, an archive, a DataFrame, or a corpus that `fetch` knows by name.
 
     A list of those, or a dictionary that names them, is read as one corpus.
     """
+    # Scoring one essay imports this package too, and needs none of these.
+    from nli_core.corpus.formats.tables import frame_table, is_frame
+    from nli_core.corpus.layouts import fce, folders, merlin, table, toefl
+
     if isinstance(source, Corpus):
         return source
     options = options or ReadOptions()
@@ -48,8 +47,8 @@ def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
     if is_frame(source):
         return table.read_given(frame_table(source), options)
     with open_files(locate(source), options.encoding) as files:
-        for reader in _READERS:
-            if corpus := reader(files, options):
+        for layout in (toefl, fce, merlin, table, folders):  # The most particular come first.
+            if corpus := layout.read(files, options):
                 _refuse_unused(corpus, options)
                 corpus.notes.extend(files.notes)
                 return corpus
