@@ -88,6 +88,9 @@ def _meant(word: Word) -> str | None:
     counts = [known.frequencies[one] for one in near[:2]]
     if not near or len(word.text) < 5 or counts[0] < _CLEAR_LEAD * max(sum(counts[1:]), _RARE):
         return None
+    undoubled = [re.sub(r"(.)\1", r"\1", one) for one in (word.text.lower(), *near)]
+    if undoubled[0] in undoubled[2:]:  # "unoticed" is "unnoticed", although "noticed" is commoner.
+        return None
     return near[0].capitalize() if word.text[0].isupper() else near[0]
 
 
