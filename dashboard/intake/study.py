@@ -57,10 +57,10 @@ def _offer(run: Run, task: Task, missing: str, label: str, key: str = "") -> boo
 
 
 def _require_possible(run: Run, task: Task) -> None:
-    from nli_core.training.ranking import require_rankable
-    from nli_core.training.studies import require_studiable
+    from nli_core.runs.weights import require_own_fits
+    from nli_core.training.additions import NEEDS
 
-    (require_studiable if task == "studies" else require_rankable)(run)
+    require_own_fits(run, *NEEDS[task])
 
 
 def _job(run: Run, task: Task, missing: str, label: str, key: str) -> None:

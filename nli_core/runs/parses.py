@@ -13,7 +13,7 @@ from nli_core import paths
 from nli_core.annotate.download import Pipeline, default_pipeline, find_pipeline
 from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.preparing import CURRENT
-from nli_core.errors import Advice, L1LensError, L1LensWarning, Message, Option
+from nli_core.errors import Advice, L1LensError, L1LensWarning, Message
 from nli_core.progress import Progress, silent
 from nli_core.sharing import ALL_CORES
 
@@ -102,11 +102,11 @@ def _remedy(run: StoredRun) -> Message:
     if not run.recipes:
         return Message("Import the predictions again, with a text column.")
     return Message(
-        "Train it again with ",
-        Option("keep_text", True),
         Advice(
-            "; or name the corpus with --corpus (for a search, in place of --run).",
-            ".",
-            "; or, for `add_reasons`, `add_rankings` and `add_studies`, pass `corpus`.",
-        ),
+            "Name the corpus with --corpus, which `search` and `contrast` take for --run; or train "
+            "again without --no-text.",
+            "Train it again, and keep the essays' text.",
+            "Train it again with keep_text=True; or, for `add_reasons`, `add_rankings` and "
+            "`add_studies`, pass `corpus`.",
+        )
     )

@@ -1,11 +1,8 @@
 """A corpus on its way into a run, and what the run records about it."""
 
 import warnings
-from collections.abc import Sequence
 
-import pandas as pd
-
-from nli_core.corpus import Corpus, Essay, ReadOptions
+from nli_core.corpus import Corpus, ReadOptions
 from nli_core.errors import Advice, L1LensWarning, Message
 from nli_core.runs.pseudonyms import pseudonymised
 from nli_core.runs.writing import Draft
@@ -26,10 +23,8 @@ def _is_hidden(corpus: Corpus, keep_text: bool) -> bool:
     return not keep_text and corpus.fetch_name is None
 
 
-def write_corpus(
-    draft: Draft, corpus: Corpus, options: ReadOptions, essays: Sequence[Essay], keep_text: bool
-) -> None:
-    """Record `corpus`, of which the run uses `essays`."""
+def write_corpus(draft: Draft, corpus: Corpus, options: ReadOptions, keep_text: bool) -> None:
+    """Record where the essays came from, and under what licence."""
     draft.info["corpus"] = {
         "name": corpus.name,
         "checksum": corpus.checksum,
@@ -43,8 +38,6 @@ def write_corpus(
         "writers_known": corpus.writers_known,
         "pseudonyms": _is_hidden(corpus, keep_text),
     }
-    if keep_text:
-        draft.table("texts", pd.DataFrame([(e.id, e.text) for e in essays], columns=["id", "text"]))
     if corpus.licence:
         draft.text(
             "NOTICE.md",

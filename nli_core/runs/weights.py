@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from nli_core.errors import L1LensError
+from nli_core.errors import L1LensError, Option
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.linear import LinearModel
 from nli_core.runs.folder import damaged
+from nli_core.wording import listed
 
 if TYPE_CHECKING:
     from nli_core.runs.stored import StoredRun
@@ -29,12 +30,19 @@ def require_weights(run: StoredRun) -> None:
         )
 
 
-def require_own_fits(run: StoredRun) -> None:
-    """Refuse a run whose models were not fitted on its own essays."""
+def require_own_fits(run: StoredRun, *models: str) -> None:
+    """Refuse a run that was not fitted on its own essays, or has none of `models`."""
     if run.info["evaluation"]["kind"] not in ("folds", "split"):
         raise L1LensError(
             f"The run {run.name} holds predictions of models that were trained elsewhere, so it "
             "has no splits to fit on. Choose a run that L1 Lens trained."
+        )
+    if models and run.recipes.keys().isdisjoint(models):
+        raise L1LensError(
+            f"This needs the model {listed([f'“{name}”' for name in models], last='or')}, which "
+            f"the run {run.name} lacks. Train it again with that among its ",
+            Option("models"),
+            ".",
         )
 
 

@@ -22,6 +22,9 @@ from nli_core.runs.folder import FORMAT, beside, own_files, read_info
 from nli_core.runs.integrity import checksum
 from nli_core.version import __version__
 
+RANKED = (DOCUMENT, SENTENCE)
+"""The models whose features are ranked."""
+
 _REMEDIES = {
     errno.ENOSPC: "Free some space on that disk, then try again.",
     errno.EDQUOT: "Free some of your quota on that disk, then try again.",
@@ -55,6 +58,10 @@ class Draft:
     def text(self, name: str, content: str) -> None:
         """Write a text file."""
         (self.path / name).write_text(content, encoding="utf-8", newline="\n")
+
+    def checkpoint(self, task: str) -> Path:
+        """Where a ranking keeps its state, which outlives the draft until it is in a run."""
+        return self.path.with_suffix(f".rfe-{task}")
 
     def copy(self, folder: Path) -> None:
         """Start as a copy of the run in `folder`, but for its permissions, which may be too few."""
@@ -175,9 +182,10 @@ def delete_run(path: Path) -> None:
 
 
 def _remove_leftovers(path: Path) -> None:
-    shutil.rmtree(beside(path, "draft"), ignore_errors=True)
-    for task in (DOCUMENT, SENTENCE):
-        beside(path, f"rfe-{task}").unlink(missing_ok=True)
+    draft = Draft(beside(path, "draft"))
+    shutil.rmtree(draft.path, ignore_errors=True)
+    for task in RANKED:
+        draft.checkpoint(task).unlink(missing_ok=True)
 
 
 def _settle(path: Path) -> None:
@@ -255,6 +263,8 @@ def _drafting(path: Path) -> Iterator[Draft]:
         else:
             draft.path.chmod(usual)
         _swap(draft.path, path)
+        if "rfe" in draft.info:
+            _remove_leftovers(path)
     finally:
         shutil.rmtree(draft.path, ignore_errors=True)
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from nli_core.analysis.about import knows_writers
 from nli_core.corpus import Corpus
 from nli_core.corpus.duplicates import duplicate_groups, near_duplicates
 from nli_core.corpus.writers import same_people
@@ -22,10 +23,9 @@ def seen_in_training(run: StoredRun, corpus: Corpus) -> tuple[set[str], list[str
     writers = set(copies["writer"][copies["gold"] == copies["gold_trained"]])
     notes: list[str] = []
     # Without a writer column an essay's id stands in, and two corpora may well share "1".
-    named = run.info["corpus"].get("writers_known", (trained["writer"] != trained["id"]).any())
-    if corpus.writers_known and (named or CORPUS in trained):
+    if corpus.writers_known and (knows_writers(run) or CORPUS in trained):
         stored, l1s = as_stored(run.info), dict(trained[["writer", "gold"]].values)
-        for prefix in ["", *(f"{name}:" for name in set(trained.get(CORPUS, ())))]:
+        for prefix in ["", *(f"{name}:" for name in dict.fromkeys(trained.get(CORPUS, ())))]:
             names = {writer: stored(prefix + writer) for writer in new["writer"]}
             writers |= _namesakes(new, names, l1s, copies, notes)
     return {*copies["id"], *new["id"][new["writer"].isin(writers)]}, notes

@@ -1,6 +1,7 @@
 """Getting back from a run to the counts that it was trained on, and to its folds' models."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from nli_core.annotate.parsed import Parsed
 from nli_core.fitting.dataset import Dataset, build_dataset
@@ -29,30 +30,20 @@ def rebuild_dataset(
 class FoldModels:
     """A run's fold models, fitted again on demand. The last few stay in memory."""
 
-    _KEPT = 6
-
     def __init__(self, run: StoredRun) -> None:
         require_own_fits(run)
         with heavy_work.turn() as jobs:
             self._data, self._plan = rebuild_dataset(run, parse_essays(run, jobs=jobs))
         self.vocabulary = self._data.vocabulary
-        self._fitted: dict[tuple[str, Fold], Fitted] = {}
+        self._fit = lru_cache(maxsize=6)(self._fit_anew)
 
     def get(self, name: str, fold: int) -> Attribution:
         """The model `name` as it was fitted for one fold."""
         return Attribution(self._fit(name, self._plan.held_out[fold]).model, self.vocabulary)
 
-    def _fit(self, name: str, fold: Fold) -> Fitted:
-        fitted = self._fitted.pop((name, fold), None)
-        if fitted is None:
-            recipe, stacked = self._data.recipes[name], {}
-            if recipe.statistics:
-                stacked[fold] = with_statistics(self._data, self._fit(SENTENCE, fold))
-            with (
-                heavy_work.turn() as jobs,
-                start_workers(jobs) as workers,
-                workers.fitting(self._data),
-            ):
-                fitted = fit_folds(self._data, recipe, [fold], stacked, lambda *_: None)[fold]
-        self._fitted = dict([*self._fitted.items(), ((name, fold), fitted)][-self._KEPT :])
-        return fitted
+    def _fit_anew(self, name: str, fold: Fold) -> Fitted:
+        data, recipe, stacked = self._data, self._data.recipes[name], {}
+        if recipe.statistics:
+            stacked[fold] = with_statistics(data, self._fit(SENTENCE, fold))
+        with heavy_work.turn() as jobs, start_workers(jobs) as workers, workers.fitting(data):
+            return fit_folds(data, recipe, [fold], stacked, lambda *_: None)[fold]

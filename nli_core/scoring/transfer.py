@@ -6,43 +6,33 @@ import warnings
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from nli_core.analysis.confidence.conformal import threshold_of
-from nli_core.annotate.cache import parse_corpus
-from nli_core.annotate.edits import with_edits
 from nli_core.annotate.language import require_language
-from nli_core.corpus import Corpus, Essay, ReadOptions, Source, read_corpus
-from nli_core.corpus.duplicates import near_duplicates
+from nli_core.annotate.parsed import Parsed
+from nli_core.corpus import Corpus, ReadOptions, Source, read_corpus
+from nli_core.corpus.duplicates import with_copy_groups
 from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.progress import Progress, reporting
-from nli_core.runs.edits import write_edits
 from nli_core.runs.parses import parser_of
 from nli_core.runs.predictions import PredictionTables
 from nli_core.runs.provenance import admit, write_corpus
 from nli_core.runs.rows import essay_table, sentence_table
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.writing import new_run
-from nli_core.scoring.establishing import find_signs
 from nli_core.scoring.explaining import values_of
 from nli_core.scoring.overlap import seen_in_training
+from nli_core.scoring.recording import record_essays
 from nli_core.scoring.scorer import Scorer
 from nli_core.sharing import ALL_CORES
 from nli_core.wording import listed
 
-_INHERITED = (
-    "labels",
-    "seed",
-    "settings",
-    "versions",
-    "parser",
-    "preparation",
-    "recipes",
-    "usual_tokens",
-)
+_INHERITED = ("labels", "seed", "settings", "versions", "preparation", "recipes", "usual_tokens")
 _BATCH = 100
 
 AnyRun = TypeVar("AnyRun", bound=StoredRun)
@@ -80,44 +70,42 @@ def score_corpus(
         warnings.warn(message, L1LensWarning, stacklevel=2)
 
     with new_run(Path(out), force=force, inputs=inputs) as draft, reporting(progress) as report:
-        texts, parser = {essay.id: essay.text for essay in corpus.essays}, parser_of(run, report)
-        how: dict[str, Any] = {"jobs": jobs, "keep": keep_text, "progress": report}
-        parsed = parse_corpus([*texts.values()], parser, run.info["preparation"], **how)
-        parsed = with_edits(parsed, [essay.correction for essay in corpus.essays], parser, **how)
-        essays = essay_table(corpus.essays).assign(fold=0, n_tokens=[len(p.words) for p in parsed])
-        write_edits(draft, essays, parsed, keep_text)
-        sentences = sentence_table(essays, parsed)
-        recipes = {name: recipe for name, recipe in run.recipes.items() if recipe.scores_text}
-        tables = PredictionTables(run.labels, recipes, scorer.vocabulary, essays, sentences)
-        done = dict.fromkeys(recipes, 0)
-        for first in range(0, len(parsed), _BATCH):
-            report("Scoring", first, len(parsed))
-            batch = [scorer.features(essay) for essay in parsed[first : first + _BATCH]]
-            placed = {first + place: found.placed for place, found in enumerate(batch)}
-            for name in recipes:
-                parts = [values_of(run, found, scorer.model, name) for found in batch]
-                values = sparse.vstack(parts, format="csr")
-                rows = done[name] + np.arange(values.shape[0])
-                tables.add(name, scorer.model(name).model, rows, values, placed.__getitem__)
-                done[name] += len(rows)
-        report("Scoring", len(parsed), len(parsed))
-
-        tables.write(draft)
-        draft.table("essays", essays)
-        draft.table("duplicates", near_duplicates(texts))
-        draft.table("reasons", find_signs(essays, parsed, run.language))
-        write_corpus(draft, corpus, options, corpus.essays, keep_text)
+        draft.info = {key: value for key, value in run.info.items() if key in _INHERITED}
+        cuts = {name: threshold_of(run, name) for name in run.scoring_models}
+        draft.info["evaluation"] = {"kind": "transfer", "trained_on": run.name, "thresholds": cuts}
+        write_corpus(draft, corpus, options, keep_text)
+        essays, parser = corpus.essays, parser_of(run, report)
+        table = with_copy_groups(essay_table(essays), (e.text for e in essays)).assign(fold=0)
+        parsed = record_essays(draft, essays, table, parser, keep_text, jobs=jobs, progress=report)
+        draft.table("essays", table)
+        _predictions(run, scorer, table, parsed, report).write(draft)
         for name in run.info["files"]:
             if name.endswith(".npz"):
                 shutil.copyfile(run.path / name, draft.path / name)
         if (run.path / "NOTICE.md").is_file():
             shutil.copyfile(run.path / "NOTICE.md", draft.path / "NOTICE-weights.md")
-        draft.info |= {key: value for key, value in run.info.items() if key in _INHERITED}
-        draft.info["evaluation"] = {"kind": "transfer", "trained_on": run.name}
-        draft.info["evaluation"]["thresholds"] = {
-            name: threshold_of(run, name) for name in run.scoring_models
-        }
+        draft.info["parser"] = run.info["parser"]  # The weights go with that version.
     return type(run).open(out)
+
+
+def _predictions(
+    run: StoredRun, scorer: Scorer, essays: pd.DataFrame, parsed: list[Parsed], progress: Progress
+) -> PredictionTables:
+    recipes = {name: recipe for name, recipe in run.recipes.items() if recipe.scores_text}
+    sentences, done = sentence_table(essays, parsed), dict.fromkeys(recipes, 0)
+    tables = PredictionTables(run.labels, recipes, scorer.vocabulary, essays, sentences)
+    for first in range(0, len(parsed), _BATCH):
+        progress("Scoring", first, len(parsed))
+        batch = [scorer.features(essay) for essay in parsed[first : first + _BATCH]]
+        placed = {first + place: found.placed for place, found in enumerate(batch)}
+        for name in recipes:
+            parts = [values_of(run, found, scorer.model, name) for found in batch]
+            values = sparse.vstack(parts, format="csr")
+            rows = done[name] + np.arange(values.shape[0])
+            tables.add(name, scorer.model(name).model, rows, values, placed.__getitem__)
+            done[name] += len(rows)
+    progress("Scoring", len(parsed), len(parsed))
+    return tables
 
 
 def scorable(run: StoredRun, corpus: Corpus, stated: str | None = None) -> Corpus:
@@ -133,12 +121,9 @@ def scorable(run: StoredRun, corpus: Corpus, stated: str | None = None) -> Corpu
         )
     require_language(corpus, language, stated)
     seen, assumed = seen_in_training(run, corpus)
-
-    def fault(essay: Essay) -> str | None:
-        return _UNKNOWN if essay.l1 not in run.labels else _SEEN if essay.id in seen else None
-
-    faults = Counter(reason for essay in corpus.essays if (reason := fault(essay)))
-    kept = [essay for essay in corpus.essays if fault(essay) is None]
+    known = [essay for essay in corpus.essays if essay.l1 in run.labels]
+    kept = [essay for essay in known if essay.id not in seen]
+    faults = +Counter({_UNKNOWN: len(corpus.essays) - len(known), _SEEN: len(known) - len(kept)})
     if not kept:
         raise L1LensError(
             f"No essay can be scored: {faults[_UNKNOWN]:,} have an L1 that the run does not know, "

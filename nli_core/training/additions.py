@@ -1,25 +1,30 @@
 """What can be added to a stored run. Each needs its essays: a run without text needs `corpus`."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from nli_core.annotate.parsed import Parsed
 from nli_core.corpus import Source
 from nli_core.fitting.workers import Workers, start_workers
+from nli_core.models.recipes import ENSEMBLE
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
 from nli_core.runs.parses import parse_essays
 from nli_core.runs.texts import join_corpus
-from nli_core.runs.writing import Draft, amended_run
+from nli_core.runs.weights import require_own_fits
+from nli_core.runs.writing import RANKED, Draft, amended_run
 from nli_core.scoring.establishing import find_signs
 from nli_core.scoring.refitting import rebuild_dataset
 from nli_core.sharing import ALL_CORES
-from nli_core.training.ranking import remove_checkpoints, require_rankable, write_rankings
-from nli_core.training.studies import require_studiable, write_studies
+from nli_core.training.ranking import write_rankings
+from nli_core.training.studies import write_studies
 
 Stored = str | os.PathLike[str] | Run
+
+NEEDS = {"rankings": RANKED, "studies": (ENSEMBLE,)}
+"""For a table that is made by fitting again, the models of which a run must have one."""
 
 
 def add_rankings(
@@ -30,10 +35,9 @@ def add_rankings(
     progress: Progress | bool = True,
 ) -> Run:
     """Add recursive feature elimination to a run."""
-    with _amending(run, corpus, jobs, progress, require_rankable) as work:
+    with _amending(run, "rankings", corpus, jobs, progress) as work:
         data, plan = rebuild_dataset(work.run, work.parsed, work.report)
-        write_rankings(work.draft, work.run.path, data, plan.last.split.train, jobs, work.report)
-    remove_checkpoints(work.run.path)
+        write_rankings(work.draft, data, plan.last.split.train, jobs, work.report)
     return load_run(work.run.path)
 
 
@@ -45,7 +49,7 @@ def add_reasons(
     progress: Progress | bool = True,
 ) -> Run:
     """Find what goes with each L1, as training does."""
-    with _amending(run, corpus, jobs, progress) as work:
+    with _amending(run, "reasons", corpus, jobs, progress) as work:
         old = work.run
         split = old.info["evaluation"]["kind"] == "split"
         work.draft.table("reasons", find_signs(old.essays, work.parsed, old.language, split=split))
@@ -61,7 +65,7 @@ def add_studies(
     progress: Progress | bool = True,
 ) -> Run:
     """Add an ablation, a learning curve and a study of length to a run."""
-    with _amending(run, corpus, jobs, progress, require_studiable, scheduler) as work:
+    with _amending(run, "studies", corpus, jobs, progress, scheduler) as work:
         data, plan = rebuild_dataset(work.run, work.parsed, work.report)
         with work.workers.fitting(data):
             write_studies(
@@ -82,10 +86,10 @@ class _Work:
 @contextmanager
 def _amending(
     run: Stored,
+    table: str,
     corpus: Source | None,
     jobs: int,
     progress: Progress | bool,
-    require: Callable[[Run], None] = lambda _: None,
     scheduler: str | None = None,
 ) -> Iterator[_Work]:
     path = (run if isinstance(run, Run) else load_run(run)).path
@@ -95,7 +99,8 @@ def _amending(
         reporting(progress) as report,
     ):
         old = load_run(path)  # Again, now that no other process can change it.
-        require(old)
+        if table in NEEDS:
+            require_own_fits(old, *NEEDS[table])
         texts = None if corpus is None else join_corpus(old.essays, old.info, corpus)
         with workers.parsing():
             parsed = parse_essays(old, texts, jobs=jobs, remote=workers.remote, progress=report)

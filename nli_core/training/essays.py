@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from nli_core.corpus.duplicates import near_duplicates, with_copy_groups
+from nli_core.corpus.duplicates import with_copy_groups
 from nli_core.corpus.types import Corpus, Essay
 from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.fitting.folds import FoldPlan, assign_folds, inseparable, make_plan
@@ -35,12 +35,6 @@ class Selection:
     def labels(self) -> list[str]:
         """The L1s, in alphabetical order."""
         return sorted(self.table["gold"].unique())
-
-    @property
-    def duplicates(self) -> pd.DataFrame:
-        """The table `duplicates.parquet`."""
-        copies = (self.essays[place] for place in np.flatnonzero(self.table["copy_group"].notna()))
-        return near_duplicates({essay.id: essay.text for essay in copies})
 
     def leave_out(self, rows: pd.Series) -> dict[str, int]:
         """Remove some essays, and count them by L1."""

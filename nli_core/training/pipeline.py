@@ -6,36 +6,30 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
-import pandas as pd
 
-from nli_core.annotate.cache import parse_corpus
 from nli_core.annotate.choosing import check_language, choose_parser
-from nli_core.annotate.download import Pipeline
-from nli_core.annotate.edits import with_edits
 from nli_core.annotate.preparing import CURRENT
 from nli_core.corpus import ReadOptions, Source, read_corpus
 from nli_core.errors import L1LensWarning
-from nli_core.fitting.dataset import Dataset, build_dataset
+from nli_core.fitting.dataset import build_dataset
 from nli_core.fitting.settings import Settings
 from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import choose_recipes
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
-from nli_core.runs.edits import write_edits
 from nli_core.runs.provenance import admit, write_corpus
 from nli_core.runs.pseudonyms import without_strays
 from nli_core.runs.writing import Draft, new_run
-from nli_core.scoring.establishing import find_signs
+from nli_core.scoring.recording import record_essays
 from nli_core.sharing import ALL_CORES
 from nli_core.training.all_fits import write_models
 from nli_core.training.corpora import write_corpora
 from nli_core.training.corrections import forget_words, seen_evenly
 from nli_core.training.essays import Selection, select_essays
-from nli_core.training.ranking import remove_checkpoints, write_rankings
+from nli_core.training.ranking import write_rankings
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "spacy", "ety", "pyspellchecker")
 
@@ -80,8 +74,8 @@ def train(
     corpus = admit(read_corpus(corpus, options), keep_text)
     check_language(corpus, options.language, spacy_model)
     chosen = select_essays(corpus, settings)
-    corrections = [essay.correction for essay in chosen.essays]
-    recipes = choose_recipes(models, corrected=any(corrections))
+    recipes = choose_recipes(models, corrected=any(essay.correction for essay in chosen.essays))
+    essays, training = chosen.table, chosen.plan.last.split.train
     for note in chosen.notes:
         warnings.warn(note, L1LensWarning, stacklevel=2)
 
@@ -91,54 +85,40 @@ def train(
         reporting(progress) as report,
     ):
         parser = choose_parser(corpus, options.language, spacy_model, report)
-        with workers.parsing():
-            how: dict[str, Any] = {"jobs": jobs, "remote": workers.remote, "keep": keep_text}
-            texts = [essay.text for essay in chosen.essays]
-            parsed = parse_corpus(texts, parser, CURRENT, progress=report, **how)
-            parsed = with_edits(parsed, corrections, parser, progress=report, **how)
-        essays = chosen.table.assign(n_tokens=[len(essay.starts) for essay in parsed])
-        training = chosen.plan.last.split.train
-
         settings = replace(settings, language=parser.language)
-        split = chosen.evaluation["kind"] == "split"
-        draft.table("reasons", find_signs(essays, parsed, parser.language, split=split))
-        write_edits(draft, essays, parsed, keep_text)
+        write_corpus(draft, corpus, options, keep_text)
+        _record(draft, chosen, settings)
+        with workers.parsing():
+            how = {"jobs": jobs, "remote": workers.remote, "progress": report}
+            parsed = record_essays(draft, chosen.essays, essays, parser, keep_text, **how)
         parsed = seen_evenly(essays, parsed, recipes, seed)
         data = build_dataset(essays, parsed, settings, recipes, report)
         if not keep_text:
             forget_words(data.vocabulary)
         if rfe:  # First, so that a resumed elimination starts where it stopped without a wait.
-            write_rankings(draft, Path(out), data, training, jobs, report)
+            write_rankings(draft, data, training, jobs, report)
         with workers.fitting(data):
             write_models(draft, data, chosen.plan, essays, parsed, report)
             write_corpora(draft, data, essays, report)
 
         report("Saving", 0, 1)
         draft.table("essays", essays)
-        draft.table("duplicates", chosen.duplicates)
-        write_corpus(draft, corpus, options, chosen.essays, keep_text)
-        _record(draft, chosen, data, parser, essays["n_tokens"][training])
+        usual = np.percentile(essays["n_tokens"][training], [2.5, 97.5]).astype(int).tolist()
+        draft.info |= {"recipes": msgspec.to_builtins(recipes), "usual_tokens": usual}
         report("Saving", 1, 1)
-    if rfe:
-        remove_checkpoints(Path(out))
     return load_run(out)
 
 
-def _record(
-    draft: Draft, chosen: Selection, data: Dataset, parser: Pipeline, lengths: pd.Series
-) -> None:
-    """Write into `run.json` how the run was made. `lengths` are those of the training essays."""
+def _record(draft: Draft, chosen: Selection, settings: Settings) -> None:
+    """Write into `run.json` how the run is made, and what it leaves out."""
     corpus, small = draft.info["corpus"], chosen.small_labels
     corpus["small_labels"] = without_strays(small) if corpus["pseudonyms"] else small
     corpus["unshared_labels"] = chosen.unshared_labels
     draft.info |= {
-        "labels": data.labels,
-        "seed": data.settings.seed,
-        "settings": asdict(data.settings),
+        "labels": chosen.labels,
+        "seed": settings.seed,
+        "settings": asdict(settings),
         "preparation": CURRENT,
-        "recipes": msgspec.to_builtins(data.recipes),
         "versions": {name: version(name) for name in _LIBRARIES},
-        "parser": {"name": parser.name, "version": parser.version, "source": parser.source},
         "evaluation": {"shared_writers": 0, "dropped_essays": 0, **chosen.evaluation},
-        "usual_tokens": [int(length) for length in np.percentile(lengths, [2.5, 97.5])],
     }

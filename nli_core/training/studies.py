@@ -9,32 +9,17 @@ import pandas as pd
 from scipy import sparse
 
 from nli_core.annotate.parsed import Parsed
-from nli_core.errors import L1LensError, Option
 from nli_core.features.catalogue import FAMILIES
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.fits import Fitted, fit_folds
 from nli_core.fitting.folds import Fold, restricted
 from nli_core.models.recipes import ENSEMBLE, Recipe
 from nli_core.progress import Progress
-from nli_core.run import Run
-from nli_core.runs.weights import require_own_fits
 from nli_core.runs.writing import Draft
 from nli_core.scoring.text_features import TextFeatures
 
 SIZES = (12.5, 25, 50)
 """Percentages of the training writers, besides all of them."""
-
-
-def require_studiable(run: Run) -> None:
-    """Refuse a run that the studies cannot be made on."""
-    require_own_fits(run)
-    if ENSEMBLE not in run.recipes:
-        raise L1LensError(
-            f"The studies are about “{ENSEMBLE}”, which the run {run.name} does not have. "
-            "Train it again with that among its ",
-            Option("models"),
-            ".",
-        )
 
 
 def write_studies(

@@ -83,7 +83,7 @@ def test_a_run_of_one_model_scores_and_has_that_models_predictions(tiny_run, tin
     )
     score = run.score("Indeed, my friend likes it. Indeed, a student sells the lamp.")
     assert (score.predicted, score.sentence_model) == ("Italian", "baseline-words")
-    with pytest.raises(L1LensError, match="has neither"):
+    with pytest.raises(L1LensError, match="needs the model “document” or “sentence”"):
         add_rankings(run.path, progress=False)
 
 
