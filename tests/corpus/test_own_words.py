@@ -132,6 +132,8 @@ def test_what_is_not_the_writers_goes_and_offsets_index_the_text_as_given(text, 
         f"{JOBS}\nLiterature\n\nI read Emma in May, 2019. It was good.\n\n{JOBS}",
         f"{JOBS}\nLind, A. (2019) says that work is good.",
         f"I have reasons [a] and [b].\n[a] Money.\n[b] Time.\n{JOBS}",
+        f"Anna Lind\nReference: Job 2024\n\nDear Sir,\n\n{JOBS}",
+        f"{JOBS}\nLiterature\n{JOBS.replace(chr(10), ' ')} See www.example.org.",
         "My name is <NAME> and I like <TITANIC>.",
         "".join(f"{n}\tI like this job\n" for n in range(20)),
     ],
@@ -211,6 +213,15 @@ def test_text_in_a_wrapper_is_read_and_what_the_library_drops_is_told():
     assert (found.text, found.warnings) == ("Text\n\nBox", [])
     (warning,) = read("a.docx", word(f"<w:p><w:novel>{run('Lost')}</w:novel></w:p>")).warnings
     assert "w:novel" in warning
+
+
+def test_a_picture_is_told_and_a_forms_prompt_is_left_out():
+    prompt = f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:sdtContent>{run('Click here')}"
+    picture = "<w:r><w:drawing><x:blip/></w:drawing></w:r>"
+    found = read(
+        "a.docx", word(f"<w:p>{run('Text')}{prompt}</w:sdtContent></w:sdt>{picture}</w:p>")
+    )
+    assert (found.text, found.warnings) == ("Text", ["The pictures in “a.docx” were not read."])
 
 
 def test_a_saved_pages_comments_go_with_the_space_after_their_anchors():

@@ -70,7 +70,7 @@ _CITATION = re.compile(
     r"https?:|www\.|\bdoi\b|\bpp?\. ?\d|\((\d{4}|n\.d)[^()]{0,20}\)[.,:]"
     r"|\A\W{0,3}(\d+\W+)?[A-Z][\w'’-]+(, [A-Z](\w+( [A-Z]\w*)?)?\.| [A-Z]{1,2}(\.|,| \())"
 )
-_LONGEST_HEAD, _WIDEST_LINE, _LONGEST_ENTRY = 80, 160, 500
+_LONGEST_HEAD, _WIDEST_LINE, _LONGEST_ENTRY = 80, 160, 300
 
 Line = re.Match[str]
 
@@ -276,14 +276,14 @@ def _notes(text: str) -> Iterator[tuple[str, int, int]]:
 
 def _references(text: str) -> Iterator[tuple[str, int, int]]:
     """From a heading or a first entry to the end, or to the next paragraph of prose."""
-    blocks = re.compile(rf"\S.*(\n(?!.{{{_WIDEST_LINE}}})[^\S\n]*\S.*)*")
-    end = 0
+    blocks = re.compile(rf"\S.*(\n(?!.{{{_WIDEST_LINE}}})[^\S\n]*\S.*){{0,30}}")
+    end = first.start() if (first := re.search(r"[a-z][.!?]", text)) else 0  # Prose comes first.
     for heading in _REFERENCES.finditer(text):
         if heading.start() <= end:
             continue
         end = heading.end()
         for block in blocks.finditer(text, end):
-            is_entry = _CITATION.search(block[0]) and len(block[0].split("\n")[0]) < _LONGEST_ENTRY
+            is_entry = _CITATION.search(block[0], 0, _LONGEST_ENTRY)
             if not is_entry and len(block[0].split()) > 4 and _mostly_lower(block[0]):
                 break
             end = block.start() + len(block[0].rstrip())

@@ -20,6 +20,7 @@ _MOST_PIECES = 30_000
 _UNDONE = {"ins": "del", "del": "ins", "moveTo": "moveFrom", "moveFrom": "moveTo", "delText": "t"}
 _FOR_MAMMOTH = {"cr": "br", "ptab": "tab", "drawing": "pict", "object": "pict"}
 _WRAPPERS = ("fldSimple", "hyperlink", "ruby", "rubyBase", "dir", "bdo")
+_UNREAD = {"oMath": "equations", "blip": "pictures", "imagedata": "pictures", "image": "pictures"}
 _NO_TEXT = ["pStyle", "rStyle", "tblStyle", "tblPrEx", "numPr", "rt", "rubyPr", "fldData"]
 _NO_TEXT += ["permStart", "permEnd", "smartTagPr", "customXmlPr", "commentReference"]
 
@@ -84,6 +85,14 @@ def _typed(node: Node) -> str:
     return "".join(one.text or "" for one in node.iter("{*}t"))
 
 
+def _tell_unread(body: Node, reading: Reading) -> None:
+    """A picture may be a page of handwriting."""
+    for node in body.iter(*_any(_UNREAD)):
+        reading.warnings.append(
+            f"The {_UNREAD[_name(node)]} in {quoted(reading.name)} were not read."
+        )
+
+
 def _word(body: Node, styles: Node, reading: Reading) -> str:
     """Mammoth accepts every change and drops what it does not know, so it gets a plainer body."""
     from lxml import etree
@@ -109,8 +118,7 @@ def _word(body: Node, styles: Node, reading: Reading) -> str:
         if choice.getparent().find("{*}Fallback") is not None:
             choice.clear()
     _drop_hidden_runs(body, styles, reading)
-    if next(body.iter("{*}oMath"), None) is not None:
-        reading.warnings.append(f"The equations in {quoted(reading.name)} were not read.")
+    _tell_unread(body, reading)
     foreign = {node.tag for node in body.iter() if not node.tag.startswith(word)}
     etree.strip_elements(body, *_any(_NO_TEXT))
     etree.strip_tags(body, *_any(_WRAPPERS), *foreign)
@@ -134,6 +142,9 @@ def _drop_hidden_runs(body: Node, styles: Node, reading: Reading) -> None:
         found = node.find("{*}rPr/{*}vanish")
         return None if found is None else _get(found, "val") not in ("0", "false", "off")
 
+    for prompt in list(body.iterfind(".//{*}showingPlcHdr/../..")):  # A form's empty field.
+        if reading.drops("placeholder", _typed(prompt)):
+            prompt.getparent().remove(prompt)
     hidden = {_get(style, "styleId") for style in styles.iter("{*}style") if hides(style)}
     if not hidden and next(body.iter("{*}vanish"), None) is None:
         return
@@ -163,6 +174,7 @@ class _OpenDocument:
     def text(self) -> str:
         from lxml import etree
 
+        _tell_unread(self.body, self.reading)
         for box in list(self.body.iter("{*}text-box", "{*}custom-shape")):
             for paragraph in list(box.iterancestors("{*}p", "{*}h"))[-1:]:
                 paragraph.addnext(deepcopy(box))  # It follows the paragraph that it is anchored to.

@@ -4,8 +4,9 @@ import io
 import logging
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 from statistics import median_low
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 _WIDE_GAP = 1.25
 _INDENT_POINTS = 8
 _MOST_PAGES = 200
-_SCANS = ((0.4, 30), (0.15, 4))
-"""A page is a scan if pictures cover such a share of it, and it has no more words than that."""
+_SCANS = ((0.4, 30), (0.1, 4))
+"""A page is a scan if pictures cover such a share of it, and it has no more words of its own."""
 
 
 @dataclass
@@ -53,10 +54,20 @@ def pdf_to_text(data: bytes, reading: Reading) -> str:
         if (drawing := page.get_contents()) is not None:
             size += len(drawing.get_data())
             reading.check_size(size, limits.MAX_MARKUP_BYTES)
-    pages = [_lines(page, number, reading) for number, page in enumerate(reader.pages)]
-    if not (lines := _without_heads(pages, reading)):
+    pages, pictures = zip(*map(_read_page, reader.pages, count(1)), strict=True)
+    lines = _without_heads(pages, reading)
+    for number, covered in enumerate(pictures, 1):
+        words = sum(len(line.text.split()) for line in lines if line.page == number)
+        if any(covered > share and words <= most for share, most in _SCANS):
+            raise _scan(reading.name, f"is a scan: page {number} is a picture, not text")
+    if max(pictures) > _SCANS[0][0]:
+        reading.warnings.append(
+            f"{quoted(reading.name)} has a page that is largely a picture. Words in it are not "
+            "read, and if text recognition read them, its slips count as the writer's."
+        )
+    if not any(pages):
         raise _scan(reading.name, "holds no text; it may be a scan")
-    return _paragraphs(lines)
+    return _paragraphs(lines or [line for page in pages for line in page])
 
 
 def _scan(name: str, fault: str) -> L1LensError:
@@ -65,7 +76,7 @@ def _scan(name: str, fault: str) -> L1LensError:
     )
 
 
-def _without_heads(pages: list[list[_Line]], reading: Reading) -> list[_Line]:
+def _without_heads(pages: Sequence[list[_Line]], reading: Reading) -> list[_Line]:
     """A line at a page's edge goes if it has the page's number, or stands there on other pages."""
 
     def form(line: _Line) -> tuple[str, int]:
@@ -85,7 +96,7 @@ def _without_heads(pages: list[list[_Line]], reading: Reading) -> list[_Line]:
                 kind = "running head"
             if not (kind and reading.drops(kind, line.text)):
                 kept.append(line)
-    return kept or [line for page in pages for line in page]
+    return kept
 
 
 def _paragraphs(lines: list[_Line]) -> str:
@@ -108,7 +119,8 @@ def unwrapped(text: str) -> str:
     return "".join(line + (" " if len(line) >= full else "\n") for line in lines).strip()
 
 
-def _lines(page: "PageObject", number: int, reading: Reading) -> list[_Line]:
+def _read_page(page: "PageObject", number: int) -> tuple[list[_Line], float]:
+    """A page's lines, and the share of it that pictures cover."""
     pictures: list[float] = []
     places: dict[str, tuple[float, float]] = {}
     pieces: list[tuple[str, float, float]] = []
@@ -123,13 +135,6 @@ def _lines(page: "PageObject", number: int, reading: Reading) -> list[_Line]:
 
     text = page.extract_text(visitor_text=visit, visitor_operand_before=measure)
     covered = sum(pictures) / max(abs(page.mediabox.width * page.mediabox.height), 1)
-    if any(covered > share and len(text.split()) <= words for share, words in _SCANS):
-        raise _scan(reading.name, f"is a scan: page {number + 1} is a picture, not text")
-    if covered > _SCANS[0][0]:
-        reading.warnings.append(
-            f"{quoted(reading.name)} has a page that is largely a picture. Words in it are not "
-            "read, and if text recognition read them, its slips count as the writer's."
-        )
     # Where each line starts: at its first piece that is not blank.
     start, so_far = None, ""
     for piece, x, y in [*pieces, ("\n", 0, 0)]:
@@ -143,4 +148,4 @@ def _lines(page: "PageObject", number: int, reading: Reading) -> list[_Line]:
     for line in filter(None, map(str.strip, text.splitlines())):
         place = places.get(line, place)
         lines.append(_Line(line, number, *place))
-    return lines
+    return lines, covered
