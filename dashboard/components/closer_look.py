@@ -161,14 +161,11 @@ def _essay(
     if not any(sentence.text for sentence in score.sentences):  # Imported ones may have no places.
         reader.marked_text(score.text, marks, key=memory.key("text"))
         return
-    if score.l1 not in (None, *run.labels):  # The model's guess is then beside the point.
-        about, tints = "", reader.untinted(score)
-    elif gifts:
+    about = ""
+    tints: reader.Tints = [], []
+    if gifts and score.l1 in (None, *run.labels):  # Or the model's guess is beside the point.
         about = _weightiest(gifts, shell.md(label))
         tints = reader.tinted_by_evidence(gifts, label, against, run.labels)
-    else:
-        about = "Each sentence is tinted by the L1 that it is taken for on its own."
-        tints = reader.tinted_by_own_answer(score, run.labels)
     reader.tinted_sentences(score, tints, marks, memory.key("sentences"), memory.sentence, picked)
     if len(score.sentences) > reader.MOST_SENTENCES:
         about += f" Only the first {reader.MOST_SENTENCES} sentences are tinted and listed."

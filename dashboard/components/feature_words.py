@@ -25,11 +25,6 @@ def feature_cell(family: str, feature: str, note: str = "") -> Cell:
     )
 
 
-def chance(n_labels: int) -> str:
-    """The accuracy of a blind guess."""
-    return f"{100 / n_labels:.3g}%"
-
-
 def excerpt(text: str, length: int = 200) -> str:
     """The start of a text on one line."""
     line = " ".join(text[: 2 * length].split())

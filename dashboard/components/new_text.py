@@ -4,6 +4,7 @@ import json
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
 from dashboard.components.closer_look import closer_look, leaders
@@ -69,8 +70,7 @@ def new_text(run: Run, score: Score, memory: Memory, source: Memory | Upload) ->
     for warning in filter(None, [parser_warning(run, parser_of(run)), *warnings]):
         st.warning(shell.md(in_page_terms(warning)), icon=":material/warning:")
     memory.about = {"Model": score.model}
-    left, right = st.columns([11, 9], gap="medium")
-    with left:
+    with _beside_the_record(run, score.model, score.candidates):
         st.header("The whole essay", anchor=False)
         shell.show_chart(
             probability_bars(score.probabilities, run.labels),
@@ -78,13 +78,6 @@ def new_text(run: Run, score: Score, memory: Memory, source: Memory | Upload) ->
             "The probability of each L1 for the whole essay",
             about=memory.about,
         )
-    with right:
-        st.header("How far to trust it", anchor=False)
-        st.markdown(
-            f"Shortlist: {', '.join(f'**{shell.md(label)}**' for label in score.candidates)}.",
-            help="A conformal set: the likeliest L1s. How often it held the truth is given below.",
-        )
-        track_record(run, score.model)
     _closer_look(run, score, memory)
 
 
@@ -107,8 +100,7 @@ def what_to_expect(run: Run, model: str) -> None:
 
     Its chart also has the browser load the code for charts, so that the first result need not wait.
     """
-    left, right = st.columns([11, 9], gap="medium")
-    with left:
+    with _beside_the_record(run, model, []):
         st.header("How often it finds each L1", anchor=False)
         by_l1, legend = _by_l1(run, model), "In brackets, the number of held-out essays."
         shell.show_chart(
@@ -120,9 +112,16 @@ def what_to_expect(run: Run, model: str) -> None:
             legend=f"{INTERVALS} {legend}",
         )
         st.caption(f"{INTERVALS} {legend}")
+
+
+def _beside_the_record(run: Run, model: str, shortlist: list[str]) -> DeltaGenerator:
+    left, right = st.columns([11, 9], gap="medium")
     with right:
         st.header("How far to trust it", anchor=False)
+        if shortlist:
+            st.markdown(f"Shortlist: {', '.join(f'**{shell.md(l1)}**' for l1 in shortlist)}.")
         track_record(run, model)
+    return left
 
 
 def track_record(run: Run, model: str) -> None:

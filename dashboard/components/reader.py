@@ -4,21 +4,19 @@ Offsets count Python code points, and JavaScript counts UTF-16 units, so the tex
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from dashboard.components.browser import mount
-from dashboard.components.feature_words import chance
-from nli_core.analysis.features.evidence import full_tint_from, tint_strength
 from nli_core.charts import palette
 from nli_core.notation import signed
 from nli_core.results import Explanation, Score, Span
 
 Style = dict[str, Any]
 Tints = tuple[list[Style], list[dict[str, Any]]]
-"""A style for each sentence, and the key to them."""
+"""A style for each sentence, or for none, and the key to them."""
 
 MOST_SENTENCES = 500
 """Those after this many are shown untinted, so that the longest text allowed stays light."""
@@ -102,17 +100,6 @@ def _run(text: str, marks: list[Mark], correction: str | None = None) -> Style:
     }
 
 
-def short_names(labels: Sequence[str]) -> dict[str, str]:
-    """Each label's shortest beginning, of three letters or more, that no other label shares."""
-
-    def shortest(label: str) -> str:
-        others = [other for other in labels if other != label]
-        starts = (label[:length] for length in range(3, len(label)))
-        return next((s for s in starts if not any(o.startswith(s) for o in others)), label)
-
-    return {label: shortest(label) for label in labels}
-
-
 def tinted_by_evidence(
     gifts: Sequence[float], label: str, against: str | None, labels: Sequence[str]
 ) -> Tints:
@@ -133,38 +120,10 @@ def tinted_by_evidence(
                 "side": side,
                 "colour": sides[side][1],
                 "strength": round(_SOFT * abs(gift) / full, 2),
-                "tag": f"{index + 1}",
                 "title": f"Sentence {index + 1} gives {signed(gift, 2)} to {label}",
             }
         )
     return styles, [_entry(*sides[side], [_SOFT * s for s in _STEPS], side) for side in sides]
-
-
-def tinted_by_own_answer(score: Score, labels: Sequence[str]) -> Tints:
-    """Each sentence in the colour of its likeliest L1, for a run that holds no evidence."""
-    colours, names, styles = palette.colours(labels), short_names(labels), []
-    for index, sentence in enumerate(score.sentences[:MOST_SENTENCES]):
-        label = sentence.predicted
-        p = sentence.probabilities.get(label)
-        styles.append(
-            {
-                "colour": colours.get(label, palette.MUTED),
-                "strength": _STEPS[0] if p is None else tint_strength(p, len(labels)),
-                "tag": f"{index + 1} {names.get(label, label)}",
-                "title": f"Sentence {index + 1}: {label}{'' if p is None else f' {p:.0%}'}",
-            }
-        )
-    used = {sentence.predicted for sentence in score.sentences}
-    legend = [_entry(label, colours[label], [1.0]) for label in labels if label in used]
-    if any(sentence.probabilities for sentence in score.sentences):
-        scale = f"chance ({chance(len(labels))}) to {full_tint_from(len(labels)):.0%} or more"
-        legend.append(_entry(scale, palette.MUTED, _STEPS))
-    return styles, legend
-
-
-def untinted(score: Score) -> Tints:
-    """Each sentence with its number alone."""
-    return [{"tag": str(n)} for n, _ in enumerate(score.sentences[:MOST_SENTENCES], 1)], []
 
 
 def tinted_sentences(
@@ -176,9 +135,10 @@ def tinted_sentences(
     on_pick: Callable[[Any], None],
 ) -> None:
     """The essay with its sentences tinted. A click passes a sentence's index or a mark's `pick`."""
+    styles = chain(tints[0], repeat({}))
     spans = [
-        (own.start, own.end, style | {"kind": "sentence", "index": index})
-        for index, (own, style) in enumerate(zip(score.sentences, tints[0], strict=False))
+        (own.start, own.end, next(styles) | {"kind": "sentence", "index": index})
+        for index, own in enumerate(score.sentences[:MOST_SENTENCES])
     ]
     asides = [
         Mark(one.start, one.end, "aside", title=f"Left out: {one.kind}")
@@ -228,5 +188,5 @@ def highlighted(
     mount("reader", _HTML, data | {"name": "The evidence in the text"}, key, None)
 
 
-def _entry(text: str, colour: str, strengths: list[float], kind: str = "") -> dict[str, Any]:
+def _entry(text: str, colour: str, strengths: list[float], kind: str) -> Style:
     return {"text": text, "colour": colour, "strengths": strengths, "kind": kind}

@@ -1,5 +1,6 @@
 """An essay sentence by sentence: each one's own probabilities, and the verdict adding up."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
@@ -8,7 +9,7 @@ from dashboard import shell
 from dashboard.components.browser import mount
 from dashboard.components.feature_words import excerpt
 from dashboard.components.memory import Memory
-from dashboard.components.reader import MOST_SENTENCES, short_names
+from dashboard.components.reader import MOST_SENTENCES
 from nli_core.analysis.features.evidence import running_evidence, score_table, tint_strength
 from nli_core.charts import palette
 from nli_core.charts.essay import running_lines
@@ -52,6 +53,17 @@ def sentences(
             "The verdict being added up, from an average essay: the line that ends highest wins. "
             "It is not what the model would say of the first sentences alone."
         )
+
+
+def short_names(labels: Sequence[str]) -> dict[str, str]:
+    """Each label's shortest beginning, of three letters or more, that no other label shares."""
+
+    def shortest(label: str) -> str:
+        others = [other for other in labels if other != label]
+        starts = (label[:length] for length in range(3, len(label)))
+        return next((s for s in starts if not any(o.startswith(s) for o in others)), label)
+
+    return {label: shortest(label) for label in labels}
 
 
 def _probabilities(run: Run, score: Score, gifts: list[float], label: str, memory: Memory) -> None:

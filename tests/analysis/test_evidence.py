@@ -28,10 +28,6 @@ def test_tints_measure_the_distance_from_chance(probability, n_labels, strength)
     assert evidence.tint_strength(probability, n_labels) == pytest.approx(strength)
 
 
-def test_the_key_names_where_the_tint_is_full():
-    assert [evidence.full_tint_from(n) for n in (2, 4)] == pytest.approx([2 / 3, 0.5])
-
-
 def test_the_score_table_has_the_essay_and_then_its_sentences():
     assert evidence.score_table(SCORE, ["B", "A"]).to_csv(index=False).split() == [
         "model,sentence,start,end,text,predicted,p_B,p_A,e_B,e_A",

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dashboard.components.memory import Memory
-from dashboard.components.reader import Mark, _drawn, marked, short_names
+from dashboard.components.reader import Mark, _drawn, marked
+from dashboard.components.sentences import short_names
 from dashboard.shell import md
 from nli_core.notation import signed
 from nli_core.paths import DASHBOARD_SCRIPT

@@ -25,7 +25,7 @@ function drawRun(run) {
   }
   if (run.kind === "sentence") {
     node.dataset.index = run.index;
-    node.dataset.tag = run.tag;
+    node.dataset.tag = run.index + 1;
     node.setAttribute("role", "button");
   }
   return node;

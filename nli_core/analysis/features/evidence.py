@@ -22,11 +22,6 @@ def tint_strength(probability: float, n_labels: int) -> float:
     return min(max((probability - chance) / (1 - chance) / FULL_TINT, 0.0), 1.0)
 
 
-def full_tint_from(n_labels: int) -> float:
-    """The lowest probability whose `tint_strength` is 1."""
-    return 1 / n_labels + FULL_TINT * (1 - 1 / n_labels)
-
-
 def score_table(score: Score, labels: Sequence[str]) -> pd.DataFrame:
     """A row for each whole-essay model, and then one for each sentence, numbered from 1.
 
