@@ -83,11 +83,11 @@ def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaG
             data=by_l1,
             about={"Type": chosen["type"]},
         )
-        alike = shell.md(strata_of(run.essays, adjust).alike)
+        alike = strata_of(run.essays, adjust).alike
         left_out = int((~run.essays["corrected"]).sum())
         st.caption(
-            f"Rates as counted, with 95% intervals. The test compares writers{alike}, "
-            "and q is corrected for every type and L1."
+            f"Rates as counted, with 95% intervals. The test compares {shell.md('writers' + alike)}"
+            ", and q is corrected for every type and L1."
             + f" It leaves out {counted(left_out, 'essay')} that nobody corrected."
             * bool(left_out)
         )

@@ -35,7 +35,8 @@ def near_duplicates(texts: Mapping[str, str]) -> pd.DataFrame:
     shingles: list[np.ndarray] = []
     first_with: dict[bytes, str] = {}
     pairs = []
-    for essay_id, own in _shingles(texts):
+    # The order decides which pairs are compared, so it must not change when ids become pseudonyms.
+    for essay_id, own in sorted(_shingles(texts), key=lambda one: (one[1].tobytes(), one[0])):
         original = first_with.setdefault(own.tobytes(), essay_id)
         if original == essay_id:
             ids.append(essay_id)
@@ -50,7 +51,7 @@ def near_duplicates(texts: Mapping[str, str]) -> pd.DataFrame:
             if shared >= MIN_SHARED * size:
                 groups.merge(a, b)
                 similarity = shared / (len(shingles[a]) + len(shingles[b]) - shared)
-                pairs.append((ids[a], ids[b], similarity))
+                pairs.append((min(ids[a], ids[b]), max(ids[a], ids[b]), similarity))
 
     table = pd.DataFrame(pairs, columns=["id_a", "id_b", "similarity"])
     table = table.astype({"id_a": "str", "id_b": "str", "similarity": float})
@@ -77,10 +78,10 @@ def with_copy_groups(essays: pd.DataFrame, texts: Iterable[str]) -> pd.DataFrame
 
 
 def _shingles(texts: Mapping[str, str]) -> Iterator[tuple[str, np.ndarray]]:
-    """The distinct hashed word trigrams of each text that has words, in order of id."""
+    """The distinct hashed word trigrams of each text that has words."""
     word_hash = cache(lambda word: zlib.crc32(word.encode()))
-    for essay_id in sorted(texts):
-        words = _WORD.findall(unicodedata.normalize("NFKC", texts[essay_id]).casefold())
+    for essay_id, text in texts.items():
+        words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
         if words:
             words += [""] * (3 - len(words))
             hashes = np.fromiter(map(word_hash, words), np.uint64, len(words))
