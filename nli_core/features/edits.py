@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from nli_core.annotate.parsed import Edit
 from nli_core.features.streams import Stream, in_order
-from nli_core.features.terms import error_name
+from nli_core.features.terms import FINE_TAGS, error_name
 from nli_core.features.tokens import Coded, Tokens
 
 _MOST_WORDS = 3
@@ -59,6 +59,9 @@ def wordings(tokens: Tokens) -> Stream:
 def phrase(feature: str, examples: bool) -> str:
     """A feature of either family in plain words."""
     kind, _, rest = feature.partition(" ")
+    side, _, tag = rest.partition(" ")
+    if side in ("after", "before") and tag in FINE_TAGS:
+        rest = f"{side} any {FINE_TAGS[tag].name}"
     return f"a correction: {error_name(kind)} {rest}".replace("“”", "nothing").strip()
 
 
