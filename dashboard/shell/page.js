@@ -19,6 +19,13 @@ if (!window.l1lens) {
       if (event.detail > 1 && event.target.closest(".stVegaLiteChart")) event.stopPropagation();
     }, true);
 
+  // A page of the sidebar that is opened in a new tab keeps the run.
+  addEventListener("pointerdown", ({ target }) => {
+    const link = target.closest('[data-testid="stSidebarNav"] a');
+    const run = new URLSearchParams(location.search).get("run");
+    if (link && run) link.search = new URLSearchParams({ run });
+  });
+
   const done = new Set();
   const actions = {
     save(name, type, base64) {

@@ -61,6 +61,7 @@ def page_state(name: str) -> Iterator[None]:
         _write(key, [])
         del page.entries[key]
     page.acted = False
+    page.pending.clear()  # A download whose button has gone must not start when it comes back.
 
 
 def private(name: str, make: Callable[[], T], subject: Hashable = None) -> T:

@@ -10,7 +10,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from nli_core.charts import palette
+from nli_core.charts import marks, palette
 
 ROW = 24
 """The height of a row, in pixels."""
@@ -25,17 +25,6 @@ _ROW_NAMES: Spec = {
 }
 _DASHES = [[1, 0], [7, 3], [2, 2], [7, 3, 2, 3], [12, 4]]
 _MOST_POINTS = 200
-
-
-def label_axis(field: str, order: Sequence[str]) -> alt.Y:
-    """One named row for each of `order`."""
-    axis = alt.Axis(**_ROW_NAMES)
-    return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(order)), title=None, axis=axis)
-
-
-def label_colour(labels: Sequence[str]) -> alt.Color:
-    """Each L1's colour, for a chart that also prints its name."""
-    return alt.Color("label:N", scale=palette.scale(labels), legend=None)
 
 
 def _label_scale(labels: Sequence[str], shown: Sequence[str]) -> Spec:
@@ -150,11 +139,11 @@ def waterfall(
     low, high = min(table["end"].min(), 0), max(table["end"].max(), 0)
     span = max(high - low, 0.01)
     scale = alt.Scale(domain=[low - 0.02 * span, high + 0.25 * span], nice=False)
-    base = alt.Chart(table).encode(y=label_axis("part", table["part"].tolist()))
+    base = alt.Chart(table).encode(y=marks.named_rows("part", table["part"]))
     bars = base.mark_bar(height=ROW - 8).encode(
         x=alt.X("start:Q", scale=scale, title="Log-odds, running total").axis(tickCount=4),
         x2="end:Q",
-        color=label_colour(labels),
+        color=alt.Color("label:N", scale=palette.scale(labels), legend=None),
         tooltip=[
             alt.Tooltip("part", title="Part"),
             alt.Tooltip("value", title="Log-odds", format="+.3f"),

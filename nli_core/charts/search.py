@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nli_core.analysis.inference.frequency import LEVEL
-from nli_core.charts import palette
-from nli_core.charts.essay import ROW, label_axis
+from nli_core.charts import marks, palette
+from nli_core.charts.essay import ROW
 from nli_core.search.searching import in_figures
 
 _TELLING, _MOST_POINTS, _MOST_LABELS, _LONGEST_LABEL = 200, 1500, 16, 22
@@ -35,7 +35,7 @@ def rate_bars(
     )
     table["rate"] = np.where(table["high"] > longest, "→ ", "") + table["rate"]
     scale = alt.Scale(domain=[0, longest], nice=False, range=[0, alt.ExprRef("width - 145")])
-    base = alt.Chart(table).encode(y=label_axis("shown", table["shown"].tolist()))
+    base = alt.Chart(table).encode(y=marks.named_rows("shown", table["shown"]))
     axis = alt.Axis(tickCount=4, titleAnchor="start")
     bars = base.mark_bar(cornerRadiusEnd=3, height=ROW - 8).encode(
         x=alt.X("per_1000:Q", title="Per 1,000 words", scale=scale, axis=axis),

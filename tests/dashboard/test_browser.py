@@ -62,6 +62,7 @@ def test_back_undoes_one_click_at_a_time(visit, other):
     tab.page.get_by_test_id("stSidebarNav").get_by_text("Models").click()
     steps.append(query(tab.settle()))
     assert steps[-1] == {"run": "other"}
+    assert tab.page.locator("[data-testid=stSidebarNav] a[href$='models?run=other']").count() == 1
     tab.click_mark("stacked")
     assert (urlsplit(tab.page.url).path, query(tab)["run"]) == ("/compare", "other")
     for step in reversed(steps):

@@ -55,6 +55,14 @@ def test_an_empty_selection_says_so_and_can_be_cleared(open_page, run):
     assert "**120** of 120 essays" in said(app)
 
 
+def test_a_download_that_a_new_filter_emptied_does_not_start_later(open_page, run):
+    app = open_page("errors", run)
+    app.text_input("words").set_value("purple")
+    app.button("download-selection.csv").click().run()
+    app.text_input("words").set_value("").run()
+    assert not any('"save"' in one.proto.body for one in app.get("html"))
+
+
 def test_a_class_and_a_model_with_no_errors(open_page, tmp_path):
     gold = np.array(LABELS * 10)
     models = {"most": answered(gold, gold == "Dutch"), "perfect": answered(gold, 1)}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis.confidence.probabilities import Rows, Scored, balanced_weights
+from nli_core.analysis.confidence.probabilities import Scored, balanced_weights
 from nli_core.analysis.inference.rates import group_rates, overall_rate
 from nli_core.analysis.source import RunTables
 
@@ -38,7 +38,9 @@ class SetQuality:
     """`size, n, share`; the shares weight the L1s equally."""
 
 
-def threshold(predictions: Rows, labels: Sequence[str], coverage: float = COVERAGE) -> float:
+def threshold(
+    predictions: pd.DataFrame, labels: Sequence[str], coverage: float = COVERAGE
+) -> float:
     """The highest threshold whose sets hold the truth `coverage` of the time, L1s weighted equally.
 
     With too few predictions to promise that coverage it is 0, and a set holds every L1.
@@ -54,7 +56,10 @@ def prediction_set(probabilities: Mapping[str, float], threshold: float) -> list
 
 
 def set_quality(
-    predictions: Rows, labels: Sequence[str], coverage: float = COVERAGE, given: float | None = None
+    predictions: pd.DataFrame,
+    labels: Sequence[str],
+    coverage: float = COVERAGE,
+    given: float | None = None,
 ) -> SetQuality | None:
     """Coverage and size of each fold's sets under the other folds' threshold, or a `given` one.
 

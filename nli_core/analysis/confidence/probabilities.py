@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,10 +20,8 @@ class Scored:
     writer: np.ndarray
 
     @classmethod
-    def of(cls, predictions: "Rows", labels: Sequence[str]) -> "Scored":
-        """Read the `gold`, `writer` and `p_<L1>` columns of a table, unless that is done."""
-        if isinstance(predictions, Scored):
-            return predictions
+    def of(cls, predictions: pd.DataFrame, labels: Sequence[str]) -> "Scored":
+        """Read the `gold`, `writer` and `p_<L1>` columns of a table."""
         matrix, gold, usable = _read(predictions, labels)
         if not usable.all():
             predictions, matrix, gold = predictions[usable], matrix[usable], gold[usable]
@@ -48,10 +45,6 @@ class Scored:
     def right(self) -> np.ndarray:
         """Whether each row's likeliest L1 is the true one."""
         return self.probabilities.argmax(axis=1) == self.gold
-
-
-Rows: TypeAlias = pd.DataFrame | Scored
-"""Predictions. Several statistics of a large table are quicker from one `Scored`."""
 
 
 def _read(rows: pd.DataFrame, labels: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
