@@ -57,7 +57,7 @@ def search(
         Option(
             "--l1",
             metavar="L1",
-            help="Test this L1 or group, such as Polish+Russian, against the rest. Given again, "
+            help="Test this L1 or group, such as Italian+Spanish, against the rest. Given again, "
             "test them against each other.",
         ),
     ] = None,
@@ -68,7 +68,7 @@ def search(
     ] = None,
     where: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN=VALUE", help="Keep to essays such as level=B2. Repeatable."),
+        Option(metavar="COLUMN=VALUE", help="Keep to essays such as level=B2.i. Repeatable."),
     ] = None,
     patterns: Annotated[
         list[Path] | None,
@@ -84,7 +84,7 @@ def search(
     only: dict[str, list[str]] = {}
     for name, sign, value in (one.partition("=") for one in where or []):
         if not sign:
-            raise L1LensError("--where takes a column and its value, as in --where level=B2.")
+            raise L1LensError("--where takes a column and its value, as in --where level=B2.i.")
         only.setdefault(name, []).append(value)
     _one_format(json, csv)
     if by and csv:
@@ -111,7 +111,7 @@ def search(
 
 @with_options(ReadOptions)
 def contrast(
-    l1: Annotated[str, Argument(metavar="L1", help="An L1, or a group: Polish+Russian.")],
+    l1: Annotated[str, Argument(metavar="L1", help="An L1, or a group: Italian+Spanish.")],
     other: Annotated[
         str | None,
         Argument(metavar="[OTHER]", help="What to set it against; by default, the rest."),

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import signal
 import socket
 import sys
@@ -11,6 +12,7 @@ import pytest
 
 from nli_core import load_run
 from nli_core.cli import launching, main
+from nli_core.cli.app import command
 from tests.synthetic import SIGNALS
 
 pytestmark = pytest.mark.slow
@@ -127,3 +129,32 @@ def test_the_dashboard_listens_on_loopback_and_names_a_busy_port(l1lens, monkeyp
     assert {"--server.address=127.0.0.1", f"--server.port={port}"} <= set(command)
     assert environment["L1LENS_RUNS"] == str(tmp_path.resolve())
     assert not {"L1LENS_ALLOW_TRAINING", "L1LENS_SHARE_TEXT"} & set(environment)
+
+
+def test_the_help_shows_no_value_for_a_switch(l1lens):
+    for name in command().commands:
+        shown = l1lens(name, "--help")
+        assert shown.status == 0 and "--help" in shown.out and "<bool>" not in shown.out
+
+
+def test_the_examples_in_the_help_work_with_the_shipped_runs_labels_and_levels(l1lens, tmp_path):
+    essays = load_run().essays.drop_duplicates(["gold", "level"])[["gold", "level"]]
+    text = "I think that the people who inform us are happy, and not only kind but wise."
+    essays.rename(columns={"gold": "l1"}).assign(text=text).to_csv("essays.csv", index=False)
+    helps = {
+        (name, one.name): (one.help or "").replace("\\[", "[")
+        for name, own in command().commands.items()
+        for one in own.params
+    }
+    examples = [["search", query] for query in re.findall("'(.+?)'", helps["search", "query"])]
+    examples += [
+        ["search", "I", "--where", re.search(r"such as (\S+)\. ", helps["search", "where"])[1]],
+        ["search", "I", "--l1", re.search(r"\w+\+\w+", helps["search", "l1"])[0]],
+        ["search", "I", "--encoding", re.search(r"such as (\w+)", helps["search", "encoding"])[1]],
+        ["contrast", re.search(r"\w+\+\w+", helps["contrast", "l1"])[0]],
+    ]
+    assert len(examples) > 8
+    for example in examples:
+        done = l1lens(*example, "--corpus", "essays.csv", "--json")
+        assert done.status == 0, (example, done.err)
+        assert example[0] == "contrast" or json.loads(done.out)["hits"], example
