@@ -5,6 +5,8 @@ import pandas as pd
 from nli_core.analysis.scores.metrics import per_class
 from nli_core.analysis.source import RunTables
 
+_ONE_ESSAY_EACH = ("kupa-keys", "merlin")
+
 
 def tested_labels(run: RunTables) -> list[str]:
     """The labels that some held-out essay has. A scored corpus may lack many of its scorer's."""
@@ -14,8 +16,9 @@ def tested_labels(run: RunTables) -> list[str]:
 
 def knows_writers(run: RunTables) -> bool:
     """Whether the corpus said who wrote each essay. Where it did not, the essay's id stands in."""
-    named = (run.essays["writer"] != run.essays["id"]).any()
-    return run.info["corpus"].get("writers_known", bool(named))
+    corpus, named = run.info["corpus"], (run.essays["writer"] != run.essays["id"]).any()
+    # Runs before 0.3 do not say. These corpora name an essay after its writer.
+    return corpus.get("writers_known", bool(named) or corpus.get("layout") in _ONE_ESSAY_EACH)
 
 
 def chance(run: RunTables) -> float:

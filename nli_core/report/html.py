@@ -1,6 +1,7 @@
 """The report as one HTML file, which runs no script and loads nothing."""
 
 import json
+import re
 from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
@@ -13,6 +14,7 @@ from nli_core.run import Run
 from nli_core.runs.pseudonyms import without_strays
 
 _EXAMPLES = 20
+_ADDRESS = re.compile(r"[^\s@]+@[^\s,]+")
 
 
 def render_html(run: Run, *, include_text: bool = False, word: Callable[[str], str] = str) -> str:
@@ -52,6 +54,8 @@ def _without_ids(report: Report) -> Report:
         for row in check["table"] or ():
             row.pop("id", None)
             row.pop("writer", None)
+    for row in report["slices"]["worst"]:  # A kept column may name each class's teacher.
+        row |= {k: _ADDRESS.sub("(an address)", v) for k, v in row.items() if isinstance(v, str)}
     if small := report["corpus"]["small_labels"]:
         report["corpus"]["small_labels"] = without_strays(small)
     return report

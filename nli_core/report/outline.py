@@ -23,17 +23,6 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """A check of the audit, or a finding."""
-
-    key: str
-    status: str
-    title: str
-    summary: str
-    remedy: str = ""
-
-
-@dataclass(frozen=True)
 class Section:
     """`lead` answers the section's question; `note` is its fine print."""
 
@@ -42,7 +31,8 @@ class Section:
     lead: str
     table: Listing | None = None
     note: str = ""
-    verdicts: list[Judgement] = field(default_factory=list)
+    verdicts: list[Report] = field(default_factory=list)
+    """Checks or findings, each with `key, status, title, summary, remedy`."""
     terms: dict[str, str] = field(default_factory=dict)
     """What the names in the table stand for."""
 
@@ -52,17 +42,13 @@ def outline(report: Report) -> list[Section]:
     scores = (_corpus, _models, _corpora, _published, _classes)
     errors = (_confusions, _slices, _calibration, _sets, _reasons)
     sections = [section for part in (*scores, *errors) if (section := part(report))]
-    sections += [_study(study) for study in report["studies"].values()]
-    for key, title, name in (
-        ("audit", "Audit", "title"),
-        ("findings", "The paper's findings", "claim"),
-    ):
-        verdicts = [
-            Judgement(row["key"], row["status"], row[name], row["summary"], row.get("remedy", ""))
-            for row in report[key]
-        ]
-        sections.append(Section(key, title, report[f"{key}_summary"], verdicts=verdicts))
-    return sections
+    claims = [row | {"title": row["claim"], "remedy": ""} for row in report["findings"]]
+    return [
+        *sections,
+        *map(_study, report["studies"].values()),
+        Section("audit", "Audit", report["audit_summary"], verdicts=report["audit"]),
+        Section("findings", "The paper's findings", report["findings_summary"], verdicts=claims),
+    ]
 
 
 def credit(report: Report) -> str:
@@ -137,11 +123,7 @@ def _published(report: Report) -> Section | None:
         for row in paper["rows"]
     ]
     lead = f"Macro-F1 as published by {paper['citation']}. Only the 2017 test set is comparable"
-    lead += (
-        ", and this run was tested on it."
-        if paper["comparable"]
-        else ", and this run was tested on other essays."
-    )
+    lead += f", and this run was tested on {'it' if paper['comparable'] else 'other essays'}."
     table = Listing(["Model", "Published", "This run (95%)"], rows)
     return Section("published", "Beside the paper", lead, table)
 

@@ -44,8 +44,9 @@ def _section(console: Console, section: Section) -> None:
         console.print(_text(f"{name}: {meaning}"))
     for verdict in section.verdicts:
         console.print()
-        console.print(_text(f"[{verdict.status.upper()}] {verdict.title}"))
-        for line in filter(None, [verdict.summary, verdict.remedy and f"Remedy: {verdict.remedy}"]):
+        console.print(_text(f"[{verdict['status'].upper()}] {verdict['title']}"))
+        remedy = verdict["remedy"] and f"Remedy: {verdict['remedy']}"
+        for line in filter(None, [verdict["summary"], remedy]):
             console.print(Padding.indent(_text(line), 4))
     if section.note:
         console.print()

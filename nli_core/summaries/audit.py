@@ -102,8 +102,8 @@ def check_corpora(run: RunTables) -> Check | None:
     right = counts.max().sum() / len(essays)
     blind = essays["gold"].value_counts(normalize=True).max()
     summary = (
-        f"The corpus alone gives the L1 of {right:.0%} of the essays, where always naming the "
-        f"commonest gives {blind:.0%}. With L1s weighted equally it {_reaches(leak)}."
+        f"A guess from the corpus alone is right for {right:.0%} of the essays, and always naming "
+        f"the commonest L1 for {blind:.0%}. With L1s weighted equally, that guess {_reaches(leak)}."
     )
     figures = {"lone_labels": len(lone), "accuracy": right, **vars(leak)}
     if _held_out_whole(run) == "corpus":
@@ -116,7 +116,7 @@ def check_corpora(run: RunTables) -> Check | None:
     for how, labels in (("almost all", nearly), ("all", lone)):
         groups = labels.groupby("corpus").groups.items()
         if names := "; ".join(f"{listed(l1s, None)} from {name}" for name, l1s in groups):
-            summary = f"One corpus alone has {how} the essays of some L1s: {names}. {summary}"
+            summary = f"Some L1s have {how} their essays in one corpus: {names}. {summary}"
     summary += " Part of a model's score may be a corpus's tasks and typing rather than language."
     remedy = _train_again(Option("group_by", "corpus"), "what carries over")
     return result("warning", summary, figures, remedy, table)

@@ -29,8 +29,8 @@ def crossing(run: RunTables) -> Crossing | None:
     folds = run.info["settings"].get("folds")
     if table is None or answers is None:
         return Crossing(
-            f"The corpora cannot be compared. That needs two L1s with {folds} writers in each of "
-            "them, and a model of whole essays that is no stack."
+            f"The corpora cannot be compared. That needs two L1s with {folds} or more writers "
+            "in each of them, and a model of whole essays that is no stack."
         )
     labels, f1 = sorted(set(answers["gold"])), table["macro_f1"]
     within = table["trained_on"] == table["tested_on"]
@@ -40,9 +40,9 @@ def crossing(run: RunTables) -> Crossing | None:
         f"{score(f1[~within].mean())} across; chance is {score(1 / len(labels))}."
     )
     method = (
-        f"The L1s with {folds} writers in every corpus are {listed(labels, 12)}. Each row is a "
-        f"model of that corpus alone, in {folds} folds by writer, and the same fits answer every "
-        "column. In brackets are 95% intervals from resampling writers."
+        f"Every corpus has {folds} or more writers of {listed(labels, 12)}. Each row is a model of "
+        f"that corpus alone, in {folds} folds by writer, and the same fits answer every column. "
+        "In brackets are the number of essays, and 95% intervals from resampling writers."
     )
     sizes = table.groupby("tested_on")["n"].first()
     printed = [["Trained on", *(f"Tested on {name} ({n:,})" for name, n in sizes.items())]]

@@ -111,7 +111,8 @@ def test_without_writers_nothing_is_called_clear(clean, checked):
 
 def test_a_corpus_that_is_known_to_have_one_essay_a_writer_is_clear(clean, checked):
     clean["rows"]["writer"] = clean["rows"]["id"]
-    assert checked(corpus={"writers_known": True})["writers"].status == "clear"
+    for corpus in ({"writers_known": True}, {"layout": "kupa-keys"}):
+        assert checked(corpus=corpus)["writers"].status == "clear"
 
 
 def test_a_planted_class_of_many_essays_by_few_writers(clean, checked):
@@ -173,7 +174,7 @@ def test_a_stray_essay_does_not_hide_that_an_l1_comes_from_one_corpus(clean, che
     assert [check.status for check in checked().values()] == ["clear"] * 7
     essays.loc[1:59, "meta_corpus"] = "b"
     warning = only_warning(checked())
-    assert "almost all the essays of some L1s: Dutch from b." in warning.summary
+    assert "almost all their essays in one corpus: Dutch from b." in warning.summary
     assert warning.table.iloc[0].tolist() == ["Dutch", 1, 59]
 
 

@@ -140,3 +140,14 @@ def test_html_names_no_essay_and_no_writer(tmp_path):
     assert json.dumps(build_report(run)).count("secret") > 20
     html = render_html(run, include_text=True)
     assert "secret" not in html and "Welsh" in html and "every time" in html
+
+
+@pytest.mark.slow
+def test_html_gives_no_address_as_the_name_of_a_slice(tmp_path, no_charts):
+    rows = answered(LABELS * 15, 1)
+    rows.loc[:19, "predicted"] = rows["gold"].shift(-1)
+    essays = rows.assign(checksum="", meta_tutor=["a@secret.example"] * 20 + ["nobody"] * 40)
+    run = write_run(tmp_path / "run", {"mine": rows}, tables={"essays": essays})
+    assert "tutor a@secret.example" in render_text(build_report(run))
+    html = render_html(run)
+    assert "secret" not in html and "tutor (an address)" in html

@@ -58,7 +58,7 @@ def test_the_report_names_the_l1_of_one_corpus_and_slices_by_corpus(run):
     report = build_report(run)
     check = report["audit"][0]
     assert (check["key"], check["status"]) == ("corpus", "warning")
-    assert "alone has all the essays of some L1s: Polish from b." in check["summary"]
+    assert "have all their essays in one corpus: Polish from b." in check["summary"]
     assert check["figures"]["accuracy"] == (12 + 12) / 60
     assert [(row["value"], row["n"]) for row in report["slices"]["corpus"]] == [
         ("a", 24),
