@@ -78,7 +78,8 @@ def _choose_pair(
     one_of = partial(shell.choose_or_none, width=180, scope=memory.scope)
     labels = [label for label in run.labels if label in score.probabilities]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.container(width="stretch").header("What is in this essay?", anchor=False)
+        title = "The essay, as the model saw it" if gold else "What is in this essay?"
+        st.container(width="stretch").header(title, anchor=False)
         boxes = st.container(horizontal=True, width="content")
     with boxes:
         if gold:
