@@ -33,16 +33,18 @@ def crossing(run: RunTables) -> Crossing | None:
             "in each of them, and a model of whole essays that is no stack."
         )
     labels, f1 = sorted(set(answers["gold"])), table["macro_f1"]
+    model = answers["model"].iloc[0]
     within = table["trained_on"] == table["tested_on"]
     answer = (
-        f"On the {counted(len(labels), 'L1')} that they share, the {answers['model'].iloc[0]} "
+        f"On the {counted(len(labels), 'L1')} that they share, the {model} "
         f"model's macro-F1 averages {score(f1[within].mean())} within a corpus and "
         f"{score(f1[~within].mean())} across; chance is {score(1 / len(labels))}."
     )
     method = (
-        f"Every corpus has {folds} or more writers of {listed(labels, 12)}. Each row is a model of "
-        f"that corpus alone, in {folds} folds by writer, and the same fits answer every column. "
-        "In brackets are the number of essays, and 95% intervals from resampling writers."
+        f"Every corpus has {folds} or more writers of {listed(labels, 12)}. Each row is the "
+        f"{model} model of that corpus alone, in {folds} folds by writer, and the same fits answer "
+        "every column. In brackets are the number of essays, and 95% intervals from resampling "
+        "writers."
     )
     sizes = table.groupby("tested_on")["n"].first()
     printed = [["Trained on", *(f"Tested on {name} ({n:,})" for name, n in sizes.items())]]
