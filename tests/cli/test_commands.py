@@ -86,7 +86,8 @@ def test_text_cannot_steer_the_terminal(l1lens, tiny_run):
     assert "no basis for decisions about a person" in done.err
 
 
-def test_report(l1lens, tiny_run, tmp_path):
+def test_report(l1lens, tiny_run, tmp_path, monkeypatch):
+    monkeypatch.setattr("nli_core.report.figures.to_svg", lambda *_: "<svg/>")  # Drawn elsewhere.
     assert json.loads(l1lens("report", tiny_run.path, "--json").out)
     assert "Macro-F1" in l1lens("report", tiny_run.path).out
     assert l1lens("report", tiny_run.path, "--html", "out/report.html").out == ""

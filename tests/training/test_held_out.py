@@ -99,7 +99,7 @@ def test_writers_on_both_sides_of_a_given_split_leave_training(tmp_path):
         for number, essay in enumerate(make_essays(["German", "Polish"], 12, per_writer=2))
     ]
     with pytest.warns(L1LensWarning, match="both sides"):
-        run = train(essays, tmp_path / "run")
+        run = train(essays, tmp_path / "run", ["ensemble"])
     assert run.info["evaluation"] == {"kind": "split", "shared_writers": 4, "dropped_essays": 4}
     assert run.essays.groupby("writer")["fold"].nunique().max() == 1
 

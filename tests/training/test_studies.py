@@ -30,7 +30,8 @@ def studied(tmp_path_factory):
         text = " ".join(sentence(rng, opener) for opener in (None, None, word, None))
         essays.append(Essay(str(number), text, l1, f"w{writer}"))
     out = tmp_path_factory.mktemp("studies") / "run"
-    nli_core.train(Corpus("generated", essays), out, models=["ensemble"], folds=4, progress=False)
+    options = {"models": ["ensemble"], "folds": 4, "jobs": 1, "progress": False}
+    nli_core.train(Corpus("generated", essays), out, **options)
     return add_studies(out, jobs=1, progress=False)
 
 

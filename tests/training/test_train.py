@@ -107,9 +107,9 @@ def test_a_dask_cluster_gives_the_same_predictions_or_says_that_it_is_idle(
 ):
     distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
     monkeypatch.setattr("nli_core.annotate.cache.cache_dir", lambda: tmp_path)
-    cluster = distributed.LocalCluster(
-        host="127.0.0.1", n_workers=0, threads_per_worker=1, dashboard_address="127.0.0.1:0"
-    )
+    # Over TCP, so that all is pickled, though the workers need not import everything again.
+    where = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    cluster = distributed.LocalCluster(n_workers=0, threads_per_worker=1, processes=False, **where)
     options = {"scheduler": cluster.scheduler_address, "rfe": False, "jobs": -1}
     with cluster, distributed.Client(cluster) as client:
         with monkeypatch.context() as patch, pytest.raises(L1LensError, match="has no workers"):
