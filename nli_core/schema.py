@@ -90,7 +90,7 @@ class StudiesInfo(TypedDict):
 
 
 class RunInfo(TypedDict):
-    """`run.json`. docs/run-format.md describes each key."""
+    """`run.json`. docs/reference.md describes each key."""
 
     format: int
     labels: list[str]

@@ -29,7 +29,7 @@ def run_example(tiny_corpus, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_the_notebook_compares_a_pipeline_with_the_document_model(run_example):
-    code, names = run_example("notebooks.md")
+    code, names = run_example("importing.md")
     run, own = names["run"], names["predictions"]
     assert len(code.splitlines()) < 20
     assert run.models == ["document", "mine"]

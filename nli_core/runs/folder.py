@@ -1,4 +1,4 @@
-"""The files of a run folder, and how to read and check them. docs/run-format.md is the manual."""
+"""The files of a run folder, and how to read and check them. docs/reference.md is the manual."""
 
 import json
 import re

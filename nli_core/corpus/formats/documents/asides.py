@@ -1,4 +1,4 @@
-"""What a text holds besides its writer's own prose. docs/files.md states these rules."""
+"""What a text holds besides its writer's own prose. docs/data.md states these rules."""
 
 import re
 from collections import Counter, defaultdict
