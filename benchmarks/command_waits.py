@@ -68,7 +68,7 @@ def help_page(run: Run, rounds: int) -> Iterator[Result]:
 def score(run: Run, rounds: int) -> Iterator[Result]:
     """`l1lens score`, against the cold script."""
     ours = (*_L1LENS, "score", SAMPLE, "--run", run.path)
-    yield _side_by_side("l1lens score from cold", ours, cold_script(run), 1.6, rounds)
+    yield _side_by_side("l1lens score from cold", ours, cold_script(run), 2, rounds)
 
 
 def refusal(run: Run, rounds: int) -> Iterator[Result]:

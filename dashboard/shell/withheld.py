@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from nli_core.run import Run
-from nli_core.schema import RunInfo
+from nli_core.runs.pseudonyms import names_people
+from nli_core.schema import KEPT_PREFIX, RunInfo
 
 _QUOTING = ("text", "original", "correction", "rationale", "response")
 
@@ -17,8 +18,8 @@ class Withheld(Run):
         super().__init__(path, info)
         self.stamp += " withheld"
         essays = Run(path, info).essays
-        self._ids = _numbered(essays["id"], "essay")
-        self._writers = _numbered(essays["writer"], "writer")
+        self._ids = _numbered(essays["id"])
+        self._writers = _numbered(essays["writer"])
         self._shown: dict[str, pd.DataFrame] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -32,7 +33,7 @@ class Withheld(Run):
         if name not in self._shown:
             stored = Run(self.path, self.info)._table(name)
             table = stored.copy()
-            for column in table:
+            for column in stored:
                 if column in ("id", "id_a", "id_b"):
                     table[column] = stored[column].map(self._ids)
                 elif column == "writer":
@@ -41,11 +42,15 @@ class Withheld(Run):
                     table[column] = [[self._ids[one] for one in ids] for ids in table[column]]
                 elif column in _QUOTING:
                     table[column] = None
+                elif column.startswith(KEPT_PREFIX) and names_people(
+                    stored[column].astype("str"), stored["writer"]
+                ):
+                    del table[column]
             if name == "studies":  # In its rows about whole writers, `id` is the writer.
                 table.loc[stored["setting"] == "writer", "id"] = stored["id"].map(self._writers)
             self._shown[name] = table
         return self._shown[name]
 
 
-def _numbered(values: pd.Series, noun: str) -> dict[str, str]:
-    return {value: f"{noun}-{number}" for number, value in enumerate(values.unique(), 1)}
+def _numbered(values: pd.Series) -> dict[str, str]:
+    return {value: f"#{number}" for number, value in enumerate(values.unique(), 1)}

@@ -16,10 +16,10 @@ CORPUS, PREDICTIONS, RUNS = "A corpus", "A model's predictions", "Runs"
 
 def read_only() -> None:
     """Say why nothing can be uploaded here, and what can be done instead."""
-    shell.answer("This server is read-only, so runs cannot be made or changed here.")
+    shell.answer("For visitors this server is read-only, so you cannot make or change runs.")
     shell.lacks(
-        "Install L1 Lens on your own machine, where this page trains on your essays without their "
-        "leaving it. Or ask this server's host to allow training. " + shell.AS_OWNER
+        f"{shell.AS_OWNER} Otherwise, ask its host to allow training, or install L1 Lens on your "
+        "own machine, where your essays need not leave it."
     )
 
 

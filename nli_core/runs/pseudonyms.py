@@ -29,7 +29,7 @@ def pseudonymised(corpus: Corpus) -> Corpus:
     hide, essays = _hider(), corpus.essays
     kept = pd.DataFrame([dict(essay.kept) for essay in essays], dtype="str")
     writers = pd.Series([essay.writer for essay in essays])
-    personal = [name for name in kept if _names_people(kept[name].dropna(), writers)]
+    personal = [name for name in kept if names_people(kept[name], writers)]
     if personal:
         message = f"The kept values of {listed(personal)} identify people, so they are pseudonyms."
         warnings.warn(message, L1LensWarning, stacklevel=3)
@@ -56,7 +56,9 @@ def as_stored(info: RunInfo) -> Callable[[str], str]:
     return _hider() if info["corpus"].get("pseudonyms") else str
 
 
-def _names_people(values: pd.Series, writers: pd.Series) -> bool:
+def names_people(values: pd.Series, writers: pd.Series) -> bool:
+    """Whether a kept column holds addresses, or words that mostly belong to one writer each."""
+    values = values.dropna()
     if values.str.contains("@").any():
         return True
     own = writers.groupby(values).transform("nunique").dropna() == 1

@@ -1,6 +1,7 @@
 """Writing a run folder so that it is either whole or absent."""
 
 import errno
+import glob
 import json
 import os
 import shutil
@@ -174,6 +175,8 @@ def delete_run(path: Path) -> None:
     with _claim(path) as path:
         _require_run(path, "deleted.")
         _remove_leftovers(path)
+        for journal in path.parent.glob(f"{glob.escape(beside(path, 'ask-').name)}{'?' * 16}"):
+            journal.unlink()  # The replies of an unfinished `ask` may quote the essays.
         path.rename(beside(path, "old"))  # No one sees half of it.
         path.mkdir(0o700)
         _settle(path)

@@ -25,7 +25,12 @@ FORMAT_2 = Path(__file__).parents[1] / "fixtures" / "format-2"
 @pytest.fixture(scope="module")
 def private(tmp_path_factory):
     essays = [
-        replace(one, id=f"{one.id}@example.org", writer=f"{one.writer}@example.org")
+        replace(
+            one,
+            id=f"{one.id}@example.org",
+            writer=f"{one.writer}@example.org",
+            kept=(("contact", f"{one.writer}@example.org"), ("band", one.level)),
+        )
         for one in make_essays(writers=10)
     ]
     out = tmp_path_factory.mktemp("private") / "class"
@@ -58,6 +63,11 @@ def test_a_withheld_run_has_the_same_figures_and_none_of_the_ids_or_essays():
         assert "id" not in table or table["id"].notna().all()
     assert shown.confusion().equals(whole.confusion())
     assert shown.essays["writer"].nunique() == whole.essays["writer"].nunique()
+
+
+@pytest.mark.slow
+def test_a_kept_column_is_withheld_only_if_it_names_people(private):
+    assert list(Withheld.open(private.path).essays.filter(like="meta_")) == ["meta_band"]
 
 
 @pytest.mark.slow

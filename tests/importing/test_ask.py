@@ -12,6 +12,7 @@ import pytest
 
 from nli_core import L1LensError, import_predictions, load_run, train
 from nli_core.importing import ask
+from nli_core.runs.writing import delete_run
 from nli_core.schema import OUTSIDE
 
 KEY = "sk-not-a-real-key-0123456789"
@@ -161,6 +162,15 @@ def test_a_mistake_of_ours_sends_nothing(asking, run, server, options, cause):
     with pytest.raises(L1LensError, match=cause):
         asking(run, **options)
     assert not server.seen
+
+
+def test_an_unfinished_asking_is_kept_until_its_run_is_deleted(asking, run, server):
+    server.answer = lambda text: by_word(text) if len(server.seen) < 3 else (401, {})
+    with pytest.raises(L1LensError, match=r"Answers so far \(2\) are kept"):
+        asking(run, parallel=1)
+    assert len(list(run.path.parent.iterdir())) == 2
+    delete_run(run.path)
+    assert not list(run.path.parent.iterdir())
 
 
 def test_a_setting_that_the_server_does_not_know_is_dropped_and_recorded_so(asking, run, server):
