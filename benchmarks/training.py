@@ -1,4 +1,4 @@
-"""Training's time and memory, against version 0.1 on the eleven models that both have."""
+"""Training's time and memory, against the last release."""
 
 import argparse
 import csv
@@ -19,10 +19,8 @@ import psutil
 from benchmarks.generated import FULL_SIZE, generate
 from benchmarks.measuring import Result, machine, ratio, report
 from nli_core.annotate.download import default_pipeline, find_pipeline
-from nli_core.runs import format_1
 
-_OURS, _RELEASE = Path(__file__).parents[1], "b44b9de"
-_MODELS = ",".join(format_1.completed({"parser": None})["recipes"])
+_OURS, _RELEASE = Path(__file__).parents[1], "c869c92"
 _SMALLEST = 132
 """One round of the split for each label."""
 _COLUMNS = ("id", "text", "l1", "writer", "prompt", "level", "split")
@@ -45,7 +43,6 @@ def train(tree: Path, corpus: str, out: Path, *flags: str, cache: Path | None = 
     parser = str(find_pipeline(default_pipeline("en")).folder)
     command = [sys.executable, "-m", "nli_core", "train", corpus, "--out", str(out), "--force"]
     command += ["--spacy-model", parser, "--jobs", "2", *flags]
-    command += ["--models", _MODELS] if tree == _OURS else []
     env = os.environ | {"PYTHONPATH": str(tree)} | ({"L1LENS_CACHE": str(cache)} if cache else {})
     start, peak = time.monotonic(), 0
     cpu: dict[int, float] = {}
@@ -86,7 +83,12 @@ def _measure(args: argparse.Namespace, scratch: Path) -> Iterator[Result]:
     if "kupa" in parts:
         ours, then = (train(t, "kupa-keys", out, "--min-essays", "30", "--no-rfe") for t in trees)
         yield ratio(
-            "KUPA-KEYS, no RFE, CPU time", ours.cpu, then.cpu, 0.6, f"Now: {ours}", f"0.1: {then}"
+            "KUPA-KEYS, no RFE, CPU time",
+            ours.cpu,
+            then.cpu,
+            1,
+            f"Now: {ours}",
+            f"Released: {then}",
         )
     if "quarter" in parts:
         corpus = _generated(args.essays, scratch)
@@ -95,9 +97,9 @@ def _measure(args: argparse.Namespace, scratch: Path) -> Iterator[Result]:
             f"{args.essays:,} generated essays",
             ours.clock,
             then.clock,
-            0.5,
+            1,
             f"Now: {ours}",
-            f"0.1: {then}",
+            f"Released: {then}",
         )
     if "full" in parts:
         corpus = _generated(FULL_SIZE, scratch)
@@ -112,7 +114,9 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", help="any of kupa, quarter, full (default: all)")
     parser.add_argument("--essays", type=int, default=FULL_SIZE // 4, help="the size of `quarter`")
     parser.add_argument("--keep", type=Path, metavar="RUN", help="a folder for the full-size run")
-    parser.add_argument("--release", type=Path, help="a checkout of version 0.1; else from git")
+    parser.add_argument(
+        "--release", type=Path, help="a checkout of the last release; else from git"
+    )
     parser.add_argument(
         "--warm-up",
         action=argparse.BooleanOptionalAction,
