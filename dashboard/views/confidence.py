@@ -9,7 +9,7 @@ from dashboard import shell
 from dashboard.shell.navigation import PAGES
 from nli_core.analysis.about import chance
 from nli_core.analysis.confidence import calibration, conformal
-from nli_core.analysis.confidence.probabilities import has_probabilities
+from nli_core.analysis.confidence.probabilities import Scored, has_probabilities
 from nli_core.charts import confidence, estimates, palette
 from nli_core.run import Run
 from nli_core.summaries.shortlists import shortlist_answer, shortlist_method
@@ -21,15 +21,20 @@ RELIABILITY = (
 BAND = "The band is the 95% interval, and the dashed line is chance."
 
 
+@shell.shared_per_run
+def scored(run: Run, model: str) -> Scored:
+    return Scored.of(run.predictions(model), run.labels)
+
+
 @shell.per_run
 def reliability(run: Run, model: str) -> tuple[calibration.Calibration, pd.DataFrame]:
-    rows = run.predictions(model)
+    rows = scored(run, model)
     return calibration.calibration(rows, run.labels), calibration.reliability(rows, run.labels)
 
 
 @shell.per_run
 def curves(run: Run, model: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows = run.predictions(model)
+    rows = scored(run, model)
     return (
         calibration.top_k_accuracy(rows, run.labels),
         calibration.accuracy_by_coverage(rows, run.labels),

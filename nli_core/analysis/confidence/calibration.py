@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis.confidence.probabilities import Scored, balanced_weights
+from nli_core.analysis.confidence.probabilities import Rows, Scored, balanced_weights
 from nli_core.analysis.inference.rates import group_rates, overall_rate
 
 BINS = 10
@@ -45,7 +45,7 @@ class Calibration:
         return "well calibrated" if self.noise <= _MOST_NOISE else "too little tested to judge"
 
 
-def reliability(predictions: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
+def reliability(predictions: Rows, labels: Sequence[str]) -> pd.DataFrame:
     """`start, end, n, share, confidence, accuracy, low, high` of each bin that has rows.
 
     A bin holds the confidences above `start` and up to `end`.
@@ -65,21 +65,21 @@ def reliability(predictions: pd.DataFrame, labels: Sequence[str]) -> pd.DataFram
     )
 
 
-def expected_calibration_error(predictions: pd.DataFrame, labels: Sequence[str]) -> float:
+def expected_calibration_error(predictions: Rows, labels: Sequence[str]) -> float:
     """The mean gap between confidence and accuracy over equal-width bins, L1s weighted equally."""
     scored = Scored.of(predictions, labels)
     gaps = balanced_weights(scored.gold) * (scored.right - scored.confidence)
     return float(np.abs(np.bincount(_bin_of(scored.confidence), gaps)).sum())
 
 
-def calibration(predictions: pd.DataFrame, labels: Sequence[str]) -> Calibration:
+def calibration(predictions: Rows, labels: Sequence[str]) -> Calibration:
     """The calibration error, with what is needed to judge it."""
     scored = Scored.of(predictions, labels)
     weight, confidence = balanced_weights(scored.gold), scored.confidence
     accuracy = overall_rate(scored.right, scored.writer, weight)
     return Calibration(
         n=len(scored),
-        error=expected_calibration_error(predictions, labels),
+        error=expected_calibration_error(scored, labels),
         noise=_noise(confidence, weight),
         confidence=float(weight @ confidence),
         accuracy=accuracy["rate"],
@@ -100,7 +100,7 @@ def _noise(confidence: np.ndarray, weight: np.ndarray) -> float:
     return float(np.quantile(np.abs(gaps).sum(axis=1), 0.95))
 
 
-def top_k_accuracy(predictions: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
+def top_k_accuracy(predictions: Rows, labels: Sequence[str]) -> pd.DataFrame:
     """`k, n, accuracy, low, high, chance`: how often the truth is among the k likeliest L1s."""
     scored = Scored.of(predictions, labels)
     truth, earlier = scored.truth[:, None], np.arange(len(labels)) < scored.gold[:, None]
@@ -114,9 +114,7 @@ def top_k_accuracy(predictions: pd.DataFrame, labels: Sequence[str]) -> pd.DataF
     return pd.DataFrame(rows).rename(columns={"rate": "accuracy"})
 
 
-def accuracy_by_coverage(
-    predictions: pd.DataFrame, labels: Sequence[str], steps: int = 20
-) -> pd.DataFrame:
+def accuracy_by_coverage(predictions: Rows, labels: Sequence[str], steps: int = 20) -> pd.DataFrame:
     """`threshold, coverage, n, accuracy, low, high` if the model abstains below each threshold.
 
     Coverage rises to 1 in `steps` steps, or fewer: rows of equal confidence stay together.

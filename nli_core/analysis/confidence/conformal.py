@@ -71,9 +71,11 @@ def set_quality(
         return None
     reach, parts = _reach(scored), _parts(scored)
     cut = np.full(len(scored), given, float)
+    order = np.argsort(-reach)  # Sorted once, so that each part's own sort has nothing to do.
+    falling, golds, owners = reach[order], scored.gold[order], parts[order]
     for part in range(parts.max() + 1) if given is None else ():
-        others = parts != part
-        cut[~others] = _threshold(reach[others], scored.gold[others], coverage)
+        others = owners != part
+        cut[parts == part] = _threshold(falling[others], golds[others], coverage)
     covered = reach >= cut
     size = np.maximum((scored.probabilities >= cut[:, None]).sum(axis=1), 1)
 
@@ -89,7 +91,7 @@ def set_quality(
     sizes = sizes.reindex(range(1, max(size.max(), min(len(labels), 4)) + 1), fill_value=0)
     return SetQuality(
         target=coverage,
-        threshold=_threshold(reach, scored.gold, coverage) if given is None else given,
+        threshold=_threshold(falling, golds, coverage) if given is None else given,
         inherited=given is not None,
         coverage=overall["rate"],
         low=overall["low"],

@@ -20,8 +20,10 @@ class Scored:
     writer: np.ndarray
 
     @classmethod
-    def of(cls, predictions: pd.DataFrame, labels: Sequence[str]) -> "Scored":
-        """Read the `gold`, `writer` and `p_<L1>` columns of a table."""
+    def of(cls, predictions: "Rows", labels: Sequence[str]) -> "Scored":
+        """Read the `gold`, `writer` and `p_<L1>` columns of a table, unless that is done."""
+        if isinstance(predictions, Scored):
+            return predictions
         matrix, gold, usable = _read(predictions, labels)
         if not usable.all():
             predictions, matrix, gold = predictions[usable], matrix[usable], gold[usable]
@@ -45,6 +47,10 @@ class Scored:
     def right(self) -> np.ndarray:
         """Whether each row's likeliest L1 is the true one."""
         return self.probabilities.argmax(axis=1) == self.gold
+
+
+Rows = pd.DataFrame | Scored
+"""Predictions. Several statistics of a large table are quicker from one `Scored`."""
 
 
 def _read(rows: pd.DataFrame, labels: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
