@@ -9,7 +9,6 @@ import secrets
 import socket
 import sys
 import time
-import webbrowser
 from contextlib import suppress
 from urllib.parse import quote, urlsplit
 
@@ -43,6 +42,8 @@ def owner_link(address: str, port: int) -> str:
 
 
 def _open_when_ready(address: str, port: int) -> None:
+    import webbrowser
+
     link = owner_link(address, port)
     for _ in range(300):
         with suppress(OSError), socket.create_connection((urlsplit(link).hostname, port)):

@@ -1,5 +1,6 @@
 """The command's entry point, and how it reports what went wrong."""
 
+import gc
 import io
 import os
 import signal
@@ -79,3 +80,5 @@ def main() -> None:
     except MemoryError:
         say("Error: The machine ran out of memory. Try --jobs 1, or a sample of the corpus.")
         sys.exit(2)
+    finally:
+        gc.freeze()  # The work is done. Searching every library for garbage only delays the exit.

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import langcodes
-
 from nli_core.annotate.language import is_in
 from nli_core.annotate.parsed import Parsed
 from nli_core.corpus.formats.documents.asides import refuse_markup
 from nli_core.errors import L1LensError
+from nli_core.languages import normalise_label
 
 MOST_CHARACTERS = 50_000
 _FEW_WORDS = 50
@@ -40,7 +39,7 @@ def find_warnings(parsed: Parsed, language: str, usual_tokens: Sequence[int]) ->
     words = [word.lower() for word in parsed.words if any(map(str.isalpha, word))]
     found = []
     if not is_in(language, words):
-        name = langcodes.Language.get(language).display_name()
+        name = normalise_label(language)
         found.append(
             f"This does not look like {name}. The model has only seen essays written in {name}, "
             "so its scores for this text mean little."
