@@ -21,6 +21,7 @@ _BY_CHANCE = 0.002
 _LONGEST_ID = 100
 _IN_A_NAME = (r"([^/]+)/[^/]+$", r"([^/]+)[_ .-][^/_ .-]+$")
 _NO_WRITERS = Option(WRITER.option.name, NO_COLUMN)
+_OR_NONE = Message(", or say that there is none with ", _NO_WRITERS, ".")
 
 # What often goes with an L1 and is no person: by a header's last noun, and by the values.
 _OTHER_HEADER = re.compile(
@@ -52,13 +53,23 @@ def writers_column(
     scopes = [[""] * len(rows)]
     if len(set(zip(tables, l1s, strict=True))) > len(set(tables)) > 1:
         scopes.append(tables)  # Each may number its own writers.
-    found = {}
+    found, numbered = {}, []
     for column, cells in columns:
         own = [cells[at][:_LONGEST_ID] for at in rows]
         if count := next(filter(None, (_people(own, scope, l1s) for scope in scopes)), 0):
             found[column] = count
+        elif _numbered_by_l1(own, l1s) and not _OTHER_HEADER.search(words_of(column)):
+            numbered.append(column)
     others = [column for column in found if _OTHER_HEADER.search(words_of(column))]
     if not (people := {column: found[column] for column in found if column not in others}):
+        if numbered:
+            raise L1LensError(
+                f"{listing(numbered)} could name the writers, since it counts from 1 within each "
+                "L1. Scores are too high unless a writer's essays stay together. Name their "
+                "column with ",
+                WRITER.option,
+                _OR_NONE,
+            )
         if others:
             told = f"Each value of {listing(others)} has essays of one L1, which a model may learn."
             notes.append(Message(told, " To keep them in one fold, use ", WRITER.option, "."))
@@ -73,7 +84,7 @@ def writers_column(
         ", since each value has essays of one L1. Scores are too high unless a writer's essays "
         f"stay together. Name {'another' if is_clear else 'their'} column with ",
         WRITER.option,
-        Message(", or say that there is none with ", _NO_WRITERS, "."),
+        _OR_NONE,
     )
     if not is_clear:
         raise L1LensError(message)
@@ -133,6 +144,19 @@ def _people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str]) -> 
     some = list(keys)[:50]
     other = sum(bool(_OTHER_VALUE.match(v) or family_of(v) or country_of(v)) for v in some)
     return len(first) if other < 0.9 * len(some) else 0
+
+
+def _numbered_by_l1(cells: Sequence[str], l1s: Sequence[str]) -> bool:
+    """Whether each L1 counts from 1, with hardly a gap and a few essays to each number."""
+    numbers = defaultdict(set)
+    for cell, l1 in zip(cells, l1s, strict=True):
+        if found := re.fullmatch(r"\D{0,12}(\d{1,6})(\.0)?\s*", cell):
+            numbers[l1].add(int(found[1]))
+        elif not is_missing(cell):
+            return False
+    count, highest = sum(map(len, numbers.values())), sum(map(max, numbers.values()))
+    is_many = count >= 2 * _CLEAR * max(len(numbers), 2)
+    return is_many and highest <= 1.1 * count and 1.2 * count <= len(cells) <= 5 * count
 
 
 def same_people(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:

@@ -40,8 +40,10 @@ def test_a_column_that_behaves_like_writers_is_used_whatever_its_name():
         essays(9, 4, Entrant=lambda w, _: w),
         essays(12, 40, Entrant=lambda w, _: w),
         essays(60, 2, Entrant=lambda w, _: w, Pair=lambda w, _: w % 30),
+        essays(45, 3, Entrant=lambda w, _: w // 3 + 1),
+        essays(50, 2, Entrant=lambda w, _: f"S{w // 3 + 1:02}"),
     ],
-    ids=["few values", "many essays each", "two columns"],
+    ids=["few values", "many essays each", "two columns", "numbered by L1", "with a letter"],
 )
 def test_a_doubtful_column_is_asked_about(table):
     with stops("“Entrant”.*could name the writers.*--writer-column.*--writer-column none"):
@@ -59,6 +61,9 @@ def test_other_columns_are_not_taken_for_writers(l1s):
         l1s,
         age=lambda *_: draw.randint(18, 60),
         words=lambda *_: draw.randint(100, 400),
+        sheet=lambda *_: draw.randint(1, 6),
+        slips=lambda *_: int(draw.expovariate(0.1)),
+        nth=lambda w, _: w // len(l1s) + 1,
         stamp=lambda _, row: f"10:{row}",
         site=lambda w, _: l1s[w % len(l1s)][:1] + "-school",
         born=lambda w, _: places[w % 9],
