@@ -14,7 +14,7 @@ _IMAGES = Path(__file__).parent / "images"
 # Each page's query, and the height of its picture.
 _PAGES: dict[str, tuple[dict[str, str], int]] = {
     "overview": ({}, 900),
-    "essay": ({}, 1500),
+    "essay": ({}, 2000),
     "confusion": ({}, 900),
     "errors": ({}, 900),
     "length": ({}, 800),

@@ -83,22 +83,22 @@ def show_curves(run: Run, model: str) -> None:
 
 
 def show_sets(run: Run, model: str) -> None:
-    st.header("Sets of likely L1s", anchor=False)
+    st.header("Shortlists of likely L1s", anchor=False)
     quality, unit = shell.per_run(conformal.quality_of)(run, model), shell.unit(run, model)
     if quality is None:
-        shell.lacks("Sets of likely L1s need predictions for two or more writers.")
+        shell.lacks("Shortlists need predictions for two or more writers.")
         return
     st.markdown(shortlist_answer(vars(quality), len(run.labels), unit))
     show = partial(shell.show_chart, about={"Model": model})
     left, right = st.columns(2, gap="large")
     with left:
         chart = estimates.coverage_chart(quality.by_label, quality.target, run.labels)
-        title = "How often the set of likely L1s holds the true one"
+        title = "How often the shortlist holds the true one"
         legend = "Bars are 95% intervals."
         show(chart, "set-coverage", title, data=quality.by_label, legend=legend)
     with right:
         sizes = confidence.set_sizes_chart(quality.sizes, unit)
-        show(sizes, "set-sizes", "The sizes of the sets of likely L1s", data=quality.sizes)
+        show(sizes, "set-sizes", "The sizes of the shortlists", data=quality.sizes)
     st.caption(shortlist_method(vars(quality)))
 
 

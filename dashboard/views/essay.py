@@ -53,9 +53,10 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
         st.button("Clear", key="clear", on_click=use, args=("",))
         if has_patterns(run):
             st.space("stretch")
-            st.caption("Model-written samples:", width="content")
-            for title, sample in SAMPLES.items():
-                st.button(title, on_click=use, args=(sample,))
+            with st.container(horizontal=True, vertical_alignment="center", width="content"):
+                st.caption("Model-written samples:", width="content")
+                for title, sample in SAMPLES.items():
+                    st.button(title, on_click=use, args=(sample,))
     if text in SAMPLES.values():
         st.caption(
             "This sample is model-written. It has no true L1, so the answer is neither right "
@@ -88,7 +89,8 @@ if run.scoring_models:
     with st.container(horizontal=True, vertical_alignment="center"):
         source = shell.switch("Input", sources, "input", label_visibility="collapsed")
         st.space("stretch")
-        scorer = choose_scorer(run)
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            scorer = choose_scorer(run)
     if source == sources[0]:
         one_text(run, scorer, slot)
     else:

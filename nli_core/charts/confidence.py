@@ -58,9 +58,11 @@ def abstention_chart(table: pd.DataFrame, chance: float, unit: str) -> alt.Layer
 def set_sizes_chart(table: pd.DataFrame, unit: str) -> alt.LayerChart:
     """How many L1s the conformal sets hold."""
     base = alt.Chart(table).encode(
-        alt.X("size:O", title="L1s in the set", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+        alt.X(
+            "size:O", title="L1s in the shortlist", axis=alt.Axis(labelAngle=0, labelOverlap=True)
+        ),
         alt.Y("share:Q", title=f"Share of {unit}", axis=alt.Axis(format=".0%", tickCount=5)),
-        tooltip=marks.tips(size="L1s in the set", n="n"),
+        tooltip=marks.tips(size="L1s in the shortlist", n="n"),
     )
     bars = base.mark_bar(color=ACCENT, cornerRadiusEnd=3, width=alt.RelativeBandSize(0.7))
     shares = base.transform_filter("datum.share >= 0.005").encode(_percent("share"))

@@ -28,7 +28,7 @@ def finding_chart(key: str, table: pd.DataFrame) -> alt.LayerChart:
 def coverage_chart(by_label: pd.DataFrame, target: float, labels: Sequence[str]) -> alt.LayerChart:
     """How often the conformal set holds each L1."""
     rows = _with_n(dots(by_label, "label", "coverage", ".0%", labels))
-    return dot_chart(rows, "Sets that hold the true L1", ".0%", {f"target {target:.0%}": target})
+    return dot_chart(rows, "Shortlists with the true L1", ".0%", {f"target {target:.0%}": target})
 
 
 def slices_chart(table: pd.DataFrame, overall: float, chance: float) -> alt.LayerChart:

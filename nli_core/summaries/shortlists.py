@@ -16,8 +16,8 @@ def shortlist_answer(sets: Mapping[str, Any], n_labels: int, unit: str = "essays
             "They were tuned on the corpus that the model was trained on."
         )
     return (
-        f"To hold the true L1 {sets['target']:.0%} of the time, a set needs {size} on average. "
-        f"Such sets held it for {held}."
+        f"To hold the true L1 {sets['target']:.0%} of the time, a shortlist needs {size} on "
+        f"average. Such shortlists held it for {held}."
     )
 
 
@@ -28,6 +28,7 @@ def shortlist_method(sets: Mapping[str, Any]) -> str:
     if sets["inherited"]:
         judged = "The threshold is that of the trained run"
     return (
-        f"Conformal prediction: a set is the likeliest L1{others}. {judged}, with the prompt "
-        "withheld as it is for pasted text. Coverage is the mean over L1s, so one can fall short."
+        f"Conformal prediction: a shortlist is the likeliest L1{others}. {judged}, with the "
+        "prompt withheld as it is for pasted text. Coverage is the mean over L1s, so one can "
+        "fall short."
     )
