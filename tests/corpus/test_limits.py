@@ -147,8 +147,10 @@ def test_an_oversized_table_is_refused_before_its_rows_are_built(tmp_path, monke
     monkeypatch.setattr(limits, "MAX_TABLE_ROWS", 50)
     for place in ("delimited._rows", "excel._rows", "records._values", "records.as_text"):
         monkeypatch.setattr(f"nli_core.corpus.formats.tables.{place}", built)
+    # A workbook's header is found only by building rows, so its count allows for some titles.
+    rows = ROWS * 40 if write is as_xlsx else (ROWS * 40)[:51]
     with pytest.raises(L1LensError, match="more than 50 rows"):
-        read_corpus(save(tmp_path / "a", write([HEADER, *ROWS * 40])))
+        read_corpus(save(tmp_path / "a", write([HEADER, *rows])))
 
 
 @pytest.mark.parametrize("write", [as_csv, as_jsonl, as_parquet, as_xlsx])

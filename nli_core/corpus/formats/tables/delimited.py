@@ -41,7 +41,7 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
     del decoded, whole
     sample = text.read(_SAMPLE)
     delimiter = _chosen(options.delimiter) if options.delimiter else _guess(sample, known)
-    _check_size(name, text, lines, _top(sample, delimiter), delimiter)
+    _check_size(name, text, lines, _top(sample, delimiter), delimiter, known)
 
     errors = []
     for dialect in _dialects(sample, delimiter):
@@ -57,15 +57,18 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
     raise errors[0]
 
 
-def _check_size(name: str, text: IO[str], lines: int, top: list[Row], delimiter: str) -> None:
+def _check_size(
+    name: str, text: IO[str], lines: int, top: list[Row], delimiter: str, known: Set[str]
+) -> None:
     """Refuse an oversized table by counting its rows, which is far quicker than building them."""
     width = max((len(cells) for _, cells in top), default=1)
     check_size(name, 0, width)
-    most = min(limits.MAX_TABLE_ROWS, limits.MAX_TABLE_CELLS // width) + HEADER_WITHIN
-    if lines > most:
+    most = min(limits.MAX_TABLE_ROWS, limits.MAX_TABLE_CELLS // width)
+    if top and lines > most:
         text.seek(0)
-        rows = islice(filter(any, csv.reader(text, delimiter=delimiter)), most + 1)
-        check_size(name, sum(1 for _ in rows) - HEADER_WITHIN, width)
+        first = locate_header(top, known)[0] + 1
+        rows = islice(filter(any, csv.reader(text, delimiter=delimiter)), first, first + most + 1)
+        check_size(name, sum(1 for _ in rows), width)
 
 
 def _top(sample: str, delimiter: str) -> list[Row]:

@@ -24,7 +24,8 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 def read_json(name: str, stream: IO[bytes], chosen_encoding: str | None) -> Table:
     """Read one object per line, or a list of objects. A nested field is named `outer.inner`."""
     decoded = read_text(name, stream.read(), chosen_encoding)
-    check_size(name, decoded.text.count("\n{"), 1)  # Lines of JSON Lines, before any is parsed.
+    lines = decoded.text.count("\n{") + decoded.text.startswith("{")
+    check_size(name, lines, 1)  # Those of JSON Lines, before any is parsed.
     values = list(islice(_values(name, decoded.text), limits.MAX_TABLE_ROWS + 1))
     if len(values) == 1 and (items := _only_list(values[0][1])) is not None:
         check_size(name, len(items), 1)
