@@ -3,6 +3,7 @@
 Offsets count Python code points, and JavaScript counts UTF-16 units, so the text is cut here.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, pairwise, repeat
 from typing import Any, Literal, NamedTuple
@@ -73,12 +74,16 @@ def marked(text: str, marks: Marks, within: Span) -> list[Style]:
     first, last = within
     near = [Mark(*one) for one in marks if one[0] <= last and one[1] >= first]
     edges = sorted({*within, *(at for one in near for at in one[:2] if first < at < last)})
+    touching: list[list[Mark]] = [[] for _ in edges]  # One sentence may have thousands.
+    for one in near:
+        for piece in range(max(bisect_left(edges, one.start) - 1, 0), bisect_right(edges, one.end)):
+            touching[piece].append(one)
     runs: list[Style] = []
-    for start, end in pairwise(edges):
-        here = [one for one in near if one.start < end and one.end > start]
+    for (start, end), own in zip(pairwise(edges), touching, strict=False):
+        here = [one for one in own if one.start < end and one.end > start]
         ended = [one for one in here if one.end == end and one.correction]
         before, after = (
-            [one for one in near if one.start == one.end == at] for at in (start, len(text))
+            [one for one in own if one.start == one.end == at] for at in (start, len(text))
         )
         runs += [_run("", [one], one.correction) for one in before]
         runs.append(_run(text[start:end], here))
