@@ -1,8 +1,9 @@
 """Parsed texts laid out for the matcher: one essay or a whole corpus, end to end."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from nli_core.features.tokens import Coded, tabulate
 from nli_core.search.terms import CHOICES, fold, plain
 
 _FURTHEST = 63
+_FEW = 12
+"""Up to this many codes, comparing with each is quicker than looking every token up."""
 _CLASSES = "ADJ ADV CONJ DET NOUN OTHER PART PREP PRON PUNCT VERB"
 _IN_ENGLISH = "CONTR NOUN:POSS VERB:FORM VERB:TENSE"
 _REPLACED_IN_ENGLISH = "ADJ:FORM MORPH NOUN:INFL NOUN:NUM ORTH SPELL VERB:INFL VERB:SVA WO"
@@ -43,10 +46,14 @@ class Attribute:
         """Each symbol's place in alphabetical order."""
         return np.argsort(sorted(range(len(self.shown)), key=self.shown.__getitem__))
 
+    @cached_property
+    def _narrow(self) -> np.ndarray:
+        return self.codes.astype(np.min_scalar_type(len(self.shown)))
+
     def has(self, codes: Sequence[int]) -> np.ndarray:
         """Which tokens have one of `codes`."""
-        if len(codes) == 1:
-            return self.codes == codes[0]
+        if 0 < len(codes) <= _FEW:
+            return reduce(operator.ior, (self._narrow == int(code) for code in codes))
         wanted = np.zeros(len(self.shown), bool)
         wanted[list(codes)] = True
         return wanted.take(self.codes)
