@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,7 @@ class Scored:
         return self.probabilities.argmax(axis=1) == self.gold
 
 
-Rows = pd.DataFrame | Scored
+Rows: TypeAlias = pd.DataFrame | Scored
 """Predictions. Several statistics of a large table are quicker from one `Scored`."""
 
 
