@@ -75,7 +75,7 @@ class _Visitor:
             return None
         target.scroll_into_view_if_needed()
         if selector.endswith(_MENU):
-            target.click()
+            self.tab.open_box(target)
             target = self.page.locator("[role=option]:not([aria-selected=true])").first
             target.hover(timeout=10_000)
         box = target.bounding_box()

@@ -112,7 +112,7 @@ class Tab:
 
     def open_box(self, box):
         """Open a select box with one click. Scrolling closes a box, so that comes first."""
-        box.scroll_into_view_if_needed()
+        box.evaluate("box => box.scrollIntoView({block: 'center'})")  # Not under the header.
         self.settle()
         box.click()
         self.page.get_by_role("option").first.wait_for()
