@@ -1,12 +1,20 @@
 // What every page needs of the browser. Streamlit drops a script that holds anything like a tag.
 
 if (!window.l1lens) {
-  // Streamlit adds a history entry for every write to the URL. Only the first after a click or a
-  // key press is a step that Back should undo; the others complete it.
+  // Streamlit adds a history entry for every write to the URL. A step that Back should undo begins
+  // when a click or a key press sends a request: the first write after that is its entry, and the
+  // others complete it. A press that asks for nothing can land between them, and begins no step.
+  let acted = false;
   let fresh = false;
   for (const type of ["pointerdown", "keydown", "click", "input"])
-    addEventListener(type, () => (fresh = true), true);
-  addEventListener("popstate", () => (fresh = false));
+    addEventListener(type, () => (acted = true), true);
+  addEventListener("popstate", () => (acted = fresh = false));
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (request) {
+    fresh ||= acted;
+    acted = false;
+    send.call(this, request);
+  };
   const push = history.pushState;
   history.pushState = (...entry) => {
     (fresh ? push : history.replaceState).apply(history, entry);

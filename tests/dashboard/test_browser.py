@@ -15,6 +15,15 @@ MARKUP = [
     "<b>:smile:</b> :material/add: :red[r] a -> `c` -- d >= e &amp; 1:",
 ]
 
+# On a busy machine a press, such as the second of a double click, can land between two writes.
+PRESS_AFTER_EVERY_WRITE = """() => {
+    const write = history.pushState;
+    history.pushState = (...entry) => {
+        write.apply(history, entry);
+        document.body.dispatchEvent(new PointerEvent("pointerdown", { bubbles: true }));
+    };
+}"""
+
 
 @pytest.fixture(scope="module")
 def other(served_runs):
@@ -75,6 +84,7 @@ def test_back_undoes_one_click_at_a_time(visit, other):
 def test_a_cell_answers_every_click_and_a_double_click_once(visit, served_runs):
     made_up_run(served_runs / "markup", MARKUP, 30)
     tab = visit("confusion", run="markup", values="Counts")
+    tab.page.evaluate(PRESS_AFTER_EVERY_WRITE)
     for times, (gold, predicted) in zip([2, 1, 1, 1, 2], [MARKUP, MARKUP[::-1]] * 3, strict=False):
         before = entries(tab)
         tab.click_mark(f"{gold} taken for {predicted}", 1, times)
