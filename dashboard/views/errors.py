@@ -28,14 +28,14 @@ RESULTS: dict[str, Literal["right", "wrong"] | None] = {
 KEYS = {"gold": "true", "predicted": "taken_for", "prompt": "prompts", "level": "levels"}
 """The URL's key for a column's filter. A kept column's is its own name, `meta_<NAME>`."""
 ORDERS = {
-    "Most confidently wrong": ("confidently-wrong", "confidence"),
-    "Most confidently right": ("confidently-right", "confidence"),
-    "Least confident": ("unsure", "confidence"),
-    "Longest": ("longest", "n_tokens"),
-    "Shortest": ("shortest", "n_tokens"),
-    "Corpus order": ("corpus", "id"),
+    "Most confidently wrong": ("confidently-wrong", "confidence", "wrong"),
+    "Most confidently right": ("confidently-right", "confidence", "right"),
+    "Least confident": ("unsure", "confidence", None),
+    "Longest": ("longest", "n_tokens", None),
+    "Shortest": ("shortest", "n_tokens", None),
+    "Corpus order": ("corpus", "id", None),
 }
-"""Each order, and the column that it needs."""
+"""Each order, the column that it needs, and the outcome that it puts first."""
 MOST_VALUES = 25
 SLICE_COLUMNS = [
     Column("Slice", 40, "wrap"),
@@ -123,7 +123,11 @@ def show_predictions(run: Run, model: str, wanted: filters.Filter) -> None:
             clear = partial(shell.update, **dict.fromkeys(filter_keys(rows)))
             st.button("Clear filters", on_click=clear, icon=":material/filter_alt_off:")
         st.space("stretch")
-        orders = [title for title, (_, column) in ORDERS.items() if rows[column].notna().any()]
+        orders = [
+            title
+            for title, (_, column, first) in ORDERS.items()
+            if rows[column].notna().any() and {first, wanted.outcome} != {"right", "wrong"}
+        ]
         order = shell.choose("Order", orders, "sort", label_visibility="collapsed", width=230)
     if len(chosen):
         # The download has each prompt and level as the corpus gave it.

@@ -43,6 +43,19 @@ def test_the_url_sets_every_filter(open_page, run):
     assert f"**{len(rows)}** of 120 essays" in said(app)
 
 
+def test_the_order_is_named_for_the_rows_that_it_orders(open_page, run):
+    app = open_page("errors", run)
+    for result, kinds in {
+        "Right": ["right"],
+        "Wrong": ["wrong"],
+        "All": ["wrong", "right"],
+    }.items():
+        box = app.button_group("result").set_value(result).run().selectbox("sort")
+        offered = [f"Most confidently {kind}" for kind in kinds]
+        assert [title for title in box.options if title.startswith("Most")] == offered
+        assert box.value == offered[0]
+
+
 def test_words_filter_sentences(open_page, run):
     app = open_page("errors", run, model="sentence", result="All", words="GREEN")
     assert "**36** of 360 sentences" in said(app)
