@@ -64,6 +64,8 @@ class PatternMatch:
     explanation: str
     background: str | None = None
     """A sourced fact about the writer's L1 that bears on the pattern."""
+    suggestions: list[str] = field(default_factory=list)
+    """Up to three texts that could stand at `start:end`, the likeliest first."""
 
 
 @dataclass(frozen=True)
