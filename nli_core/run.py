@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from nli_core.annotate.download import Pipeline
     from nli_core.annotate.parsed import Parsed
     from nli_core.scoring.held_out import HeldOutExplainer
+    from nli_core.scoring.refitting import FoldModels
     from nli_core.scoring.scorer import Scorer
 
 
@@ -181,7 +182,7 @@ class Run(StoredRun, Searchable):
         """A model's confusion matrix in counts, with a row per true L1."""
         from nli_core.analysis.mistakes.confusion import cells
 
-        table = cells(self.predictions(model or self.models[0]), self.labels)
+        table = cells(self.predictions(model or self.default_model), self.labels)
         matrix = table.pivot(index="gold", columns="predicted", values="n")
         return matrix.reindex(index=self.labels, columns=table["predicted"].unique())
 
@@ -197,7 +198,14 @@ class Run(StoredRun, Searchable):
         """What explains the corpus's own essays."""
         from nli_core.scoring.held_out import HeldOutExplainer
 
-        return HeldOutExplainer(self, self.scorer)
+        return HeldOutExplainer(self, self.scorer, lambda: self.fold_models)
+
+    @once_property
+    def fold_models(self) -> FoldModels:
+        """The models that held each essay out. They are fitted again on first use."""
+        from nli_core.scoring.refitting import FoldModels
+
+        return FoldModels(self)
 
     def _repr_html_(self) -> str:
         from nli_core.analysis.scores.metrics import summary

@@ -62,6 +62,11 @@ class StoredRun:
             )
         return self
 
+    @property
+    def default_model(self) -> str:
+        """The model that every page, report and method uses unless another is named."""
+        return self.with_models().models[0]
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.path)!r}, {len(self.labels)} labels)"
 

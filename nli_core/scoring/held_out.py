@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
@@ -31,8 +31,10 @@ _PER_ESSAY = 2
 class HeldOutExplainer:
     """Answers from what the run stores where it can, and otherwise by fitting the fold again."""
 
-    def __init__(self, run: StoredRun, scorer: Scorer) -> None:
-        self._run, self._scorer = run, scorer
+    def __init__(
+        self, run: StoredRun, scorer: Scorer, fold_models: Callable[[], FoldModels]
+    ) -> None:
+        self._run, self._scorer, self._fold_models = run, scorer, fold_models
         self.features = lru_cache(maxsize=32)(self._read)
 
     def _read(self, essay_id: str) -> TextFeatures:
@@ -137,15 +139,9 @@ class HeldOutExplainer:
             yield self.features(essay_id), self._scorer.model, prompt
             return
         with heavy_work.turn():
-            folds = self._folds
+            folds = self._fold_models()
             features = self._scorer.features(self.features(essay_id).parsed, folds.vocabulary)
             yield features, lambda name: folds.get(name, int(essay["fold"])), prompt
-
-    @once_property
-    def _folds(self) -> FoldModels:
-        from nli_core.scoring.refitting import FoldModels
-
-        return FoldModels(self._run)
 
     def concordance(self, feature_id: int, ids: Sequence[str], limit: int) -> list[Context]:
         """See `Run.concordance`."""
