@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from nli_core.run import Run
-from nli_core.runs.pseudonyms import names_people
-from nli_core.schema import KEPT_PREFIX, RunInfo
+from nli_core.runs.personal import personal_columns
+from nli_core.schema import RunInfo
 
 _QUOTING = ("text", "original", "correction", "rationale", "response")
 
@@ -42,9 +42,7 @@ class Withheld(Run):
                     table[column] = [[self._ids[one] for one in ids] for ids in table[column]]
                 elif column in _QUOTING:
                     table[column] = None
-                elif column.startswith(KEPT_PREFIX) and names_people(
-                    stored[column].astype("str"), stored["writer"]
-                ):
+                elif name == "essays" and column in personal_columns(stored):
                     del table[column]
             if name == "studies":  # In its rows about whole writers, `id` is the writer.
                 table.loc[stored["setting"] == "writer", "id"] = stored["id"].map(self._writers)
