@@ -163,11 +163,11 @@ def load_corpus(
 ) -> OpenCorpus:
     """Read a corpus, or several, to search and contrast with no training. See `train`."""
     from nli_core.corpus import ReadOptions, read_corpus
-    from nli_core.runs.provenance import admit
+    from nli_core.runs.provenance import prepare_corpus
 
     options = read_options or ReadOptions()
     options = replace(options, language=options.language or language)
-    read = admit(read_corpus(corpus, options), keep_text=True)
+    read = prepare_corpus(read_corpus(corpus, options), keep_text=True)
     if not read.essays:
         raise L1LensError(
             "The corpus has no usable essays. Check the columns",

@@ -11,7 +11,7 @@ from nli_core.errors import L1LensError
 from nli_core.report.build import Report, build_report
 from nli_core.report.outline import credit, outline
 from nli_core.run import Run
-from nli_core.runs.pseudonyms import without_strays
+from nli_core.runs.pseudonyms import hide_unknown_labels
 
 _EXAMPLES = 20
 _ADDRESS = re.compile(r"[^\s@]+@[^\s,]+")
@@ -57,7 +57,7 @@ def _without_ids(report: Report) -> Report:
     for row in report["slices"]["worst"]:  # A kept column may name each class's teacher.
         row |= {k: _ADDRESS.sub("(an address)", v) for k, v in row.items() if isinstance(v, str)}
     if small := report["corpus"]["small_labels"]:
-        report["corpus"]["small_labels"] = without_strays(small)
+        report["corpus"]["small_labels"] = hide_unknown_labels(small)
     return report
 
 

@@ -1,4 +1,4 @@
-"""A corpus on its way into a run, and what the run records about it."""
+"""Getting a corpus ready to be stored in a run, and recording in the run where it came from."""
 
 import warnings
 
@@ -8,17 +8,25 @@ from nli_core.runs.pseudonyms import pseudonymised
 from nli_core.runs.writing import Draft
 
 
-def admit(corpus: Corpus, keep_text: bool) -> Corpus:
-    """Warn of whatever reading skipped or assumed, and give the corpus as a run may know it."""
-    skipped = ", ".join(f"{count} ({reason})" for reason, count in corpus.skipped.items())
-    listing = Advice(" `l1lens inspect --skipped` lists the rows.", python="")
-    counts = Message(f"Skipped while reading: {skipped}.", listing if corpus.skipped_rows else "")
-    for note in [*corpus.notes, counts] if skipped else corpus.notes:
+def prepare_corpus(corpus: Corpus, keep_text: bool) -> Corpus:
+    """Warn of whatever reading skipped or assumed, and use pseudonyms if no text is kept."""
+    notes = list(corpus.notes)
+    if corpus.skipped:
+        notes.append(_skipped_note(corpus))
+    for note in notes:
         warnings.warn(L1LensWarning(note), stacklevel=3)
-    return pseudonymised(corpus) if _is_hidden(corpus, keep_text) else corpus
+    return pseudonymised(corpus) if _needs_pseudonyms(corpus, keep_text) else corpus
 
 
-def _is_hidden(corpus: Corpus, keep_text: bool) -> bool:
+def _skipped_note(corpus: Corpus) -> Message:
+    counts = ", ".join(f"{count} ({reason})" for reason, count in corpus.skipped.items())
+    note = Message(f"Skipped while reading: {counts}.")
+    if corpus.skipped_rows:
+        note += Advice(" `l1lens inspect --skipped` lists the rows.", python="")
+    return note
+
+
+def _needs_pseudonyms(corpus: Corpus, keep_text: bool) -> bool:
     """The ids of a corpus that anyone can fetch are its publishers' own pseudonyms."""
     return not keep_text and corpus.fetch_name is None
 
@@ -36,7 +44,7 @@ def write_corpus(draft: Draft, corpus: Corpus, options: ReadOptions, keep_text: 
         "skipped": dict(corpus.skipped),
         "options": options.recorded(),
         "writers_known": corpus.writers_known,
-        "pseudonyms": _is_hidden(corpus, keep_text),
+        "pseudonyms": _needs_pseudonyms(corpus, keep_text),
     }
     if corpus.licence:
         draft.text(

@@ -21,7 +21,7 @@ from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.progress import Progress, reporting
 from nli_core.runs.parses import parser_of
 from nli_core.runs.predictions import PredictionTables
-from nli_core.runs.provenance import admit, write_corpus
+from nli_core.runs.provenance import prepare_corpus, write_corpus
 from nli_core.runs.rows import essay_table, sentence_table
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.writing import new_run
@@ -62,7 +62,9 @@ def score_corpus(
             f"The run {run.name} is itself a scored corpus. Choose the run that was trained."
         )
     inputs = [corpus, options.join, run.path / "run.json"]
-    corpus = admit(scorable(run, read_corpus(corpus, options), options.language), keep_text)
+    corpus = prepare_corpus(
+        scorable(run, read_corpus(corpus, options), options.language), keep_text
+    )
     if absent := sorted(set(run.labels) - {essay.l1 for essay in corpus.essays}):
         message = (
             f"The corpus has no essays of {listed(absent, None)}, but the model may answer so."

@@ -20,8 +20,8 @@ from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import choose_recipes
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
-from nli_core.runs.provenance import admit, write_corpus
-from nli_core.runs.pseudonyms import without_strays
+from nli_core.runs.provenance import prepare_corpus, write_corpus
+from nli_core.runs.pseudonyms import hide_unknown_labels
 from nli_core.runs.writing import Draft, new_run
 from nli_core.scoring.recording import record_essays
 from nli_core.sharing import ALL_CORES
@@ -71,7 +71,7 @@ def train(
     options = replace(options, language=options.language or language)
 
     inputs = [corpus, options.join]
-    corpus = admit(read_corpus(corpus, options), keep_text)
+    corpus = prepare_corpus(read_corpus(corpus, options), keep_text)
     check_language(corpus, options.language, spacy_model)
     chosen = select_essays(corpus, settings)
     recipes = choose_recipes(models, corrected=any(essay.correction for essay in chosen.essays))
@@ -112,7 +112,7 @@ def train(
 def _record(draft: Draft, chosen: Selection, settings: Settings) -> None:
     """Write into `run.json` how the run is made, and what it leaves out."""
     corpus, small = draft.info["corpus"], chosen.small_labels
-    corpus["small_labels"] = without_strays(small) if corpus["pseudonyms"] else small
+    corpus["small_labels"] = hide_unknown_labels(small) if corpus["pseudonyms"] else small
     corpus["unshared_labels"] = chosen.unshared_labels
     draft.info |= {
         "labels": chosen.labels,
