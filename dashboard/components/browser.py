@@ -7,6 +7,8 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard import shell
+
 _WEB = Path(__file__).parent / "web"
 
 
@@ -22,7 +24,7 @@ def mount(
     """Draw `web/<name>.js`. What the user picks goes to `on_pick` before the page runs again."""
 
     def picked() -> None:
-        value = st.session_state[key].get("picked")
+        value = shell.widget_value(key).get("picked")
         if on_pick is not None and value is not None:
             on_pick(value)
 

@@ -3,9 +3,11 @@
 import hashlib
 import hmac
 import os
+from dataclasses import dataclass
 
 import streamlit as st
 
+from dashboard.shell.state import private, take_from_address
 from nli_core.ownership import is_loopback, owner_link, token
 
 AS_OWNER = "If this dashboard is yours, open the link that it printed when it started."
@@ -15,24 +17,36 @@ document.cookie = "%s=%s; path=/; max-age=2592000; samesite=strict"
 </script>"""
 
 
-def admit() -> None:
-    """Recognise the owner, by the token in her link or by the cookie that it left.
+@dataclass
+class _Identity:
+    """What is known of who is in this session."""
 
-    The token leaves the address at once, so that the links she copies do not carry it.
+    came_with_token: bool = False
+    is_owner: bool = False
+
+
+def _identity() -> _Identity:
+    return private("identity", _Identity)
+
+
+def recognise_owner() -> None:
+    """Recognise the owner, by the token in their link or by the cookie that it left.
+
+    The token leaves the address at once, so that the links they copy do not carry it.
     """
     secret = _token()
     proof = hashlib.sha256(secret.encode()).hexdigest()
-    cookie = f"l1lens-{hashlib.sha256(proof.encode()).hexdigest()[:8]}"
-    if _same(st.query_params.pop("token", ""), secret):
-        st.session_state["proof"] = proof
-    if "proof" in st.session_state:
-        st.html(_KEEP_COOKIE % (cookie, proof), unsafe_allow_javascript=True)
-    st.session_state["owner"] = "proof" in st.session_state or _same(
-        st.context.cookies.get(cookie), proof
-    )
+    cookie_name = f"l1lens-{hashlib.sha256(proof.encode()).hexdigest()[:8]}"
+    identity = _identity()
+    if _is_secret(take_from_address("token"), secret):
+        identity.came_with_token = True
+    if identity.came_with_token:
+        st.html(_KEEP_COOKIE % (cookie_name, proof), unsafe_allow_javascript=True)
+    has_cookie = _is_secret(st.context.cookies.get(cookie_name), proof)
+    identity.is_owner = identity.came_with_token or has_cookie
 
 
-def _same(given: object, secret: str) -> bool:
+def _is_secret(given: object, secret: str) -> bool:
     return isinstance(given, str) and hmac.compare_digest(given.encode(), secret.encode())
 
 
@@ -51,7 +65,7 @@ def on_loopback() -> bool:
 
 def is_owner() -> bool:
     """Whether this session has shown the token, or is a program that runs the pages itself."""
-    return st.session_state.get("owner", False) or (on_loopback() and not st.context.headers)
+    return _identity().is_owner or (on_loopback() and not st.context.headers)
 
 
 def read_only() -> bool:

@@ -1,7 +1,7 @@
 """Every kind of control, each kept under its `key` (see `state`).
 
-Other arguments go to the Streamlit widget, but for `scope`: the value is dropped when the visitor
-changes that, as a range of lengths is when essays give way to sentences.
+Further keyword arguments go to the Streamlit widget, except `scope`. A control forgets its value
+when the visitor changes its scope: a range of lengths is cleared when essays give way to sentences.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,7 +9,16 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from dashboard.shell import state
+from dashboard.shell.state import (
+    as_words,
+    collect,
+    control,
+    note_setting,
+    set_widget,
+    update,
+    value,
+    widget_value,
+)
 from dashboard.shell.text import md, plain
 from nli_core.analysis.scores.leaderboard import main_models
 from nli_core.run import Run
@@ -62,7 +71,10 @@ def toggle(label: str, key: str, default: bool = False, **extra: Any) -> bool:
     """On or off."""
 
     def read(words: list[str]) -> bool:
-        return bool(["false", "true"].index(words[-1].lower()))
+        word = words[-1].lower()
+        if word not in ("true", "false"):
+            raise ValueError(word)
+        return word == "true"
 
     chosen = _bind(label, key, read, default, (), extra)
     st.toggle(label, key=key, **extra)
@@ -112,15 +124,15 @@ def span(label: str, key: str, low: int, high: int, **extra: Any) -> tuple[int, 
 
 def tabs(names: Sequence[str], key: str, default: str | None = None) -> Sequence[Any]:
     """Tabs of fixed names. Fill only the one that is `.open`, unless another's controls count."""
-    state.control(key, _one_of(names), _first(names, default), widget=list(names))
-    return st.tabs(names, key=key, on_change=state.collect)
+    control(key, _one_of(names), _first(names, default), widget=list(names))
+    return st.tabs(names, key=key, on_change=collect)
 
 
 def page_number(pages: int, key: str, default: int = 1, scope: str | None = None) -> int:
     """The page of a list, counted from 1."""
     read = _between(1, pages)
-    page = state.control(key, read, default, widget=pages, scope=scope, explicit=default != 1)
-    st.pagination(pages, key=key, on_change=state.collect, width="stretch")
+    page = control(key, read, default, widget=pages, scope=scope, explicit=default != 1)
+    st.pagination(pages, key=key, on_change=collect, width="stretch")
     return page
 
 
@@ -134,22 +146,31 @@ def choose_model(
     among: Sequence[str] | None = None,
     **extra: Any,
 ) -> str:
-    """One of a run's models, or of `among`, each with its phrase; by default the first."""
-    models = list(among or [*run.models, *(run.sentence_models if sentences else [])])
+    """One of a run's models, or of `among`, each with its description.
+
+    Unless `default` names another, it starts at the run's default model, or the first of `among`.
+    """
+    if among:
+        models = list(among)
+    else:
+        models = [*run.models, *run.sentence_models] if sentences else list(run.models)
+        default = default or run.default_model
     default = _first(models, default)
-    asked = [default, state.value(key) or default]
-    offered = models if state.value("_all_models") else main_models(models, *asked)
+    asked = [default, value(key) or default]
+    offered = models if value("_all_models") else main_models(models, *asked)
     phrases = {model: f"{model} · {run.describe(model)}" for model in offered}
-    options = [*offered, *[_MORE_MODELS] * (len(offered) < len(models))]
+    options = list(offered)
+    if len(offered) < len(models):
+        options.append(_MORE_MODELS)
 
     def changed() -> None:
-        if st.session_state[key] == _MORE_MODELS:
-            st.session_state[key] = chosen
-            state.update(_all_models=True)
-        state.collect()
+        if widget_value(key) == _MORE_MODELS:
+            set_widget(key, chosen)
+            update(_all_models=True)
+        collect()
 
     chosen = _bind(label, key, _one_of(offered), default, phrases, extra)
-    state.note(key, label, chosen)
+    note_setting(key, label, chosen)
     extra.setdefault("width", 432)
     extra.setdefault("help", "  \n".join(f"**{md(m)}**: {md(run.describe(m))}" for m in offered))
     extra["on_change"] = changed
@@ -166,26 +187,26 @@ def _bind(
     extra: dict[str, Any],
 ) -> T:
     """A control's value. `extra` is left with what its widget needs."""
-    then = extra.get("on_change")
+    callback = extra.get("on_change")
 
     def changed() -> None:
-        state.collect()
-        if then:
-            then()
+        collect()
+        if callback:
+            callback()
 
     extra["on_change"] = changed
-    chosen = state.control(
-        key, read, default, widget=(label, offer), scope=extra.pop("scope", None)
-    )
+    scope = extra.pop("scope", None)
+    chosen = control(key, read, default, widget=(label, offer), label=plain(label), scope=scope)
     if chosen != default:
-        state.note(key, plain(label), _said(chosen))
+        note_setting(key, plain(label), _in_words(chosen))
     return chosen
 
 
-def _said(chosen: Any) -> str:
+def _in_words(chosen: Any) -> str:
     if isinstance(chosen, bool):
         return "on" if chosen else "off"
-    return (" to " if isinstance(chosen, tuple) else ", ").join(state.as_words(chosen))
+    separator = " to " if isinstance(chosen, tuple) else ", "
+    return separator.join(as_words(chosen))
 
 
 def _first(options: Sequence[str], default: str | None) -> str:
@@ -193,8 +214,17 @@ def _first(options: Sequence[str], default: str | None) -> str:
 
 
 def _one_of(options: Sequence[str]) -> Callable[[list[str]], str]:
-    return lambda words: options[list(options).index(words[-1])]
+    def read(words: list[str]) -> str:
+        if words[-1] not in options:
+            raise ValueError(words[-1])
+        return words[-1]
+
+    return read
 
 
 def _between(low: int, high: int) -> Callable[[list[str]], int]:
-    return lambda words: round(min(max(float(words[-1]), low), high))
+    def read(words: list[str]) -> int:
+        asked = float(words[-1])
+        return round(min(max(asked, low), high))
+
+    return read

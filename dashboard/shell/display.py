@@ -18,7 +18,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from dashboard.shell import state
+from dashboard.shell.state import pending, private, value, widget_value
 from nli_core.charts.images import Chart, Heading, as_spec, to_png, to_svg
 from nli_core.export import to_csv, to_latex
 
@@ -106,7 +106,7 @@ def file_name(name: str, about: About = None) -> str:
 
 
 def _facts(about: About) -> list[tuple[str, str]]:
-    facts = {"Run": state.value("run"), **(about or {})}
+    facts = {"Run": value("run"), **(about or {})}
     return [(label, str(fact)) for label, fact in facts.items() if fact]
 
 
@@ -126,15 +126,15 @@ def show_clickable(
     The chart forgets each click once it is handled. What is chosen lives in the page's controls,
     so it cannot outlast the data that it pointed at.
     """
-    turns: dict[str, int] = state.private("chart turns", dict)
+    turns: dict[str, int] = private("chart turns", dict)
     turn = turns.get(name, 0)
     key = f"chart-{name}-{turn}"
 
     def handle() -> None:
         turns[name] = (turn + 1) % _CHART_KEYS
-        for marks in st.session_state[key]["selection"].values():
+        for marks in widget_value(key)["selection"].values():
             if marks:
-                state.pending().add("reveal")
+                pending().add("reveal")
                 on_click(dict(marks[0]))
 
     show_chart(chart, name, description, key=key, on_select=handle, **extra)
@@ -142,9 +142,9 @@ def show_clickable(
 
 def reveal() -> None:
     """After a click on a chart, scroll just far enough to show the start of what follows."""
-    script = _script("reveal") if "reveal" in state.pending() else ""
+    script = _script("reveal") if "reveal" in pending() else ""
     st.html(f'<div id="revealed"></div>{script}', unsafe_allow_javascript=True)
-    state.pending().discard("reveal")
+    pending().discard("reveal")
 
 
 def _script(function: str, *arguments: str) -> str:
@@ -183,16 +183,17 @@ def download_button(
     quiet: bool = True,
 ) -> None:
     """A button for a file that `make` produces on demand, named as by `file_name`."""
-    key, pending = f"download-{file}", state.pending()
+    key = f"download-{file}"
+    wanted = pending()
     text = f":material/download: {label}"
     text = f":gray[:small[{text}]]" if quiet else text
     # After a restart the new session has no callback yet, and only the button knows of the click.
     clicked = st.button(
-        text, key=key, on_click=pending.add, args=(key,), type="tertiary" if quiet else "secondary"
+        text, key=key, on_click=wanted.add, args=(key,), type="tertiary" if quiet else "secondary"
     )
-    if clicked or key in pending:
+    if clicked or key in wanted:
         content, (name, ending) = make(), file.rsplit(".", 1)
         data = base64.b64encode(content.encode() if isinstance(content, str) else content)
         script = _script("save", f"{file_name(name, about)}.{ending}", mime, data.decode())
         st.html(script, unsafe_allow_javascript=True)
-        pending.discard(key)
+        wanted.discard(key)

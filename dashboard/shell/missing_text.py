@@ -5,7 +5,8 @@ import streamlit as st
 from dashboard.shell.access import AS_OWNER, read_only
 from dashboard.shell.fields import FIELDS
 from dashboard.shell.text import md, messages
-from dashboard.shell.withheld import Withheld
+from dashboard.shell.visitors import VisitorRun
+from nli_core.corpus import fetch, store_named
 from nli_core.errors import L1LensError
 from nli_core.run import Run
 
@@ -15,18 +16,18 @@ def offer_text(run: Run, key: str = "text", essays: str = "The essays") -> bool:
     if run.texts():
         return True
     name = run.info["corpus"].get("fetch_name")
-    if isinstance(run, Withheld):
+    if isinstance(run, VisitorRun):
         st.caption(f":material/visibility_off: {essays} are not shown to visitors. {AS_OWNER}")
     elif not name:
-        st.caption(f":material/visibility_off: {_reason(run)}")
+        st.caption(f":material/visibility_off: {_why_no_essays(run)}")
     elif read_only():
         st.caption(f":material/visibility_off: {essays} are not on this server. {AS_OWNER}")
     else:
-        _offer(run, name, key, essays)
+        _offer_corpus(run, name, key, essays)
     return False
 
 
-def _reason(run: Run) -> str:
+def _why_no_essays(run: Run) -> str:
     if run.info["evaluation"].get("kind") == "imported":
         return "These predictions came without essays. Import them with a `text` column to read on."
     return (
@@ -35,9 +36,7 @@ def _reason(run: Run) -> str:
     )
 
 
-def _offer(run: Run, name: str, key: str, essays: str) -> None:
-    from nli_core.corpus import fetch, store_named
-
+def _offer_corpus(run: Run, name: str, key: str, essays: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
             f":material/visibility_off: {essays} are not on this machine yet.", width="content"

@@ -1,8 +1,9 @@
-"""The one store of a page's state: its URL, and beside it what must never reach a URL.
+"""All the state of the pages. No other module touches `st.session_state` or `st.query_params`.
 
-Each control reads its value from the URL under its `key`, and writes back what it really shows.
-A value that is not on offer falls back to the default, defaults are left out, and a key goes when
-its control does. So the screen, the link and the downloads cannot disagree.
+A page's choices live in its URL, so that a link brings back the same screen. Each control reads its
+value from the URL under its `key`, and writes back what it really shows. A value that is not on
+offer falls back to the default, defaults are left out, and a key goes when its control does.
+`dropped_from_link` tells which of a link's choices were lost in that way.
 
 A key that starts with "_" works in the same way, but stays in the visitor's session. So does
 whatever is `private`: a pasted text, an upload, and results computed from them.
@@ -30,14 +31,30 @@ class _Entry:
 
 
 @dataclass
+class _Link:
+    """The link by which the visitor arrived. It is forgotten once they change something."""
+
+    keys: list[str] = field(default_factory=list)
+    refused: dict[str, str] = field(default_factory=dict)
+    """The keys whose values were not on offer, each with the label of its control."""
+
+
+@dataclass
 class _Page:
+    """The state of the page in view."""
+
     name: str | None = None
     entries: dict[str, _Entry] = field(default_factory=dict)
     drawn: set[str] = field(default_factory=set)
+    """The keys that a control or `remembered` has claimed in this run of the script."""
+    looked_at: set[str] = field(default_factory=set)
+    """The keys that `value` has read in this run of the script."""
     notes: dict[str, tuple[str, str]] = field(default_factory=dict)
     pending: set[str] = field(default_factory=set)
     acted: bool = False
     """Whether the visitor changed something here, rather than arriving by a link or by Back."""
+    link: _Link = field(default_factory=_Link)
+    last_address: dict[str, list[str]] | None = None
 
 
 def _page() -> _Page:
@@ -51,7 +68,13 @@ def page_state(name: str) -> Iterator[None]:
         st.session_state["page-state"] = _Page(name)
     page = _page()
     collect()
-    page.drawn, page.notes = set(), {}
+    if page.acted:
+        page.link = _Link()
+    elif _address() != page.last_address:
+        page.link = _Link(keys=list(_address()))
+    page.drawn = set()
+    page.looked_at = set()
+    page.notes = {}
     try:
         yield
     except Exception:  # The page stopped short, so the keys that it did not reach stay.
@@ -60,8 +83,24 @@ def page_state(name: str) -> Iterator[None]:
     for key in set(page.entries) - page.drawn:
         _write(key, [])
         del page.entries[key]
+    page.last_address = _address()
     page.acted = False
     page.pending.clear()  # A download whose button has gone must not start when it comes back.
+
+
+def dropped_from_link() -> list[str]:
+    """The choices in the visitor's link that the page, now drawn, has not applied.
+
+    Each is named by the label of its control or, where the page has none for it, by its key.
+    """
+    page = _page()
+    dropped = []
+    for key in page.link.keys:
+        if key in page.link.refused:
+            dropped.append(page.link.refused[key])
+        elif key not in page.drawn and key not in page.looked_at:
+            dropped.append(key)
+    return dropped
 
 
 def private(name: str, make: Callable[[], T], subject: Hashable = None) -> T:
@@ -72,9 +111,26 @@ def private(name: str, make: Callable[[], T], subject: Hashable = None) -> T:
     return kept[name][1]
 
 
+def widget_value(key: str, default: Any = None) -> Any:
+    """What the Streamlit widget with that key holds, as its callback needs to know."""
+    return st.session_state.get(key, default)
+
+
+def set_widget(key: str, new: object) -> None:
+    """Set a Streamlit widget that is not bound to the URL, before it is drawn."""
+    st.session_state[key] = new
+
+
+def take_from_address(key: str) -> str:
+    """Remove a key, such as a secret, from the URL, and return what it held."""
+    return st.query_params.pop(key, "")
+
+
 def value(key: str) -> str | None:
     """What a key holds, unchecked. A page's own keys go through `remembered`."""
-    return next(reversed(_read(key)), None)
+    _page().looked_at.add(key)
+    words = _read(key)
+    return words[-1] if words else None
 
 
 def update(**values: Value) -> None:
@@ -93,9 +149,18 @@ def remembered(
     Set it with `update`. It leaves the URL when the page stops asking for it.
     """
     words = _claim(key, scope)
-    found = words[-1] if words and (options is None or words[-1] in options) else None
+    found = None
+    if words and (options is None or words[-1] in options):
+        found = words[-1]
+    _note_if_refused(key, key, words, as_words(found))
     _write(key, as_words(found))
     return found
+
+
+def rewrite(key: str, word: str) -> None:
+    """Keep a key without a widget in the URL, with another word for what it already means."""
+    _claim(key, scope=None)
+    _write(key, [word])
 
 
 def control(
@@ -104,31 +169,51 @@ def control(
     default: T,
     *,
     widget: object,
+    label: str | None = None,
     scope: Hashable = None,
     explicit: bool = False,
 ) -> T:
     """The value of the widget that is about to be drawn with `key` and `on_change=collect`.
 
-    `read` turns the URL's words into a value, or raises ValueError. `widget` is whatever makes it
-    another widget when it changes, such as its options. The value is dropped when the visitor
-    changes `scope`. An `explicit` value stays in the URL even when it is the default.
+    Parameters
+    ----------
+    key : str
+        The widget's key, and its name in the URL.
+    read : callable
+        Turns the URL's words into a value, or raises ValueError.
+    default : object
+        The value where the URL has none that can be read.
+    widget : object
+        Whatever makes it another widget when it changes, such as its options.
+    label : str, optional
+        What to call it if a link's value for it is dropped. By default, its key.
+    scope : hashable, optional
+        The value is dropped when the visitor changes this.
+    explicit : bool, default=False
+        Whether the value stays in the URL even when it is the default.
     """
     words = _claim(key, scope)
     try:
         shown = read(words) if words else default
     except ValueError:
         shown = default
-    _write(key, as_words(shown) if explicit or shown != default else [])  # type: ignore[arg-type]
-    entry, session = _page().entries[key], st.session_state
+    shown_words = as_words(shown)  # type: ignore[arg-type]
+    _note_if_refused(key, label or key, words, shown_words)
+    _write(key, shown_words if explicit or shown != default else [])
+
+    entry = _page().entries[key]
+    session = st.session_state
     if entry.widget != widget or key not in session or session[key] != shown:
         session[key] = shown
-    entry.widget, entry.shown = widget, shown
+    entry.widget = widget
+    entry.shown = shown
     return shown
 
 
 def collect() -> None:
     """Move what the visitor changed in the widgets to the URL."""
-    page, session = _page(), st.session_state
+    page = _page()
+    session = st.session_state
     changed = {
         key: session[key]
         for key, entry in page.entries.items()
@@ -148,7 +233,7 @@ def pending() -> set[str]:
     return _page().pending
 
 
-def note(key: str, label: str, text: str) -> None:
+def note_setting(key: str, label: str, text: str) -> None:
     """Say what a control is set to, for `settings`."""
     _page().notes[key] = (label, text)
 
@@ -158,7 +243,8 @@ def settings(*keys: str) -> dict[str, str]:
 
     It is what a download's `about` takes.
     """
-    return dict(_page().notes[key] for key in keys if key in _page().notes)
+    notes = _page().notes
+    return dict(notes[key] for key in keys if key in notes)
 
 
 def as_words(given: Value) -> list[str]:
@@ -167,10 +253,13 @@ def as_words(given: Value) -> list[str]:
         return []
     if isinstance(given, bool):
         return [str(given).lower()]
-    return [str(given)] if isinstance(given, str | int | float) else [str(one) for one in given]
+    if isinstance(given, str | int | float):
+        return [str(given)]
+    return [str(one) for one in given]
 
 
 def _claim(key: str, scope: Hashable) -> list[str]:
+    """Mark a key as in use, and return its words, or none if the visitor has changed its scope."""
     page = _page()
     entry = page.entries.setdefault(key, _Entry([], scope))
     outdated = page.acted and entry.scope != scope
@@ -179,23 +268,35 @@ def _claim(key: str, scope: Hashable) -> list[str]:
     return [] if outdated else _read(key)
 
 
+def _note_if_refused(key: str, label: str, asked: list[str], shown: list[str]) -> None:
+    kept = {word.casefold() for word in shown}
+    if any(word and word.casefold() not in kept for word in asked):
+        _page().link.refused[key] = label
+
+
+def _address() -> dict[str, list[str]]:
+    return {key: st.query_params.get_all(key) for key in st.query_params}
+
+
 def _read(key: str) -> list[str]:
     if key.startswith("_"):
-        return _unlinked().get(key, [])
+        return _session_keys().get(key, [])
     return st.query_params.get_all(key)
 
 
 def _write(key: str, words: list[str]) -> None:
-    if entry := _page().entries.get(key):
-        entry.words = words
+    entries = _page().entries
+    if key in entries:
+        entries[key].words = words
     if words == _read(key):
         return
-    store = _unlinked() if key.startswith("_") else st.query_params
+    store = _session_keys() if key.startswith("_") else st.query_params
     if words:
         store[key] = words
     else:
         del store[key]
 
 
-def _unlinked() -> dict[str, list[str]]:
+def _session_keys() -> dict[str, list[str]]:
+    """The keys that start with "_", which stay out of the URL."""
     return private("keys", dict)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from dashboard.shell.navigation import PAGES
-from dashboard.shell.withheld import Withheld
+from dashboard.shell.visitors import VisitorRun
 from nli_core import load_run, train
 from nli_core.corpus import Corpus
 from nli_core.ownership import token
@@ -54,9 +54,10 @@ def test_the_token_is_kept_for_its_user_alone(monkeypatch, tmp_path):
 
 
 def test_a_withheld_run_has_the_same_figures_and_none_of_the_ids_or_essays():
-    whole, shown = load_run(FORMAT_2), Withheld.open(FORMAT_2)
+    whole, shown = load_run(FORMAT_2), VisitorRun.open(FORMAT_2)
     secrets = {*whole.essays["id"], *whole.essays["writer"], *whole.texts().values()}
-    for file in FORMAT_2.glob("*.parquet"):
+    assert shown.table("texts") is None and not shown.texts()
+    for file in set(FORMAT_2.glob("*.parquet")) - {FORMAT_2 / "texts.parquet"}:
         table = shown.table(file.stem)
         for column in table.select_dtypes(exclude="number"):
             assert not secrets & set(table[column].explode()), (file.stem, column)
@@ -67,7 +68,7 @@ def test_a_withheld_run_has_the_same_figures_and_none_of_the_ids_or_essays():
 
 @pytest.mark.slow
 def test_a_kept_column_is_withheld_only_if_it_names_people(private):
-    assert list(Withheld.open(private.path).essays.filter(like="meta_")) == ["meta_band"]
+    assert list(VisitorRun.open(private.path).essays.filter(like="meta_")) == ["meta_band"]
 
 
 @pytest.mark.slow
