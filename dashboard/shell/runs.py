@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar, cast
 
 import streamlit as st
 
@@ -19,10 +19,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _RUN_FILE_ENDINGS = (".json", ".parquet", ".npz")
-# Streamlit's caches match the exact class, so each subclass is named too.
-_HASH_BY_STAMP: dict[Any, Callable[[Run], str]] = dict.fromkeys(
-    [Run, RunWithoutTags, VisitorRun], lambda run: run.stamp
-)
 
 
 def listed_runs() -> dict[str, Path]:
@@ -131,13 +127,17 @@ def _open_if_sound(name: str) -> Run | None:
     return None if rows.empty else run
 
 
+def _stamp(run: Run) -> str:
+    return run.stamp
+
+
 def per_run(function: Callable[P, T]) -> Callable[P, T]:
     """Cache a function of runs and plain values, for all sessions. Never give it pasted text."""
-    cache = st.cache_data(max_entries=64, show_spinner=False, hash_funcs=_HASH_BY_STAMP)
+    cache = st.cache_data(max_entries=64, show_spinner=False, hash_funcs={Run: _stamp})
     return cast("Callable[P, T]", cache(function))
 
 
 def shared_per_run(function: Callable[P, T]) -> Callable[P, T]:
     """As `per_run`, for a result too large to copy on every click. It is shared: read only."""
-    cache = st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=_HASH_BY_STAMP)
+    cache = st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Run: _stamp})
     return cast("Callable[P, T]", cache(function))

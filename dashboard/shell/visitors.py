@@ -51,6 +51,10 @@ class RunWithoutTags(Run):
         super().__init__(path, info)
         self.stamp += f" {type(self).__name__}"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """What Streamlit's caches know it by, since their rule for a `Run` skips subclasses."""
+        return type(self).open, (self.path,), {"stamp": self.stamp}
+
     def tags(self) -> pd.DataFrame:
         return pd.DataFrame(columns=["id", "tag", "note"], dtype="str")
 
