@@ -23,6 +23,7 @@ from nli_core.schema import KEPT_PREFIX, OUTSIDE, RunInfo
 ID_COLUMNS = {"id", "id_a", "id_b", "writer"}
 ID_LIST_COLUMNS = {"examples"}
 PUBLIC_COLUMNS = {
+    "cause",
     "checksum",
     "code",
     "family",

@@ -13,7 +13,7 @@ from nli_core.fitting.matrices import build_matrix, fit_weighting, with_dense
 from nli_core.fitting.solving import Solver, Statistics
 from nli_core.models.linear import LinearModel
 from nli_core.models.recipes import Recipe
-from nli_core.models.score_map import calibrate
+from nli_core.models.score_map import ScoreMap, calibrate
 from nli_core.models.stacking import summarise
 
 
@@ -25,6 +25,8 @@ class Fitted:
     cost: float
     logits: np.ndarray
     """For every row: from `model` in the test part, from inner fits in the training part."""
+    calibration: ScoreMap
+    """What turned the SVM's scores into logits. It is already a part of `model`."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,8 @@ def _calibrated(data: Dataset, recipe: Recipe, fold: Fold, fits: Mapping[Split, 
     best = int(np.argmin([option.loss for option in options]))
     chosen = options[best]
     model = fits[fold.split].models[best].calibrated(chosen)
-    return Fitted(model, recipe.costs[best], scores[best] @ chosen.matrix + chosen.offsets)
+    logits = scores[best] @ chosen.matrix + chosen.offsets
+    return Fitted(model, recipe.costs[best], logits, chosen)
 
 
 def with_statistics(data: Dataset, sentence_model: Fitted) -> np.ndarray:

@@ -170,6 +170,25 @@ def one_against_rest(
     return classes, np.where(positive, 1, -1).astype(np.int8), C * weights[:, None] * factors
 
 
+def dual_coefficients(X: Any, y: np.ndarray, n_labels: int, C: float) -> np.ndarray:
+    """Each sample's factor in each class's weights, for an SVM with balanced classes.
+
+    The weights are `X.T @ factors`, with a column for each of `n_labels` classes. At the optimum
+    a factor is twice the sample's cost times the amount by which it falls short of its margin.
+    That amount is small, so the SVM is solved more exactly here than training needs.
+    """
+    factors = np.zeros((len(y), n_labels))
+    if len(np.unique(y)) < 2 or X.shape[1] == 0:
+        return factors
+    svm = LinearSVM(C, tol=1e-4, class_weight="balanced").fit(X, y)
+    classes, signs, costs = one_against_rest(y, C, "balanced")
+    scores = svm.decision_function(X).reshape(signs.shape)
+    own = 2 * costs * signs * np.maximum(1 - signs * scores, 0)
+    # Two classes are one problem, whose score is for the second.
+    factors[:, classes] = own * [-1, 1] if len(classes) == 2 else own
+    return factors
+
+
 def _sample_weights(given: Any, n_samples: int) -> np.ndarray:
     if given is None or isinstance(given, Real):
         given = np.full(n_samples, 1.0 if given is None else given)

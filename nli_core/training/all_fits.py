@@ -20,6 +20,7 @@ from nli_core.progress import Progress
 from nli_core.runs.predictions import PredictionTables
 from nli_core.runs.rows import sentence_table
 from nli_core.runs.writing import Draft
+from nli_core.scoring.tallying import CauseTally
 from nli_core.training.markers import find_markers
 
 
@@ -37,6 +38,9 @@ def write_models(
     train = data.essays.within(plan.last.split.train)
     stacked: dict[Fold, np.ndarray] = {}
     costs: dict[str, list[float]] = {name: [] for name in data.recipes}
+    # Causes take seconds for each model, so only the default model's are stored.
+    default = next(name for name, recipe in data.recipes.items() if not recipe.of_sentences)
+    causes = CauseTally(data, parsed, default)
 
     def record(name: str, fold: Fold, fitted: Fitted) -> None:
         recipe = data.recipes[name]
@@ -44,6 +48,8 @@ def write_models(
         if fold in plan.held_out:
             dense = stacked[fold] if recipe.statistics else data.rows(recipe).dense
             _predict(tables, data, name, fitted.model, fold, dense)
+            if name == default:
+                causes.add_fold(fitted.model, fold, dense)
         if name == SENTENCE:
             stacked[fold] = with_statistics(data, fitted)
         if recipe.scores_text and fold is plan.last:
@@ -70,6 +76,7 @@ def write_models(
         ):
             record(*result)
     tables.write(draft)
+    draft.table("causes", causes.table().assign(model=default))
     draft.arrays("vocabulary", data.vocabulary.to_arrays())
     draft.info["costs"] = costs
 

@@ -1,0 +1,188 @@
+"""Adding up what each word contributes in each cell of a confusion matrix.
+
+The result is the table `causes.parquet`, which `causes.py` reads.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from nli_core.annotate.parsed import Parsed
+from nli_core.features.tokens import tabulate
+from nli_core.fitting.dataset import Dataset
+from nli_core.fitting.folds import Fold
+from nli_core.fitting.matrices import build_matrix
+from nli_core.models.linear import LinearModel
+from nli_core.progress import Progress
+from nli_core.scoring.crediting import (
+    CAPITALS,
+    NAMED_CAUSES,
+    WORD_FAMILIES,
+    credit_score,
+    words_as_read,
+)
+from nli_core.scoring.refitting import FoldModels
+from nli_core.scoring.text_features import TextFeatures
+from nli_core.search.inventory import FEWEST_WRITERS
+
+OTHER_WORDS = "Other words"
+"""Stands for the words that few writers use, and those that have no clear part in the cell."""
+
+_NOT_WORDS = (*NAMED_CAUSES, CAPITALS, OTHER_WORDS)
+_MOST_WORDS_PER_CELL = 1000
+_COLUMNS = ["gold", "predicted", "cause", "kind", "essays", "right_essays", "in_cell", "in_right"]
+
+
+@dataclass
+class _Group:
+    """Sums over the essays that have one true L1 and one answer, with an entry per cause."""
+
+    contributions: np.ndarray
+    """To each L1 against the true one where the answer is right, and else to the answer alone."""
+    uses: np.ndarray
+    essays: np.ndarray
+    size: int = 0
+    n_tokens: int = 0
+
+
+class CauseTally:
+    """Adds up one model's contributions by word, fold by fold, and makes the table of causes.
+
+    Only words that several writers use are named, so the table is safe to keep in a run without
+    text, and to show to visitors.
+    """
+
+    def __init__(self, data: Dataset, parsed: Sequence[Parsed], model_name: str) -> None:
+        self._data = data
+        self._parsed = parsed
+        self._recipe = data.recipes[model_name]
+        self._causes = [*_NOT_WORDS, *_shared_words(parsed, data.essays.writers)]
+        self._number_of = {cause: number for number, cause in enumerate(self._causes)}
+        self._groups: dict[tuple[int, int], _Group] = {}
+
+    def add_fold(self, model: LinearModel, fold: Fold, dense: np.ndarray) -> None:
+        """Add the held-out essays of one fold. `dense` is the dense features that `model` saw."""
+        data, recipe = self._data, self._recipe
+        rows = data.rows(recipe)
+        held_out = rows.within(fold.split.test)
+        values = build_matrix(data, recipe, model.weighting, held_out, dense)
+        answers = model.scores(values).argmax(axis=1)
+        families = [name for view in recipe.views for name in view.families]
+        families = [name for name in families if name in WORD_FAMILIES]
+        language, mask_names = data.settings.language, data.settings.mask_names
+
+        essays, first_rows = np.unique(rows.essay[held_out], return_index=True)
+        bounds = pairwise([*first_rows.tolist(), len(held_out)])
+        for essay, (first, stop) in zip(essays.tolist(), bounds, strict=True):
+            parsed = self._parsed[essay]
+            features = TextFeatures(parsed, data.vocabulary, language, mask_names, families)
+            credit = credit_score(features, model, values[first:stop])
+            token_causes = self._causes_of_tokens(parsed)
+            starts = parsed.sentences if recipe.of_sentences else [0, len(token_causes)]
+            for row, (start, end) in enumerate(pairwise(starts)):
+                group = (int(data.essays.y[essay]), int(answers[first + row]))
+                logits = np.vstack([credit.by_named_cause[row], credit.by_token[start:end]])
+                self._add_row(group, token_causes[start:end], logits)
+
+    def _causes_of_tokens(self, parsed: Parsed) -> np.ndarray:
+        other = self._number_of[OTHER_WORDS]
+        causes = np.array([self._number_of.get(word, other) for word in words_as_read(parsed)])
+        if self._data.settings.mask_names:  # The model never saw which name it was.
+            tokens = tabulate([parsed], self._data.settings.language, mask_names=True)
+            causes[tokens.masked] = other
+        return causes
+
+    def _add_row(self, cell: tuple[int, int], token_causes: np.ndarray, logits: np.ndarray) -> None:
+        """Add one essay or sentence, whose `logits` are the named causes' and then the tokens'."""
+        gold, answer = cell
+        against_gold = logits - logits[:, [gold]]
+        if answer != gold:
+            against_gold = against_gold[:, [answer]]
+        if cell not in self._groups:
+            n_causes = len(self._causes)
+            contributions = np.zeros((n_causes, against_gold.shape[1]))
+            counts = np.zeros((2, n_causes), np.int32)
+            self._groups[cell] = _Group(contributions, uses=counts[0], essays=counts[1])
+
+        group = self._groups[cell]
+        causes = np.concatenate([np.arange(len(NAMED_CAUSES)), token_causes])
+        np.add.at(group.contributions, causes, against_gold)
+        present, uses = np.unique(causes, return_counts=True)
+        group.uses[present] += uses
+        group.essays[present] += 1
+        group.size += 1
+        group.n_tokens += len(token_causes)
+
+    def table(self) -> pd.DataFrame:
+        """The causes of every wrong cell whose true L1 also has rightly classified essays."""
+        labels = self._data.labels
+        tables = []
+        for gold, answer in sorted(self._groups):
+            if gold != answer and (gold, gold) in self._groups:
+                table = self._cell_table(gold, answer)
+                tables.append(table.assign(gold=labels[gold], predicted=labels[answer]))
+        if not tables:
+            return pd.DataFrame(columns=_COLUMNS)
+        table = pd.concat(tables, ignore_index=True)[_COLUMNS]
+        return table.astype({"in_cell": np.float32, "in_right": np.float32})
+
+    def _cell_table(self, gold: int, answer: int) -> pd.DataFrame:
+        cell, right = self._groups[gold, answer], self._groups[gold, gold]
+        in_cell = cell.contributions[:, 0] / cell.size
+        in_right = right.contributions[:, answer] / right.size
+        gap = in_cell - in_right
+        is_word = np.arange(len(gap)) >= len(_NOT_WORDS)
+
+        # A word widens the gap if it speaks for the answer and the cell has more of it, or if it
+        # speaks for the true L1 and the cell has less. Any other gain is its neighbours' doing.
+        rarer = cell.uses / cell.n_tokens < right.uses / right.n_tokens
+        in_fewer_essays = cell.essays / cell.size < right.essays / right.size
+        pushes = (gap > 0) & (in_cell > 0) & ~rarer & ~in_fewer_essays
+        lacked = is_word & (gap > 0) & (in_right < 0) & rarer
+        clear = np.flatnonzero(is_word & (pushes | lacked | (gap < 0)))
+        largest_first = clear[np.argsort(-np.abs(gap[clear]), kind="stable")]
+        pooled = is_word.copy()
+        pooled[largest_first[:_MOST_WORDS_PER_CELL]] = False
+        for means in (in_cell, in_right):
+            means[self._number_of[OTHER_WORDS]] += means[pooled].sum()
+
+        table = pd.DataFrame(
+            {
+                "cause": self._causes,
+                "kind": np.select([lacked, is_word], ["lacked word", "word"], "other"),
+                "essays": cell.essays,
+                "right_essays": right.essays,
+                "in_cell": in_cell,
+                "in_right": in_right,
+            }
+        )
+        table.loc[lacked, "cause"] = "less use of “" + table["cause"][lacked] + "”"
+        return table[~pooled & ((in_cell != 0) | (in_right != 0))]
+
+
+def _shared_words(parsed: Sequence[Parsed], writers: np.ndarray) -> list[str]:
+    """The words that enough writers use for none of them to be known by it."""
+    essays_of: dict[int, list[Parsed]] = defaultdict(list)
+    for essay, writer in zip(parsed, writers.tolist(), strict=True):
+        essays_of[writer].append(essay)
+    users: Counter[str] = Counter()
+    for essays in essays_of.values():
+        users.update({word for essay in essays for word in words_as_read(essay)})
+    del users[CAPITALS]
+    return sorted(word for word, count in users.items() if count >= FEWEST_WRITERS)
+
+
+def causes_by_refitting(folds: FoldModels, model: str, progress: Progress) -> pd.DataFrame:
+    """The table of causes for a model whose causes the run does not store."""
+    folds.fit_all(model, progress)
+    tally = CauseTally(folds.data, folds.parsed, model)
+    for number in folds.folds:
+        progress("Crediting the scores to words", number, len(folds.folds))
+        fitted = folds.fitted(model, number)
+        tally.add_fold(fitted.model, folds.plan.held_out[number], folds.dense(model, number))
+    progress("Crediting the scores to words", len(folds.folds), len(folds.folds))
+    return tally.table()

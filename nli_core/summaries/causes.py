@@ -1,0 +1,73 @@
+"""A cell's causes, and the test of them, in plain sentences."""
+
+import pandas as pd
+
+from nli_core.scoring.causes import leading_words
+from nli_core.scoring.crediting import CAPITALS, LAYOUT, PROMPT
+from nli_core.wording import counted, listed
+
+_STANDS_OUT = 0.15
+"""The share of the gap from which one word counts as a cause in its own right."""
+_STANDS_OUT_IF_BROAD = 0.5
+"""The same for the layout, which is made of thousands of features and always has a part."""
+_FEWEST_ESSAYS = 3
+
+
+def outstanding_causes(causes: pd.DataFrame) -> pd.DataFrame:
+    """The causes that account for much of the gap alone, and recur in the cell."""
+    is_narrow = (causes["kind"] == "word") | causes["cause"].isin([CAPITALS, PROMPT])
+    is_large = is_narrow & (causes["share"] >= _STANDS_OUT)
+    is_large |= (causes["cause"] == LAYOUT) & (causes["share"] >= _STANDS_OUT_IF_BROAD)
+    return causes[is_large & (causes["essays"] >= _FEWEST_ESSAYS)]
+
+
+def causes_summary(causes: pd.DataFrame, cell_size: int, unit: str = "essay") -> str:
+    """What stands out in a cell or, if nothing does, how much its leading words explain."""
+    outstanding = outstanding_causes(causes)
+    if not outstanding.empty:
+        first = outstanding.iloc[0]
+        name = f"“{first['cause']}”" if first["kind"] == "word" else first["cause"]
+        sentence = f"{name} stands out, with {first['share']:.0%} of the gap."
+        if first["kind"] == "word" or first["cause"] == CAPITALS:
+            sentence += f" It is in {first['essays']:,} of these {counted(cell_size, unit)}."
+        return sentence
+
+    words = leading_words(causes, cell_size)
+    if words.empty:
+        return f"No single cause stands out, and no word pushes several of these {unit}s."
+    names = listed(f"“{word}”" for word in words["cause"])
+    verb = "explains" if len(words) == 1 else "together explain"
+    return f"No single cause stands out: {names} {verb} {words['share'].sum():.0%} of the gap."
+
+
+def rest_of_the_gap(causes: pd.DataFrame, shown: pd.DataFrame) -> pd.Series:
+    """The shares of all that is not `shown`, by name, the largest first. Words count as one."""
+    rest = causes.drop(shown.index)
+    names = rest["cause"].where(rest["kind"] == "other", "Other words")
+    return rest["share"].groupby(names).sum().sort_values(ascending=False)
+
+
+def closed_margins(rescored: pd.DataFrame) -> tuple[float, float]:
+    """The share of the wrong answer's lead that went with the causes, and with other words."""
+    lead = rescored["before"].sum()
+    by_causes = (rescored["before"] - rescored["without_causes"]).sum() / lead
+    by_others = (rescored["before"] - rescored["without_others"]).sum() / lead
+    return float(by_causes), float(by_others)
+
+
+def deletion_summary(rescored: pd.DataFrame, gold: str, predicted: str) -> str:
+    """What deleting the leading words did, beside deleting as many others."""
+    by_causes, by_others = closed_margins(rescored)
+    turned = int((rescored["without_causes"] < 0).sum())
+    turned_anyway = int((rescored["without_others"] < 0).sum())
+    return (
+        f"Without these words, the lead of {predicted} over {gold} {_moves(by_causes)}, and {gold} "
+        f"comes out ahead in {turned} of {counted(len(rescored), 'essay')}. Without as many other "
+        f"words, it {_moves(by_others)}, and {gold} is ahead in {turned_anyway}."
+    )
+
+
+def _moves(closed: float) -> str:
+    if closed >= 1:
+        return "is gone"
+    return f"shrinks by {closed:.0%}" if closed >= 0 else f"grows by {-closed:.0%}"
