@@ -5,13 +5,18 @@ Each takes the feature's name, and whether to follow a grammatical term with an 
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import groupby, pairwise
 
 from nli_core.features.etymology import UNKNOWN
 from nli_core.features.names import MASK, PLACEHOLDER
 from nli_core.features.terms import FINE_TAGS, MARKS, RELATIONS, WORD_CLASSES, Term
 
 _GAPS = {" ": "a space", "  ": "two spaces", "\t": "a tab", "\xa0": "a no-break space"}
-_SHAPES = str.maketrans({"a": "word", "A": "Word", "0": "123"})
+_NUMBERS = {2: "two", 3: "three", 4: "four"}
+# In a name of the typing families, "a" is a word in lower case, "A" any other word, "0" a number.
+_SHAPE_AND_GAP = re.compile(r"([aA0](?:[aA0]|['’´`](?=a))*|\.{3}|\S)(\s*)")
+_NO_SPACE_BEFORE = {*",.;:!?)/", "..."}
+_NO_SPACE_AFTER = {*"(/"}
 _HABITS = {
     r"\S ([,.;:!?)])(?!\.)": "a space before {}",
     r"([,.;:!?])[aA]": "no space after {}",
@@ -31,7 +36,17 @@ def _quoted(text: str) -> str:
 
 
 def _mark(text: str) -> str:
-    return MARKS.get(text) or f"the mark{'s' * (len(text) > 1)} {_quoted(text)}"
+    if text in MARKS:
+        return MARKS[text]
+    return f"the {_plural('mark', len(text))} {_quoted(text)}"
+
+
+def _plural(noun: str, number: int) -> str:
+    return noun if number == 1 else f"{noun}s"
+
+
+def _without_article(phrase: str) -> str:
+    return re.sub(r"^(an?|the mark) ", "", phrase)
 
 
 def _has_word(text: str) -> bool:
@@ -88,7 +103,7 @@ def characters(feature: str, examples: bool) -> str:
             return f"the word {_quoted(core)} between spaces"
         if before or after:
             return f"a word that {'starts' if before else 'ends'} with {_quoted(core)}"
-        return f"the letter{'s' * (len(core) > 1)} {_quoted(core)}"
+        return f"the {_plural('letter', len(core))} {_quoted(core)}"
     opening = "…" if not before and core[0].isalpha() else ""
     closing = "…" if not after and core[-1].isalpha() else ""
     phrase = f"the characters {_quoted(opening + _spaced(core) + closing)}"
@@ -123,7 +138,8 @@ def lemmas(feature: str, examples: bool) -> str:
 
 def function_words(feature: str, examples: bool) -> str:
     """Content words may stand between them."""
-    return f"the function word{'s' * (' ' in feature)} {_quoted(' … '.join(_uncased(feature)))}"
+    found = _uncased(feature)
+    return f"the function {_plural('word', len(found))} {_quoted(' … '.join(found))}"
 
 
 def origins(feature: str, examples: bool) -> str:
@@ -179,12 +195,13 @@ def masked(feature: str, examples: bool) -> str:
     tagged = [is_tag(symbol) for symbol in feature.split()]
     if not any(tagged):
         return words(" ".join(symbols), examples)
-    return _sequence(
-        _term(symbol, FINE_TAGS, examples)
-        if tag
-        else MARKS.get(symbol, _quoted(symbol)).removeprefix("a ").removeprefix("an ")
-        for symbol, tag in zip(symbols, tagged, strict=True)
-    )
+    parts = []
+    for symbol, is_class in zip(symbols, tagged, strict=True):
+        if is_class:
+            parts.append(_term(symbol, FINE_TAGS, examples))
+        else:
+            parts.append(_without_article(MARKS.get(symbol, _quoted(symbol))))
+    return _sequence(parts)
 
 
 def spelling(feature: str, examples: bool) -> str:
@@ -196,14 +213,58 @@ def spelling(feature: str, examples: bool) -> str:
 
 def typing(feature: str, examples: bool) -> str:
     """The shapes of words with the marks and gaps between them, and any habit that they show."""
-    # A contraction is two tokens, such as "did" and "n't", but one word to a reader.
-    _, core, after = _edges(re.sub("(?<=[aA])a", "", feature))
+    _, core, after = _edges(feature)
     if not _has_word(core):
-        return f"{_mark(_spaced(core))} followed by {_gap(after) if after else 'no space'}"
-    phrase = f"typing like {_quoted(_spaced(core.translate(_SHAPES)))}"
+        return f"{_mark(_spaced(core))} followed by {_gap_or_none(after)}"
+    pieces = _SHAPE_AND_GAP.findall(core)
+    names = []
+    for (shape, gap), (following, _) in pairwise(pieces):
+        names.append(_shape_name(shape))
+        if gap != _usual_gap(shape, following):
+            names.append(_without_article(_gap_or_none(gap)))
+    names.append(_shape_name(pieces[-1][0]))
+    groups = [(name, len(list(repeats))) for name, repeats in groupby(names)]
+    phrase = " + ".join(_repeated(name, times) for name, times in groups)
+    if len(groups) == 1:
+        phrase = f"any {phrase}" if len(names) == 1 else f"{phrase} in a row"
     if after != " ":
-        phrase += f", then {_gap(after) if after else 'no space'}"
+        phrase += f", then {_gap_or_none(after)}"
     for pattern, habit in _HABITS.items():
-        if found := re.search(pattern, core):
+        found = re.search(pattern, core)
+        if found:
             return f"{habit.format(MARKS[found[1]])}, in {phrase}"
     return phrase
+
+
+def _gap_or_none(space: str) -> str:
+    return _gap(space) if space else "no space"
+
+
+def _usual_gap(before: str, after: str) -> str:
+    """The spacing that goes without saying between two shapes."""
+    return "" if after in _NO_SPACE_BEFORE or before in _NO_SPACE_AFTER else " "
+
+
+def _shape_name(shape: str) -> str:
+    """Name a word's shape. “Word”, “WORD” and “I” all have the shape of a word with capitals."""
+    if not _has_word(shape):
+        return _without_article(_mark(shape))
+    if shape == "0":
+        return "number"
+    if "0" in shape:
+        return "word with digits"
+    name = "word with capitals" if shape[0] == "A" else "lower-case word"
+    if not shape.isalpha():
+        apostrophe = shape.strip("aA")[0]
+        joint = "and" if shape[0] == "A" else "with"
+        kind = "an apostrophe" if apostrophe == "'" else f"{_quoted(apostrophe)} for an apostrophe"
+        return f"{name} {joint} {kind}"
+    # The parser cuts such a word in two.
+    return name if len(shape) == 1 else f"{name} like “cannot” or “dont”"
+
+
+def _repeated(name: str, times: int) -> str:
+    if times == 1:
+        return name
+    plural, changes = re.subn(r"\b(word|number)\b", r"\1s", name, count=1)
+    return f"{_NUMBERS.get(times, times)} {plural}" if changes else " + ".join([name] * times)

@@ -25,10 +25,13 @@ CASES = [
     ("frame", ", JJ", "the sequence comma + adjective (useful)"),
     ("spelling", "nn for n", "a spelling unlike the word list’s, with “nn” for “n”"),
     ("spelling", "vowel left out", "a spelling unlike the word list’s, with a vowel left out"),
-    ("habit", "a , ", "a space before a comma, in typing like “word ,”"),
-    ("habit", "a,a ", "no space after a comma, in typing like “word,word”"),
+    ("habit", "a , ", "a space before a comma, in lower-case word + space + comma"),
+    ("habit", ",a ", "no space after a comma, in comma + no space + lower-case word"),
+    ("habit", "A A A ", "three words with capitals in a row"),
+    ("habit", "A\n", "any word with capitals, then a line break"),
+    ("habit", "0 a. ", "number + lower-case word + full stop"),
     ("habit", ".  ", "a full stop followed by two spaces"),
-    ("habit", "aa'a a ", "typing like “word'word word”"),
+    ("habit", "a a aa'a ", "two lower-case words + lower-case word with an apostrophe"),
     ("measure", "mean word length", "mean word length"),
 ]
 
