@@ -1,4 +1,4 @@
-"""One confusion matrix less another."""
+"""The chart of the difference between two confusion matrices, for Confusion and Compare."""
 
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +28,8 @@ def difference_matrix(
         f"for the number of cells: {counted(int(cells['exceeds_noise'].sum()), 'cell')} here."
     )
     value = "n_change" if scale == "counts" else "share_change"
-    chart, title = difference_chart(cells, order, value, chosen=chosen), "Change in the confusions"
+    chart = difference_chart(cells, order, value, chosen=chosen)
+    title = "Change in the confusions"
     with st.container(width=max(520, 120 + 64 * len(order))):
         shell.show_clickable(
             chart, "difference", title, on_click, data=cells, about=about, legend=legend

@@ -163,13 +163,15 @@ def choose_model(
     if len(offered) < len(models):
         options.append(_MORE_MODELS)
 
+    chosen = _bind(label, key, _one_of(offered), default, phrases, extra)
+    on_change = extra["on_change"]
+
     def changed() -> None:
         if widget_value(key) == _MORE_MODELS:
             set_widget(key, chosen)
             update(_all_models=True)
-        collect()
+        on_change()
 
-    chosen = _bind(label, key, _one_of(offered), default, phrases, extra)
     note_setting(key, label, chosen)
     extra.setdefault("width", 432)
     extra.setdefault("help", "  \n".join(f"**{md(m)}**: {md(run.describe(m))}" for m in offered))

@@ -157,9 +157,9 @@ def remembered(
     return found
 
 
-def rewrite(key: str, word: str) -> None:
+def rewrite(key: str, word: str, scope: Hashable = None) -> None:
     """Keep a key without a widget in the URL, with another word for what it already means."""
-    _claim(key, scope=None)
+    _claim(key, scope)
     _write(key, [word])
 
 

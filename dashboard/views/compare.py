@@ -15,6 +15,7 @@ from nli_core.analysis.mistakes import filters
 from nli_core.analysis.scores import comparison
 from nli_core.analysis.scores.pairing import Study, compare_runs, shared_labels
 from nli_core.charts.confusion import Cell, changes_chart
+from nli_core.models.recipes import DOCUMENT
 from nli_core.notation import percent, points, score, signed
 from nli_core.run import Run
 from nli_core.schema import OUTSIDE
@@ -26,6 +27,7 @@ OUTCOMES = {
     "Both wrong": ["both wrong"],
     "All": list(comparison.OUTCOMES),
 }
+MOST_SIDE_BY_SIDE = 12
 
 
 def headline(found: Study, a: str, b: str, unit: str) -> str:
@@ -48,18 +50,19 @@ def caveats(found: Study, run_a: Run, a: str, run_b: Run, b: str, restrict: bool
     """What had to be left out to compare the two."""
     notes = []
     for run, other in ((run_a, run_b), (run_b, run_a)):
-        if own := [label for label in run.labels if label not in other.labels]:
+        own = [label for label in run.labels if label not in other.labels]
+        if own:
             notes.append(f"Only the run “{md(run.name)}” knows {md(listed(own))}.")
     if notes:
-        notes.append(
-            f"The comparison keeps to the {counted(len(found.rows.labels), 'L1')} in both. "
-            + (
+        shared = counted(len(found.rows.labels), "L1")
+        notes.append(f"The comparison keeps to the {shared} in both.")
+        if restrict:
+            notes.append(
                 "Where it has probabilities, each model chooses again among the L1s that both "
                 "know, so its answers and confidence here can differ from those on other pages."
-                if restrict
-                else f"Any other answer is an error, in the column {OUTSIDE}."
             )
-        )
+        else:
+            notes.append(f"Any other answer counts as wrong, in the column {OUTSIDE}.")
     sizes = len(run_a.predictions(a)), len(run_b.predictions(b))
     if not found.rows.paired:
         notes.append(
@@ -94,8 +97,10 @@ def figures(found: Study) -> None:
 def charts(found: Study, chosen: Cell, about: About) -> None:
     """What was fixed and broken for each L1, and the difference of the confusion matrices."""
     rows = found.counted
-    beside = rows.paired and len(rows.labels) <= 12
-    left, right = st.columns([2, 3], gap="medium") if beside else (st.container(), st.container())
+    if rows.paired and len(rows.labels) <= MOST_SIDE_BY_SIDE:
+        left, right = st.columns([2, 3], gap="medium")
+    else:
+        left, right = st.container(), st.container()
     if rows.paired:
         with left:
             st.header("Fixed and broken", anchor=False)
@@ -111,7 +116,8 @@ def charts(found: Study, chosen: Cell, about: About) -> None:
             )
     with right:
         st.header("Change in the confusion matrix", anchor=False)
-        order, scale = sorted(rows.labels), "counts" if rows.paired else "row"
+        order = sorted(rows.labels)
+        scale = "counts" if rows.paired else "row"
         difference_matrix(found.cells, order, scale, chosen, partial(pick, "All"), about)
 
 
@@ -122,7 +128,9 @@ def pick(outcome: str, mark: dict[str, Any]) -> None:
 
 def show_texts(found: Study, sides: dict[str, tuple[Run, str]], among: list[str] | None) -> None:
     """The charts, and the texts that are chosen in them. `sides` has the models by their titles."""
-    above, paired, titles = st.container(), found.rows.paired, list(sides)
+    paired = found.rows.paired
+    titles = list(sides)
+    above = st.container()
     st.header("The texts", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         outcome = shell.switch("Outcome", list(OUTCOMES), "outcome") if paired else "All"
@@ -130,7 +138,9 @@ def show_texts(found: Study, sides: dict[str, tuple[Run, str]], among: list[str]
         label = "Moved to or from" if paired else "Predicted L1"
         predicted = shell.choose_or_none(label, sorted(set(found.cells["predicted"])), "column")
         seen_by = shell.choose("As seen by", titles[::-1], "seen_by")
-    about = {"From": titles[0], "To": titles[1], "Answers": among and "among the shared L1s"}
+    about = {"From": titles[0], "To": titles[1]}
+    if among:
+        about["Answers"] = "among the shared L1s"
     about |= shell.settings("grouped")
     with above:
         charts(found, (gold, predicted), about)
@@ -139,49 +149,72 @@ def show_texts(found: Study, sides: dict[str, tuple[Run, str]], among: list[str]
     chosen = found.select(titles.index(seen_by), OUTCOMES[outcome], gold, predicted)
     chosen = chosen.rename(columns={"other": "Other model", "outcome": "Outcome"})
     st.markdown(f"**{len(chosen):,}** {shell.unit(run, model, len(chosen))}, the surest first")
+    extra_columns = []
+    if paired:
+        extra_columns = ["Other model", "Outcome"] if outcome == "All" else ["Other model"]
     item_list(
         run,
         model,
         filters.ordered(chosen, "surest"),
         key="changes",
-        extra=["Other model", *["Outcome"] * (outcome == "All")] if paired else [],
+        extra=extra_columns,
         among=among if among and len(among) < len(run.labels) else None,
         about=about | {"Outcome": outcome} | shell.settings("row", "column", "seen_by"),
     )
 
 
-shell.header(PAGES["compare"].question)
-run_a, here = shell.current_run(), shell.value("run")
-answer, models = st.container(), st.container(horizontal=True)
-with models:
-    a = shell.choose_model(run_a, "a", "First model")
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    there = None
-    if others := [name for name in shell.listed_runs() if name != here]:
-        label, same = "Second model’s run", "The same run"
-        there = shell.choose_or_none(label, others, "run_b", placeholder=same, width=220)
-    run_b = shell.open_run(there) if there else run_a
-    rivals = [name for name in ("document", *run_b.models) if name in run_b.models and name != a]
-    with models:
-        b = shell.choose_model(run_b, "b", "Second model", a if there or not rivals else rivals[0])
-    by_family = shell.toggle("Families", "grouped", help="Merge the L1s of each branch")
-    how = "Take each model’s likeliest L1 among those that both know"
-    unlike = set(run_a.labels) != set(run_b.labels)
-    restrict = unlike and shell.toggle("Shared L1s only", "shared", True, help=how)
+def keep_second_model() -> None:
+    """The second model's default depends on the first, so hold it before the first changes."""
+    shell.update(b=shell.widget_value("b"))
 
-first, second = (f"{a} ({here})", f"{b} ({there})") if there else (a, b)
-compared = shell.shared_per_run(compare_runs)
-found = None if first == second else compared(run_a, a, run_b, b, restrict, by_family)
+
+def usual_rival(run: Run, model: str) -> str:
+    """The model of the same run to set against `model`: `document`, or else the first other one."""
+    others = [name for name in run.models if name != model]
+    if DOCUMENT in others:
+        return DOCUMENT
+    return others[0] if others else model
+
+
+shell.header(PAGES["compare"].question)
+run_a = shell.current_run()
+name_a = shell.value("run")
+answer = st.container()
+models = st.container(horizontal=True)
+with models:
+    a = shell.choose_model(run_a, "a", "First model", on_change=keep_second_model)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    other_runs = [name for name in shell.listed_runs() if name != name_a]
+    name_b = None
+    if other_runs:
+        name_b = shell.choose_or_none(
+            "Second model’s run", other_runs, "run_b", placeholder="The same run", width=220
+        )
+    run_b = shell.open_run(name_b) if name_b else run_a
+    with models:
+        b = shell.choose_model(run_b, "b", "Second model", a if name_b else usual_rival(run_a, a))
+    by_family = shell.toggle("Language families", "grouped", help="Merge the L1s of each branch")
+    restrict = False
+    if set(run_a.labels) != set(run_b.labels):
+        how = "Take each model’s likeliest L1 among those that both know"
+        restrict = shell.toggle("Shared L1s only", "shared", True, help=how)
+
+title_a = f"{a} ({name_a})" if name_b else a
+title_b = f"{b} ({name_b})" if name_b else b
+found = None
+if title_a != title_b:
+    found = shell.shared_per_run(compare_runs)(run_a, a, run_b, b, restrict, by_family)
 with answer:
     if found:
-        shell.answer(headline(found, md(first), md(second), shell.unit(run_a, a)))
-    elif there:
+        shell.answer(headline(found, md(title_a), md(title_b), shell.unit(run_a, a)))
+    elif name_b:
         shell.answer("These runs were tested on **no L1 in common**, so they cannot be compared.")
     else:
         shell.answer(f"Both sides are the same model. Choose another. {shell.ADD_A_MODEL}")
 if found:
-    if notes := caveats(found, run_a, a, run_b, b, restrict):
+    notes = caveats(found, run_a, a, run_b, b, restrict)
+    if notes:
         shell.lacks(" ".join(notes))
     figures(found)
-    sides = {first: (run_a, a), second: (run_b, b)}
+    sides = {title_a: (run_a, a), title_b: (run_b, b)}
     show_texts(found, sides, shared_labels(run_a, run_b) if restrict else None)

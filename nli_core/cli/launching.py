@@ -15,7 +15,9 @@ from nli_core.ownership import is_loopback, owner_link, token
 from nli_core.paths import DASHBOARD_SCRIPT
 from nli_core.progress import reporting
 
+_SERVER = DASHBOARD_SCRIPT.with_name("server.py")
 _PORTS = range(8501, 8601)
+_EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 def dashboard(
@@ -44,20 +46,24 @@ def dashboard(
         environment["L1LENS_SHARE_TEXT"] = "1"
     if allow_training:
         environment["L1LENS_ALLOW_TRAINING"] = "1"
-    names, port = _host_names(host, allow_host or []), _free_port(host, port)
-    environment["L1LENS_TOKEN"], link = token(), owner_link(host, port)
+    names = _host_names(host, allow_host or [])
+    port = _free_port(host, port)
+    environment["L1LENS_TOKEN"] = token()
+
     # -P keeps a `dashboard` folder in the working directory from hiding ours.
     python = [sys.executable, "-P"]
-    command = [*python, "-m", "streamlit", "run", str(DASHBOARD_SCRIPT), "--server.headless=true"]
+    command = [*python, "-m", "streamlit", "run", str(_SERVER), "--server.headless=true"]
     command += [f"--server.address={host}", f"--server.port={port}"]
     command += [f"--server.allowedHosts={name}" for name in names]
     # Streamlit's own welcome lacks the token, and asks a web service for the public address.
     command.append("--logger.hideWelcomeMessage=true")
+
     _fetch_parser()
+    link = owner_link(host, port)
     print(f"Open L1 Lens as its owner, and keep this link to yourself:\n  {link}", flush=True)
     if not is_loopback(host):
-        shown = "and read" if environment.get("L1LENS_SHARE_TEXT") == "1" else "but not read"
-        print(f"Visitors can browse the runs, {shown} their essays, at port {port} of:")
+        reading = "and read" if environment.get("L1LENS_SHARE_TEXT") == "1" else "but not read"
+        print(f"Visitors can browse the runs, {reading} their essays, at port {port} of:")
         print(" ", ", ".join(name for name in names if not is_loopback(name)), flush=True)
     if not no_browser:
         subprocess.Popen([*python, "-m", "nli_core.ownership", host, str(port)], env=environment)
@@ -73,23 +79,35 @@ def _host_names(host: str, allowed: list[str]) -> list[str]:
             raise L1LensError(
                 f"Give --allow-host a bare name, such as lens.example.org, not {name}."
             )
-    everywhere = host in ("0.0.0.0", "::")
-    names = ["localhost", "127.0.0.1", "::1", *[host] * (not everywhere), *allowed]
-    if not allowed and not is_loopback(host):
-        import psutil
-
-        own = socket.gethostname()
-        names += [own, f"{own.partition('.')[0]}.local", socket.getfqdn()]
-        cards = psutil.net_if_addrs().values() if everywhere else []
-        families = (socket.AF_INET, socket.AF_INET6) if ":" in host else (socket.AF_INET,)
-        names += [one.address for card in cards for one in card if one.family in families]
+    names = ["localhost", "127.0.0.1", "::1"]
+    if host not in _EVERY_ADDRESS:
+        names.append(host)
+    if allowed:
+        names += allowed
+    elif not is_loopback(host):
+        names += _names_of_this_machine(host)
     return list(dict.fromkeys(names))
+
+
+def _names_of_this_machine(host: str) -> list[str]:
+    """Its host names and, if the server listens on all its addresses, those too."""
+    import psutil
+
+    own = socket.gethostname()
+    names = [own, f"{own.partition('.')[0]}.local", socket.getfqdn()]
+    if host in _EVERY_ADDRESS:
+        families = (socket.AF_INET, socket.AF_INET6) if ":" in host else (socket.AF_INET,)
+        for addresses in psutil.net_if_addrs().values():
+            names += [one.address for one in addresses if one.family in families]
+    return names
 
 
 def _runs_folder(folder: Path) -> Path:
     if not folder.is_dir():
         raise L1LensError(f"{folder} is not a folder. Name the folder that holds your runs.")
-    return folder.resolve().parent if (folder / "run.json").is_file() else folder.resolve()
+    if (folder / "run.json").is_file():  # A run was named, in place of the folder that holds it.
+        return folder.resolve().parent
+    return folder.resolve()
 
 
 def _free_port(host: str, wanted: int | None) -> int:
@@ -99,9 +117,8 @@ def _free_port(host: str, wanted: int | None) -> int:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:
-            cause = (
-                os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
-            )
+            number = error.errno or 0
+            cause = os.strerror(number) if number > 0 else "unknown address"
         else:
             return port
     raise L1LensError(

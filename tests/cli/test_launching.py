@@ -79,6 +79,12 @@ def handshake(port, name):
         return connection.getresponse().status
 
 
+def front_page(port, name):
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("GET", "/errors", headers={"Host": f"{name}:{port}"})
+        return connection.getresponse().read().decode()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("how", ["l1lens", "streamlit"])
 def test_on_loopback_only_loopback_names_get_a_session(how, tmp_path, monkeypatch):
@@ -102,5 +108,8 @@ def test_on_loopback_only_loopback_names_get_a_session(how, tmp_path, monkeypatc
             assert server.poll() is None
             names = ["localhost", "127.0.0.1", "[::1]", "rebound.example", "localhost.example"]
             assert [handshake(port, name) for name in names] == [101, 101, 101, 403, 403]
+            assert "<html" in front_page(port, "localhost")
+            if how == "l1lens":
+                assert "--allow-host" in front_page(port, "lens.example")
         finally:
             server.kill()

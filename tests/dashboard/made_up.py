@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nli_core.corpus.types import text_checksum
-from nli_core.run import load_run
+from nli_core.run import Run
 from nli_core.runs.writing import new_run
 
 LANGUAGES = [
@@ -53,4 +53,4 @@ def made_up_run(path, labels, per_label=12, *, skills=None, sentences=4, text=Tr
             "corpus": {"name": path.name},
             "evaluation": {"kind": "folds"},
         } | (info or {})
-    return load_run(path)
+    return Run.open(path)

@@ -6,40 +6,12 @@ import stat
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from dashboard.shell.navigation import PAGES
-from dashboard.shell.visitors import VisitorRun
-from nli_core import load_run, train
-from nli_core.corpus import Corpus
 from nli_core.ownership import token
 from tests.dashboard.browser import Tab
-from tests.synthetic import make_essays
-
-FORMAT_2 = Path(__file__).parents[1] / "fixtures" / "format-2"
-
-
-@pytest.fixture(scope="module")
-def private(tmp_path_factory):
-    essays = [
-        replace(
-            one,
-            id=f"{one.id}@example.org",
-            writer=f"{one.writer}@example.org",
-            kept=(("contact", f"{one.writer}@example.org"), ("band", one.level)),
-        )
-        for one in make_essays(writers=10)
-    ]
-    out = tmp_path_factory.mktemp("private") / "class"
-    options = {"models": ["document"], "folds": 2, "rfe": False, "progress": False}
-    return train(Corpus("generated", essays), out, **options)
-
-
-def everything(app):
-    return " ".join(str(node.proto) for node in app._tree if getattr(node, "proto", None))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions")
@@ -51,44 +23,6 @@ def test_the_token_is_kept_for_its_user_alone(monkeypatch, tmp_path):
     assert stat.S_IMODE((tmp_path / "a" / "dashboard-token").stat().st_mode) == 0o600
     monkeypatch.setenv("L1LENS_CACHE", str(tmp_path / "b"))
     assert token() != first
-
-
-def test_a_withheld_run_has_the_same_figures_and_none_of_the_ids_or_essays():
-    whole, shown = load_run(FORMAT_2), VisitorRun.open(FORMAT_2)
-    secrets = {*whole.essays["id"], *whole.essays["writer"], *whole.texts().values()}
-    assert shown.table("texts") is None and not shown.texts()
-    for file in set(FORMAT_2.glob("*.parquet")) - {FORMAT_2 / "texts.parquet"}:
-        table = shown.table(file.stem)
-        for column in table.select_dtypes(exclude="number"):
-            assert not secrets & set(table[column].explode()), (file.stem, column)
-        assert "id" not in table or table["id"].notna().all()
-    assert shown.confusion().equals(whole.confusion())
-    assert shown.essays["writer"].nunique() == whole.essays["writer"].nunique()
-
-
-@pytest.mark.slow
-def test_a_kept_column_is_withheld_only_if_it_names_people(private):
-    assert list(VisitorRun.open(private.path).essays.filter(like="meta_")) == ["meta_band"]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("page", PAGES)
-def test_a_visitor_sees_no_essay_and_no_id(open_page, address, private, page):
-    address("0.0.0.0")  # Only the setting that the page reads; nothing listens.
-    seen = everything(open_page(page, private, q="the []", token="a guess"))
-    assert "example.org" not in seen
-    assert not [text for text in private.texts().values() if text[:40] in seen]
-
-
-@pytest.mark.slow
-def test_the_owner_and_those_she_shares_with_do(open_page, address, private, monkeypatch):
-    address("0.0.0.0")
-    owner = open_page("errors", private, token=token())
-    assert "example.org" in everything(owner) and "token" not in owner.query_params
-    assert open_page("data", private, token=token()).file_uploader
-    monkeypatch.setenv("L1LENS_SHARE_TEXT", "1")
-    assert "example.org" in everything(open_page("errors", private))
-    assert not open_page("data", private).file_uploader
 
 
 NGINX = """

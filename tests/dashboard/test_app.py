@@ -186,6 +186,15 @@ def test_a_damaged_run_gets_a_message_and_is_not_the_default(open_page, tmp_path
     assert message in app.error[0].value
 
 
+def test_the_plain_address_prefers_a_run_with_a_model(open_page, tmp_path):
+    untrained = {"models": [], "evaluation": {"kind": "none"}}
+    made_up_run(tmp_path / "runs" / "a", LANGUAGES[:2], sentences=0, info=untrained)
+    made_up_run(tmp_path / "runs" / "b", LANGUAGES[:2])
+    app = open_page("models")
+    assert app.selectbox("run").value == "b"
+    assert "needs a model" in words(app.selectbox("run").select("a").run())
+
+
 def test_a_replaced_run_is_read_again(open_page, tmp_path):
     run = made_up_run(tmp_path / "mine", LANGUAGES[:2], 12)
     app = open_page("models", run)
@@ -193,6 +202,20 @@ def test_a_replaced_run_is_read_again(open_page, tmp_path):
     shutil.rmtree(run.path)
     made_up_run(run.path, LANGUAGES[:2], 20)
     assert "on 40 held-out essays" in words(app.run())
+
+
+def test_eight_first_visitors_can_import_the_dashboard_at_once():
+    """Streamlit runs each visitor's script in a thread, so a circle of imports fails only then."""
+    script = f"""
+import ast, pathlib, sys
+from concurrent.futures import ThreadPoolExecutor
+import streamlit
+tree = ast.parse(pathlib.Path({str(DASHBOARD_SCRIPT)!r}).read_text("utf-8"))
+imports = [ast.unparse(node) for node in tree.body if isinstance(node, ast.ImportFrom)]
+with ThreadPoolExecutor(8) as pool:
+    list(pool.map(lambda _: exec("\\n".join(imports), {{}}), range(8)))
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=DASHBOARD_SCRIPT.parents[1], check=True)
 
 
 def test_browsing_loads_neither_the_parser_nor_the_solver(tmp_path):

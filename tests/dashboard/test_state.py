@@ -13,7 +13,7 @@ def every_control():
     import streamlit as st
 
     from dashboard import shell
-    from dashboard.shell.state import page_state
+    from dashboard.shell.state import dropped_from_link, page_state
 
     with page_state("test"):
         unit = shell.choose("Unit", ["essay", "sentence"], "unit")
@@ -26,6 +26,7 @@ def every_control():
             "row": shell.remembered("row", ["x"]),
         }
         st.session_state["file"] = shell.file_name("list", shell.settings("many", "n", "words"))
+    st.session_state["dropped"] = dropped_from_link()
 
 
 def opened(**query):
@@ -55,6 +56,30 @@ def test_the_url_ends_up_saying_what_is_shown(key, given, shown, kept):
     app = opened(**{key: given})
     assert app.session_state["shown"][key] == shown
     assert app.query_params == ({key: kept} if kept else {})
+
+
+@pytest.mark.parametrize(
+    ("link", "dropped"),
+    [
+        ({"unit": "essay", "many": ["a", "b"], "on": "FALSE", "span": ["9", "3"], "n": ""}, []),
+        ({"many": ["a", "z"], "n": "77", "row": "y"}, ["Many", "N", "row"]),
+        ({"unit": "sentence", "words": "the"}, ["words"]),
+    ],
+)
+def test_a_links_lost_choices_are_named_until_the_visitor_changes_something(link, dropped):
+    app = opened(**link)
+    assert app.session_state["dropped"] == dropped
+    assert app.run().session_state["dropped"] == dropped
+    assert app.slider("span").set_value((1, 2)).run().session_state["dropped"] == []
+    assert app.run().session_state["dropped"] == []
+
+
+def test_changing_the_first_model_on_compare_keeps_the_second(open_page, tmp_path):
+    skills = dict.fromkeys(["ensemble", "stacked", "document"], 1)
+    app = open_page("compare", made_up_run(tmp_path / "run", LANGUAGES[:2], skills=skills))
+    for first in ("document", "stacked", "ensemble"):
+        app.selectbox("a").select(first).run()
+        assert (app.selectbox("a").value, app.selectbox("b").value) == (first, "document")
 
 
 def test_a_key_goes_with_its_scope_or_its_control():
