@@ -35,7 +35,7 @@ _OTHER_HEADER = re.compile(
 _OTHER_VALUE = re.compile(r"(\d{4}-\d\d?-\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?)\b|(\S+ ){6}")
 
 
-def loosely(value: str) -> str:
+def normalise_id(value: str) -> str:
     """A key less what typing or a spreadsheet changes: its case, leading zeros and a final .0."""
     return re.sub(r"^0*(\d+)(\.0)?$", r"\1", value.casefold())
 
@@ -124,7 +124,9 @@ def _people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str]) -> 
     crossing = len(set(zip(scopes, cells, l1s, strict=True))) - distinct - len(set(l1s))
     if 5 * max(crossing, 0) >= len(cells) - distinct:  # This rules out most columns quickly.
         return 0
-    keys = {cell: loosely(cell.strip()) for cell in dict.fromkeys(cells) if not is_missing(cell)}
+    keys = {
+        cell: normalise_id(cell.strip()) for cell in dict.fromkeys(cells) if not is_missing(cell)
+    }
     first: dict[tuple[str, str], str] = {}
     repeats = []
     for scope, cell, l1 in zip(scopes, cells, l1s, strict=True):
@@ -206,7 +208,7 @@ def with_writers(essays: Sequence[Essay], notes: list[str], *, declined: bool) -
 def _one_name_each(essays: Sequence[Essay], notes: list[str]) -> list[str]:
     """Writer `007` of one term is `7` in the next, which a spreadsheet saved."""
     first: dict[tuple[str, str], str] = {}
-    names = [first.setdefault((loosely(e.writer), e.l1), e.writer) for e in essays]
+    names = [first.setdefault((normalise_id(e.writer), e.l1), e.writer) for e in essays]
     for essay, name in zip(essays, names, strict=True):
         if essay.writer != name:
             notes.append(
@@ -224,7 +226,7 @@ def _by_table(
     tables: dict[str, dict[str, str]] = defaultdict(dict)
     for essay, writer, place in zip(essays, writers, places, strict=True):
         if writer:
-            tables[place.file].setdefault(loosely(writer), essay.l1)
+            tables[place.file].setdefault(normalise_id(writer), essay.l1)
     recurring = Counter(writer for l1s in tables.values() for writer in l1s)
     if not (shared := sum(count > 1 for count in recurring.values())):
         return writers

@@ -8,7 +8,7 @@ from nli_core.corpus import limits
 from nli_core.corpus.labels import too_many_labels
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import text_checksum
-from nli_core.corpus.writers import loosely
+from nli_core.corpus.writers import normalise_id
 from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.importing import report as problems
 from nli_core.importing.report import Report
@@ -95,12 +95,12 @@ def with_run_ids(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
     """
     ids, stored = set(run.essays["id"]), as_stored(run.info)
     rows = rows.assign(id=[own if (own := stored(each)) in ids else each for each in rows["id"]])
-    counts = Counter(map(loosely, ids))
-    by_number = {loosely(each): each for each in ids if counts[loosely(each)] == 1}
+    counts = Counter(map(normalise_id, ids))
+    by_number = {normalise_id(each): each for each in ids if counts[normalise_id(each)] == 1}
     mended = {
-        each: by_number[loosely(each)]
+        each: by_number[normalise_id(each)]
         for each in rows["id"].unique()
-        if each not in ids and loosely(each) in by_number
+        if each not in ids and normalise_id(each) in by_number
     }
     if not mended:
         return rows

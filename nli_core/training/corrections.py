@@ -12,7 +12,7 @@ from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.recipes import WITH_EDITS, Recipe
 
 
-def seen_evenly(
+def balance_corrections(
     essays: pd.DataFrame, parsed: Sequence[Parsed], recipes: dict[str, Recipe], seed: int
 ) -> list[Parsed]:
     """The parses, with edits for the same share of each L1's essays. `edits_seen` says whose.

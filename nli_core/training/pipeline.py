@@ -27,7 +27,7 @@ from nli_core.scoring.recording import record_essays
 from nli_core.sharing import ALL_CORES
 from nli_core.training.all_fits import write_models
 from nli_core.training.corpora import write_corpora
-from nli_core.training.corrections import forget_words, seen_evenly
+from nli_core.training.corrections import balance_corrections, forget_words
 from nli_core.training.essays import Selection, select_essays
 from nli_core.training.ranking import write_rankings
 
@@ -91,7 +91,7 @@ def train(
         with workers.parsing():
             how = {"jobs": jobs, "remote": workers.remote, "progress": report}
             parsed = record_essays(draft, chosen.essays, essays, parser, keep_text, **how)
-        parsed = seen_evenly(essays, parsed, recipes, seed)
+        parsed = balance_corrections(essays, parsed, recipes, seed)
         data = build_dataset(essays, parsed, settings, recipes, report)
         if not keep_text:
             forget_words(data.vocabulary)

@@ -16,7 +16,7 @@ from nli_core.corpus.formats.tables.grid import check_size, stack, unique_names
 from nli_core.corpus.layouts.table.choosing import chosen_columns, file_named
 from nli_core.corpus.layouts.table.form_headers import lift_further_headers
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.writers import loosely
+from nli_core.corpus.writers import normalise_id
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.options import ReadOptions
 from nli_core.wording import counted
@@ -96,7 +96,7 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
             rows[value].append(cells[:place] + cells[place + 1 :])
     similar = defaultdict(list)
     for value in rows:
-        similar[loosely(value)].append(value)
+        similar[normalise_id(value)].append(value)
     agreed = {value: _agreed(found) for value, found in rows.items()}
     disputed = {value: None for value, cells in agreed.items() if None in cells}
 
@@ -105,7 +105,7 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
     at, used = table.header.index(ours), set()
     for number, cells in table.rows:
         value = clean_value(cells[at]) or ""
-        near = [value] if value in rows else similar.get(loosely(value), [])
+        near = [value] if value in rows else similar.get(normalise_id(value), [])
         more = agreed[near[0]] if len(near) == 1 else [None] * len(added)
         if len(near) != 1:
             result.faults[number] = (UNMATCHED, value)
