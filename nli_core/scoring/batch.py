@@ -15,6 +15,7 @@ from nli_core.patterns import Library
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.checks import require_scorable
+from nli_core.scoring.classroom import count_errors, was_checked
 from nli_core.scoring.marking import has_patterns
 from nli_core.scoring.reasons import reasons_for
 from nli_core.scoring.scorer import Scorer
@@ -34,7 +35,8 @@ class FileResult:
         """With its messages in the terms of the place where they are read."""
         if self.score is None:
             return replace(self, error=word(self.error or ""))
-        return replace(self, score=replace(self.score, warnings=[*map(word, self.score.warnings)]))
+        warnings = [word(warning) for warning in self.score.warnings]
+        return replace(self, score=replace(self.score, warnings=warnings))
 
 
 def score_file(
@@ -47,7 +49,8 @@ def score_file(
     library: Library | None = None,
 ) -> FileResult:
     """Read and score one file. A fault of the run, rather than of the file, is raised."""
-    preparation, keep_all = scorer.run.info["preparation"], bool(options.keep_all)
+    preparation = scorer.run.info["preparation"]
+    keep_all = bool(options.keep_all)
     try:
         read = read_essay(
             name, content, options.encoding, preparation, tracked=options.tracked, keep_all=keep_all
@@ -57,8 +60,10 @@ def score_file(
         return FileResult(name, error=error.message, asks=error.options)
     score = scorer.score(read.text, model, l1, library, keep_all)
     left_out = score.left_out + read.left_out
-    warnings = [*read.notes, *read.warnings, *score.warnings[bool(score.left_out) :]]
-    warnings = [left_out_note(left_out), *warnings] if left_out else warnings
+    warnings = [left_out_note(left_out)] if left_out else []
+    warnings += [*read.notes, *read.warnings]
+    # The score's own note on what was left out knows nothing of what the file's reader left out.
+    warnings += score.warnings[1:] if score.left_out else score.warnings
     asks = ["encoding"] if read.guess else []
     return FileResult(name, replace(score, warnings=warnings, left_out=left_out), asks=asks)
 
@@ -71,26 +76,31 @@ def score_record(run: StoredRun, score: Score, against: str | None = None) -> di
 
 def results_table(run: StoredRun, results: Iterable[FileResult]) -> pd.DataFrame:
     """One row per file."""
-    rows, marked = [], has_patterns(run)
+    rows = []
     for result in results:
         row: dict[str, object] = {"file": result.name, "error": result.error}
-        if score := result.score:
-            found = Counter(one.id for one in score.patterns)
-            row |= {
-                "predicted": score.predicted,
-                "probability": score.probabilities[score.predicted],
-                "clear": score.is_clear,
-                "candidates": ", ".join(score.candidates),
-                "n_tokens": score.n_tokens,
-                "warnings": " ".join(score.warnings),
-                "l1": score.l1,
-                "n_errors": sum(one.kind == "error" for one in score.patterns) if marked else None,
-                "patterns": ", ".join(f"{name} ({n})" for name, n in found.most_common()),
-                **{f"p_{label}": p for label, p in score.probabilities.items()},
-            }
+        if result.score is not None:
+            row |= _score_columns(run, result.score)
         rows.append(row)
     columns = ["file", "predicted", "probability", "clear", "candidates", "n_tokens"]
     columns += [f"p_{label}" for label in run.labels]
     columns += ["warnings", "error", "l1", "n_errors", "patterns"]
     kinds = {"n_tokens": "Int64", "n_errors": "Int64", "clear": "boolean"}
     return pd.DataFrame(rows, columns=columns).astype(kinds)
+
+
+def _score_columns(run: StoredRun, score: Score) -> dict[str, object]:
+    counts = Counter(match.id for match in score.patterns)
+    is_marked = has_patterns(run) and was_checked(score)
+    return {
+        "predicted": score.predicted,
+        "probability": score.probabilities[score.predicted],
+        "clear": score.is_clear,
+        "candidates": ", ".join(score.candidates),
+        "n_tokens": score.n_tokens,
+        "warnings": " ".join(score.warnings),
+        "l1": score.l1,
+        "n_errors": count_errors(score.patterns) if is_marked else None,
+        "patterns": ", ".join(f"{name} ({count})" for name, count in counts.most_common()),
+        **{f"p_{label}": probability for label, probability in score.probabilities.items()},
+    }
