@@ -1,4 +1,4 @@
-"""What a run says about one text."""
+"""The records that a `Run` returns about one text: its score, explanation and reasons."""
 
 import math
 from dataclasses import asdict, dataclass, field
@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from nli_core.annotate.parsed import Parsed, Span
 from nli_core.corpus.formats.documents.asides import Aside
+from nli_core.features.catalogue import FAMILIES, describe
 from nli_core.notation import signed
 from nli_core.notebook import card
 
@@ -22,7 +23,15 @@ TWO_READINGS = (
 
 @dataclass(frozen=True)
 class Verdict:
-    """One model's answer. An imported model may have no probabilities."""
+    """One model's answer.
+
+    Attributes
+    ----------
+    predicted : str
+        The L1 that the model answers.
+    probabilities : dict of str to float
+        Each L1's probability. It is empty for an imported model that gave none.
+    """
 
     predicted: str
     probabilities: dict[str, float]
@@ -41,18 +50,56 @@ class Verdict:
 
 @dataclass(frozen=True)
 class SentenceScore(Verdict):
-    """The sentence model's answer for the characters `start:end` of a text."""
+    """One sentence of a text: the sentence model's answer, and its part in the essay's.
+
+    Attributes
+    ----------
+    predicted, probabilities
+        As in `Verdict`, for the sentence read on its own.
+    text : str
+        The sentence.
+    start, end : int
+        Its characters in the text as it was given.
+    evidence : dict of str to float
+        Its contribution to each L1 in the whole-essay answer, in logits that sum to 0.
+    """
 
     text: str
     start: int
     end: int
     evidence: dict[str, float] = field(default_factory=dict)
-    """What the sentence gives to the whole-essay verdict, in logits that sum to 0 over the L1s."""
+
+    def figures(self, label: str) -> tuple[str, str]:
+        """Its own answer and its contribution to `label`, as printed. Either may be empty."""
+        answer = self.predicted
+        if self.probabilities:
+            answer += f" {self.probabilities[self.predicted]:.0%}"
+        return answer, signed(self.evidence[label], 2) if self.evidence else ""
 
 
 @dataclass(frozen=True)
 class PatternMatch:
-    """A named error or habit at the characters `start:end` of a text."""
+    """A learner error or a habit that was found in a text.
+
+    Attributes
+    ----------
+    id : str
+        The pattern's id, as in a search for `[pattern=...]`.
+    kind : {"error", "habit"}
+        A habit is not wrong.
+    name : str
+        The pattern's name in plain words.
+    start, end : int
+        Its characters in the text as it was given.
+    correction : str or None
+        What to write in their place, where that is safe to say.
+    explanation : str
+        What is wrong or notable, for a learner.
+    background : str or None
+        A sourced fact about the writer's L1 that bears on the pattern.
+    suggestions : list of str
+        Up to three texts that could stand at `start:end`, the likeliest first.
+    """
 
     id: str
     kind: Literal["error", "habit"]
@@ -60,17 +107,54 @@ class PatternMatch:
     start: int
     end: int
     correction: str | None
-    """What to write in their place, where that is safe to say."""
     explanation: str
     background: str | None = None
-    """A sourced fact about the writer's L1 that bears on the pattern."""
     suggestions: list[str] = field(default_factory=list)
-    """Up to three texts that could stand at `start:end`, the likeliest first."""
 
 
 @dataclass(frozen=True)
 class Score(Verdict):
-    """The whole-essay answer of `model`, with the other models' and each sentence's."""
+    """What a run makes of one text. `Run.score` and `Run.held_out` return it.
+
+    Attributes
+    ----------
+    predicted, probabilities
+        As in `Verdict`, for the whole essay.
+    model : str
+        The model that gave that answer.
+    text : str
+        The text as it was given.
+    n_tokens : int
+        Its length.
+    verdicts : dict of str to Verdict
+        The answer of each whole-essay model.
+    sentences : list of SentenceScore
+        In the order of the text.
+    warnings : list of str
+        What was left out, whether it is a corpus essay, and why to trust the answer less.
+    candidates : list of str
+        The shortlist of L1s (a conformal set), likeliest first. `held_out` leaves it empty.
+    parsed : Parsed or None
+        The parse, so that `Run.explain` need not repeat it.
+    sentence_model : str or None
+        The model behind each sentence's `probabilities`.
+    baseline : dict of str to float
+        The logits of the average training essay. With every sentence's `evidence` added, their
+        softmax is `probabilities`. Both are empty where the run does not hold them.
+    left_out : list of Aside
+        What was not scored because it is not the writer's own prose, such as a page number.
+    patterns : list of PatternMatch
+        In the order of the text. Only `Run.score` finds them, and only in English.
+    l1 : str or None
+        The writer's L1, if the user stated it. It has no bearing on the probabilities.
+    corpus_essay : str or None
+        The id of the run's own essay that the text is, or was edited from.
+    seen_in_training : bool
+        Whether the model was trained on that essay, because no model that held it out exists.
+        The run's accuracy then does not apply.
+    note_on_corpus : str or None
+        The one of `warnings` that says so for a corpus essay. It does not name the essay.
+    """
 
     model: str
     text: str = field(repr=False)
@@ -79,20 +163,15 @@ class Score(Verdict):
     sentences: list[SentenceScore]
     warnings: list[str] = field(default_factory=list)
     candidates: list[str] = field(default_factory=list)
-    """The conformal set of `model`, likeliest first; empty for a held-out essay."""
     parsed: Parsed | None = field(default=None, repr=False, compare=False)
-    """The parse, so that `Run.explain` need not repeat it."""
     sentence_model: str | None = None
-    """The model behind each sentence's `probabilities`."""
     baseline: dict[str, float] = field(default_factory=dict)
-    """The logits of the average training essay. With every sentence's `evidence` added, their
-    softmax is `probabilities`. Both are empty where the run does not hold them."""
     left_out: list[Aside] = field(default_factory=list)
-    """What was not scored because it is not the writer's own prose, such as a page number."""
     patterns: list[PatternMatch] = field(default_factory=list)
-    """In the order of the text. Only new texts in English have any."""
     l1: str | None = None
-    """The writer's L1, if the user stated it. It has no bearing on the probabilities."""
+    corpus_essay: str | None = None
+    seen_in_training: bool = False
+    note_on_corpus: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `l1lens score --json` prints, less the file's name."""
@@ -106,6 +185,8 @@ class Score(Verdict):
             "sentence_model": self.sentence_model,
             "baseline": self.baseline,
             "l1": self.l1,
+            "corpus_essay": self.corpus_essay,
+            "seen_in_training": self.seen_in_training,
             "patterns": [asdict(match) for match in self.patterns],
             "left_out": [asdict(aside) for aside in self.left_out],
             "sentences": [
@@ -123,32 +204,37 @@ class Score(Verdict):
 
     def _repr_html_(self) -> str:
         title = f"{self.predicted}{'' if self.is_clear else ' (no clear answer)'}, by {self.model}"
-        sentences = [
-            [
-                own.text,
-                f"{own.predicted} {own.probabilities[own.predicted]:.0%}"
-                if own.probabilities
-                else own.predicted,
-                signed(own.evidence[self.predicted], 2) if own.evidence else "",
-            ]
-            for own in self.sentences
-        ]
-        patterns = [
-            [one.name, self.text[one.start : one.end], one.correction or ""]
-            for one in self.patterns
-        ]
-        return card(
-            title,
-            self.warnings,
-            [self.ranked, [f"{self.probabilities[label]:.0%}" for label in self.ranked]],
-            [["Sentence", "On its own", f"Gives to {self.predicted}"], *sentences],
-            *([[["Pattern", "In the text", "Correction"], *patterns]] if patterns else []),
-        )
+        probabilities = [self.ranked, [f"{self.probabilities[l1]:.0%}" for l1 in self.ranked]]
+        sentences = [["Sentence", "On its own", f"Gives to {self.predicted}"]]
+        sentences += [[own.text, *own.figures(self.predicted)] for own in self.sentences]
+        if not self.patterns:
+            return card(title, self.warnings, probabilities, sentences)
+        patterns = [["Pattern", "In the text", "Correction"]]
+        for match in self.patterns:
+            correction = match.correction or ""
+            if match.correction is None and match.suggestions:
+                correction = f"perhaps {' or '.join(match.suggestions)}"
+            patterns.append([match.name, self.text[match.start : match.end], correction])
+        return card(title, self.warnings, probabilities, sentences, patterns)
 
 
 @dataclass(frozen=True)
 class Contribution:
-    """One feature's part of a log-odds. `spans` holds the characters of every occurrence."""
+    """One feature's part of a log-odds.
+
+    Attributes
+    ----------
+    feature_id : int
+        Its number in the run, which `Run.concordance` takes.
+    family : str
+        The key of its feature family, such as "skeleton". `family_title` says what that is.
+    feature : str
+        The feature as the model knows it. `description` puts it into plain words.
+    value : float
+        What it adds to the log-odds.
+    spans : list of (int, int)
+        The characters of every occurrence. It is empty where the text is not at hand.
+    """
 
     feature_id: int
     family: str
@@ -156,15 +242,51 @@ class Contribution:
     value: float
     spans: list[Span]
 
+    @property
+    def description(self) -> str:
+        """The feature in plain words."""
+        return describe(self.family, self.feature)
+
+    @property
+    def family_title(self) -> str:
+        """Its feature family in plain words."""
+        return FAMILIES[self.family].title
+
+    def __repr__(self) -> str:
+        return (
+            f"Contribution({self.description!r}, value={self.value:.3f}, family={self.family!r}, "
+            f"feature={self.feature!r}, feature_id={self.feature_id}, spans={self.spans})"
+        )
+
 
 @dataclass(frozen=True)
 class Explanation:
-    """An exact split of `score`, the calibrated log-odds of `label` against `against`.
+    """An exact split of a model's log-odds of one L1 against another.
 
-    `score` equals `bias` plus the sum of `families`, and also `bias` plus `remainder` plus the
-    values of `features`. Positive values speak for `label`. Values are measured from the average
-    training text, whose log-odds is `bias`, so what a text lacks counts too: it is in `families`
-    and `remainder`, but has no place in `highlights`.
+    Positive values speak for `label`. They are measured from the average training text, so what a
+    text lacks counts too: it is in `families` and `remainder`, but has no place in `highlights`.
+
+    Attributes
+    ----------
+    model : str
+        The model that is explained.
+    label, against : str
+        The two L1s.
+    score : float
+        The calibrated log-odds. It equals `bias` plus the sum of `families`, and also `bias` plus
+        `remainder` plus the values of `features`.
+    bias : float
+        The log-odds of the average training text.
+    remainder : float
+        The contribution of everything that `features` does not list.
+    families : dict of str to float
+        The contribution of each feature family.
+    features : list of Contribution
+        The strongest features, by absolute value.
+    highlights : list of (int, int, float)
+        `(start, end, value)` for each token. A feature's value is shared among its tokens.
+    complete : bool
+        Whether `highlights` draws on every feature, or only on `features`.
     """
 
     model: str
@@ -175,17 +297,12 @@ class Explanation:
     remainder: float
     families: dict[str, float]
     features: list[Contribution]
-    """The strongest features, by absolute value."""
     highlights: list[tuple[int, int, float]] = field(repr=False)
-    """`(start, end, value)` per token: each feature's value shared among the tokens it covers."""
     complete: bool
-    """Whether `highlights` draws on every feature, or only on `features`."""
 
     def _repr_html_(self) -> str:
-        from nli_core.features.catalogue import FAMILIES, describe
-
         rows = [
-            [describe(one.family, one.feature), FAMILIES[one.family].title, signed(one.value, 2)]
+            [one.description, one.family_title, signed(one.value, 2)]
             for one in self.features[:_SHOWN_FEATURES]
         ]
         rest = self.remainder + sum(one.value for one in self.features[_SHOWN_FEATURES:])
@@ -198,7 +315,15 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Writers:
-    """How many of a group of writers do something at least once."""
+    """How many of a group of writers do something at least once.
+
+    Attributes
+    ----------
+    using : int
+        The writers who do it.
+    of : int
+        All the writers of the group.
+    """
 
     using: int
     of: int
@@ -212,29 +337,49 @@ class Writers:
 
 @dataclass(frozen=True)
 class Reason:
-    """Something in a text that goes with `label`, by a test over the run's writers."""
+    """Something in a text that goes with an L1, by a test over the run's writers.
+
+    `str(reason)` says it in plain words.
+
+    Attributes
+    ----------
+    label : str
+        The L1.
+    against : str or None
+        The L1 that it is set against, or None for all the others.
+    kind : str
+        Word choice, grammar, spelling or punctuation.
+    pattern : str
+        What the text has, in plain words.
+    strength : str
+        Strong, moderate or slight.
+    value : float
+        The log of how many times as often, per word, the L1's writers do it as the others.
+    family, feature : str
+        What was counted. In the family "pattern", `feature` is a named pattern's id.
+    quote : (str, str, str)
+        The words before one occurrence, the occurrence, and the words after it.
+    spans : list of (int, int)
+        The characters of every occurrence.
+    writers, other_writers : Writers
+        How many do it among the L1's writers, and among those that they are set against.
+    q : float
+        The test's p-value, corrected for everything that was tested with it.
+    """
 
     label: str
     against: str | None
-    """The L1 that it is set against, or None for all the others."""
     kind: str
-    """Word choice, grammar, spelling or punctuation."""
     pattern: str
-    """In plain words."""
     strength: str
-    """Strong, moderate or slight."""
     value: float
-    """The log of how many times as often, per word, the L1's writers do it as the others."""
     family: str
     feature: str
-    """With `family`, what was counted. In the family `pattern` it is a named pattern's id."""
     quote: tuple[str, str, str]
-    """The words before one occurrence, the occurrence, and the words after it."""
     spans: list[Span]
     writers: Writers
     other_writers: Writers
     q: float
-    """The test's p-value, corrected for everything that was tested with it."""
 
     @property
     def verdict(self) -> str:
@@ -259,7 +404,15 @@ class Reason:
 
 @dataclass(frozen=True)
 class Context:
-    """One line of a concordance."""
+    """One line of a concordance.
+
+    Attributes
+    ----------
+    id, gold : str
+        The essay, and its true L1.
+    before, match, after : str
+        The occurrence of the feature, with the text on either side.
+    """
 
     id: str
     gold: str

@@ -89,6 +89,7 @@ def score(
     from nli_core.scoring.marking import named_l1
 
     stated, known = named_l1(opened, l1), library(*patterns or [])
+    model = opened.scorer.scoring_model(model)  # Named, it is the only one that a fold must fit.
     one = partial(score_file, opened.scorer, model=model, options=options, l1=stated, library=known)
     _score_essays(opened, _results(files, one), json, csv)
 
@@ -99,16 +100,18 @@ def _score_essays(run: Run, found: Iterator[FileResult], json: bool, csv: bool) 
     from nli_core.scoring.classroom import identical
 
     results = []
-    trust: list[str] = []
+    trust: dict[bool, list[str]] = {}  # For essays that the model was trained on, and for others.
     for result in found:
         results.append(result)
-        if (score := result.score) is None:
+        score = result.score
+        if score is None:
             _remark("Error", result.name, str(result.error))
             continue
-        trust = trust or caveats(run, score.model)
+        if score.seen_in_training not in trust:
+            trust[score.seen_in_training] = caveats(run, score.model, score)
         if json:
             record = score_record(run, score)
-            print_json({"file": result.name, **record, "caveats": trust})
+            print_json({"file": result.name, **record, "caveats": trust[score.seen_in_training]})
         else:
             for doubt in doubts(score):
                 _remark("Warning", result.name, doubt)
@@ -117,7 +120,7 @@ def _score_essays(run: Run, found: Iterator[FileResult], json: bool, csv: bool) 
     if not json:
         _print_results(run, results, csv)
         if trust:
-            say("\n", "\n".join(trust))
+            say("\n", "\n".join(trust.get(False) or trust[True]))
     if any(result.score is None for result in results):
         raise Exit(2)
 
@@ -150,7 +153,8 @@ def _expanded(names: list[str]) -> Iterator[str]:
     for name in names:
         inside = sorted(Path(name).glob("[!.~]*"))
         essays = [file for file in inside if file.suffix.lower() in SUFFIXES]
-        if essays and (others := [file.name for file in inside if file not in essays]):
+        others = [file.name for file in inside if file not in essays]
+        if essays and others:
             say(f"Warning: not read in {name}, for their type: {listed(others, 20)}.")
         yield from [str(file) for file in essays] or [name]
 
@@ -169,7 +173,8 @@ def _print_results(run: Run, results: list[FileResult], csv: bool) -> None:
     elif scored:
         rows = [[name, _answer(own), ", ".join(own.candidates)] for name, own in scored.items()]
         print_table(["File", "Likeliest L1", "Shortlist"], rows)
-        if shared := commonest(scored):
+        shared = commonest(scored)
+        if shared:
             print()
             rows = [
                 [one.pattern.name, str(len(one.matches)), listed(one.matches)] for one in shared
@@ -182,11 +187,15 @@ def _print_results(run: Run, results: list[FileResult], csv: bool) -> None:
 
 def _answer(score: Score) -> str:
     best = f"{score.predicted} {score.probabilities[score.predicted]:.0%}"
-    return best if score.is_clear else f"{best} (no clear answer)"
+    if not score.is_clear:
+        best += " (no clear answer)"
+    if score.corpus_essay is None:
+        return best
+    status = "not held out" if score.seen_in_training else "held out"
+    return f"{best}, as corpus essay {score.corpus_essay} ({status})"
 
 
 def _print_essay(run: Run, name: str, score: Score) -> None:
-    from nli_core.notation import signed
     from nli_core.results import TWO_READINGS
 
     print(plain(f"{name}: {_answer(score)}\nShortlist: {', '.join(score.candidates)}\n"))
@@ -197,10 +206,7 @@ def _print_essay(run: Run, name: str, score: Score) -> None:
     print()
     _print_reasons(run, score)
     label = score.l1 if score.l1 and score.l1 in run.labels else score.predicted
-    rows = [
-        [f"{s.predicted} {s.probabilities[s.predicted]:.0%}", signed(s.evidence[label], 2), s.text]
-        for s in score.sentences
-    ]
+    rows = [[*sentence.figures(label), sentence.text] for sentence in score.sentences]
     print()
     print_table(["On its own", f"Gives to {label}", "Sentence"], rows)
     print(f"\n{fill(TWO_READINGS, _WIDTH)}")
@@ -216,24 +222,22 @@ def _print_reasons(run: Run, score: Score, most: int | None = None) -> None:
 
 
 def _print_patterns(run: Run, score: Score) -> None:
-    from nli_core.scoring.classroom import by_pattern, tally
+    from nli_core.scoring.classroom import by_explanation, by_pattern, marks_summary
     from nli_core.scoring.marking import has_patterns
+    from nli_core.scoring.phrases import phrase_of
 
     if has_patterns(run):
-        print(f"\nIn the text: {tally(score.patterns)}.")
+        print(f"\nIn the text: {marks_summary(score)}.")
     for matches in by_pattern(score.patterns):
         first = matches[0]
-        places = (
-            f"“{' '.join(score.text[one.start : one.end].split())}”"
-            + ("" if one.correction is None else f" (write “{one.correction}”)")
-            for one in matches
-        )
-        _print_item(
-            "- ", f"{first.name}{' (a habit)' * (first.kind == 'habit')}: {', '.join(places)}"
-        )
-        for line in filter(None, [first.explanation, first.background]):
-            _print_item("  ", line)
+        _print_item("- ", f"{first.name} (a habit)" if first.kind == "habit" else first.name)
+        for explanation, explained in by_explanation(matches).items():
+            _print_item("  ", explanation)
+            for match in explained:
+                _print_item("    ", phrase_of(score, match))
+        if first.background:
+            _print_item("  ", first.background)
 
 
 def _print_item(bullet: str, text: object) -> None:
-    print(fill(plain(text), _WIDTH, initial_indent=bullet, subsequent_indent="  "))
+    print(fill(plain(text), _WIDTH, initial_indent=bullet, subsequent_indent=" " * len(bullet)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,12 +30,14 @@ def parser_of(run: StoredRun, progress: Progress = silent) -> Pipeline:
     """
     if run not in _FOUND:
         source = default_pipeline(run.language)
-        if recorded := run.info.get("parser"):
+        recorded = run.info.get("parser")
+        if recorded:
             source = recorded["source"]
             if not source.isidentifier() and not Path(source).is_dir():
                 source = recorded["name"]
         _FOUND[run] = find_pipeline(source, progress)
-        if message := parser_warning(run, _FOUND[run]):
+        message = parser_warning(run, _FOUND[run])
+        if message:
             warnings.warn(message, L1LensWarning, stacklevel=2)
     return _FOUND[run]
 
@@ -66,19 +68,45 @@ def parse_essays(
     Unless `as_trained`, the text is prepared in today's way even for a run that had another, and
     every corrected essay has its `edits`, whether or not a model saw them.
     """
-    from nli_core.annotate.cache import parse_corpus
+    by_id = dict(zip(run.essays["id"], all_texts(run, texts), strict=True))
+    return _parse(run, by_id, as_trained, jobs, remote, progress)
 
-    in_order = all_texts(run, texts)
+
+def parse_some(run: StoredRun, ids: Sequence[str], progress: Progress = silent) -> list[Parsed]:
+    """The parses of some distinct essays as they were for training, from the cache if possible."""
+    texts = run.texts()
+    if any(essay_id not in texts for essay_id in ids):
+        all_texts(run)  # It raises, and says how to supply them.
+    by_id = {essay_id: texts[essay_id] for essay_id in ids}
+    return _parse(run, by_id, as_trained=True, jobs=1, remote=False, progress=progress)
+
+
+def _parse(
+    run: StoredRun,
+    texts: Mapping[str, str],
+    as_trained: bool,
+    jobs: int,
+    remote: bool,
+    progress: Progress,
+) -> list[Parsed]:
+    from nli_core.annotate.cache import parse_corpus  # Browsing and scoring do without joblib.
+
     preparation = run.info["preparation"] if run.recipes and as_trained else CURRENT
     parser = parser_of(run, progress)
     # Whoever kept the text out of a run wants no copy of it. The shipped run's essays are public.
     keep = "texts.parquet" in run.info["files"] or run.path == paths.SHIPPED_RUN.resolve()
     parses = parse_corpus(
-        in_order, parser, preparation, jobs=jobs, remote=remote, keep=keep, progress=progress
+        [*texts.values()],
+        parser,
+        preparation,
+        jobs=jobs,
+        remote=remote,
+        keep=keep,
+        progress=progress,
     )
     return [
         replace(one, edits=run.edits_of(essay, as_trained=as_trained)) if one.words else one
-        for essay, one in zip(run.essays["id"], parses, strict=True)
+        for essay, one in zip(texts, parses, strict=True)
     ]
 
 
@@ -86,16 +114,19 @@ def all_texts(run: StoredRun, texts: Mapping[str, str] | None = None) -> list[st
     """Every essay's text in the order of `run.essays`, from `texts` or else from the run."""
     texts = run.texts() if texts is None else texts
     ids = run.essays["id"].tolist()
-    if lacking := sum(essay_id not in texts for essay_id in ids):
+    lacking = sum(essay_id not in texts for essay_id in ids)
+    if lacking:
         raise L1LensError(
             f"This needs the text of every essay, and the run {run.name} lacks {lacking:,}. ",
-            _remedy(run),
+            how_to_supply_essays(run),
         )
     return [texts[essay_id] for essay_id in ids]
 
 
-def _remedy(run: StoredRun) -> Message:
-    if name := run.info["corpus"].get("fetch_name"):
+def how_to_supply_essays(run: StoredRun) -> Message:
+    """The remedy for a run that lacks the text of its essays."""
+    name = run.info["corpus"].get("fetch_name")
+    if name:
         return Message(
             Advice(f"Get them with `l1lens fetch {name}`.", "Supply them on the Data page.")
         )
@@ -103,8 +134,8 @@ def _remedy(run: StoredRun) -> Message:
         return Message("Import the predictions again, with a text column.")
     return Message(
         Advice(
-            "Name the corpus with --corpus, which `search` and `contrast` take for --run; or train "
-            "again without --no-text.",
+            "Train it again without --no-text; or, for `study`, `rfe`, `reasons`, `search` and "
+            "`contrast`, name the corpus with --corpus.",
             "Train it again, and keep the essays' text.",
             "Train it again with keep_text=True; or, for `add_reasons`, `add_rankings` and "
             "`add_studies`, pass `corpus`.",

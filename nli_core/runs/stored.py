@@ -1,4 +1,4 @@
-"""A run as stored data."""
+"""The `StoredRun` class, which reads the tables of a run folder. `Run` builds on it."""
 
 import os
 from contextlib import suppress
@@ -9,11 +9,13 @@ import msgspec
 import pandas as pd
 
 from nli_core.annotate.parsed import Edit
+from nli_core.corpus import find_named
 from nli_core.errors import Advice, L1LensError
 from nli_core.models.recipes import Recipe
 from nli_core.results import Score, SentenceScore, Verdict
 from nli_core.runs.edits import by_essay, edit_table
 from nli_core.runs.folder import read_info, read_table
+from nli_core.runs.texts import join_corpus
 from nli_core.runs.writing import recover
 from nli_core.schema import WHOLE_ESSAY, RunInfo
 
@@ -35,7 +37,7 @@ class StoredRun:
         self.recipes = msgspec.convert(info["recipes"], dict[str, Recipe])
         """What each trained model was made of. An imported run has none."""
         trained = [name for name in self.sentence_models if name not in info.get("imported", {})]
-        self.sentence_model = next(iter([*trained[::-1], *self.sentence_models]), None)
+        self.sentence_model = trained[-1] if trained else next(iter(self.sentence_models), None)
         """The model that gives each sentence of an essay its probabilities, if there is any."""
         self.stamp = f"{path}@{(path / 'run.json').stat().st_mtime_ns}"
         """Changes whenever the folder is rewritten; a key for caches."""
@@ -47,11 +49,17 @@ class StoredRun:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        """Open and check a run folder."""
+        """Open and check a run folder. Unlike `load_run`, this accepts one with no model."""
         folder = Path(path).resolve()
         if not folder.exists():
             recover(folder)
         return cls(folder, read_info(folder))
+
+    def reload(self) -> None:
+        """Read the run's folder again, after something was added to it."""
+        path, info = self.path, read_info(self.path)
+        vars(self).clear()  # Subclasses cache what they worked out from the old tables.
+        type(self).__init__(self, path, info)
 
     def with_models(self) -> Self:
         """This run, unless it is a corpus that was added just to be searched."""
@@ -71,13 +79,47 @@ class StoredRun:
         return f"{type(self).__name__}({str(self.path)!r}, {len(self.labels)} labels)"
 
     def describe(self, model: str) -> str:
-        """What a model is, in a phrase."""
-        if imported := self.info.get("imported", {}).get(model):
+        """Say in a phrase what a model is.
+
+        Parameters
+        ----------
+        model : str
+            One of `models` or `sentence_models`.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from nli_core import load_run
+        >>> load_run().describe("baseline-words")
+        'Single words only'
+        """
+        imported = self.info.get("imported", {}).get(model)
+        if imported:
             return imported["description"]
         return self.recipes[model].description if model in self.recipes else "Not described"
 
     def table(self, name: str) -> pd.DataFrame | None:
-        """The table `<name>.parquet`, or None if this run has none."""
+        """Return one of the run folder's tables.
+
+        Parameters
+        ----------
+        name : str
+            The file's name without `.parquet`, such as "studies". docs/reference.md lists the
+            tables and their columns.
+
+        Returns
+        -------
+        DataFrame or None
+            None if the run has no such table. It is shared, so copy it before changing it.
+
+        Raises
+        ------
+        L1LensError
+            If the file is damaged.
+        """
         return self._table(name) if f"{name}.parquet" in self.info["files"] else None
 
     def _table(self, name: str) -> pd.DataFrame:
@@ -87,34 +129,77 @@ class StoredRun:
 
     @property
     def essays(self) -> pd.DataFrame:
-        """One row per essay, those that only served for training included."""
+        """A row for each essay, including those that only served for training.
+
+        - `id`, `writer`, `gold`: the essay, its writer and its true L1.
+        - `prompt`, `level`: missing where the corpus has none.
+        - `fold`: the fold that held it out, or -1 if none did.
+        - `n_tokens`, `checksum`: its length, and the SHA-256 of its text.
+        - `copy_group`: a number that copies of one text share.
+        - `meta_<name>`: each column of your own that was kept.
+        """
         return self._table("essays")
 
     @property
     def documents(self) -> pd.DataFrame:
-        """One row per held-out essay and whole-essay model."""
+        """A row for each held-out essay and whole-essay model.
+
+        The columns are `id`, `writer`, `fold`, `gold`, `n_tokens`, `model`, `predicted`, and
+        `p_<L1>` for each L1's probability. `predictions` gives one model's rows.
+        """
         return self._table("documents")
 
     @property
     def sentences(self) -> pd.DataFrame | None:
-        """One row per held-out sentence."""
+        """A row for each held-out sentence, by the first sentence model. None without one.
+
+        The columns are the essay's `id`, the sentence's `index` in it, its characters
+        `start:end`, `n_tokens`, `gold`, `predicted`, and `p_<L1>` for each L1's probability.
+        """
         return self.table("sentences")
 
     @property
     def rankings(self) -> pd.DataFrame | None:
-        """One row per task and feature that recursive elimination kept."""
+        """The features as recursive elimination ranked them. None if they were not ranked.
+
+        There is a row for each `task` (document or sentence) and feature, with its `rank`, its
+        `bin` of ranks, `family`, `feature`, `feature_id`, and `l1`, the L1 that it points to.
+        """
         return self.table("rankings")
 
     def edits(self) -> pd.DataFrame:
-        """One row per correction: `id, start, end, original, correction, type, code`.
+        """Return the corrections that came with the corpus.
 
         Where there are any, `essays["corrected"]` says which essays somebody corrected at all.
+
+        Returns
+        -------
+        DataFrame
+            A row for each correction, and no rows if the corpus has none.
+
+            - `id`, `start`, `end`: the essay, and the characters that were corrected.
+            - `original`, `correction`: the words before and after; missing in a run without text.
+            - `type`, `code`: ERRANT's type, such as `M:DET`, and the corpus's own code.
         """
         table = self.table("edits")
         return edit_table([], []) if table is None else table
 
     def edits_of(self, essay_id: str, *, as_trained: bool = False) -> tuple[Edit, ...] | None:
-        """An essay's corrections; None if nobody made any or, `as_trained`, no model saw them."""
+        """Return one essay's corrections.
+
+        Parameters
+        ----------
+        essay_id : str
+            The essay's id.
+        as_trained : bool, default False
+            Give them only if a model was trained with them.
+
+        Returns
+        -------
+        tuple of Edit or None
+            Each has the fields of a row of `edits`. It is empty if the essay needed no
+            correction, and None if nobody corrected it.
+        """
         column = "edits_seen" if as_trained else "corrected"
         if column not in self._edits:
             having = self.essays["id"][self.essays[column]] if column in self.essays else []
@@ -122,11 +207,39 @@ class StoredRun:
         return self._edits[column].get(essay_id)
 
     def predictions(self, model: str, *, prompt_withheld: bool = False) -> pd.DataFrame:
-        """One model's held-out predictions, in the same columns for essays and sentences.
+        """Return one model's held-out predictions.
 
-        They are `id, index, start, end, writer, fold, gold, predicted, n_tokens, prompt, level,
-        confidence` and `p_<L1>`. For essays `index` is -1 and `start` and `end` are absent.
-        A model without probabilities has NaN in `confidence` and `p_<L1>`.
+        Parameters
+        ----------
+        model : str
+            One of `models` or `sentence_models`.
+        prompt_withheld : bool, default False
+            Give the answers of a model that is not told the essay's prompt, as with pasted text.
+
+        Returns
+        -------
+        DataFrame
+            A row for each held-out essay or sentence. It is shared, so copy it before changing it.
+
+            - `id`, `writer`, `fold`, `prompt`, `level`: as in `essays`.
+            - `index`: the sentence's place in its essay, or -1 for a whole essay.
+            - `start`, `end`: for sentences only, their characters in the essay.
+            - `gold`, `predicted`, `n_tokens`: the true L1, the answer and the length.
+            - `p_<L1>`, `confidence`: each L1's probability, and the highest of them. They are NaN
+              for an imported model that gave none.
+
+        Raises
+        ------
+        L1LensError
+            If the run has no such model.
+
+        Examples
+        --------
+        >>> from nli_core import load_run
+        >>> rows = load_run().predictions("ensemble")
+        >>> accuracy = (rows["gold"] == rows["predicted"]).mean()
+        >>> bool(accuracy > 1 / 8)
+        True
         """
         key = (model, prompt_withheld)
         if key not in self._predictions:
@@ -136,10 +249,9 @@ class StoredRun:
             rows = rows.merge(about, on="id", how="left")
             columns = [f"p_{label}" for label in self.labels]
             scores = pd.DataFrame(rows.reindex(columns=columns).to_numpy(float), columns=columns)
-            parts = [rows.drop(columns=columns, errors="ignore"), scores]
-            self._predictions[key] = pd.concat(
-                [*parts, scores.max(axis=1).rename("confidence")], axis=1
-            )
+            confidence = scores.max(axis=1).rename("confidence")
+            rest = rows.drop(columns=columns, errors="ignore")
+            self._predictions[key] = pd.concat([rest, scores, confidence], axis=1)
         return self._predictions[key]
 
     def _rows(self, model: str, prompt_withheld: bool) -> pd.DataFrame:
@@ -156,7 +268,15 @@ class StoredRun:
         return rows[rows["model"] == model].assign(index=WHOLE_ESSAY)
 
     def texts(self) -> dict[str, str]:
-        """Essay text by id: the run's own, or joined from the corpus if it is on this machine."""
+        """Return the text of the essays.
+
+        A run without text finds it in its corpus, if that is one which `fetch` has downloaded.
+
+        Returns
+        -------
+        dict of str to str
+            Each essay's text by its id. It is empty if the essays are not at hand.
+        """
         if not self._texts:
             stored = self.table("texts")
             self._texts = self._fetched() if stored is None else dict(stored[["id", "text"]].values)
@@ -164,24 +284,48 @@ class StoredRun:
 
     def _fetched(self) -> dict[str, str]:
         """The essays of a named corpus, which may arrive at any time. Each copy is tried once."""
-        from nli_core.corpus import find_named
-
         name = self.info["corpus"].get("fetch_name")
         path = find_named(name) if name else None
-        if path is None or self._tried == (version := (path, path.stat().st_mtime_ns)):
+        if path is None:
             return {}
-        from nli_core.runs.texts import join_corpus
-
+        version = (path, path.stat().st_mtime_ns)
+        if version == self._tried:
+            return {}
+        texts = {}
         with suppress(L1LensError):  # A damaged copy counts as none: the download is offered again.
-            if texts := join_corpus(self.essays, self.info, path):
-                return texts
-        self._tried = version
-        return {}
+            texts = join_corpus(self.essays, self.info, path)
+        if not texts:
+            self._tried = version
+        return texts
 
     def held_out(self, essay_id: str, model: str | None = None) -> Score:
-        """A corpus essay's stored predictions. Its texts are empty where the run lacks them.
+        """Return what the models that had not seen a corpus essay answered for it.
 
-        `model` chooses the whole-essay answer or, if it is a sentence model, the sentences'.
+        Parameters
+        ----------
+        essay_id : str
+            The id of a held-out essay.
+        model : str, optional
+            The model for the whole-essay answer, by default `default_model`; or a sentence model,
+            for the sentences' answers.
+
+        Returns
+        -------
+        Score
+            With every model's answer in `verdicts`. Its texts are empty if the run lacks them.
+
+        Raises
+        ------
+        L1LensError
+            If the run has no such model, or did not hold that essay out.
+
+        Examples
+        --------
+        >>> from nli_core import load_run
+        >>> run = load_run()
+        >>> first = run.predictions("ensemble").iloc[0]
+        >>> run.held_out(first["id"]).predicted == first["predicted"]
+        True
         """
         rows = self.documents[self.documents["id"] == essay_id]
         verdicts = {row["model"]: self._verdict(row) for row in rows.to_dict("records")}
@@ -201,25 +345,22 @@ class StoredRun:
             index: {label: float(row[f"e_{label}"]) for label in self.labels}
             for index, row in evidence.items()
         }
-        judged = {}
-        if sentence_model is not None:
-            first = sentence_model == self.sentence_models[0]
-            table = self.table("sentences" if first else "other_sentences")
-            judged = _rows_of(table, essay_id, sentence_model)
+        sentence_rows = self._sentence_rows(essay_id, sentence_model) or evidence
         sentences = []
-        for index, row in sorted((judged or evidence).items()):
-            if index != WHOLE_ESSAY:
-                verdict, start, end = self._verdict(row), int(row["start"]), int(row["end"])
-                sentences.append(
-                    SentenceScore(
-                        verdict.predicted,
-                        verdict.probabilities,
-                        text[start:end],
-                        start,
-                        end,
-                        logits.get(index, {}),
-                    )
+        for index in sorted(sentence_rows.keys() - {WHOLE_ESSAY}):
+            row = sentence_rows[index]
+            verdict = self._verdict(row)
+            start, end = int(row["start"]), int(row["end"])
+            sentences.append(
+                SentenceScore(
+                    verdict.predicted,
+                    verdict.probabilities,
+                    text[start:end],
+                    start,
+                    end,
+                    logits.get(index, {}),
                 )
+            )
         return Score(
             verdicts[model].predicted,
             verdicts[model].probabilities,
@@ -230,7 +371,14 @@ class StoredRun:
             sentences,
             sentence_model=sentence_model,
             baseline=logits.get(WHOLE_ESSAY, {}),
+            corpus_essay=essay_id,
         )
+
+    def _sentence_rows(self, essay_id: str, model: str | None) -> dict[int, dict[Any, Any]]:
+        if model is None:
+            return {}
+        name = "sentences" if model == self.sentence_models[0] else "other_sentences"
+        return _rows_of(self.table(name), essay_id, model)
 
     def _unknown(self, model: str) -> L1LensError:
         known = ", ".join([*self.models, *self.sentence_models])

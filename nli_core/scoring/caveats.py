@@ -10,31 +10,50 @@ from nli_core.wording import listed
 CAUTION = "This is a statistical guess about a text. It is no basis for decisions about a person."
 
 
-def caveats(run: StoredRun, model: str) -> list[str]:
-    """What holds for every answer of a model. Its record is with the prompt withheld."""
-    rows, labels = run.predictions(model, prompt_withheld=True), run.labels
-    record = summary(rows)
-    found = [
+def caveats(run: StoredRun, model: str, score: Score | None = None) -> list[str]:
+    """What to know about a model's answers, ending with `CAUTION`.
+
+    The model's record is that on held-out essays, with the prompt withheld. It is left out for a
+    `score` of an essay that the model was trained on, to which it does not apply.
+    """
+    limits = (
+        f"It can only choose among {listed(run.labels, None)}. A writer with any other L1 still "
+        "gets one of these, and the model is about as sure of itself then."
+    )
+    if score is not None and score.seen_in_training:
+        found = [f"The model “{model}” was trained on this essay, so no accuracy applies.", limits]
+    else:
+        found = [_accuracy_record(run, model), limits, *_shortlist_record(run, model)]
+    if not has_patterns(run):
+        found.append(ENGLISH_ONLY)
+    return [*found, CAUTION]
+
+
+def _accuracy_record(run: StoredRun, model: str) -> str:
+    record = summary(run.predictions(model, prompt_withheld=True))
+    sentence = (
         f"The model “{model}” was right about {record['accuracy']:.0%} of {record['n']:,} held-out "
         f"essays ({record['accuracy_low']:.0%}–{record['accuracy_high']:.0%}); chance is "
-        f"{100 / len(labels):.3g}%.",
-        f"It can only choose among {listed(labels, len(labels))}. A writer with any other L1 still "
-        "gets one of these, and the model is about as sure of itself then.",
-    ]
+        f"{100 / len(run.labels):.3g}%."
+    )
     if run.sentence_model in run.recipes:
         right = accuracy(run.predictions(run.sentence_model))
-        found[0] += f" On single sentences, “{run.sentence_model}” was right about {right:.0%}."
-    if sets := quality_of(run, model):
-        found.append(
-            f"Its shortlists, of {sets.mean_size:.1f} L1s on average, held the true L1 for "
-            f"{sets.coverage:.0%} of held-out essays ({sets.low:.0%}–{sets.high:.0%}). "
-            + (
-                "That is on this corpus, which the model was not trained on."
-                if sets.inherited
-                else "They hold it less often for essays from elsewhere."
-            )
-        )
-    return [*found, *[ENGLISH_ONLY] * (not has_patterns(run)), CAUTION]
+        sentence += f" On single sentences, “{run.sentence_model}” was right about {right:.0%}."
+    return sentence
+
+
+def _shortlist_record(run: StoredRun, model: str) -> list[str]:
+    sets = quality_of(run, model)
+    if not sets:
+        return []
+    if sets.inherited:
+        scope = "That is on this corpus, which the model was not trained on."
+    else:
+        scope = "They hold it less often for essays from elsewhere."
+    return [
+        f"Its shortlists, of {sets.mean_size:.1f} L1s on average, held the true L1 for "
+        f"{sets.coverage:.0%} of held-out essays ({sets.low:.0%}–{sets.high:.0%}). {scope}"
+    ]
 
 
 def doubts(score: Score) -> list[str]:

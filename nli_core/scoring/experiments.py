@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
 
 from nli_core.errors import L1LensError
 from nli_core.features.catalogue import CORRECTIONS, FAMILIES
@@ -19,46 +20,70 @@ from nli_core.progress import Progress
 from nli_core.runs.parses import all_texts, parse_essays
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.weights import load_vocabulary, require_own_fits
+from nli_core.schema import TRAINING_ONLY
+from nli_core.scoring.changing import ChangeLike, as_change, change_essays
+
+_EXAMPLE = "make_pipeline(TfidfVectorizer(), LogisticRegression())"
 
 
 def splits(run: StoredRun) -> list[tuple[list[str], list[str]]]:
     """See `Run.splits`."""
     require_own_fits(run)
-    ids, plan = run.essays["id"], make_plan(run.essays, Settings.recorded(run.info["settings"]))
-    return [(ids[f.split.train].tolist(), ids[f.split.test].tolist()) for f in plan.held_out]
+    ids = run.essays["id"]
+    folds = make_plan(run.essays, Settings.recorded(run.info["settings"])).held_out
+    return [(ids[fold.split.train].tolist(), ids[fold.split.test].tolist()) for fold in folds]
 
 
-def evaluate(run: StoredRun, estimator: Any) -> pd.DataFrame:
+def evaluate(run: StoredRun, estimator: Any, change: ChangeLike | None = None) -> pd.DataFrame:
     """See `Run.evaluate`."""
-    from sklearn.base import clone
-
-    example = "make_pipeline(TfidfVectorizer(), LogisticRegression())"
-    methods = all(hasattr(estimator, name) for name in ("fit", "predict", "get_params"))
-    if isinstance(estimator, type) or not methods:
+    is_classifier = all(hasattr(estimator, name) for name in ("fit", "predict", "get_params"))
+    if isinstance(estimator, type) or not is_classifier:
         raise L1LensError(
-            f"{estimator!r} is not a scikit-learn classifier. Pass an instance, such as {example}."
+            f"{estimator!r} is not a scikit-learn classifier. Pass an instance, such as {_EXAMPLE}."
         )
-    pairs, parts = splits(run), []
+    pairs = splits(run)
     essays = run.essays[["id", "gold"]].assign(text=all_texts(run)).set_index("id")
+    tested = run.essays.loc[run.essays["fold"] != TRAINING_ONLY, ["id", "gold"]]
+    test_texts = essays["text"]
+    if change is not None:
+        test_texts = change_essays(run, as_change(run, change), tested).set_index("id")["text"]
+
+    parts = []
     for train, test in pairs:
-        texts, gold = essays["text"][train].tolist(), essays["gold"][train].to_numpy(object)
-        try:
-            fitted = clone(estimator).fit(texts, gold)
-        except ValueError as error:
-            if not any(sign in str(error) for sign in ("string", "2D array")):
-                raise
-            raise L1LensError(  # Without the cause, which quotes the essays.
-                f"{type(estimator).__name__} cannot take text, and it is given a list of essays. "
-                f"Put a vectoriser before it, as in {example}."
-            ) from None
-        held_out = essays["text"][test].tolist()
-        part = essays.loc[test, ["gold"]].assign(predicted=fitted.predict(held_out))
-        if hasattr(fitted, "predict_proba"):
-            scores = pd.DataFrame(fitted.predict_proba(held_out), part.index, fitted.classes_)
-            part = part.join(scores.reindex(columns=run.labels, fill_value=0.0).add_prefix("p_"))
-        parts.append(part)
-    table = pd.concat(parts)
-    return table.loc[essays.index[essays.index.isin(table.index)]].reset_index()
+        fitted = _fit(estimator, essays.loc[train])
+        texts = test_texts[test].tolist()
+        part = essays.loc[test, ["gold"]].assign(predicted=fitted.predict(texts))
+        parts.append(part.join(_class_scores(fitted, texts, run.labels).set_axis(part.index)))
+    return pd.concat(parts).loc[tested["id"]].reset_index()
+
+
+def _fit(estimator: Any, essays: pd.DataFrame) -> Any:
+    try:
+        return clone(estimator).fit(essays["text"].tolist(), essays["gold"].to_numpy(object))
+    except ValueError as error:
+        if not any(sign in str(error) for sign in ("string", "2D array")):
+            raise
+        raise L1LensError(  # Without the cause, which quotes the essays.
+            f"{type(estimator).__name__} cannot take text, and it is given a list of essays. "
+            f"Put a vectoriser before it, as in {_EXAMPLE}."
+        ) from None
+
+
+def _class_scores(fitted: Any, texts: list[str], labels: list[str]) -> pd.DataFrame:
+    """A classifier's probabilities, or else its margins, under the headers that import reads."""
+    if hasattr(fitted, "predict_proba"):
+        scores = pd.DataFrame(fitted.predict_proba(texts), columns=fitted.classes_)
+        return scores.reindex(columns=labels, fill_value=0.0).add_prefix("p_")
+    no_scores = pd.DataFrame(index=range(len(texts)))
+    if not hasattr(fitted, "decision_function"):
+        return no_scores
+    margins = fitted.decision_function(texts)
+    if margins.ndim == 1:  # With two classes, there is one margin: the second's over the first.
+        margins = np.column_stack([-margins, margins]) / 2
+    if margins.shape[1] != len(fitted.classes_):  # An SVC can give one for each pair of classes.
+        return no_scores
+    scores = pd.DataFrame(margins, columns=fitted.classes_)
+    return scores.reindex(columns=labels, fill_value=-np.inf).add_prefix("logit_")
 
 
 def tokens(run: StoredRun, progress: Progress) -> pd.DataFrame:

@@ -1,76 +1,130 @@
-"""Explaining a corpus essay by the model that predicted it, and finding features in context."""
-
-from __future__ import annotations
+"""Explaining a text by the model that answered for it, and finding features in context."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from nli_core.annotate.parsed import Parsed
+from nli_core.corpus.formats.documents.asides import own_text
 from nli_core.errors import L1LensError
+from nli_core.progress import Progress, silent
 from nli_core.results import Context, Explanation, Score, SentenceScore
+from nli_core.runs.parses import how_to_supply_essays, parse_some
 from nli_core.runs.stored import StoredRun
 from nli_core.schema import WHOLE_ESSAY
-from nli_core.scoring.explaining import Models, Question, explain, highlights, listed, values_of
-from nli_core.scoring.scorer import Scorer
+from nli_core.scoring.explaining import Question, explain, highlights, listed, values_of
+from nli_core.scoring.recognising import CorpusEssay
+from nli_core.scoring.scorer import Predictor, Scorer
 from nli_core.scoring.text_features import TextFeatures
-from nli_core.sharing import heavy_work, once_property
-
-if TYPE_CHECKING:
-    from nli_core.scoring.refitting import FoldModels
+from nli_core.sharing import once_property
 
 _CONTEXT = 60
+"""The characters on either side of a concordance's match."""
 _PER_ESSAY = 2
+_ESSAYS_AT_ONCE = 32
+"""A concordance reads so many essays at a time, and stops when it has its lines."""
 
 
 class HeldOutExplainer:
     """Answers from what the run stores where it can, and otherwise by fitting the fold again."""
 
-    def __init__(
-        self, run: StoredRun, scorer: Scorer, fold_models: Callable[[], FoldModels]
-    ) -> None:
-        self._run, self._scorer, self._fold_models = run, scorer, fold_models
+    def __init__(self, run: StoredRun, scorer: Scorer) -> None:
+        self._run, self._scorer = run, scorer
         self.features = lru_cache(maxsize=32)(self._read)
+        """The features of a corpus essay, by its id."""
 
     def _read(self, essay_id: str) -> TextFeatures:
-        parsed = self._scorer.parse(self._run.texts()[essay_id])
-        edits = self._run.edits_of(essay_id, as_trained=True)
-        return self._scorer.features(replace(parsed, edits=edits))
+        (parsed,) = parse_some(self._run, [essay_id])
+        return self._scorer.features(parsed)
 
-    def explain(self, essay_id: str, question: Question, refit: bool) -> Explanation:
-        """See `Run.explain_held_out`."""
+    def explain_text(
+        self, given: str | Score, question: Question, progress: Progress = silent
+    ) -> Explanation:
+        """See `Run.explain`."""
+        run, scorer = self._run, self._scorer
+        if question.sentence is None or question.model not in run.recipes:
+            scorer.scoring_model(question.model)
+        parsed, essay = self._parse_and_source(given)
+        if not scorer.is_available(essay, question.model):
+            if essay and essay.is_unchanged:
+                return self._explain_without_essays(essay.id, parsed, question)
+            essay = None  # As in scoring, the stored weights are all that there is.
+        predictor = scorer.predictor(essay, question.model, progress)
+        features = scorer.features(parsed, predictor.vocabulary)
+        return explain(run, features, predictor.models, question, prompt=predictor.prompt)
+
+    def _parse_and_source(self, given: str | Score) -> tuple[Parsed, CorpusEssay | None]:
+        scorer = self._scorer
+        if not isinstance(given, Score):
+            reading = scorer.read(given)
+        elif given.parsed is None:
+            reading = scorer.read(given.text, as_essay=given.corpus_essay)
+        elif given.corpus_essay is None:
+            return given.parsed, None
+        else:
+            prose = own_text(given.text, given.left_out)
+            return given.parsed, scorer.recogniser.essay(given.corpus_essay, prose)
+        return reading.parsed, reading.essay
+
+    def _explain_without_essays(
+        self, essay_id: str, parsed: Parsed, question: Question
+    ) -> Explanation:
+        """The stored explanation of an essay that the user has and the run lacks."""
         stored = self._stored(essay_id, question)
-        same = question.label in (None, stored["label"]) and question.against in (
-            None,
-            stored["against"],
+        features = self._scorer.features(parsed)
+        if _answers(stored, question):
+            return self._from_stored(stored, features, question)
+        raise L1LensError(
+            f"This is one of the run's own essays, for which it stores only {stored['label']} "
+            f"against {stored['against']}. Any other pair needs the text of every essay. ",
+            how_to_supply_essays(self._run),
         )
-        if same and not refit:
-            return self._from_stored(essay_id, stored, question)
-        return self._from_weights(essay_id, question)
 
-    def _stored(self, essay_id: str, question: Question) -> dict[str, Any]:
+    def explain(
+        self, essay_id: str, question: Question, refit: bool, progress: Progress = silent
+    ) -> Explanation:
+        """See `Run.explain_held_out`."""
+        run, stored = self._run, self._stored(essay_id, question)
+        if _answers(stored, question) and not refit:
+            features = self.features(essay_id) if essay_id in run.texts() else None
+            return self._from_stored(stored, features, question)
+        essay = self._scorer.recogniser.essay(essay_id)
+        predictor = self._scorer.predictor(essay, question.model, progress)
+        features = self._features_for(essay_id, predictor)
+        return explain(
+            run, features, predictor.models, question, truth=essay.gold, prompt=predictor.prompt
+        )
+
+    def _features_for(self, essay_id: str, predictor: Predictor) -> TextFeatures:
+        features = self.features(essay_id)
+        if features.vocabulary is predictor.vocabulary:
+            return features
+        return self._scorer.features(features.parsed, predictor.vocabulary)
+
+    def _stored(self, essay_id: str, question: Question) -> dict[Any, Any]:
         table = self._run.table("explanations")
         index = WHOLE_ESSAY if question.sentence is None else question.sentence
         if table is not None:
             own = table[table["id"] == essay_id]
-            for row in own[(own["model"] == question.model) & (own["index"] == index)].to_dict(
-                "records"
-            ):
-                return row
+            rows = own[(own["model"] == question.model) & (own["index"] == index)]
+            if len(rows):
+                return rows.to_dict("records")[0]
         raise L1LensError(
             f"The run holds no explanation by “{question.model}” of this part of essay "
             f"“{essay_id}”. Choose a held-out essay, and a model that L1 Lens trained."
         )
 
-    def _from_stored(self, essay_id: str, row: dict[str, Any], question: Question) -> Explanation:
+    def _from_stored(
+        self, row: dict[Any, Any], features: TextFeatures | None, question: Question
+    ) -> Explanation:
         ids, values = np.asarray(row["feature_ids"]), np.asarray(row["values"], float)
         names = [self._names[number] for number in ids.tolist()]
-        features = self.features(essay_id) if essay_id in self._run.texts() else None
+        families = {key[2:]: total for key, total in row.items() if key.startswith("f_") and total}
         return Explanation(
             question.model,
             row["label"],
@@ -78,7 +132,7 @@ class HeldOutExplainer:
             row["score"],
             row["bias"],
             row["remainder"],
-            {key[2:]: total for key, total in row.items() if key.startswith("f_") and total},
+            families,
             listed(features, ids.tolist(), names, values.tolist(), question.sentence),
             highlights(features, ids, values, question.sentence) if features else [],
             complete=False,
@@ -92,60 +146,39 @@ class HeldOutExplainer:
         names = zip(table["family"].tolist(), table["feature"].tolist(), strict=True)
         return dict(zip(table["feature_id"].tolist(), names, strict=True))
 
-    def _from_weights(self, essay_id: str, question: Question) -> Explanation:
-        with self._predictor(essay_id, question.model) as (features, models, prompt):
-            truth = self._essay(essay_id)["gold"]
-            return explain(self._run, features, models, question, truth=truth, prompt=prompt)
-
     def is_at_hand(self, essay_id: str, model: str) -> bool:
         """Whether the stored weights predicted the essay, as with a given split."""
-        run = self._run
-        stored = model in run.recipes and run.recipes[model].scores_text
-        return stored and run.info["evaluation"]["kind"] != "folds" and essay_id in run.texts()
+        essay = self._scorer.recogniser.essay(essay_id)
+        return not self._scorer.needs_refit(essay, model) and essay_id in self._run.texts()
 
-    def with_evidence(self, essay_id: str, model: str | None = None) -> Score:
+    def with_evidence(
+        self, essay_id: str, model: str | None = None, progress: Progress = silent
+    ) -> Score:
         """`Run.held_out`, with the evidence worked out from the weights if it is not stored."""
         run, score = self._run, self._run.held_out(essay_id, model)
         if score.baseline or score.model not in run.recipes:
             return score
-        with self._predictor(essay_id, score.model) as (features, models, prompt):
-            values = values_of(run, features, models, score.model, prompt)
-            parsed, fitted = features.parsed, models(score.model)
+        essay = self._scorer.recogniser.essay(essay_id)
+        predictor = self._scorer.predictor(essay, score.model, progress)
+        features = self._features_for(essay_id, predictor)
+        values = values_of(run, features, predictor.models, score.model, predictor.prompt)
+        parsed, fitted = features.parsed, predictor.models(score.model)
         baseline, evidence = fitted.evidence(values, 0, features.placed, np.diff(parsed.sentences))
+
         stored = {(own.start, own.end): own for own in score.sentences}
-        spans, sentences = parsed.as_given(parsed.sentence_spans).tolist(), []
+        spans = parsed.as_given(parsed.sentence_spans).tolist()
+        sentences = []
         for (start, end), logits in zip(spans, evidence.tolist(), strict=True):
-            own = stored.get((start, end)) or SentenceScore(
-                "", {}, score.text[start:end], start, end
-            )
-            sentences.append(replace(own, evidence=dict(zip(run.labels, logits, strict=True))))
-        named = dict(zip(run.labels, baseline.tolist(), strict=True))
-        return replace(score, sentences=sentences, baseline=named)
+            unscored = SentenceScore("", {}, score.text[start:end], start, end)
+            sentence = stored.get((start, end), unscored)
+            sentences.append(replace(sentence, evidence=dict(zip(run.labels, logits, strict=True))))
+        by_l1 = dict(zip(run.labels, baseline.tolist(), strict=True))
+        return replace(score, sentences=sentences, baseline=by_l1)
 
-    def _essay(self, essay_id: str) -> pd.Series:
-        return self._run.essays[self._run.essays["id"] == essay_id].iloc[0]
-
-    @contextmanager
-    def _predictor(
-        self, essay_id: str, name: str
-    ) -> Iterator[tuple[TextFeatures, Models, str | None]]:
-        """An essay's features, the models that predicted it, and the prompt if they saw it."""
-        run, essay = self._run, self._essay(essay_id)
-        kind = run.info["evaluation"]["kind"]
-        prompt = (
-            essay["prompt"] if isinstance(essay["prompt"], str) and kind != "transfer" else None
-        )
-        if self.is_at_hand(essay_id, name):
-            yield self.features(essay_id), self._scorer.model, prompt
-            return
-        with heavy_work.turn():
-            folds = self._fold_models()
-            features = self._scorer.features(self.features(essay_id).parsed, folds.vocabulary)
-            yield features, lambda name: folds.get(name, int(essay["fold"])), prompt
-
-    def concordance(self, feature_id: int, ids: Sequence[str], limit: int) -> list[Context]:
+    def concordance(
+        self, feature_id: int, ids: Sequence[str], limit: int, progress: Progress = silent
+    ) -> list[Context]:
         """See `Run.concordance`."""
-        texts, essays = self._run.texts(), self._run.essays
         vocabulary = self._scorer.vocabulary
         n_features = vocabulary.n_ngrams + len(vocabulary.dense)
         if not isinstance(feature_id, Integral) or not 0 <= int(feature_id) < n_features:
@@ -153,22 +186,41 @@ class HeldOutExplainer:
                 f"{feature_id!r} is not a feature id. Ids are whole numbers below {n_features:,}, "
                 "as in an explanation or in `rankings`. To look for words, use `Run.search`."
             )
-        unknown = [ids] if isinstance(ids, str) else sorted(set(ids) - set(essays["id"]), key=str)
+        known = set(self._run.essays["id"])
+        unknown = [ids] if isinstance(ids, str) else sorted(set(ids) - known, key=str)
         if unknown:
             raise L1LensError(
                 f"{unknown[0]!r} is not a list of the run's essay ids, or one of them. "
                 "Give a list of ids from `essays`."
             )
+        texts = self._run.texts()
         wanted = [essay_id for essay_id in dict.fromkeys(ids) if essay_id in texts]
-        gold = essays[essays["id"].isin(wanted)].set_index("id")["gold"]
-        lines: list[Context] = []
-        for essay_id in wanted:
-            if len(lines) >= limit:
-                break
-            features = self.features(essay_id)
-            text = features.parsed.given
-            for spans in features.locate([feature_id])[feature_id][:_PER_ESSAY]:
-                start, end = spans[0][0], spans[-1][1]
-                before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
-                lines.append(Context(essay_id, gold[essay_id], before, text[start:end], after))
-        return lines[:limit]
+        if not wanted or feature_id >= vocabulary.n_ngrams:  # A measure has no place in a text.
+            return []
+        report = partial(progress, "Finding the feature")
+        lines = list(islice(self._contexts(feature_id, wanted, report), max(limit, 0)))
+        report(len(wanted), len(wanted))
+        return lines
+
+    def _contexts(
+        self, feature_id: int, ids: list[str], report: Callable[[int, int], None]
+    ) -> Iterator[Context]:
+        family, _ = self._scorer.vocabulary.name(feature_id)
+        gold = self._run.essays.set_index("id")["gold"]
+        for first in range(0, len(ids), _ESSAYS_AT_ONCE):
+            report(first, len(ids))
+            batch = ids[first : first + _ESSAYS_AT_ONCE]
+            for essay_id, parsed in zip(batch, parse_some(self._run, batch), strict=True):
+                features = self._scorer.features(parsed, families=[family])
+                text = parsed.given
+                for spans in features.locate([feature_id])[feature_id][:_PER_ESSAY]:
+                    start, end = spans[0][0], spans[-1][1]
+                    before = text[max(start - _CONTEXT, 0) : start]
+                    after = text[end : end + _CONTEXT]
+                    yield Context(essay_id, gold[essay_id], before, text[start:end], after)
+
+
+def _answers(stored: dict[Any, Any], question: Question) -> bool:
+    """Whether a stored explanation is about the pair of L1s that the question asks for."""
+    same_label = question.label in (None, stored["label"])
+    return same_label and question.against in (None, stored["against"])

@@ -66,14 +66,11 @@ class FoldModels:
     ----------
     run : StoredRun
         A run that L1 Lens trained.
-    parsed : sequence of Parsed, optional
-        The essays as `parse_essays` gives them, if the caller has them already.
     """
 
-    def __init__(self, run: StoredRun, parsed: Sequence[Parsed] | None = None) -> None:
+    def __init__(self, run: StoredRun) -> None:
         require_own_fits(run)
         self._run = run
-        self._given_parses = parsed
         self._corpus: _Corpus | None = None
         self._models: OrderedDict[tuple[str, int], _FoldModel] = OrderedDict()
         self._models_lock = threading.Lock()
@@ -129,9 +126,7 @@ class FoldModels:
             return self._corpus
         with heavy_work.turn() as jobs:
             if self._corpus is None:  # Another thread may have done it during the wait.
-                parsed = self._given_parses
-                if parsed is None:
-                    parsed = parse_essays(self._run, jobs=jobs, progress=progress)
+                parsed = parse_essays(self._run, jobs=jobs, progress=progress)
                 data, plan = rebuild_dataset(self._run, parsed, progress)
                 self._corpus = _Corpus(parsed, data, plan)
             return self._corpus

@@ -1,8 +1,16 @@
-"""Scoring and explaining new text with a run's last fits. No text is kept or written."""
+"""Scoring and explaining a text. No text is kept or written.
 
-from collections.abc import Sequence
+New text gets the weights that the run stores. One of the run's own essays, even after editing,
+gets the model that held it out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from scipy.special import softmax
@@ -17,19 +25,29 @@ from nli_core.corpus.formats.documents.asides import (
     closing_edits,
     find_asides,
     left_out_note,
+    own_text,
 )
 from nli_core.errors import L1LensError
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.attribution import Attribution
-from nli_core.results import Explanation, Score, SentenceScore, Verdict
-from nli_core.runs.parses import parser_of
+from nli_core.progress import Progress, silent
+from nli_core.results import Score, SentenceScore, Verdict
+from nli_core.runs.parses import all_texts, parser_of
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.weights import load_model, load_vocabulary, require_weights
+from nli_core.schema import TRAINING_ONLY
 from nli_core.scoring.checks import find_warnings, require_scorable
-from nli_core.scoring.explaining import Question, explain, values_of
+from nli_core.scoring.explaining import Models, values_of
 from nli_core.scoring.marking import find_patterns, has_patterns, named_l1, with_l1
+from nli_core.scoring.recognising import CorpusEssay, Recogniser
 from nli_core.scoring.text_features import TextFeatures
 from nli_core.sharing import once, once_property
+
+if TYPE_CHECKING:
+    from nli_core.scoring.refitting import FoldModels
+
+AsEssay = str | Literal[False] | None
+"""The id of a corpus essay; None to look for one; or False to take the text for a new one."""
 
 
 def parse_text(run: StoredRun, text: str, without: Sequence[Aside] = ()) -> Parsed:
@@ -41,20 +59,46 @@ def parse_text(run: StoredRun, text: str, without: Sequence[Aside] = ()) -> Pars
     return parsed
 
 
+@dataclass(frozen=True)
+class Predictor:
+    """The models that answer for a text, the features that they know, and the text's prompt."""
+
+    models: Models
+    vocabulary: Vocabulary
+    prompt: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A text as it will be scored."""
+
+    parsed: Parsed
+    left_out: list[Aside]
+    essay: CorpusEssay | None
+
+
 class Scorer:
     """A run's parser, vocabulary and weights, each loaded on first use. Threads may share it."""
 
     def __init__(self, run: StoredRun) -> None:
         require_weights(run)
         self.run = run
+        self.recogniser = Recogniser(run)
         self.model = once(self._load_model)
         """The stored weights of a model, by its name."""
         self._threshold = once(partial(threshold_of, run))
 
     @once_property
     def vocabulary(self) -> Vocabulary:
-        """The features that the models know."""
+        """The features that the stored models know."""
         return load_vocabulary(self.run)
+
+    @once_property
+    def fold_models(self) -> FoldModels:
+        """See `Run.fold_models`."""
+        from nli_core.scoring.refitting import FoldModels  # It loads the solver's compiler.
+
+        return FoldModels(self.run)
 
     def _load_model(self, name: str) -> Attribution:
         return Attribution(load_model(self.run, name), self.vocabulary)
@@ -69,10 +113,66 @@ class Scorer:
         """Prepare and parse a text as the run's essays were."""
         return parse_text(self.run, text, without)
 
-    def features(self, parsed: Parsed, vocabulary: Vocabulary | None = None) -> TextFeatures:
-        """Find the features of a parsed text."""
-        masked = self.run.info["settings"].get("mask_names", False)
-        return TextFeatures(parsed, vocabulary or self.vocabulary, self.run.language, masked)
+    def features(
+        self,
+        parsed: Parsed,
+        vocabulary: Vocabulary | None = None,
+        families: Iterable[str] | None = None,
+    ) -> TextFeatures:
+        """Find the features of a parsed text: all, or those of some feature families."""
+        run, vocabulary = self.run, vocabulary or self.vocabulary
+        masked = run.info["settings"].get("mask_names", False)
+        return TextFeatures(parsed, vocabulary, run.language, masked, families)
+
+    def needs_refit(self, essay: CorpusEssay | None, model: str) -> bool:
+        """Whether the model for this essay is a fold's, whose weights the run does not store."""
+        if essay is None:
+            return False
+        recipe = self.run.recipes.get(model)
+        is_stored = recipe is not None and recipe.scores_text
+        return self.run.info["evaluation"]["kind"] == "folds" or not is_stored
+
+    def is_available(self, essay: CorpusEssay | None, model: str) -> bool:
+        """Whether the model for this essay is stored, or the run has the essays to fit it on."""
+        return not self.needs_refit(essay, model) or len(self.run.texts()) == len(self.run.essays)
+
+    def predictor(
+        self, essay: CorpusEssay | None, model: str, progress: Progress = silent
+    ) -> Predictor:
+        """What answers for a corpus essay and its edited copies, or with None for new text."""
+        if essay is None:
+            return Predictor(self.model, self.vocabulary)
+        if not self.needs_refit(essay, model):
+            return Predictor(self.model, self.vocabulary, essay.prompt)
+        folds = self.fold_models
+        folds.prepare(progress)
+        models = partial(folds.get, fold=essay.fold, progress=progress)
+        return Predictor(models, folds.vocabulary, essay.prompt)
+
+    def read(self, text: str, keep_all: bool = False, as_essay: AsEssay = None) -> Reading:
+        """Find the corpus essay that a text comes from and what to leave out, and parse it."""
+        require_scorable(text)
+        asides = [] if keep_all else find_asides(text)
+        prose = own_text(text, asides)
+        essay = None if as_essay is False else self._find_essay(text, prose, as_essay)
+        if essay and asides and self._was_read_whole(essay, text):
+            asides = []
+        return Reading(self.parse(text, asides), asides, essay)
+
+    def _find_essay(self, text: str, prose: str, essay_id: str | None) -> CorpusEssay | None:
+        recogniser = self.recogniser
+        if essay_id is None:
+            exact = recogniser.exact_copy(text) or recogniser.exact_copy(prose)
+            return exact or recogniser.edited_copy(prose)
+        essay = recogniser.essay(essay_id, text)
+        return essay if essay.is_unchanged else recogniser.essay(essay_id, prose)
+
+    def _was_read_whole(self, essay: CorpusEssay, text: str) -> bool:
+        """Whether training saw this essay with its asides. Then leaving them out is an edit."""
+        if essay.is_unchanged:
+            return self.recogniser.essay(essay.id, text).is_unchanged
+        original = self.run.texts().get(essay.id)
+        return original is not None and bool(find_asides(original))
 
     def score(
         self,
@@ -81,65 +181,111 @@ class Scorer:
         l1: str | None = None,
         library: patterns.Library | None = None,
         keep_all: bool = False,
+        *,
+        as_essay: AsEssay = None,
+        progress: Progress = silent,
     ) -> Score:
         """See `Run.score`."""
-        run, model = self.run, self._scoring_model(model)
-        require_scorable(text)
-        left_out = [] if keep_all else find_asides(text)
+        run, chosen = self.run, self.scoring_model(model)
         with ThreadPoolExecutor(1) as pool:  # A fault in loading is met again below, and raised.
             pool.submit(self._load_weights)
-            parsed = self.parse(text, left_out)
-            features = self.features(parsed)
-        values = {name: values_of(run, features, self.model, name) for name in run.scoring_models}
-        verdicts = {
-            name: self._verdicts(self.model(name).model.scores(own))[0]
-            for name, own in values.items()
-        }
-        lengths = np.diff(parsed.sentences)
-        baseline, evidence = self.model(model).evidence(values[model], 0, features.placed, lengths)
+            reading = self.read(text, keep_all, as_essay)
+        parsed, essay = reading.parsed, reading.essay
 
-        # A run without a sentence model reads each sentence as a very short essay.
-        sentence_model = run.sentence_model if run.sentence_model in run.recipes else model
-        judge = self.model(sentence_model).model
-        judged = self._verdicts(judge.scores(features.sentence_values(judge)))
-        spans = parsed.as_given(parsed.sentence_spans).tolist()
-        sentences = [
-            SentenceScore(
-                own.predicted, own.probabilities, text[start:end], start, end, self._named(logits)
+        # Each further model of a fold is one more fit, so a caller who names one gets that alone.
+        only_chosen = model is not None and self.needs_refit(essay, chosen)
+        models = [chosen] if only_chosen else run.scoring_models
+        is_held_out = essay is not None and essay.fold != TRAINING_ONLY
+        if essay and is_held_out and essay.is_unchanged:
+            score = self._stored_score(parsed, essay, chosen, progress)
+        elif self.is_available(essay, chosen):
+            score = self._new_score(parsed, self.predictor(essay, chosen, progress), chosen, models)
+        else:
+            if as_essay:
+                all_texts(run)  # It raises, and says how to supply them.
+            is_held_out = False
+            score = self._new_score(
+                parsed, self.predictor(None, chosen), chosen, run.scoring_models
             )
-            for own, (start, end), logits in zip(judged, spans, evidence, strict=True)
-        ]
-        answer = verdicts[model]
-        warnings = find_warnings(parsed, run.language, run.info["usual_tokens"])
+
+        note = None if essay is None else _note_on(essay, is_held_out)
+        warnings = [left_out_note(reading.left_out) if reading.left_out else None, note]
+        warnings += find_warnings(parsed, run.language, run.info["usual_tokens"])
         library = library or patterns.library()
-        score = Score(
-            answer.predicted,
-            answer.probabilities,
-            model,
-            text,
-            len(parsed.words),
-            verdicts,
-            sentences,
-            [left_out_note(left_out), *warnings] if left_out else warnings,
-            prediction_set(answer.probabilities, self._threshold(model)),
-            parsed,
-            sentence_model,
-            self._named(baseline),
-            left_out=left_out,
+        score = replace(
+            score,
+            warnings=[warning for warning in warnings if warning],
+            candidates=prediction_set(score.probabilities, self._threshold(chosen)),
+            left_out=reading.left_out,
             patterns=find_patterns(parsed, library) if has_patterns(run) else [],
+            corpus_essay=None if essay is None else essay.id,
+            seen_in_training=essay is not None and not is_held_out,
+            note_on_corpus=note,
         )
         return with_l1(score, named_l1(run, l1), library)
 
-    def explain(self, given: str | Score, question: Question) -> Explanation:
-        """See `Run.explain`."""
-        if question.sentence is None or question.model not in self.run.recipes:
-            self._scoring_model(question.model)
-        text, parsed = (given.text, given.parsed) if isinstance(given, Score) else (given, None)
-        require_scorable(text)
-        parsed = parsed or self.parse(text, find_asides(text))
-        return explain(self.run, self.features(parsed), self.model, question)
+    def _new_score(
+        self, parsed: Parsed, predictor: Predictor, model: str, models: Sequence[str]
+    ) -> Score:
+        """Work out the answers of `models`, and what each sentence gives to that of `model`."""
+        run, fitted = self.run, predictor.models
+        features = self.features(parsed, predictor.vocabulary)
+        values = {name: values_of(run, features, fitted, name, predictor.prompt) for name in models}
+        verdicts = {
+            name: self._verdicts(fitted(name).model.scores(own))[0] for name, own in values.items()
+        }
+        lengths = np.diff(parsed.sentences)
+        baseline, evidence = fitted(model).evidence(values[model], 0, features.placed, lengths)
 
-    def _scoring_model(self, name: str | None) -> str:
+        # A run without a sentence model reads each sentence as a very short essay.
+        sentence_model = run.sentence_model if run.sentence_model in run.recipes else model
+        judge = fitted(sentence_model).model
+        judged = self._verdicts(judge.scores(features.sentence_values(judge)))
+        return Score(
+            verdicts[model].predicted,
+            verdicts[model].probabilities,
+            model,
+            parsed.given,
+            len(parsed.words),
+            verdicts,
+            _sentences(parsed, judged, [self._by_l1(row) for row in evidence]),
+            parsed=parsed,
+            sentence_model=sentence_model,
+            baseline=self._by_l1(baseline),
+        )
+
+    def _stored_score(
+        self, parsed: Parsed, essay: CorpusEssay, model: str, progress: Progress
+    ) -> Score:
+        """The held-out answer that the run stores, with its sentences placed in the given text.
+
+        Older runs, and those without a sentence model, store less about sentences. The fold's
+        model supplies the rest where it can be had.
+        """
+        run = self.run
+        stored = run.held_out(essay.id, model)
+        verdicts = {name: stored.verdicts[name] for name in run.scoring_models}
+        n_sentences = len(parsed.sentences) - 1
+        if len(stored.sentences) != n_sentences:  # Another version of the parser cut them.
+            unknown = [SentenceScore("", {}, "", 0, 0)] * n_sentences
+            stored = replace(stored, sentences=unknown, baseline={})
+        is_complete = stored.baseline and stored.sentences[0].probabilities
+        if is_complete or not self.is_available(essay, model):
+            evidence = [sentence.evidence for sentence in stored.sentences]
+            sentences = _sentences(parsed, stored.sentences, evidence)
+            return replace(
+                stored, text=parsed.given, verdicts=verdicts, sentences=sentences, parsed=parsed
+            )
+        refitted = self._new_score(parsed, self.predictor(essay, model, progress), model, [model])
+        return replace(
+            refitted,
+            predicted=stored.predicted,
+            probabilities=stored.probabilities,
+            verdicts=verdicts,
+        )
+
+    def scoring_model(self, name: str | None) -> str:
+        """The model that scores text, by default the run's first. Any other name is refused."""
         known = self.run.scoring_models
         if name is not None and name not in known:
             raise L1LensError(
@@ -147,9 +293,31 @@ class Scorer:
             )
         return name or known[0]
 
-    def _named(self, row: np.ndarray) -> dict[str, float]:
+    def _by_l1(self, row: np.ndarray) -> dict[str, float]:
         return dict(zip(self.run.labels, row.tolist(), strict=True))
 
     def _verdicts(self, logits: np.ndarray) -> list[Verdict]:
         labels = self.run.labels
-        return [Verdict(labels[row.argmax()], self._named(row)) for row in softmax(logits, axis=1)]
+        return [Verdict(labels[row.argmax()], self._by_l1(row)) for row in softmax(logits, axis=1)]
+
+
+def _sentences(
+    parsed: Parsed, verdicts: Sequence[Verdict], evidence: Sequence[dict[str, float]]
+) -> list[SentenceScore]:
+    spans = parsed.as_given(parsed.sentence_spans).tolist()
+    return [
+        SentenceScore(own.predicted, own.probabilities, parsed.given[start:end], start, end, logits)
+        for own, (start, end), logits in zip(verdicts, spans, evidence, strict=True)
+    ]
+
+
+def _note_on(essay: CorpusEssay, is_held_out: bool) -> str:
+    """What users are told about a corpus essay. Visitors read it too, so it has no id."""
+    what = "one" if essay.is_unchanged else "an edited copy of one"
+    opening = f"This is {what} of the run's own essays"
+    if is_held_out:
+        return f"{opening}, so the answer is held out: it comes from a model that never saw it."
+    return (
+        f"{opening}, and the model was trained on it. The answer is not held out, and says "
+        "nothing of how the model treats new text."
+    )

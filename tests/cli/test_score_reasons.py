@@ -45,7 +45,8 @@ def test_patterns_index_the_text_as_given_for_any_l1(l1lens, tiny_run, tmp_path)
     record = json.loads(l1lens(*options, "--json", stdin=text.encode()).out)
     found = [one for one in record["patterns"] if one["kind"] == "error" or one["id"] == "zoo"]
     article, preposition, own = found
-    keys = ["id", "kind", "name", "start", "end", "correction", "explanation", "background"]
+    keys = ["id", "kind", "name", "start", "end", "correction", "explanation"]
+    keys += ["background", "suggestions"]
     assert list(article) == keys and article["id"] == "missing-article"
     assert [text[one["start"] : one["end"]] for one in (preposition, own)] == [
         "depends of",

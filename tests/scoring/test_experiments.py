@@ -2,13 +2,14 @@
 
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from nli_core import L1LensError
+from nli_core import L1LensError, import_predictions
 
 pytestmark = pytest.mark.slow
 
@@ -29,8 +30,31 @@ def test_evaluate_agrees_with_scikit_learn(tiny_run):
     assert found["id"].tolist() == essays["id"].tolist()
     assert found[[f"p_{label}" for label in tiny_run.labels]].to_numpy() == pytest.approx(expected)
     assert not hasattr(pipeline[0], "vocabulary_")
-    plain = tiny_run.evaluate(make_pipeline(CountVectorizer(), LinearSVC()))
-    assert list(plain) == ["id", "gold", "predicted"]
+
+
+def test_evaluate_keeps_the_margins_of_a_linear_svc_and_import_reads_them(tiny_run, tmp_path):
+    essays, pipeline = tiny_run.essays, make_pipeline(CountVectorizer(), LinearSVC(random_state=0))
+    texts, folds = essays["id"].map(tiny_run.texts()), PredefinedSplit(essays["fold"])
+    margins = cross_val_predict(
+        pipeline, texts, essays["gold"], cv=folds, method="decision_function"
+    )
+    found = tiny_run.evaluate(pipeline)
+    assert found.filter(like="logit_").to_numpy() == pytest.approx(margins)
+    imported = import_predictions(found, out=tmp_path / "run", name="mine").run
+    confidence = imported.predictions("mine")["confidence"].to_numpy()
+    assert confidence == pytest.approx(softmax(margins, axis=1).max(axis=1), abs=1e-5)
+
+
+def test_evaluate_fits_on_the_essays_as_they_are_and_tests_on_changed_ones(tiny_run):
+    essays = tiny_run.essays
+    pipeline = make_pipeline(CountVectorizer(lowercase=False), LogisticRegression(C=0.1))
+    texts, expected = essays["id"].map(tiny_run.texts()), essays["gold"].copy()
+    for train, test in PredefinedSplit(essays["fold"]).split():
+        pipeline.fit(texts[train], essays["gold"][train])
+        expected[test] = pipeline.predict(texts[test].str.lower())
+    found = tiny_run.evaluate(pipeline, change="lower-case")
+    assert found["predicted"].tolist() == expected.tolist()
+    assert found["predicted"].tolist() != tiny_run.evaluate(pipeline)["predicted"].tolist()
 
 
 def test_tokens_point_into_the_essays_and_at_their_heads(tiny_run):

@@ -117,7 +117,7 @@ def test_stored_weights_reproduce_training_for_a_test_set(tmp_path):
         for number, essay in enumerate(make_essays(writers=24))
     ]
     run = nli_core.train(Corpus("c", essays), tmp_path / "run", rfe=False, progress=False)
-    scores = [run.score(essay.text) for essay in essays if essay.split == "test"]
+    scores = [run.score(essay.text, as_essay=False) for essay in essays if essay.split == "test"]
     routes = {name: [score.verdicts[name] for score in scores] for name in run.scoring_models}
     routes["sentence-ensemble"] = [sentence for score in scores for sentence in score.sentences]
     for name, verdicts in routes.items():
