@@ -1,1 +1,1 @@
-"""From texts to sentences of tagged, parsed tokens."""
+"""Preparing and parsing text, and aligning essays with their corrections."""

@@ -1,4 +1,7 @@
-"""Parsing a corpus on all cores, through a cache on disk. Scoring never comes here."""
+"""Parsing a whole corpus on all cores, with a cache of parses on disk.
+
+Text that is only scored does not use this module, so it is never stored.
+"""
 
 import hashlib
 import json
@@ -51,14 +54,13 @@ def parse_corpus(
     meta = (pipeline.folder / "meta.json").read_bytes()
     root = cache_dir() / "parses"
     folder = root / f"{parser}-{zlib.crc32(meta):08x}-{_ENTRY_FORMAT}"
-    with suppress(OSError):  # An essay can be read off its parse. `_write` reports a fault.
-        if keep:
-            root.mkdir(parents=True, exist_ok=True)
-        root.chmod(0o700)
+    with suppress(OSError):  # An essay can be read off its parse, so the folder must be private.
+        root.chmod(0o700)  # `_write` makes it so, but an earlier version may have left it open.
 
     prepared = {text: prepare(text, preparation, pipeline.language) for text in texts}
-    entries = {text: _entry(folder, one) for text, one in prepared.items()}
-    found = {text: hit for text, entry in entries.items() if (hit := _read(entry, prepared[text]))}
+    entries = {text: _entry_path(folder, one) for text, one in prepared.items()}
+    cached = {text: _read(entry, prepared[text]) for text, entry in entries.items()}
+    found = {text: parsed for text, parsed in cached.items() if parsed is not None}
     missing = [text for text in entries if text not in found]
     progress("Parsing", len(found), len(entries))
     if not remote and sum(map(len, missing)) < _WORTH_A_PROCESS:
@@ -72,12 +74,13 @@ def parse_corpus(
     for packed, batch in zip(results, batches, strict=True):
         for text, blob in zip(batch, packed, strict=True):
             found[text] = _unpack(blob, prepared[text])
-            keep = keep and _write(entries[text], blob)
+            if keep:  # After one failure to write, stop trying.
+                keep = _write(root, entries[text], blob)
         progress("Parsing", len(found), len(entries))
     return [found[text] for text in texts]
 
 
-def _entry(folder: Path, prepared: Prepared) -> Path:
+def _entry_path(folder: Path, prepared: Prepared) -> Path:
     key = prepared.text if prepared.blocks is None else f"{prepared.blocks}\0{prepared.text}"
     digest = hashlib.sha256(key.encode()).hexdigest()
     return folder / digest[:2] / digest[2:40]
@@ -112,9 +115,11 @@ def _read(entry: Path, prepared: Prepared) -> Parsed | None:
         return None
 
 
-def _write(entry: Path, blob: bytes) -> bool:
+def _write(root: Path, entry: Path, blob: bytes) -> bool:
+    """Store one parse under the private folder `root`, and return whether that worked."""
     partial = entry.with_name(f".{uuid.uuid4().hex}")
     try:
+        root.mkdir(0o700, parents=True, exist_ok=True)
         entry.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(0o600)
         partial.write_bytes(blob)

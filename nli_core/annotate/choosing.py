@@ -1,4 +1,4 @@
-"""The parser for a corpus."""
+"""Choosing the spaCy pipeline for a corpus, and checking that it suits the essays' language."""
 
 from nli_core.annotate.download import Pipeline, default_pipeline, find_pipeline
 from nli_core.annotate.language import require_language
@@ -8,7 +8,10 @@ from nli_core.progress import Progress
 
 
 def check_language(corpus: Corpus, stated: str | None, spacy_model: str | None = None) -> None:
-    """Stop early if the usual parser would not suit. One's own is judged once it is found."""
+    """Stop if the essays are not in the stated language, before any parser is downloaded.
+
+    With `spacy_model`, the check waits for `choose_parser`, which learns that pipeline's language.
+    """
     if spacy_model is None:
         require_language(corpus, stated or corpus.language or "en", stated)
 

@@ -9,6 +9,9 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import filelock
+from packageurl.contrib.purl2url import get_download_url
+
 from nli_core.downloading import download, unwritable
 from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.paths import cache_dir
@@ -97,8 +100,6 @@ def _downloaded(name: str, progress: Progress) -> Path:
     if (target / "config.cfg").is_file():
         return target
 
-    import filelock
-
     what, url = f"the parser {name}", _address(name)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -116,15 +117,13 @@ def _downloaded(name: str, progress: Progress) -> Path:
 
 
 def _address(name: str) -> str:
-    from packageurl.contrib.purl2url import get_download_url
-
     build = "channel=conda-forge&subdir=noarch&build=pyhd8ed1ab_0&type=conda"
     return str(get_download_url(f"pkg:conda/spacy-model-{name}@{_VERSION}?{build}"))
 
 
 def _unpack(package: Path) -> None:
     """Unpack a conda package, which is a zip of Zstandard tars, where it lies."""
-    import pyarrow as pa
+    import pyarrow as pa  # Slow to load, and needed only once per parser.
 
     with zipfile.ZipFile(package) as parts:
         [files] = (part for part in parts.namelist() if part.startswith("pkg-"))

@@ -1,10 +1,16 @@
-"""Aligning essays with their corrections and typing each change, by ERRANT on our own parses."""
+"""Finding the edits between an essay and its corrected text, and the type of each.
+
+ERRANT does the aligning and typing, on our own parses. It and spaCy take a second to load, so
+they are imported only once a corpus turns out to have corrections.
+"""
 
 from __future__ import annotations
 
+import importlib.util
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,7 +51,7 @@ def with_edits(
 ) -> list[Parsed]:
     """The parses, with `edits` where there is a correction. `parsing` is for `parse_corpus`."""
     pairs = list(zip(parses, corrections, strict=True))
-    texts = [_respaced(given, old.given) for old, given in pairs if given]
+    texts = [_with_essays_spacing(given, old.given) for old, given in pairs if given]
     if not texts:
         return list(parses)
     from spacy.attrs import LOWER
@@ -53,10 +59,11 @@ def with_edits(
 
     vocab = Vocab(lex_attr_getters={LOWER: str.lower})
 
-    def parsed(_: str, done: int, total: int) -> None:
+    def report_parsing(_: str, done: int, total: int) -> None:
         progress("Parsing the corrections", done, total)
 
-    corrected, found = iter(parse_corpus(texts, pipeline, progress=parsed, **parsing)), list(parses)
+    corrected = iter(parse_corpus(texts, pipeline, progress=report_parsing, **parsing))
+    found = list(parses)
     for place, (old, given) in enumerate(pairs):
         if given:
             edits = _edits(old, next(corrected), given, vocab, pipeline.language)
@@ -65,8 +72,8 @@ def with_edits(
     return found
 
 
-def _respaced(correction: Correction, original: str) -> str:
-    """Some corpora give a correction tokenised. Spaced like the essay, it has the same tokens."""
+def _with_essays_spacing(correction: Correction, original: str) -> str:
+    """The corrected text with the essay's spacing, since some corpora give it tokenised."""
     if correction.marks is not None:
         return correction.text
     old, new = _SPACED.findall(original.strip()), _SPACED.findall(correction.text.strip())
@@ -80,11 +87,12 @@ def _edits(
 ) -> Iterator[Edit]:
     from errant.edit import Edit as Change
 
-    before, after = _doc(old, vocab), _doc(new, vocab)
+    before, after = _as_spacy_doc(old, vocab), _as_spacy_doc(new, vocab)
     old_spans, new_spans = (p.as_given(np.column_stack([p.starts, p.ends])) for p in (old, new))
     found: list[tuple[Ranges, str | None]]
-    if (marks := correction.marks) is None:
-        found = [(ranges, None) for ranges in _aligned(before, after)]
+    marks = correction.marks
+    if marks is None:
+        found = [(ranges, None) for ranges in _align(before, after)]
     else:  # As in the BEA-2019 data, an examiner's mark is one edit, and only its type is ERRANT's.
         olds, news = np.hsplit(np.array([m[:4] for m in marks], int).reshape(-1, 4), 2)
         wider = np.maximum(_overhang(old_spans, olds), _overhang(new_spans, news)) * [-1, 1]
@@ -93,21 +101,20 @@ def _edits(
     done = 0
     for ranges, code in found:
         change = Change(before, after, ranges).minimise()
-        start, end = _characters(old_spans, change.o_start, change.o_end)
+        start, end = _character_span(old_spans, change.o_start, change.o_end)
         original = old.given[start:end]
-        meant = " ".join(
-            new.given[slice(*_characters(new_spans, change.c_start, change.c_end))].split()
-        )
+        new_start, new_end = _character_span(new_spans, change.c_start, change.c_end)
+        meant = " ".join(new.given[new_start:new_end].split())
         # Two marks may lie in one token, and spacing around punctuation is no edit.
         if change.o_start < done or _ATOM.findall(change.o_str) == _ATOM.findall(change.c_str):
             continue
         if not original and change.o_start and meant[0] in ".,;:!?)":
             start = end = int(old_spans[change.o_start - 1, 1])
         done = change.o_end
-        yield Edit(start, end, original, meant, _type(change, language), code)
+        yield Edit(start, end, original, meant, _edit_type(change, language), code)
 
 
-def _doc(parsed: Parsed, vocab: Vocab) -> Doc:
+def _as_spacy_doc(parsed: Parsed, vocab: Vocab) -> Doc:
     from spacy.tokens import Doc
 
     heads = np.where(parsed.heads < 0, np.arange(len(parsed.heads)), parsed.heads).tolist()
@@ -123,17 +130,17 @@ def _overhang(tokens: np.ndarray, marks: np.ndarray) -> np.ndarray:
     return reach * (marks < ends[last])
 
 
-def _characters(spans: np.ndarray, first: int, stop: int) -> tuple[int, int]:
-    """No tokens are a place: where the next one starts, or else where the last one ends."""
+def _character_span(spans: np.ndarray, first: int, stop: int) -> tuple[int, int]:
+    """The characters of the tokens `first:stop`. An empty range gives an insertion point."""
     start = int(spans[first, 0] if first < len(spans) else spans.max(initial=0))
     return start, int(spans[stop - 1, 1]) if stop > first else start
 
 
-def _aligned(before: Doc, after: Doc) -> Iterator[Ranges]:
+def _align(before: Doc, after: Doc) -> Iterator[Ranges]:
     from errant.alignment import Alignment
     from errant.en.merger import get_rule_edits
 
-    for a, b, c, d in _changed([t.text for t in before], [t.text for t in after]):
+    for a, b, c, d in _changed_stretches([t.text for t in before], [t.text for t in after]):
         if a == b or c == d or max(b - a, d - c) > 2 * _LONGEST:
             yield a, b, c, d
             continue
@@ -141,7 +148,7 @@ def _aligned(before: Doc, after: Doc) -> Iterator[Ranges]:
             yield a + one.o_start, a + one.o_end, c + one.c_start, c + one.c_end
 
 
-def _changed(old: list[str], new: list[str]) -> Iterator[Ranges]:
+def _changed_stretches(old: list[str], new: list[str]) -> Iterator[Ranges]:
     """The stretches between runs of tokens that both texts have."""
     a = c = 0
     for b, d, size in Indel.editops(old, new).as_matching_blocks():  # The last has size 0.
@@ -151,10 +158,23 @@ def _changed(old: list[str], new: list[str]) -> Iterator[Ranges]:
             a, c = b + size, d + size
 
 
-def _type(change: Any, language: str) -> str:
-    """ERRANT's type for English. Elsewhere, the operation and the universal part of speech."""
-    from errant.en import classifier
+@cache
+def _errant_classifier() -> Any:
+    """Load ERRANT's module of edit types, with its word list read as UTF-8.
 
+    The module opens that list while it is imported, and names no encoding. Under a Greek or
+    Japanese Windows a plain import fails, and under a Western one "café" becomes a misspelling.
+    """
+    spec: Any = importlib.util.find_spec("errant.en.classifier")
+    module = importlib.util.module_from_spec(spec)
+    vars(module)["open"] = partial(open, encoding="utf-8")
+    spec.loader.exec_module(module)
+    return module
+
+
+def _edit_type(change: Any, language: str) -> str:
+    """ERRANT's type for English. Elsewhere, the operation and the universal part of speech."""
+    classifier = _errant_classifier()
     old, new = list(change.o_toks), list(change.c_toks)
     if language == "en" and all(token.tag_ in classifier.pos_map for token in old + new):
         return classifier.classify(change).type
@@ -170,8 +190,10 @@ def _type(change: Any, language: str) -> str:
     classes = {_CLASSES.get(token.pos_, token.pos_) for token in old + new}
     if len(old) == len(new) == 1 and old[0].lemma == new[0].lemma:
         classes = {_CLASSES.get(new[0].pos_, new[0].pos_)}
-    operation = "R" if old and new else "U" if old else "M"
-    return f"{operation}:{classes.pop() if len(classes) == 1 else 'OTHER'}"
+    word_class = classes.pop() if len(classes) == 1 else "OTHER"
+    if old and new:
+        return f"R:{word_class}"
+    return f"U:{word_class}" if old else f"M:{word_class}"
 
 
 def _is_misspelling(written: str, meant: str, language: str) -> bool:

@@ -42,7 +42,7 @@ def require_language(corpus: Corpus, language: str, stated: str | None = None) -
         judged = [text for text in texts if len(text) >= _FEWEST_CHARACTERS]
         sample = judged[:: len(judged) // _ESSAYS + 1]
         words = [_WORD.findall(text[:_CHARACTERS].lower()) for text in sample]
-        foreign = len(words) - _fitting(language, words)
+        foreign = len(words) - _count_in_language(language, words)
         if 2 * foreign <= len(words):
             note = (
                 f"About {foreign / max(len(words), 1):.0%} of the essays of {quoted(name or '')} "
@@ -52,7 +52,7 @@ def require_language(corpus: Corpus, language: str, stated: str | None = None) -
             if foreign > max(1, _WORTH_A_NOTE * len(words)) and note not in corpus.notes:
                 corpus.notes.append(note)
             continue
-        fits = {code: _fitting(code, words) for code in DEFAULT_PIPELINES}
+        fits = {code: _count_in_language(code, words) for code in DEFAULT_PIPELINES}
         other = max(fits, key=fits.__getitem__)
         problem = f"Most essays of {quoted(name or '')} are not in {normalise_label(language)}"
         if 2 * fits[other] > len(words):
@@ -72,5 +72,5 @@ def require_language(corpus: Corpus, language: str, stated: str | None = None) -
             )
 
 
-def _fitting(language: str, essays: Sequence[Sequence[str]]) -> int:
+def _count_in_language(language: str, essays: Sequence[Sequence[str]]) -> int:
     return sum(is_in(language, words) for words in essays)

@@ -34,7 +34,7 @@ def line_breaks(text: str, language: str) -> list[LineBreak]:
     if not lines:
         return [LineBreak(0, len(text), "")] if text else []
     found = [LineBreak(0, lines[0].start(), "")] if lines[0].start() else []
-    for (above, below), wraps in zip(pairwise(lines), _wrapping(lines), strict=True):
+    for (above, below), wraps in zip(pairwise(lines), _find_wraps(lines), strict=True):
         start, end = above.end(), below.start()
         adjacent = wraps or end - start == 1
         if above[0].endswith("\xad") or (adjacent and _is_hyphenated(above, below, language)):
@@ -42,16 +42,16 @@ def line_breaks(text: str, language: str) -> list[LineBreak]:
         elif not wraps:
             found.append(LineBreak(start, end, " ", ends_block=True))
         else:
-            after_dash = re.search(r"[^ -][-–—]+$", above[0][-4:]) and not LIST_MARKER.match(
-                above[0].rsplit(" ", 1)[-1] + " "
-            )
-            found.append(LineBreak(start, end, "" if after_dash else " "))
+            ends_in_dash = re.search(r"[^ -][-–—]+$", above[0][-4:])
+            last_word = above[0].rsplit(" ", 1)[-1]
+            joins_up = ends_in_dash and not LIST_MARKER.match(f"{last_word} ")
+            found.append(LineBreak(start, end, "" if joins_up else " "))
     if lines[-1].end() < len(text):
         found.append(LineBreak(lines[-1].end(), len(text), ""))
     return found
 
 
-def _wrapping(lines: list[re.Match[str]]) -> list[bool]:
+def _find_wraps(lines: list[re.Match[str]]) -> list[bool]:
     """For each break, whether it is there only because the next word did not fit."""
     pairs = list(pairwise(line[0] for line in lines))
     gaps = [below.start() - above.end() for above, below in pairwise(lines)]
@@ -74,7 +74,11 @@ def _wrapping(lines: list[re.Match[str]]) -> list[bool]:
         if is_open and below[0].islower() and _NEARLY_FULL * width < reach and len(above) <= width
     ]
     overfull = sum(r > width and is_open for r, is_open in zip(reaches, unfinished, strict=True))
-    if len(certain) < (1 if usual_gap == 1 else 3) and (overfull < 3 or usual_gap > 1):
+    if usual_gap == 1:
+        is_wrapped = bool(certain) or overfull >= 3
+    else:  # Blank lines usually part paragraphs, so it takes more to show that they do not.
+        is_wrapped = len(certain) >= 3
+    if not is_wrapped:
         return [False] * len(pairs)
     least = min(certain, default=width + 1)
     full = width + 1 if least > width else 0.95 * least

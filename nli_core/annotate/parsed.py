@@ -1,4 +1,4 @@
-"""One parsed text, independent of the parser that made it."""
+"""The `Parsed` class: one text's tokens, tags and sentences, in arrays that need no spaCy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

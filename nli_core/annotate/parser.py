@@ -1,4 +1,7 @@
-"""Parsing with spaCy. Nothing here writes to disk."""
+"""Parsing with spaCy, which is imported on first use because that takes a second.
+
+Nothing here writes to disk.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +47,8 @@ def load(folder: Path) -> Language:
             Option("spacy_model"),
             ".",
         )
-    if isinstance(tokenizer := nlp.tokenizer, Tokenizer):
+    tokenizer = nlp.tokenizer
+    if isinstance(tokenizer, Tokenizer):
         # spaCy strips punctuation one mark at a time, which takes minutes on a page of "!!!".
         usual = tokenizer.token_match or (lambda _: None)
         tokenizer.token_match = lambda run: len(run) > LONGEST_SPLIT or usual(run)
@@ -53,7 +57,8 @@ def load(folder: Path) -> Language:
 
 def parse(texts: Sequence[Prepared], folder: Path) -> list[Parsed]:
     """Parse prepared texts, a few thousand tokens at a time, so that other threads get turns."""
-    nlp, parts = load(folder), [cut(prepared) for prepared in texts]
+    nlp = load(folder)
+    parts = [cut(prepared) for prepared in texts]
     batches = _batches(chain.from_iterable(parts))
     parses = chain.from_iterable(_parse_parts(nlp, batch) for batch in batches)
     return [
@@ -83,12 +88,12 @@ def _batches(parts: Iterable[Part]) -> list[list[Part]]:
 
 
 def _parse_parts(nlp: Language, parts: list[Part]) -> list[Parsed]:
-    """The memory zone makes spaCy forget the words afterwards."""
+    """Parse one batch, in a memory zone so that spaCy forgets its words afterwards."""
     with _TURNS.take(), nlp.memory_zone():
         tokenised = [_tokenise(nlp, part) for part in parts]
         docs = nlp.pipe((doc for doc, _ in tokenised), batch_size=len(parts))
         return [
-            _convert(part.text, doc, starts)
+            _doc_to_parsed(part.text, doc, starts)
             for part, doc, (_, starts) in zip(parts, docs, tokenised, strict=True)
         ]
 
@@ -111,7 +116,7 @@ def _tokenise(nlp: Language, part: Part) -> tuple[Doc, np.ndarray]:
     return doc.from_array(["SENT_START"], opens.view(np.uint64)), starts
 
 
-def _convert(text: str, doc: Doc, starts: np.ndarray) -> Parsed:
+def _doc_to_parsed(text: str, doc: Doc, starts: np.ndarray) -> Parsed:
     names = ["LENGTH", "HEAD", "SENT_START", "IS_SPACE", "LEMMA", "POS", "TAG", "DEP"]
     table = doc.to_array([*names]).reshape(-1, len(names))
     lengths, steps, opens, spaces = table[:, :4].astype(np.int64).T

@@ -39,10 +39,11 @@ def cut(prepared: Prepared) -> list[Part]:
     whole = PART_TOKENS
     if blocks is None:
         whole = max(_WHOLE_TOKENS, len(prepared.origin.text) // _CHARACTERS_PER_TOKEN)
-    if (size := len(_TOKEN.findall(text))) <= whole:
+    size = len(_TOKEN.findall(text))
+    if size <= whole:
         return [Part(text, blocks, 0, size)]
     spans = [run.span() for run in _CHUNK.finditer(text)] if blocks is None else pieces(text)
-    starts = list(_starts(text, spans))
+    starts = list(_part_starts(text, spans))
     return [
         Part(
             text[start:end],
@@ -54,7 +55,7 @@ def cut(prepared: Prepared) -> list[Part]:
     ]
 
 
-def _starts(text: str, spans: Sequence[tuple[int, int]]) -> Iterator[int]:
+def _part_starts(text: str, spans: Sequence[tuple[int, int]]) -> Iterator[int]:
     yield 0
     size, before = 0, ""
     for start, end in spans:

@@ -38,7 +38,7 @@ _DASHES = re.compile("[-‒–—―−]{2,}|[‒–—―−]")
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """The way from a prepared text back to the text as given."""
+    """Maps places in a prepared text back to places in the text as given."""
 
     text: str
     knots: np.ndarray
@@ -63,7 +63,7 @@ class Prepared:
     """Where each paragraph, heading and list item starts; None leaves sentences to the parser."""
 
 
-class _Rewriting:
+class _TracedText:
     """A text under edit, with the stretch of the original that each character stands for."""
 
     def __init__(self, text: str) -> None:
@@ -71,8 +71,12 @@ class _Rewriting:
         self.sources = np.arange(len(text))[:, None] + np.array([0, 1])
 
     def substitute(self, pattern: re.Pattern[str], new: str | Callable[[str], str]) -> None:
-        found = pattern.finditer(self.text)
-        self.apply((*m.span(), new if isinstance(new, str) else new(m[0])) for m in found)
+        """Replace each match by `new`, or by what that function makes of it."""
+        edits = []
+        for match in pattern.finditer(self.text):
+            replacement = new if isinstance(new, str) else new(match[0])
+            edits.append((match.start(), match.end(), replacement))
+        self.apply(edits)
 
     def apply(self, edits: Iterable[Edit]) -> None:
         texts, sources, done = [], [], 0
@@ -98,7 +102,7 @@ def prepare(
 
     `cuts` are made first. They are no part of the preparation, but offsets allow for them.
     """
-    work = _Rewriting(text)
+    work = _TracedText(text)
     work.apply(cuts)
     work.substitute(_MARK_OR_SURROGATE, lambda old: "" if old == "\ufeff" else "\ufffd")
     if preparation == "none":

@@ -1,4 +1,4 @@
-"""Where a prepared text's tokens must part, and where its sentences must, may and cannot start."""
+"""Rules for where tokens and sentences begin, which the parser then has to follow."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,9 @@ def pieces(text: str) -> list[tuple[int, int]]:
         start = chunk.start()
         if not chunk[0].isalpha() and not _ADDRESS.search(chunk[0]):
             for cut in _MISSING_SPACE.finditer(chunk[0]):
-                found.append((start, start := chunk.start() + cut.end()))
+                end = chunk.start() + cut.end()
+                found.append((start, end))
+                start = end
         found.append((start, chunk.end()))
     return found
 
@@ -45,7 +47,8 @@ def sentence_starts(
         closes = word in _CLOSERS and start == last_end
         if start in firsts:
             verdicts.append(MUST)
-            marker_end = marker.end() if (marker := LIST_MARKER.match(text, start)) else start
+            marker = LIST_MARKER.match(text, start)
+            marker_end = marker.end() if marker else start
         elif (
             last_end <= marker_end
             or closes

@@ -15,7 +15,9 @@ from nli_core.models.recipes import WITH_EDITS, Recipe
 def balance_corrections(
     essays: pd.DataFrame, parsed: Sequence[Parsed], recipes: dict[str, Recipe], seed: int
 ) -> list[Parsed]:
-    """The parses, with edits for the same share of each L1's essays. `edits_seen` says whose.
+    """Hide some essays' edits, so that the same share of each L1's essays has them.
+
+    The column `edits_seen` is added to `essays`, and says which essays keep theirs.
 
     If one L1's essays were corrected more often, having corrections would give the label away.
     """
@@ -23,8 +25,10 @@ def balance_corrections(
         return list(parsed)
     corrected, l1 = essays["corrected"], essays["gold"]
     shares = corrected.groupby(l1).mean()
-    turn = corrected.sample(frac=1, random_state=seed).groupby(l1).cumsum().reindex(essays.index)
-    essays["edits_seen"] = corrected & (turn <= (shares.min() * l1.map(l1.value_counts())).round())
+    shuffled = corrected.sample(frac=1, random_state=seed)
+    turn = shuffled.groupby(l1).cumsum().reindex(essays.index)
+    quota = (shares.min() * l1.map(l1.value_counts())).round()
+    essays["edits_seen"] = corrected & (turn <= quota)
     if shares.min() < 1:
         sight = f"the corrections of {shares.min():.0%} of each L1's essays"
         recipes[WITH_EDITS] = replace(recipes[WITH_EDITS], description=f"The ensemble, and {sight}")

@@ -1,5 +1,6 @@
 """Aligning and typing corrections, on model-written text and cases worked by hand."""
 
+import io
 import random
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import pytest
 
 from nli_core.annotate.cache import parse_corpus
 from nli_core.annotate.download import find_pipeline
-from nli_core.annotate.edits import with_edits
+from nli_core.annotate.edits import _errant_classifier, with_edits
 from nli_core.corpus.types import Correction, Mark
 
 pytestmark = pytest.mark.slow
@@ -85,3 +86,17 @@ def test_applying_the_edits_gives_the_corrected_words(seed):
         assert text[edit.start : edit.end] == edit.original
         text = f"{text[: edit.start]} {edit.correction} {text[edit.end :]}"
     assert text.split() == new
+
+
+@pytest.mark.parametrize("locale_encoding", ["cp1253", "cp932", "cp1252"])
+def test_errants_word_list_is_read_as_utf_8_in_any_locale(monkeypatch, locale_encoding):
+    def open_in_locale(file, mode="r", *args, **named):
+        if "b" not in mode and len(args) < 2:
+            named.setdefault("encoding", locale_encoding)
+        return io.open(file, mode, *args, **named)  # noqa: UP020
+
+    monkeypatch.setattr("builtins.open", open_in_locale)
+    _errant_classifier.cache_clear()
+    # A word that the list lacks would make this a misspelling.
+    [edit] = edits("We sat in the café.", "We sat in the cave.")
+    assert edit.type == "R:NOUN"
