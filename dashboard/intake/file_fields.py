@@ -39,6 +39,7 @@ _ENCODINGS = ["utf-8", "utf-16", "windows-1252", "windows-1250", "windows-1251",
 _ENCODINGS += [f"windows-{page}" for page in range(1253, 1259)]
 _ENCODINGS += ["gb18030", "big5", "shift-jis", "euc-kr"]
 _FILE_OPTIONS = ("encoding", "delimiter", "sheet", "table", "min_words")
+_MOST_ROWS_UNSCROLLED = 30
 _SEPARATORS = {AUTOMATIC: None, "Comma": ",", "Semicolon": ";", "Tab": "tab", "Bar": "|"}
 
 
@@ -147,17 +148,23 @@ def spellings(form: Form, result: object) -> None:
         st.caption("Type over “Becomes” to rename or merge. Empty it to leave those rows out.")
         _editor(form, found, mapped)
         row = st.container(horizontal=True)
-        if codes := {one.typed: one.label for one in doubts if one.remark == COUNTRY}:
-            main = {code: place.language for code in codes if (place := country_of(code))}
-            row.button("Take the countries' languages", on_click=_map, args=(form, mapped | main))
-            row.button("Keep them as shown", on_click=_map, args=(form, mapped | codes))
+        codes = {one.typed: one.label for one in doubts if one.remark == COUNTRY}
+        if codes:
+            countries = {code: country_of(code) for code in codes}
+            main = {code: country.language for code, country in countries.items() if country}
+            row.button("Take the countries' languages", on_click=_set_labels, args=(form, mapped | main))
+            row.button("Keep them as shown", on_click=_set_labels, args=(form, mapped | codes))
         if mapped:
-            row.button("Undo my changes", icon=":material/undo:", on_click=_map, args=(form, {}))
+            row.button("Undo my changes", icon=":material/undo:", on_click=_set_labels, args=(form, {}))
 
 
 def _editor(form: Form, found: list[FoundLabel], mapped: dict[str, str]) -> None:
-    # Edits are by position, so the order must not depend on them, and other rows need a new key.
-    found = sorted(found, key=lambda one: (-one.rows, one.typed))
+    def doubtful_and_changed_first(one: FoundLabel) -> tuple[bool, int, str]:
+        needs_a_look = bool(one.remark) or one.typed in mapped
+        return not needs_a_look, -one.rows, one.typed
+
+    # Streamlit reports edits by position, so another order of rows needs another key.
+    found = sorted(found, key=doubtful_and_changed_first)
     typed = tuple(one.typed for one in found)
     key = f"{form.kind}-labels-{form.changes}-{hash(typed)}"
     table = pd.DataFrame(
@@ -180,11 +187,12 @@ def _editor(form: Form, found: list[FoundLabel], mapped: dict[str, str]) -> None
         on_change=change,
         disabled=["As typed", "Rows", "Remark"],
         hide_index=True,
+        height="content" if len(found) <= _MOST_ROWS_UNSCROLLED else "auto",
         placeholder="(left out)",
         alt="Each spelling of a label, and what it becomes",
     )
 
 
-def _map(form: Form, labels: dict[str, str]) -> None:
+def _set_labels(form: Form, labels: dict[str, str]) -> None:
     form.reading["labels"] = labels
     form.changes += 1
