@@ -152,10 +152,14 @@ def spellings(form: Form, result: object) -> None:
         if codes:
             countries = {code: country_of(code) for code in codes}
             main = {code: country.language for code, country in countries.items() if country}
-            row.button("Take the countries' languages", on_click=_set_labels, args=(form, mapped | main))
-            row.button("Keep them as shown", on_click=_set_labels, args=(form, mapped | codes))
+            row.button(
+                "Take the countries' languages", on_click=_relabel, args=(form, mapped | main)
+            )
+            row.button("Keep them as shown", on_click=_relabel, args=(form, mapped | codes))
         if mapped:
-            row.button("Undo my changes", icon=":material/undo:", on_click=_set_labels, args=(form, {}))
+            row.button(
+                "Undo my changes", icon=":material/undo:", on_click=_relabel, args=(form, {})
+            )
 
 
 def _editor(form: Form, found: list[FoundLabel], mapped: dict[str, str]) -> None:
@@ -193,6 +197,6 @@ def _editor(form: Form, found: list[FoundLabel], mapped: dict[str, str]) -> None
     )
 
 
-def _set_labels(form: Form, labels: dict[str, str]) -> None:
+def _relabel(form: Form, labels: dict[str, str]) -> None:
     form.reading["labels"] = labels
     form.changes += 1

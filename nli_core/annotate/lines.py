@@ -74,10 +74,8 @@ def _find_wraps(lines: list[re.Match[str]]) -> list[bool]:
         if is_open and below[0].islower() and _NEARLY_FULL * width < reach and len(above) <= width
     ]
     overfull = sum(r > width and is_open for r, is_open in zip(reaches, unfinished, strict=True))
-    if usual_gap == 1:
-        is_wrapped = bool(certain) or overfull >= 3
-    else:  # Blank lines usually part paragraphs, so it takes more to show that they do not.
-        is_wrapped = len(certain) >= 3
+    # Blank lines usually part paragraphs, so it takes more to show that those are wraps.
+    is_wrapped = len(certain) >= 3 or (usual_gap == 1 and (certain or overfull >= 3))
     if not is_wrapped:
         return [False] * len(pairs)
     least = min(certain, default=width + 1)
