@@ -58,7 +58,7 @@ def test_patterns_index_the_text_as_given_for_any_l1(l1lens, tiny_run, tmp_path)
     assert [one["text"] for one in record["left_out"]] == ["- 1 -"]
 
     done = l1lens(*options, stdin=text.encode())
-    assert "“depends of” (write “depends on”)" in done.out and "--keep-all" in done.err
+    assert "→ “It depends on the zebra" in done.out and "--keep-all" in done.err
     (row,) = csv.DictReader(l1lens(*options, "--csv", stdin=text.encode()).out.splitlines())
     assert row["n_errors"] == "2" and "missing-article (1)" in row["patterns"]
     kept = json.loads(l1lens(*options, "--json", "--keep-all", stdin=text.encode()).out)
