@@ -33,6 +33,15 @@ NAMES = [
             *("compare", "confusion", "search", "contrast"),
         )
     ),
+    *(f"nli_core:Run.{name}" for name in ("reasons", "edits", "edits_of")),
+    *(f"nli_core.results:{name}" for name in ("PatternMatch", "Reason")),
+    "nli_core:load_corpus",
+    "nli_core.importing:ask",
+    "nli_core.training:add_reasons",
+    "nli_core.runs.pseudonyms:as_stored",
+    "nli_core.features.catalogue:Family",
+    "nli_core.features.streams:of_tokens",
+    *(f"nli_core.models.recipes:{name}" for name in ("Recipe", "View")),
 ]
 
 # What later versions prepare before parsing, and a format 1 run must go on seeing as it is.
@@ -122,6 +131,15 @@ def searches(run):
         if row["family"] == "word" and " " not in row["feature"]
     }
     return found
+
+
+def reasons(run):
+    """The reasons that a run gives for each L1's first essay."""
+    firsts = run.essays.drop_duplicates("gold")
+    return {
+        gold: [[one.feature, one.value] for one in run.reasons(run.held_out(essay), gold)]
+        for essay, gold in zip(firsts["id"], firsts["gold"], strict=True)
+    }
 
 
 def _explained(why):
