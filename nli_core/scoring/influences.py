@@ -6,6 +6,7 @@ essays. The inner products are centred on the average training essay. Without th
 essays, which resemble everything, would head every list.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -137,29 +138,31 @@ def shared_phrases(essay: Parsed, other: Parsed, weights: np.ndarray) -> list[st
         for length in range(1, _LONGEST_PHRASE + 1)
         for start in range(len(theirs))
     }
-    # A word's weight is spread over its occurrences, so these are added up again.
-    weight_of_word = pd.Series(weights).groupby(own).transform("sum").to_numpy()
 
-    candidates = []
+    # From each word on, the longest stretch that the other essay has too.
+    weight_of: dict[tuple[str, ...], float] = defaultdict(float)
+    first_start: dict[tuple[str, ...], int] = {}
     for start in range(len(own)):
-        if not own[start][0].isalpha():
-            continue
         stop = start
         while stop < len(own) and tuple(own[start : stop + 1]) in in_other:
             stop += 1
         while stop > start and not own[stop - 1][-1].isalnum():
             stop -= 1
-        if stop > start:
-            candidates.append((weight_of_word[start:stop].sum(), start, stop))
+        if stop > start and own[start][0].isalpha():
+            phrase = tuple(own[start:stop])
+            weight_of[phrase] += weights[start:stop].sum()
+            first_start.setdefault(phrase, start)
 
     phrases: list[str] = []
     words_shown: set[str] = set()
-    for weight, start, stop in sorted(candidates, key=lambda one: -one[0]):
-        if weight <= 0 or len(phrases) == _MOST_PHRASES:
+    for phrase in sorted(weight_of, key=weight_of.__getitem__, reverse=True):
+        if weight_of[phrase] <= 0 or len(phrases) == _MOST_PHRASES:
             break
-        heaviest = own[start + int(weight_of_word[start:stop].argmax())]
-        if heaviest not in words_shown:
-            words_shown.update(own[start:stop])
+        start = first_start[phrase]
+        stop = start + len(phrase)
+        heaviest_word = phrase[int(weights[start:stop].argmax())]
+        if heaviest_word not in words_shown:
+            words_shown.update(phrase)
             wording = essay.text[essay.starts[start] : essay.ends[stop - 1]]
             phrases.append(" ".join(wording.split()))
     return phrases

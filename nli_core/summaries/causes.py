@@ -6,7 +6,7 @@ from nli_core.scoring.causes import leading_words
 from nli_core.scoring.crediting import CAPITALS, LAYOUT, PROMPT
 from nli_core.wording import counted, listed
 
-_STANDS_OUT = 0.15
+STANDS_OUT = 0.15
 """The share of the gap from which one word counts as a cause in its own right."""
 _STANDS_OUT_IF_BROAD = 0.5
 """The same for the layout, which is made of thousands of features and always has a part."""
@@ -16,7 +16,7 @@ _FEWEST_ESSAYS = 3
 def outstanding_causes(causes: pd.DataFrame) -> pd.DataFrame:
     """The causes that account for much of the gap alone, and recur in the cell."""
     is_narrow = (causes["kind"] == "word") | causes["cause"].isin([CAPITALS, PROMPT])
-    is_large = is_narrow & (causes["share"] >= _STANDS_OUT)
+    is_large = is_narrow & (causes["share"] >= STANDS_OUT)
     is_large |= (causes["cause"] == LAYOUT) & (causes["share"] >= _STANDS_OUT_IF_BROAD)
     return causes[is_large & (causes["essays"] >= _FEWEST_ESSAYS)]
 

@@ -1,9 +1,8 @@
-import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from nli_core.analysis.features.signs import compared, counted_essays, in_essays, telling
+from nli_core.analysis.features.signs import compared, counted_essays, telling
 
 SIGNS = pd.DataFrame(
     [
@@ -31,11 +30,6 @@ def test_a_reason_needs_a_wide_gap_and_to_hold_against_its_rival():
     assert telling(SIGNS, "A", "C")["feature"].tolist() == ["wide"]
     assert telling(SIGNS, "A", "B").empty and telling(SIGNS, "B").empty
     assert telling(SIGNS, "Korean").empty and telling(SIGNS[:0], "A").empty
-
-
-def test_signs_are_counted_in_some_essays():
-    assert in_essays(telling(SIGNS, "A"), np.array([1, 2, 5]))["found"].tolist() == [2]
-    assert in_essays(telling(SIGNS, "A"), np.array([2])).empty
 
 
 def test_a_copy_counts_once_and_a_split_counts_only_its_training_writers():

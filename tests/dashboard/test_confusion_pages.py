@@ -68,6 +68,7 @@ def test_a_cell_of_families_holds_all_their_l1s(open_page, run):
 def test_essays_and_sentences_differ_in_shares(open_page, run, values, order, scale):
     app = open_page("confusion", run, matrices="Difference", values=values, order=order)
     assert f"percentage points of {scale}" in words(app)
+    assert app.button_group("values").value != "Counts"
 
 
 def test_a_model_with_no_errors(open_page, tmp_path):
@@ -126,11 +127,11 @@ def test_a_cell_of_two_l1s_links_to_their_contrast(open_page, run):
     assert links(open_page("confusion", run, gold="French", predicted="French")) == []
 
 
-def test_confusion_alone_opens_on_the_papers_pair(open_page, tmp_path):
+def test_confusion_opens_on_the_default_model(open_page, tmp_path):
     skills = {"ensemble": 1, "stacked-avg": 1, "document": 1}
     run = made_up_run(tmp_path / "run", LABELS, skills=skills)
     app = open_page("confusion", run)
-    assert [app.selectbox(key).value for key in ("left", "right")] == ["document", "sentence"]
+    assert [app.selectbox(key).value for key in ("left", "right")] == ["ensemble", "sentence"]
     assert open_page("compare", run).selectbox("a").value == "ensemble"
 
 
@@ -154,7 +155,7 @@ def test_an_essay_opened_from_two_runs_has_the_answer_that_the_list_gave(open_pa
 
 
 def test_from_a_cell_to_its_surest_essay(open_page, tiny_run):
-    rows = tiny_run.predictions("document")
+    rows = tiny_run.predictions(tiny_run.default_model)
     gold, predicted = rows.value_counts(["gold", "predicted"]).idxmax()
     inside = rows[(rows["gold"] == gold) & (rows["predicted"] == predicted)]
     app = click(open_page("confusion", tiny_run), "confusion-left", gold=gold, predicted=predicted)
@@ -185,3 +186,11 @@ def test_a_cell_of_a_corrected_run_links_to_the_error_profile(open_page, tmp_pat
         draft.table("essays", run.essays.assign(corrected=True))
     app = open_page("confusion", run.path, gold="French", predicted="French")
     assert links(app) == [("languages", "run=run&l1=French&view=Errors")]
+
+
+def test_a_large_matrix_is_shown_alone_above_its_cell(open_page, tmp_path):
+    labels = [f"L{letter}" for letter in "abcdefghijklmn"]
+    run = made_up_run(tmp_path / "run", labels, 5)
+    app = open_page("confusion", run, side="sentence")
+    (chart,) = app.get("vega_lite_chart")
+    assert "confusion-right" in chart.proto.id

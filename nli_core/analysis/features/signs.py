@@ -23,12 +23,6 @@ def counted_essays(essays: pd.DataFrame, *, split: bool) -> np.ndarray:
     return (~tested & ~repeated).to_numpy()
 
 
-def in_essays(rows: pd.DataFrame, essays: np.ndarray) -> pd.DataFrame:
-    """The signs that occur in some essays, given as rows of the run's, with `found` of them."""
-    found = np.array([np.isin(essays, having).sum() for having in rows["essays"]], int)
-    return rows.assign(found=found)[found > 0].sort_values("found", ascending=False, kind="stable")
-
-
 def compared(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
     """An L1's rows, the surest first, beside the counts of `against` or of all the others.
 
