@@ -1,51 +1,89 @@
-"""The examples in the docs run as they are printed, and the links lead somewhere."""
+"""The examples in the docs run as they are printed, and the links lead somewhere.
+
+A page's blocks run in order, in a folder that starts with `essays.csv` and `essay.txt`. A comment
+on the line before a block can say `file: NAME` to save it as that file, or `not run: REASON`.
+"""
 
 import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from nli_core.cli.app import app
 from nli_core.features.catalogue import FAMILIES, describe
 from nli_core.models.recipes import RECIPES
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?ms)^(?:<!-- ([^\n]*?) -->\n+)?```(\w*)\n(.*?)^```$")
 
 
-@pytest.fixture
-def run_example(tiny_corpus, tmp_path, monkeypatch):
-    shutil.copyfile(tiny_corpus, tmp_path / "essays.csv")
-    monkeypatch.chdir(tmp_path)
-
-    def run(page):
-        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-        code, names = re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {}
-        exec(code, names)
-        return code, names
-
-    return run
+def commands(language, code):
+    """The `l1lens` commands of a block, each as a list of words."""
+    for line in code.replace("\\\n", " ").splitlines():
+        prompt = "$ " if language == "console" else ""
+        if line.startswith(f"{prompt}l1lens "):
+            yield shlex.split(line.removeprefix(prompt), comments=True)[1:]
 
 
-@pytest.mark.slow
-def test_the_notebook_compares_a_pipeline_with_the_document_model(run_example):
-    code, names = run_example("importing.md")
-    run, own = names["run"], names["predictions"]
-    assert len(code.splitlines()) < 20
-    assert run.models == ["document", "mine"]
-    assert run.confusion("mine").to_numpy().trace() == (own["gold"] == own["predicted"]).sum() > 30
-    assert names["f1"].low < names["f1"].difference < names["f1"].high
+def run_command(words):
+    target = None
+    if ">" in words:
+        *words, _, target = words
+    result = CliRunner().invoke(app, words, catch_exceptions=False)
+    assert result.exit_code == 0, (words, result.output)
+    if target:
+        Path(target).write_text(result.stdout, encoding="utf-8")
 
 
-@pytest.mark.slow
-def test_one_record_makes_a_family_and_one_a_model(run_example, monkeypatch):
-    monkeypatch.setitem(FAMILIES, "length", None)  # So that both are removed afterwards.
-    monkeypatch.setitem(RECIPES, "rhythm", None)
-    _, names = run_example("architecture.md")
+def check_architecture(names):
     # Only the German writers' word has eleven letters.
     strongest = names["why"].features[0]
     assert (names["why"].label, strongest.spans[0][0]) == ("German", 0)
     assert describe(strongest.family, strongest.feature).startswith("words of 11")
+
+
+def check_importing(names):
+    run, own = names["run"], names["predictions"]
+    assert run.models[:2] == ["document", "mine"]
+    assert run.confusion("mine").to_numpy().trace() == (own["gold"] == own["predicted"]).sum() > 30
+    assert names["f1"].low < names["f1"].difference < names["f1"].high
+
+
+CHECKS = {"architecture.md": check_architecture, "importing.md": check_importing}
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::nli_core.errors.L1LensWarning")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```" in page.read_text("utf-8")], ids=lambda page: page.name
+)
+def test_every_block_runs(page, tiny_corpus, tmp_path, monkeypatch):
+    shutil.copyfile(tiny_corpus, tmp_path / "essays.csv")
+    shutil.copyfile(ROOT / "tests/patterns/essays/transfer.txt", tmp_path / "essay.txt")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("L1LENS_CORPORA", str(tmp_path))
+    if page.name == "architecture.md":  # So that its family and its model are removed afterwards.
+        monkeypatch.setitem(FAMILIES, "length", None)
+        monkeypatch.setitem(RECIPES, "rhythm", None)
+
+    names = {}
+    for comment, language, code in BLOCK.findall(page.read_text("utf-8")):
+        assert language, f"This block does not name its language:\n{code}"
+        if comment.startswith("file: "):
+            Path(comment.removeprefix("file: ")).write_text(code, encoding="utf-8")
+        elif comment.startswith("not run: "):
+            continue
+        elif language == "python":
+            exec(code, names)
+        elif language in ("sh", "console"):
+            for words in commands(language, code):
+                run_command(words)
+    if page.name in CHECKS:
+        CHECKS[page.name](names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

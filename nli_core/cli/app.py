@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -16,19 +17,25 @@ from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(launching.dashboard)
-app.command()(training.train)
-app.command()(scoring.score)
-app.command()(reporting.report)
-app.command()(searching.search)
-app.command()(searching.contrast)
-app.command()(corpora.inspect)
-app.command("import")(corpora.import_predictions)
-app.command()(asking.ask)
-app.command()(corpora.fetch)
-app.command()(training.reasons)
-app.command()(training.rfe)
-app.command()(training.study)
+
+_COMMANDS_BY_PURPOSE: dict[str, dict[str, Callable[..., None]]] = {
+    "See where and why a model goes wrong": {
+        "dashboard": launching.dashboard,
+        "report": reporting.report,
+    },
+    "Score and mark essays": {"score": scoring.score},
+    "Study the writers' language": {"search": searching.search, "contrast": searching.contrast},
+    "Train on a corpus": {
+        "fetch": corpora.fetch,
+        "inspect": corpora.inspect,
+        "train": training.train,
+    },
+    "Bring in another model": {"import": corpora.import_predictions, "ask": asking.ask},
+    "Add to a run": {"study": training.study, "rfe": training.rfe, "reasons": training.reasons},
+}
+for purpose, commands in _COMMANDS_BY_PURPOSE.items():
+    for name, function in commands.items():
+        app.command(name, rich_help_panel=purpose)(function)
 
 
 def _version(wanted: bool) -> None:
