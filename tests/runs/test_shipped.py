@@ -64,6 +64,22 @@ def test_essays_are_joined_back_by_id_and_checksum(real_corpus, tmp_path, monkey
 
 
 @pytest.mark.corpus
+@pytest.mark.slow
+def test_the_shipped_weights_fit_the_essays_that_they_were_trained_on(real_corpus):
+    """An SVM with this many features fits its training essays, also those that it gets wrong when
+    they are held out. It no longer would if today's features differed from the stored weights'."""
+    real_corpus(KUPA)
+    run = nli_core.load_run()
+    rows = run.predictions("ensemble")
+    errors = rows[rows["gold"] != rows["predicted"]].drop_duplicates("gold")
+    assert len(errors) == 8
+    for essay, gold in zip(errors["id"], errors["gold"], strict=True):
+        score = run.score(run.texts()[essay], as_essay=False)
+        for model in ("ensemble", "document", "stacked"):
+            assert score.verdicts[model].probabilities[gold] > 0.6
+
+
+@pytest.mark.corpus
 @pytest.mark.release
 def test_this_version_reproduces_a_shipped_prediction(real_corpus):
     """Fails when a change to features or training has left the shipped run out of date."""
