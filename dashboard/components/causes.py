@@ -88,7 +88,7 @@ def _causes(cell: _WrongCell, causes: pd.DataFrame) -> None:
         Column(f"In these {size:,}", 11, "number"),
         Column(f"In the {len(cell.right_rows):,} right", 13, "number"),
     ]
-    figures = [
+    figures: list[list[Cell | str]] = [
         [
             Cell(f"{word['share']:.1%}", colour, word["share"] / full_bar),
             f"{word['essays'] / size:.0%}",

@@ -53,6 +53,6 @@ def test_an_imported_model_gets_a_comparison_and_no_causes(open_page, run, tmp_p
     rows.assign(text=rows["id"].map(run.texts())).to_csv(tmp_path / "other.csv", index=False)
     import_predictions(tmp_path / "other.csv", out=tmp_path / "runs" / "other")
     app = open_page("confusion", tmp_path / "runs" / "other", **QUERY)
-    assert [heading.value for heading in app.subheader] == ["How these essays differ"]
+    assert [one.value for one in app.subheader] == ["How these essays differ", "The essays"]
     assert "does not show what the model reacts to" in words(app)
     assert "besides" in column(drawn(app, TABLE), "Word")
