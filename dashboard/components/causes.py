@@ -21,7 +21,7 @@ from nli_core.search import query_for
 from nli_core.summaries.causes import STANDS_OUT, causes_summary, deletion_summary, rest_of_the_gap
 from nli_core.wording import counted
 
-_CONTEXT_CHARACTERS = 80
+_CONTEXT_WORDS = 10
 _MOST_WORDS = 5
 _SMALLEST_SHARE = 0.005
 
@@ -85,8 +85,8 @@ def _causes(cell: _WrongCell, causes: pd.DataFrame) -> None:
     full_bar = max(STANDS_OUT, words["share"].max())  # A small share should look small.
     columns = [
         Column("Share of the gap", 15, "bar"),
-        Column(f"In these {size:,}", 11, "number"),
-        Column(f"In the {len(cell.right_rows):,} right", 13, "number"),
+        Column(f"In these {size:,}", 11, "number", lesser=True),
+        Column(f"In the {len(cell.right_rows):,} right", 13, "number", lesser=True),
     ]
     figures: list[list[Cell | str]] = [
         [
@@ -127,11 +127,7 @@ def _offer_test(cell: _WrongCell, words: pd.DataFrame) -> bool:
     run = cell.run
     if words.empty or cell.model not in run.scoring_models or not may_refit(run):
         return False
-    return st.button(
-        "Test it: delete these words",
-        icon=":material/science:",
-        help="Scores the essays again without them, by the models that held the essays out.",
-    )
+    return st.button("Test it: score them without these words", icon=":material/science:")
 
 
 def _test(cell: _WrongCell, words: list[str]) -> None:
@@ -228,9 +224,9 @@ def _example(cell: _WrongCell, word: str) -> tuple[str, str, str]:
     use = pattern.search(text)
     if use is None:
         return "", "", ""
-    before = text[max(use.start() - _CONTEXT_CHARACTERS, 0) : use.start()]
-    after = text[use.end() : use.end() + _CONTEXT_CHARACTERS]
-    return " ".join(before.split()), use.group(), " ".join(after.split())
+    before = text[: use.start()].split()[-_CONTEXT_WORDS:]
+    after = text[use.end() :].split()[:_CONTEXT_WORDS]
+    return " ".join(before), use.group(), " ".join(after)
 
 
 def _every_use(cell: _WrongCell, word: str) -> None:
