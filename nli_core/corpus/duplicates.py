@@ -1,4 +1,8 @@
-"""Essays that are copies of each other, or nearly so."""
+"""Finding essays that are copies of each other, or nearly so.
+
+Texts are compared by their word trigrams. A trigram that many texts have is a formula, such as
+"my name is", and sharing formulas does not make two texts copies. `_are_copies` has the rule.
+"""
 
 import re
 import unicodedata
@@ -10,17 +14,16 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-MIN_SHARED = 0.5
-"""The share of the shorter text's word trigrams from which two texts count as near-duplicates.
-
-Replacing every sixth word leaves that much. A draft that was continued has all of its own.
-"""
+_MIN_SHARED = 0.5
+"""Replacing every sixth word leaves this share of the trigrams. A continued draft has them all."""
 
 _QUOTATION = 40
 """A text of fewer trigrams may be a mere phrase of a longer one, so it counts as this long."""
 
+_LONG_PASSAGE = 60
+"""More trigrams than beginners' stock phrases add up to."""
+
 _MIN_VOTES = 0.05
-_BANDS, _ROWS = 60, 4  # A band agrees for 98% of the pairs whose Jaccard index is 0.5.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _WORD = re.compile(r"\w+")
 
@@ -32,26 +35,22 @@ def near_duplicates(texts: Mapping[str, str]) -> pd.DataFrame:
     A group of n copies is given as n - 1 pairs that connect it.
     """
     ids: list[str] = []
-    shingles: list[np.ndarray] = []
+    trigrams: list[np.ndarray] = []
     first_with: dict[bytes, str] = {}
     pairs = []
     # The order decides which pairs are compared, so it must not change when ids become pseudonyms.
-    for essay_id, own in sorted(_shingles(texts), key=lambda one: (one[1].tobytes(), one[0])):
+    for essay_id, own in sorted(
+        _hashed_trigrams(texts), key=lambda one: (one[1].tobytes(), one[0])
+    ):
         original = first_with.setdefault(own.tobytes(), essay_id)
         if original == essay_id:
             ids.append(essay_id)
-            shingles.append(own)
+            trigrams.append(own)
         else:
             pairs.append((original, essay_id, 1.0))
 
-    groups = DisjointSet(range(len(ids)))
-    for a, b, size in _candidates(shingles):
-        if not groups.connected(a, b):
-            shared = len(np.intersect1d(shingles[a], shingles[b], assume_unique=True))
-            if shared >= MIN_SHARED * size:
-                groups.merge(a, b)
-                similarity = shared / (len(shingles[a]) + len(shingles[b]) - shared)
-                pairs.append((min(ids[a], ids[b]), max(ids[a], ids[b]), similarity))
+    for a, b, similarity in _near_copies(trigrams) if trigrams else ():
+        pairs.append((min(ids[a], ids[b]), max(ids[a], ids[b]), similarity))
 
     table = pd.DataFrame(pairs, columns=["id_a", "id_b", "similarity"])
     table = table.astype({"id_a": "str", "id_b": "str", "similarity": float})
@@ -77,7 +76,7 @@ def with_copy_groups(essays: pd.DataFrame, texts: Iterable[str]) -> pd.DataFrame
     )
 
 
-def _shingles(texts: Mapping[str, str]) -> Iterator[tuple[str, np.ndarray]]:
+def _hashed_trigrams(texts: Mapping[str, str]) -> Iterator[tuple[str, np.ndarray]]:
     """The distinct hashed word trigrams of each text that has words."""
     word_hash = cache(lambda word: zlib.crc32(word.encode()))
     for essay_id, text in texts.items():
@@ -89,32 +88,43 @@ def _shingles(texts: Mapping[str, str]) -> Iterator[tuple[str, np.ndarray]]:
             yield essay_id, np.unique((mixed >> np.uint64(32)).astype(np.uint32))
 
 
-def _candidates(shingles: list[np.ndarray]) -> Iterator[tuple[int, int, int]]:
-    """Pairs worth comparing, each with the number of trigrams that its share is taken of.
+def _near_copies(trigrams: list[np.ndarray]) -> Iterator[tuple[int, int, float]]:
+    """The positions of two texts and their similarity, for enough pairs to connect all copies."""
+    sizes = np.array([len(own) for own in trigrams])
+    _, numbers, uses = np.unique(np.concatenate(trigrams), return_inverse=True, return_counts=True)
+    holders = np.split(uses[numbers], np.cumsum(sizes)[:-1])
+    groups = DisjointSet(range(len(trigrams)))
+    for a, b in _pairs_worth_comparing(numbers, sizes):
+        if groups.connected(a, b):
+            continue
+        shared = holders[a][np.isin(trigrams[a], trigrams[b], assume_unique=True)]
+        if _are_copies(holders[a], holders[b], shared, len(trigrams)):
+            groups.merge(a, b)
+            yield a, b, len(shared) / (sizes[a] + sizes[b] - len(shared))
 
-    Rare trigrams bring most copies together. Formulaic texts have none, and need MinHash's bands.
+
+def _are_copies(one: np.ndarray, other: np.ndarray, shared: np.ndarray, n_texts: int) -> bool:
+    """Judge two texts, given how many texts hold each trigram of the one, the other and both."""
+    longer = max(len(one), len(other))
+    # Wording is the writer's own if at most a tenth of the texts has it, but from 10 to 30 texts.
+    few = min(max(n_texts / 10, 10), 30)
+    own_size = max(min((one <= few).sum(), (other <= few).sum()), min(_QUOTATION, longer))
+    share_own_wording = (shared <= few).sum() >= _MIN_SHARED * own_size
+    # A whole class may have copied one essay. What over a fifth of all texts has is a template.
+    share_a_passage = (shared <= n_texts / 5).sum() >= max(_LONG_PASSAGE, 0.7 * longer)
+    are_all_but_identical = len(shared) >= 0.9 * longer
+    return bool(share_own_wording or share_a_passage or are_all_but_identical)
+
+
+def _pairs_worth_comparing(trigrams: np.ndarray, sizes: np.ndarray) -> list[list[int]]:
+    """Pairs of texts with enough votes, given all their trigrams in a row and how many each has.
+
+    A trigram votes for each text that has it together with the next such text. So a phrase that
+    thousands quote costs thousands of comparisons, and not millions.
     """
-    if len(shingles) < 2:
-        return
-    # RandomState's stream is frozen, so the same corpus gives the same pairs in every NumPy.
-    scale, shift = np.random.RandomState(0).randint(2**32, size=(2, _BANDS, _ROWS, 1), dtype="u4")
-    bands = [((scale | 1) * own + shift).min(axis=2).sum(axis=1) for own in shingles]
-    sizes = np.array([len(own) for own in shingles])
-    a, b, votes = _neighbours(shingles)
-    size = np.clip(_QUOTATION, np.minimum(sizes[a], sizes[b]), np.maximum(sizes[a], sizes[b]))
-    yield from np.column_stack([a, b, size])[votes >= _MIN_VOTES * size].tolist()
-    a, b, _ = _neighbours(bands)  # By the longer text, or one bare prompt would join its answers.
-    yield from np.column_stack([a, b, np.maximum(sizes[a], sizes[b])]).tolist()
-
-
-def _neighbours(keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pairs of texts, and for how many keys the first is the last before the second to have it.
-
-    So a phrase that thousands quote costs thousands of comparisons, and does not join them all.
-    """
-    every = np.concatenate(keys)
-    order = np.argsort(every, kind="stable")
-    texts = np.arange(len(keys)).repeat([len(own) for own in keys])[order]
-    again = np.flatnonzero(np.diff(every[order]) == 0)
-    codes, votes = np.unique(texts[again] * len(keys) + texts[again + 1], return_counts=True)
-    return *np.divmod(codes, len(keys)), votes
+    order = np.argsort(trigrams, kind="stable")
+    texts = np.arange(len(sizes)).repeat(sizes)[order]
+    again = np.flatnonzero(np.diff(trigrams[order]) == 0)
+    codes, votes = np.unique(texts[again] * len(sizes) + texts[again + 1], return_counts=True)
+    pairs = np.column_stack(np.divmod(codes, len(sizes)))
+    return pairs[votes >= _MIN_VOTES * sizes[pairs].min(axis=1)].tolist()

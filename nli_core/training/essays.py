@@ -71,7 +71,8 @@ def select_essays(corpus: Corpus, settings: Settings) -> Selection:
         )
     if chosen.evaluation["kind"] == "folds":
         chosen.table["fold"] = assign_folds(chosen.table, settings)
-        if repeated := chosen.table["copy_group"].dropna().duplicated().sum():
+        repeated = chosen.table["copy_group"].dropna().duplicated().sum()
+        if repeated:
             chosen.notes.append(
                 f"Duplicates or near-duplicates of another essay: {repeated:,}. No essay is tested "
                 "by a model that saw a copy of it."
@@ -161,9 +162,14 @@ def _drop_unshared_labels(chosen: Selection) -> None:
 
 
 def _drop_labels_of_few_writers(chosen: Selection, settings: Settings) -> None:
+    """Each fold needs a writer of each L1, and writers who share a copied essay share a fold."""
     training = chosen.table[chosen.table["fold"] == TRAINING_ONLY]
-    writers = training.assign(one=inseparable(training, settings)).groupby("gold")["one"].nunique()
-    few = {l1: n for l1 in chosen.labels if (n := writers.get(l1, 0)) < settings.folds}
+    by_l1 = training.assign(group=inseparable(training, settings)).groupby("gold")
+    counts = by_l1[["writer", "group"]].nunique().reindex(chosen.labels, fill_value=0)
+    few = {}
+    for l1, writers, groups in counts[counts["group"] < settings.folds].itertuples():
+        joined = f" (whom copies of essays join into {counted(groups, 'group')})"
+        few[l1] = f"{writers}{joined}" if groups < writers else writers
     if len(chosen.labels) - len(few) < 2:
         raise L1LensError(
             f"There are too few writers for {settings.folds} folds ({_with_counts(few)}). Each L1 "
@@ -175,12 +181,12 @@ def _drop_labels_of_few_writers(chosen: Selection, settings: Settings) -> None:
     _drop(chosen, few, f"too few writers for {settings.folds} folds", Option("folds"))
 
 
-def _drop(chosen: Selection, labels: dict[str, int], reason: str, option: Option) -> None:
+def _drop(chosen: Selection, labels: Mapping[str, object], reason: str, option: Option) -> None:
     if labels:
         chosen.small_labels |= chosen.leave_out(chosen.table["gold"].isin(labels))
         names = _with_counts(labels)
         chosen.notes.append(Message(f"Left out, with {reason} (", option, f"): {names}."))
 
 
-def _with_counts(counts: Mapping[str, int]) -> str:
+def _with_counts(counts: Mapping[str, object]) -> str:
     return listed([f"{label} {count}" for label, count in counts.items()], 8)

@@ -1,9 +1,15 @@
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from nli_core.corpus import Corpus, Essay, read_corpus
 from nli_core.corpus.duplicates import duplicate_groups, near_duplicates
+from nli_core.fitting.settings import Settings
+from nli_core.training.essays import select_essays
+
+BEGINNERS = Path(__file__).parents[1] / "fixtures" / "corpora" / "beginners.csv"
 
 
 def random_texts(count, seed=0):
@@ -82,3 +88,48 @@ def test_no_duplicates_gives_an_empty_table_with_its_columns(texts):
     pairs = near_duplicates(texts)
     assert (len(pairs), list(pairs)) == (0, ["id_a", "id_b", "similarity"])
     assert duplicate_groups(pairs).empty
+
+
+def groups_of(texts):
+    return duplicate_groups(near_duplicates(texts)).groupby("group")["id"].agg(set).tolist()
+
+
+def test_beginners_who_share_a_formula_are_all_trained_on():
+    chosen = select_essays(read_corpus(BEGINNERS), Settings())
+    assert (len(chosen.essays), len(chosen.labels), chosen.notes) == (170, 4, [])
+
+
+def test_real_copies_are_found_among_formulas():
+    texts = {essay.id: essay.text for essay in read_corpus(BEGINNERS).essays}
+    texts["same"] = texts["Ge1"].upper()
+    texts["edited"] = texts["Ge0"].replace("white", "grey")
+    texts["longer"] = texts["Ge3"] + " Thank you."
+    assert groups_of(texts) == [{"Ge0", "edited"}, {"Ge1", "same"}, {"Ge3", "longer"}]
+
+
+def test_a_long_template_is_no_copy():
+    frame = random_texts(1)["t0000"].split()
+    filled = {
+        str(n): " ".join(word if at % 15 else f"own{n}" for at, word in enumerate(frame))
+        for n in range(60)
+    }
+    assert groups_of(filled) == []
+
+
+def test_a_class_that_copied_one_essay_with_small_changes_is_one_group():
+    texts, rng = random_texts(80), np.random.default_rng(0)
+    copies = {}
+    for n in range(16):
+        words = texts["t0000"].split()
+        for at in rng.choice(len(words), 5, replace=False):
+            words[at] = f"own{n}"
+        copies[f"copy{n}"] = " ".join(words)
+    assert groups_of(texts | copies) == [{"t0000", *copies}]
+
+
+def test_writers_whom_copies_join_are_still_counted_as_writers():
+    l1s = ["German", "Polish"] * 20 + ["Greek"] * 20
+    texts = list(random_texts(41).values())
+    essays = [Essay(str(n), texts[min(n, 40)], l1, f"w{n}") for n, l1 in enumerate(l1s)]
+    notes = select_essays(Corpus("c", essays), Settings()).notes
+    assert "Greek 20 (whom copies of essays join into 1 group)" in notes[0]
