@@ -1,4 +1,4 @@
-"""Every text that a corpus holds, for a run that knows its essays by their checksums."""
+"""Listing every text in a corpus, so that a run can find its essays again by their checksums."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ from nli_core.corpus.formats import documents, tables
 from nli_core.corpus.formats.files import open_files
 from nli_core.corpus.layouts.folders import each_document
 from nli_core.corpus.layouts.table.choosing import chosen_columns
-from nli_core.corpus.layouts.table.html_cells import plain_text, uncoded
+from nli_core.corpus.layouts.table.html_cells import readings_of
 from nli_core.corpus.reading import Source, locate
 from nli_core.corpus.types import Corpus
 from nli_core.errors import L1LensError
@@ -55,4 +55,4 @@ def possible_texts(source: Source, options: ReadOptions, preparation: Preparatio
 
 def _cells(found: Iterable[tables.Table], tracked: str) -> Iterator[str]:
     for cell in {cell for table in found for _, cells in table.rows for cell in cells}:
-        yield from map(clean_text, {cell, plain := plain_text(cell, tracked), uncoded(plain)[0]})
+        yield from map(clean_text, set(readings_of(cell, tracked)))

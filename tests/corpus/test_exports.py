@@ -178,6 +178,12 @@ def test_html_becomes_paragraphs():
     assert "HTML tags or entities in 12 essays" in noted(corpus)
 
 
+def test_struck_out_words_in_cells_are_left_out_and_counted(read):
+    rows = table(["l1", "text"], L1S, [f"<p>So <s>so</s> {text}</p>" for text in TEXTS])
+    assert [essay.text for essay in read(rows).essays] == [f"So {text}" for text in TEXTS]
+    assert "3 struck-out passages" in noted(read(rows))
+
+
 def test_what_a_writer_typed_is_not_taken_for_html(read):
     texts = ["Write <b>bold</b> like this.", "If a < b & c > d, <name> wins.", "I <NS>goed</NS>."]
     corpus = read(table(["l1", "text"], L1S, texts))

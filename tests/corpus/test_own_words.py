@@ -60,6 +60,8 @@ def pdf(*pages):
         ("jobs.rtf", ""),
         ("jobs-comments.html", "3 anchors and 3 comments"),
         ("jobs-page-number.txt", "1 page number"),
+        ("jobs-page-break.txt", "1 page break"),
+        ("jobs-struck-out.docx", "1 struck-out passage"),
     ],
 )
 def test_a_file_gives_the_learners_text(name, left_out):
@@ -96,7 +98,15 @@ def test_a_file_gives_the_learners_text(name, left_out):
         (JOBS.replace("tired that", "tired\n2   STUDENT JOBS\nthat"), "1 running head"),
         (JOBS.replace("them.", "them.¹") + "\n¹ See my diary.", "1 anchor and 1 footnote"),
         (JOBS.replace("them.", "them [Comment: who?]."), "1 comment"),
-        (f"{JOBS}\nSources\nWork by Anna Lind\n\nWikipedia", "1 reference list"),
+        (f"{JOBS}\nBibliography\nWork by Anna Lind\n\nWikipedia", "1 reference list"),
+        (f"{JOBS}\nSources\n\nhttps://example.org/jobs\n\nWikipedia", "1 reference list"),
+        (f"{JOBS}\nLiterature\nLind, Anna. Work.\nMade-up Press, 2020.", "1 reference list"),
+        (f"{JOBS}\nSOURCES:\n[1] A. Lind, “Work”, Made-up Press, 2020.", "1 reference list"),
+        (f"{JOBS}\nReferences\n\nOffice of Jobs. (2022). A survey of work.", "1 reference list"),
+        (JOBS.replace("worked in a", "worked in\n\n\na"), "1 page break"),
+        (JOBS.replace("tired that", "tired\fthat"), "1 page break"),
+        (WRAPPED.replace("tired\n", "tired\n\n\f").replace("\n", "\r\n"), "1 page break"),
+        (WRAPPED.replace("When\n", "When\n\n").replace("and\nI", "and\n\nI"), "2 page breaks"),
         (f"{JOBS}\nReferences: Lind A. Work in the evenings; 2020.", "1 reference list"),
         ("---\nL1: Spanish\nAge: 20\n---\n" + JOBS, "1 header"),
     ],
@@ -134,12 +144,92 @@ def test_what_is_not_the_writers_goes_and_offsets_index_the_text_as_given(text, 
         f"I have reasons [a] and [b].\n[a] Money.\n[b] Time.\n{JOBS}",
         f"Anna Lind\nReference: Job 2024\n\nDear Sir,\n\n{JOBS}",
         f"{JOBS}\nLiterature\n{JOBS.replace(chr(10), ' ')} See www.example.org.",
+        (ESSAYS / "headed-sources.txt").read_text(encoding="utf-8"),
+        (ESSAYS / "title-with-commas.txt").read_text(encoding="utf-8"),
+        f"Language;Culture;Identity\nNowadays,people work,study and travel.\n{JOBS}",
+        f"{JOBS}\nSources\nWork by Anna Lind\n\nWikipedia",
+        f"{JOBS}\nSources\n\nCoal since 1990\n\nSolar PV.",
+        f"{JOBS}\nSources: coal, gas and wind.",
+        f"{JOBS}\nSources\n\nMost of it is coal, as you can see on www.example.org today.",
+        f"{JOBS}\nLiterature\n\nLind et al. (2019) found that work is good (2020). I agree.",
+        f"{JOBS}\nLiterature\nAnimal Farm (1945)\nEmma (1815)",
+        f"{JOBS}\nReferences\n\nAvailable on request.",
+        f"Dear Mrs Lind,\n\nthank you for the letter.\n\n{JOBS}",
+        "i work in a bakery on every saturday and sunday\n\nit is near of my house",
+        WRAPPED.replace("\n", "\n\n"),
         "My name is <NAME> and I like <TITANIC>.",
         "".join(f"{n}\tI like this job\n" for n in range(20)),
     ],
 )
 def test_a_writers_own_lines_stay(text):
     assert read("a.txt", text.encode()).text == text
+
+
+def test_a_section_of_ones_own_stays_above_a_real_list():
+    own = f"{JOBS}\nSources\nMostly coal."
+    assert read("a.txt", f"{own}\nReferences\n{ENTRY}".encode()).text == own
+    assert read("jobs-works-cited.txt").text.endswith("on the first place.")
+
+
+STRUCK = {
+    "a.docx": word(f"<w:p>{run('It is ')}{run('realy', '<w:strike/>')}{run(' good.')}</w:p>"),
+    "double.docx": word(
+        f"<w:p>{run('It is good ')}{run('realy', '<w:dstrike/>')}"
+        f"""{run(".", '<w:strike w:val="0"/>')}</w:p>"""
+    ),
+    "style.docx": word(
+        f"""<w:p>{run("realy", '<w:rStyle w:val="x"/>')}{run(" It is good.")}</w:p>""",
+        styles='<w:style w:styleId="x"><w:rPr><w:strike/></w:rPr></w:style>',
+    ),
+    "a.odt": odt(
+        '<t:p>It is <t:span t:style-name="x">realy</t:span> <t:span t:style-name="y">good.</t:span>'
+        "</t:p>",
+        '<o:style o:name="x"><o:text-properties o:text-line-through-style="solid"/></o:style>'
+        '<o:style o:name="y"><o:text-properties o:text-line-through-style="none"/></o:style>',
+    ),
+    "a.rtf": rb"{\rtf1 It is {\strike realy} good.\par}",
+    "off.rtf": rb"{\rtf1\ansi It is \striked1 realy \striked0 good.\par}",
+    "s.html": b"<p>It is <s>realy</s> good.</p>",
+    "strike.html": b"<p>It is <strike><b>realy</b> </strike>good.</p>",
+    "style.html": b'<p>It is <span style="text-decoration-line: line-through">realy</span> good.',
+    "class.html": b"<style>.c1{text-decoration:line-through}</style><p>It is <i class=c1>realy</i>"
+    b" good.",
+}
+
+
+@pytest.mark.parametrize("name", STRUCK)
+def test_struck_out_words_go_and_leave_no_second_space(name):
+    found = read(name, STRUCK[name])
+    assert found.text == "It is good."
+    assert [(one.kind, one.text) for one in found.left_out] == [("struck-out passage", "realy")]
+    assert "realy" in read(name, STRUCK[name], keep_all=True).text
+
+
+def test_a_tracked_move_in_rtf_is_a_tracked_change():
+    source = rb"{\rtf1{\*\mvfmf m 01}{\mvf Then }{\*\mvfml m}we go{\mvt  then}.\par}"
+    with stops("tracked changes"):
+        read("a.rtf", source)
+    assert read("a.rtf", source, tracked="reject").text == "Then we go."
+    assert read("a.rtf", source, tracked="accept").text == "we go then."
+
+
+def test_a_rejected_deletion_is_read_although_it_is_shown_struck_out():
+    page = b'<p>I <del style="text-decoration: line-through">am </del>agree.</p>'
+    assert read("a.html", page, tracked="reject").text == "I am agree."
+
+
+def test_no_cell_of_a_vertical_merge_is_lost():
+    def row(merge, text):
+        return f"<w:tr><w:tc><w:tcPr>{merge}</w:tcPr><w:p>{run(text)}</w:p></w:tc></w:tr>"
+
+    rows = row('<w:vMerge w:val="restart"/>', "Above.") + row("<w:vMerge/>", "Below.")
+    assert read("a.docx", word(f"<w:tbl>{rows}</w:tbl>")).text == "Above.\n\nBelow."
+
+
+def test_a_page_break_in_word_does_not_cut_a_sentence():
+    before, after = JOBS.split("\n")[0].split(" a small")
+    body = f'<w:p>{run(before)}<w:r><w:br w:type="page"/></w:r>{run("a small" + after)}</w:p>'
+    assert read("a.docx", word(body)).text == JOBS.split("\n")[0]
 
 
 def test_a_short_line_beside_a_page_number_is_the_writers():
@@ -275,6 +365,7 @@ REFUSED = {
     "interview": b"Interviewer: Do you agree?\nStudent: I am agree.\n" * 3,
     "inline corrections": b"I {--am--} agree {++with++} you.",
     "a table": b"id,l1,text\n1,Polish,I am agree.\n",
+    "is a table": b'nr;mother_tongue;answer\n1;Polish;"I am agree."\n',
     "JSON": b'[{"text": "I am agree."}]',
 }
 

@@ -1,4 +1,4 @@
-"""The text of one essay's file, within the limits."""
+"""Reading one essay's file: plain text, Word, OpenDocument, RTF, PDF or HTML."""
 
 import io
 import re
@@ -16,10 +16,10 @@ from nli_core.corpus.formats.documents.asides import (
     own_text,
     refuse_markup,
 )
-from nli_core.corpus.formats.documents.markup import html_to_text, tidy_breaks
+from nli_core.corpus.formats.documents.markup import html_to_text
 from nli_core.corpus.formats.documents.office import PARTS, package_to_text
 from nli_core.corpus.formats.documents.pdf import locked, pdf_to_text, unwrapped
-from nli_core.corpus.formats.documents.reading import Reading
+from nli_core.corpus.formats.documents.reading import GAP, Reading, tidy_text
 from nli_core.corpus.formats.documents.rtf import rtf_to_text
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.errors import L1LensError
@@ -64,7 +64,7 @@ def read_essay(
         raise locked(name) if is_locked else _other_format(name)
     if data[:20].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{\\rtf"):
         with parsing(name, "RTF"):
-            text = tidy_breaks(rtf_to_text(data, reading))
+            text = tidy_text(rtf_to_text(data, reading))
     elif data.startswith(b"%PDF-") or (suffix == ".pdf" and not data.startswith(_ZIP)):
         with parsing(name, "a PDF"):
             text = pdf_to_text(data, reading)
@@ -74,8 +74,8 @@ def read_essay(
             found = package_to_text(data, reading)
         if found is None:
             raise _other_format(name)
-        lines = found.replace("\n\n", "\n").removesuffix("\n")
-        text = lines if preparation == "none" else tidy_breaks(found)
+        lines = found.replace(GAP, "").replace("\n\n", "\n").removesuffix("\n")
+        text = lines if preparation == "none" else tidy_text(found)
     elif suffix in _OTHER_FORMATS:
         raise _other_format(name)
     else:
@@ -92,7 +92,7 @@ def read_essay(
 
 
 def without_asides(read: Document, keep_all: bool = False) -> Document:
-    """A corpus's file as it is stored: the writer's own prose. Markup is refused."""
+    """The document with only its writer's own prose, as a corpus stores it. Stops at markup."""
     refuse_markup(read.text, quoted(read.name))
     found = [] if keep_all else find_asides(read.text[: 2 * limits.MAX_ESSAY_CHARACTERS])
     return replace(read, text=own_text(read.text, found), left_out=read.left_out + found)

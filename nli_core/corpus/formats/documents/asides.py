@@ -1,4 +1,7 @@
-"""What a text holds besides its writer's own prose. docs/data.md states these rules."""
+"""Finding what is not the writer's own prose in a text: headers, page numbers, references.
+
+Such a stretch is an `Aside`. A text that is markup throughout is refused instead.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -24,7 +27,12 @@ _MARKUP = {
     "brat annotation": (r"^T\d+\t\S+ \d+ \d+", 1),
     "CoNLL-U annotation": (r"^\d+(\t[^\t\n]{1,80}){9}", 2),
     "CoNLL annotation": (r"^\S*\w(\t\S{1,80}| [A-Z]{2,5}[\d$]?| [BI]-\S+| O)+\r?$", 12),
-    "a table": (r'\A\W{0,2}(\w+"?[,;\t]"?){2,}\w+"?\r?\n', 1),
+    # A title may have commas too, so a usual column's name or a row's number must bear it out.
+    "a table": (
+        r'\A(?=.*(?i:(?<![a-z])(id|l1|text|essay)(?![a-z]))|.*\n"?\w*\d"?[,;\t])'
+        r'\W{0,2}(\w+"?[,;\t]"?){2,}\w+"?\r?\n(?=[^\n,;\t]*[,;\t]\S|")',
+        1,
+    ),
     "a transcript": (r"^(<[AB]>|([A-Z]{2,12}|Speaker) ?\d?:\s)", 6),
     "an interview's transcript": (r"^Interviewer:", 3),
     "text with part-of-speech tags": (r"\S[_/][A-Z]{2,5}[\d$]?(?=\s)", 12),
@@ -40,7 +48,7 @@ _MARKUP = {
     "HTML source": (r"(?i:<!doctype html|<html\b)", 1),
     "XML": (r"<\?xml|</[\w:]+>\s*</[\w:]+>|<([\w:]+) [\w:]+=[^<>]{1,200}>[^<>]{0,200}</\1>", 1),
 }
-_NO_HEADERS = ("XML", "a transcript")
+_ALLOWED_IN_A_HEADER = ("XML", "a transcript")
 """Kinds whose signs may also stand in a header, where they do not count."""
 
 _LINE_END = re.compile("\r(?!\n)|[\v\x85\u2028\u2029]")
@@ -61,23 +69,33 @@ _ANCHOR = re.compile(r"\[([a-z]{1,2}|[A-Za-z]{0,12}\d{1,3}(?:R\d+)?)\]|[¹²³�
 _BALLOON = re.compile(
     r"(?m)^Comment(ed)? \[\w{1,12}\]:(.*[^.!?\s][ \r]*\n(?=\S)){0,5}.*|\[Comment\b[^\[\]]{1,500}\]"
 )
+_YEAR_IN_BRACKETS = r"\((\d{4}|n\.d)[^()]{0,20}\)"
+# Only a `bibliography` heading is sure. The others may head a section of the writer's own.
 _REFERENCES = re.compile(
-    r"(?m)^[^\w\n]{0,4}(\d\.? )?(?i:(list of )?(works? (cited|consulted)|references?( list)?"
-    r"|sources?|citations|bibliogra\w+|literatur\w*|quellen\w*|r[eé]f[eéê]r[eê]nc\w+"
-    r"( bibliogr\w+)?))([^\w\n]*$|: )|^(?=[A-Z][\w'’-]+, [A-Z]\..{0,100}\((\d{4}|n\.d)[^()]*\)\.)"
+    r"(?m)^[^\w\n]{0,4}(\d\.? )?"
+    r"(?i:(?P<bibliography>works? (cited|consulted)|bibliogra\w+|list of references|reference list"
+    r"|\w+verzeichnis|r[eé]f\w+ bibliogr\w+)"
+    r"|(list of )?(r[eé]f[eéê]r[eê]nc\w+|sources?|citations|literatur\w*|quellen\w*))([^\w\n]*$|: )"
+    rf"|^(?=[A-Z][\w'’-]+, [A-Z]\..{{0,100}}{_YEAR_IN_BRACKETS}\.)"
 )
+# How an entry opens: "Lind, Anna. … 2020", "Office of Statistics. (2020)" or "Lind (2020):".
 _CITATION = re.compile(
-    r"https?:|www\.|\bdoi\b|\bpp?\. ?\d|\((\d{4}|n\.d)[^()]{0,20}\)[.,:]"
-    r"|\A\W{0,3}(\d+\W+)?[A-Z][\w'’-]+(, [A-Z](\w+( [A-Z]\w*)?)?\.| [A-Z]{1,2}(\.|,| \())"
+    r"\W{0,3}(\d+\W+)?("
+    r"[A-Z][\w'’-]+(, [A-Z](\w+( [A-Z]\w*)?)?\.| [A-Z]{1,2}[.,])(?s:.{0,300})(\d{4}|http|www\.)"
+    rf"|[^()\n]{{1,150}}(?<! al)\. {_YEAR_IN_BRACKETS}|([A-Z]\S* ){{1,4}}{_YEAR_IN_BRACKETS}[.:])"
 )
-_LONGEST_HEAD, _WIDEST_LINE, _LONGEST_ENTRY = 80, 160, 300
+_PUBLICATION_DETAIL = re.compile(r"https?:|www\.|\bdoi\b|\bpp?\. ?\d|[,;.] (19|20)\d\d\b")
+_LONGEST_HEAD, _WIDEST_LINE, _SHORTEST_FULL_LINE = 80, 160, 30
+_PARAGRAPH = re.compile(rf"\S.*(\n(?!.{{{_WIDEST_LINE}}})[^\S\n]*\S.*){{0,30}}")
 
+Found = tuple[str, int, int]
+"""An aside's kind, start and end."""
 Line = re.Match[str]
 
 
 @dataclass(frozen=True)
 class Aside:
-    """Something that was left out. It has no place if it was never in the text, as a margin's."""
+    """Something that was left out. A margin's comment was never in the text, and has no place."""
 
     kind: str
     text: str
@@ -88,9 +106,10 @@ class Aside:
 def refuse_markup(text: str, name: str = "The text") -> None:
     """Stop at a transcript or an annotation format, whose codes would be read as words."""
     text = _LINE_END.sub("\n", text)
-    body = text[max((end for _, _, end in _header(_lines(text))), default=0) :]
+    body = text[_header_end(_lines(text)) :]
     for kind, (sign, least) in _MARKUP.items():
-        if len(re.findall(sign, body if kind in _NO_HEADERS else text, re.MULTILINE)) >= least:
+        searched = body if kind in _ALLOWED_IN_A_HEADER else text
+        if len(re.findall(sign, searched, re.MULTILINE)) >= least:
             raise not_prose(name, kind)
 
 
@@ -100,11 +119,15 @@ def not_prose(name: str, kind: str) -> L1LensError:
 
 
 def find_asides(given: str) -> list[Aside]:
-    """The asides in a text, in order and apart. A text is never all asides."""
+    """The asides of a text, in order and without overlap. None, if they would leave no word."""
     text = _LINE_END.sub("\n", given)
     lines = _lines(text)
-    header = list(_header(lines))
-    found = [*header, *_tags(text, bool(header)), *_pages(lines), *_notes(text), *_references(text)]
+    header_end = _header_end(lines)
+    found = [("header", lines[0].start(), header_end)] if header_end else []
+    found += [*_tags(text, bool(header_end)), *_page_numbers_and_heads(lines)]
+    found += [*_comments_and_footnotes(text), *_references(text)]
+    edges = {edge for _, *span in found for edge in span}  # The gap around an aside closes anyway.
+    found += [one for one in _page_breaks(text, lines) if edges.isdisjoint(one[1:])]
     asides, done, kept = [], 0, ""
     for kind, start, end in sorted(found, key=lambda one: (one[1], -one[2])):
         if start >= done:
@@ -118,35 +141,33 @@ def closing_edits(text: str, asides: Iterable[Aside]) -> list[tuple[int, int, st
     text = _LINE_END.sub("\n", text)
     gaps: list[list[int]] = []
     for start, end in ((a.start, a.end) for a in asides if a.start is not None and a.end):
-        while start and text[start - 1].isspace():
-            start -= 1
-        while end < len(text) and text[end].isspace():
-            end += 1
+        start, end = len(text[:start].rstrip()), len(text) - len(text[end:].lstrip())
         if gaps and start <= gaps[-1][1]:
             gaps[-1][1] = end
         else:
             gaps.append([start, end])
     # Wrapped text goes on with its usual line end, so that its lines keep their width.
-    going_on = re.findall(r"(?m)^.{24,}[^\W\d] ?(\r?\n\s*)(?=[a-z])", text)
-    wrapped = going_on and max(map(len, text.splitlines())) <= _WIDEST_LINE
+    wraps = re.finditer(r"(?m)^.{24,}[^\W\d]( ?)(\r?\n\s*)(?=[a-z])", text)
+    gap_starts = {start for start, _ in gaps}
+    line_ends = [wrap[2] for wrap in wraps if wrap.start(1) not in gap_starts]
+    is_wrapped = line_ends and max(map(len, text.splitlines())) <= _WIDEST_LINE
     edits = []
     for start, end in gaps:
         gap = text[start:end].replace("\r\n", "\n").replace("\f", "\n")
-        spaces = re.findall(r"\A\s*|\s*\Z", gap)
-        new = max(spaces, key=lambda space: (space.count("\n"), len(space)))
-        if start == 0 or end == len(text) or (text[end] in ".,;:!?)" and not gap[-1].isspace()):
+        before, after = gap.removesuffix(gap.lstrip()), gap.removeprefix(gap.rstrip())
+        if start == 0 or end == len(text) or (text[end] in ".,;:!?)" and not after):
             new = ""
-        elif all("\n" in space for space in spaces[:2]) and not _FINISHED.search(
-            text[max(start - 4, 0) : start]
-        ):
-            new = min(going_on, key=len) if wrapped else " "  # A page ended in mid-sentence.
+        elif "\n" in before and "\n" in after and not _FINISHED.search(text[:start][-4:]):
+            new = min(line_ends, key=len) if is_wrapped else " "  # A page ended in mid-sentence.
+        else:
+            new = max(before, after, key=lambda space: (space.count("\n"), len(space)))
         edits.append((start, end, new))
     return edits
 
 
-def own_text(text: str, asides: Iterable[Aside]) -> str:
+def own_text(text: str, asides: Sequence[Aside]) -> str:
     """The text without these asides."""
-    for start, end, new in reversed(closing_edits(text, asides)):
+    for start, end, new in reversed(closing_edits(text, asides) if asides else []):
         text = text[:start] + new + text[end:]
     return text
 
@@ -158,10 +179,10 @@ def in_words(asides: Sequence[Aside]) -> str:
 
 
 def left_out_note(asides: Sequence[Aside], of: str = "") -> Message:
-    """What was left out, and how to have it back."""
+    """The note that says what was left out, and how to have it back."""
+    opening = f"Left out of {of}" if of else "Left out"
     return Message(
-        f"Left out{of and f' of {of}'}, as not the writer's own prose: {in_words(asides)}. "
-        "To read everything, use ",
+        f"{opening}, as not the writer's own prose: {in_words(asides)}. To read everything, use ",
         Option("keep_all", True),
         ".",
     )
@@ -173,19 +194,23 @@ def _lines(text: str) -> list[Line]:
 
 def _mostly_lower(text: str) -> bool:
     """Whether it is written as prose is, unlike a name, a title or a code."""
-    words = text.split()
+    words = [word for word in text.split() if not word.startswith(("http", "www."))]
     return 2 * sum(word.islower() or word == "I" for word in words) > len(words)
 
 
-def _header(lines: list[Line]) -> Iterator[tuple[str, int, int]]:
-    """Opening lines of tags or of the form `name: value`, if they hold more than phrases."""
+def _header_end(lines: list[Line]) -> int:
+    """Where the opening lines of tags or of the form `name: value` end; 0 if there is no header.
+
+    They are a header only if they give an id or a language, or two short values.
+    """
     facts, end = set(), 0
     for line, below in pairwise(lines):
+        field = _FIELD.fullmatch(line[0])
         if line[0].startswith("<?xml"):
-            return
+            return 0
         if _TAG_LINE.fullmatch(line[0]):
             facts.add("id")
-        elif field := _FIELD.fullmatch(line[0]):
+        elif field:
             name, value = field[1], field[2].split()
             if len(value) == 1 or (len(value) <= 4 and not _mostly_lower(field[2])):
                 facts.add("id" if _IDENTIFIES.search(name) else name)
@@ -197,12 +222,12 @@ def _header(lines: list[Line]) -> Iterator[tuple[str, int, int]]:
             continue
         end = line.end()
     else:
-        end *= bool(lines) and not _FIELD.fullmatch(lines[-1][0])  # A header stands above prose.
-    if end and ("id" in facts or len(facts) > 1):
-        yield "header", lines[0].start(), end
+        if lines and _FIELD.fullmatch(lines[-1][0]):  # No prose follows.
+            return 0
+    return end if "id" in facts or len(facts) > 1 else 0
 
 
-def _tags(text: str, has_header: bool) -> Iterator[tuple[str, int, int]]:
+def _tags(text: str, has_header: bool) -> Iterator[Found]:
     """A word in angle brackets may be the writer's, unless it is a code or is closed again."""
     for tag in _TAG.finditer(text):
         closes, name, _, empty = tag.groups()
@@ -211,52 +236,67 @@ def _tags(text: str, has_header: bool) -> Iterator[tuple[str, int, int]]:
             yield "tag", *tag.span()
 
 
-def _pages(lines: list[Line]) -> Iterator[tuple[str, int, int]]:
+def _page_numbers_and_heads(lines: list[Line]) -> Iterator[Found]:
     """Page numbers, and the short lines that recur with them or break into a sentence."""
-    numbers = {at for at, line in enumerate(lines) if PAGE_NUMBER.fullmatch(line[0])}
+    numbers = {line for line in lines if PAGE_NUMBER.fullmatch(line[0])}
     if 2 * len(numbers) > len(lines):
         return
+    yield from (("page number", *line.span()) for line in numbers)
+    rest = [line for line in lines if line not in numbers]
+    beside_number = {one for pair in pairwise(lines) if numbers & set(pair) for one in pair}
+    in_a_sentence = {
+        line
+        for above, line, below in zip(rest, rest[1:], rest[2:], strict=False)
+        if below[0][0].islower()
+        and not _FINISHED.search(above[0][-4:])
+        and len(above[0]) > max(1.5 * len(line[0]), 40)
+    }
     alike = defaultdict(list)
-    for at, line in enumerate(lines):
+    for line in rest:
         if len(line[0]) <= _LONGEST_HEAD and line[0][-1] not in ".!?," and not line[0][0].islower():
-            alike[re.sub(r"\d+", "0", line[0].removeprefix("Running head: "))].append(at)
-    short = {at for places in alike.values() for at in places}
-
-    def intrudes(first: int, last: int) -> bool:
-        if first == 0 or last + 1 >= len(lines) or not short.issuperset(range(first, last + 1)):
-            return False
-        above, longest = lines[first - 1][0], max(len(one[0]) for one in lines[first : last + 1])
-        goes_on = lines[last + 1][0][0].islower() and not _FINISHED.search(above[-4:])
-        return goes_on and len(above) > max(1.5 * longest, 40)
-
-    def number(at: int) -> int | None:
-        found = re.search(r"(?i)[\s|](\d{1,3})( of \d+)?$|^(\d{1,3})(\t|  )", lines[at][0])
-        return int(found[1] or found[3]) if found and not _SECTION.fullmatch(lines[at][0]) else None
-
-    def starts_page(at: int) -> bool:
-        return lines[at].string[lines[at].start() - 1] == "\f"
-
-    heads: set[int] = set()
-    for places in (places for places in alike.values() if len(places) > 1):
-        counts_up = all(number(b) == (number(a) or -9) + 1 for a, b in pairwise(places))
-        if counts_up or any(
-            {at - 1, at + 1} & numbers or starts_page(at) or intrudes(at, at) for at in places
-        ):
-            heads.update(places)
-    # One that stands once could be the writer's short line, so it must look like a title.
-    titles = {at for at in short if starts_page(at) or not _mostly_lower(lines[at][0])}
-    for at in (at for at in titles if at in numbers or number(at)):
-        for first, last in ((at, at), (at - 1, at), (at, at + 1)):
-            if {first, last} <= titles and intrudes(first, last):
-                heads |= {first, last}
-    for at in numbers | heads:
-        yield "page number" if at in numbers else "running head", *lines[at].span()
+            alike[re.sub(r"\d+", "0", line[0].removeprefix("Running head: "))].append(line)
+    for group in alike.values():
+        pages = [_page_in(line[0]) for line in group]
+        starts_page = any(line.string[line.start() - 1] == "\f" for line in group)
+        interrupts = not in_a_sentence.isdisjoint(group)
+        by_a_number = not beside_number.isdisjoint(group)
+        if len(group) > 1:
+            counts_up = all(a and b == a + 1 for a, b in pairwise(pages))
+            is_head = counts_up or starts_page or interrupts or by_a_number
+        else:  # It could be the writer's own short line, so it must also look like a title.
+            is_title = starts_page or not _mostly_lower(group[0][0])
+            is_head = is_title and interrupts and (by_a_number or any(pages))
+        if is_head:
+            yield from (("running head", *line.span()) for line in group)
 
 
-def _notes(text: str) -> Iterator[tuple[str, int, int]]:
-    """Anchors such as `[a]`, and the closing lines that each start with one of them."""
-    for balloon in _BALLOON.finditer(text):
-        yield "comment", *balloon.span()
+def _page_in(line: str) -> int:
+    """The number in a line such as "Lind 2". It is 0 for a line without one, and for "Part 2"."""
+    found = re.search(r"(?i)[\s|](\d{1,3})( of \d+)?$|^(\d{1,3})(\t|  )", line)
+    return int(found[1] or found[3]) if found and not _SECTION.fullmatch(line) else 0
+
+
+def _page_breaks(text: str, lines: list[Line]) -> list[Found]:
+    """The blank lines and form feeds that stand in the middle of a sentence."""
+    is_wrapped = re.search(r"[a-z,] ?\r?\n[a-z]", text)
+    width = max(len(line[0]) for line in lines) if is_wrapped else _WIDEST_LINE
+    found = []
+    for above, below in pairwise(lines):
+        is_blank = re.search(r"\f|\n\s*\n", text[above.end() : below.start()])
+        is_unfinished = re.search(r"[\w,-]$", above[0]) and _mostly_lower(above[0])
+        # In wrapped text, a line whose next word would not have fitted does not end a paragraph.
+        is_full = width < len(above[0]) + 1 + len(below[0].split()[0]) <= _WIDEST_LINE
+        goes_on = is_full or (below[0][0].islower() and not re.match(r"\w[.)]", below[0]))
+        if is_blank and is_unfinished and goes_on and len(above[0]) >= _SHORTEST_FULL_LINE:
+            found.append(("page break", above.end(), below.start()))
+    # Where they are not rare, the text is double-spaced or its writer does without full stops.
+    sentences = re.findall(r"(?:\A|[.!?])\s*[A-Z]", text)
+    return found if 2 * len(found) <= len(sentences) else []
+
+
+def _comments_and_footnotes(text: str) -> Iterator[Found]:
+    """Word's comment balloons, anchors such as `[a]`, and the closing lines that start with one."""
+    yield from (("comment", *balloon.span()) for balloon in _BALLOON.finditer(text))
     anchors = list(_ANCHOR.finditer(text))
     first, last = {a[0]: a for a in reversed(anchors)}, {a[0]: a for a in anchors}
     notes = sorted(
@@ -274,19 +314,27 @@ def _notes(text: str) -> Iterator[tuple[str, int, int]]:
         yield from (("anchor", *one.span()) for one in anchors if one.start() < notes[0])
 
 
-def _references(text: str) -> Iterator[tuple[str, int, int]]:
-    """From a heading or a first entry to the end, or to the next paragraph of prose."""
-    blocks = re.compile(rf"\S.*(\n(?!.{{{_WIDEST_LINE}}})[^\S\n]*\S.*){{0,30}}")
-    end = first.start() if (first := re.search(r"[a-z][.!?]", text)) else 0  # Prose comes first.
+def _references(text: str) -> Iterator[Found]:
+    """Lists of references: from a heading or a first entry, up to the next paragraph of prose."""
+    first_sentence = re.search(r"[a-z][.!?]", text)
+    end = first_sentence.start() if first_sentence else 0  # Prose comes first.
     for heading in _REFERENCES.finditer(text):
         if heading.start() <= end:
             continue
-        end = heading.end()
-        for block in blocks.finditer(text, end):
-            is_entry = _CITATION.search(block[0], 0, _LONGEST_ENTRY)
-            if not is_entry and len(block[0].split()) > 4 and _mostly_lower(block[0]):
+        end, is_list = heading.end(), bool(heading["bibliography"])
+        for paragraph in _PARAGRAPH.finditer(text, end):
+            is_prose = len(paragraph[0].split()) > 4 and _mostly_lower(paragraph[0])
+            if _opens_with_citation(paragraph[0]):
+                is_list = True
+            elif is_prose or not is_list:
                 break
-            end = block.start() + len(block[0].rstrip())
-        entries = text[heading.end() : end]
-        if re.search(r"\d{4}|https?:|www\.", entries) or (entries and not text[end:].strip()):
+            end = paragraph.start() + len(paragraph[0].rstrip())
+        if end > heading.end():
             yield "reference list", heading.start(), end
+
+
+def _opens_with_citation(paragraph: str) -> bool:
+    """Whether it starts as an entry in a bibliography does. A sentence with a year is not one."""
+    entry = re.split(r"(?<=[.!?])\s*\n", paragraph)[0]
+    has_details = _PUBLICATION_DETAIL.search(entry) and not _mostly_lower(entry)
+    return bool(has_details or _CITATION.match(paragraph))

@@ -1,21 +1,24 @@
-"""HTML to text, with a blank line between paragraphs."""
+"""Reading the visible text of HTML, with a blank line between paragraphs."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
-from nli_core.corpus.formats.documents.reading import Reading
+from inscriptis.css_profiles import CSS_PROFILES
+from inscriptis.html_engine import Inscriptis
+from inscriptis.model.config import ParserConfig
+from inscriptis.model.css import CssParse
+from inscriptis.model.tag import CustomHtmlTagHandlerMapping
+from lxml import etree, html
+
+from nli_core.corpus.formats.documents.reading import GAP, HIDDEN, STRUCK_OUT, Reading, tidy_text
 from nli_core.corpus.messages import quoted
 from nli_core.errors import L1LensError
-
-if TYPE_CHECKING:
-    from inscriptis.model.config import ParserConfig
-    from lxml.html import HtmlElement
 
 _BLOCKS = "p|div|br|li|ul|ol|h[1-6]|blockquote|table|tr|td|th|body|html"
 _BLOCK_TAG = re.compile(rf"</?({_BLOCKS})(\s+[\w:-]+\s*=[^<>]*)?\s*/?>", re.IGNORECASE)
 _INLINE = re.compile(
-    r"</(span|strong|em|[biua]|font|su[bp]|del|ins)>|&(nbsp|amp|quot|apos|[lg]t|[lr][sd]quo|[mn]dash|hellip"
+    r"</(span|strong|em|[biua]|font|su[bp]|del|ins|strike)>|&(nbsp|amp|quot|apos|[lg]t|[lr][sd]quo|[mn]dash|hellip"
     r"|[a-z](acute|grave|uml|circ|tilde|cedil)|szlig|#\d{2,5}|#x[\da-f]{2,5});",
     re.IGNORECASE,
 )
@@ -26,7 +29,11 @@ _NOTES = {
     "footnote": "//*[@role='doc-footnote']",
     "running head": "//div[@title='header' or @title='footer']",
 }
-_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+# For each kind of passage that is left out: the style that marks it, and the elements that do.
+_UNWANTED = {
+    HIDDEN: (r"(?i)display\s*:\s*none|visibility\s*:\s*hidden", "//body//*[@hidden]"),
+    STRUCK_OUT: (r"(?i)text-decoration[\w-]*\s*:[^;]*line-through", "//s | //strike"),
+}
 
 
 def looks_like_html(text: str) -> bool:
@@ -36,9 +43,6 @@ def looks_like_html(text: str) -> bool:
 
 def html_to_text(markup: str, reading: Reading | None = None) -> str:
     """The text that a browser shows of a page or a fragment. Nothing is fetched or run."""
-    from inscriptis.html_engine import Inscriptis
-    from lxml import etree, html
-
     reading = reading or Reading(markup)
     reading.check_tags(markup.count("<"))
     markup = re.sub(r"(?i)</(body|html)\s*>", "", markup)  # A browser reads on after these.
@@ -47,16 +51,26 @@ def html_to_text(markup: str, reading: Reading | None = None) -> str:
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
     page = html.document_fromstring(markup.encode("utf-8", "replace"), parser)
     changes = list(page.iter("ins", "del"))
-    rejects = reading.rejects(one.get("data-author") or one.get("author") for one in changes)
+    rejects = reading.rejects_changes(
+        one.get("data-author") or one.get("author") for one in changes
+    )
     etree.strip_elements(page, "ins" if rejects else "del", with_tail=False)
-    _drop_hidden(page, reading)
+    etree.strip_tags(page, "ins", "del")  # Their own style often strikes them out.
+    for kind, (style, path) in _UNWANTED.items():
+        for node in [*page.xpath(path), *_styled(page, style)]:
+            if reading.leaves_out(kind, node.text_content()):
+                node.clear(keep_tail=True)
+                node.text = GAP
+            else:
+                node.attrib.clear()
     size = len(page.text_content())
     for kind, note in ((kind, note) for kind, path in _NOTES.items() for note in page.xpath(path)):
-        if 2 * len(text := note.text_content()) < size:  # Or it is the essay, as on a forum.
-            reading.beside(kind, text)
+        if 2 * len(note.text_content()) < size:  # Or it is the essay, as on a forum.
+            reading.add_margin_note(kind, note.text_content())
             note.clear(keep_tail=True)
     for link in page.xpath("//a[starts-with(@href, '#')]"):  # So that `asides` knows an anchor.
-        if re.fullmatch(r"\d{1,3}|[a-z]", mark := link.text_content().strip()):
+        mark = link.text_content().strip()
+        if re.fullmatch(r"\d{1,3}|[a-z]", mark):
             link[:], link.text = [], f"[{mark}]"
         for padding in link.xpath("following-sibling::*[1][. = '\xa0']"):
             padding.clear(keep_tail=True)
@@ -64,37 +78,30 @@ def html_to_text(markup: str, reading: Reading | None = None) -> str:
     try:
         if any(error.level_name == "FATAL" for error in parser.error_log):
             raise RecursionError
-        text = Inscriptis(page, _as_prose()).get_text()
+        text = Inscriptis(page, _parser_settings()).get_text()
     except RecursionError:
         raise L1LensError(
             f"{quoted(reading.name)} has too many unclosed HTML tags to be read to its end. "
             "Open it in a browser, and save what that shows as plain text."
         ) from None
-    return tidy_breaks("\n".join(line.strip() for line in text.split("\n")))
+    return tidy_text("\n".join(line.strip() for line in text.split("\n")))
 
 
-def _drop_hidden(page: "HtmlElement", reading: Reading) -> None:
+def _styled(page: html.HtmlElement, style: str) -> Iterator[html.HtmlElement]:
+    """The elements whose own style matches `style`, or that of their class or id."""
     rules = "".join(page.xpath("//style[not(@media)]/text()")).partition("@media")[0].split("}")
-    selectors = (rule.partition("{")[0] for rule in rules if _HIDING.search(rule))
-    hidden = {name.strip() for selector in selectors for name in selector.split(",")}
-    for node in page.xpath("//body//*[@hidden or @style or @class or @id]"):
+    selectors = (rule.partition("{")[0] for rule in rules if re.search(style, rule))
+    selected = {name.strip() for selector in selectors for name in selector.split(",")}
+    for node in page.xpath("//body//*[@style or @class or @id]"):
         names = {f"#{node.get('id')}", *(f".{name}" for name in node.get("class", "").split())}
         names |= {node.tag + name for name in names}
-        hides = "hidden" in node.attrib or _HIDING.search(node.get("style", "")) or names & hidden
-        if hides and reading.drops("hidden passage", node.text_content()):
-            node.clear(keep_tail=True)
-        elif hides:
-            node.attrib.clear()
+        if names & selected or re.search(style, node.get("style", "")):
+            yield node
 
 
 @cache
-def _as_prose() -> "ParserConfig":
+def _parser_settings() -> ParserConfig:
     """Every block is a paragraph: no columns, bullets or margins are drawn."""
-    from inscriptis.css_profiles import CSS_PROFILES
-    from inscriptis.model.config import ParserConfig
-    from inscriptis.model.css import CssParse
-    from inscriptis.model.tag import CustomHtmlTagHandlerMapping
-
     css = dict(CSS_PROFILES["strict"])
     drawn = ["table", "tr", "td", "th", "ul", "ol", "li"]
     blocks = ["div", "blockquote", "section", "article", "header", "footer", "main", "aside"]
@@ -109,8 +116,3 @@ def _as_prose() -> "ParserConfig":
         "style": lambda style, on: CssParse.attr_style(";".join(_TEXT_STYLE.findall(style)), on)
     }
     return config
-
-
-def tidy_breaks(text: str) -> str:
-    """At most one blank line in a row, and none at either end."""
-    return re.sub(r"\n{3,}", "\n\n", text).strip("\n")

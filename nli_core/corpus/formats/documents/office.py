@@ -1,4 +1,4 @@
-"""Word and OpenDocument files to text, with two breaks after each paragraph."""
+"""Reading the text of Word and OpenDocument files, with a blank line after each paragraph."""
 
 import io
 import re
@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
+from lxml import etree
+
 from nli_core.corpus import limits
-from nli_core.corpus.formats.documents.reading import Reading
+from nli_core.corpus.formats.documents.reading import GAP, HIDDEN, STRUCK_OUT, Reading
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.errors import L1LensError
 
@@ -23,6 +25,13 @@ _WRAPPERS = ("fldSimple", "hyperlink", "ruby", "rubyBase", "dir", "bdo")
 _UNREAD = {"oMath": "equations", "blip": "pictures", "imagedata": "pictures", "image": "pictures"}
 _NO_TEXT = ["pStyle", "rStyle", "tblStyle", "tblPrEx", "numPr", "rt", "rubyPr", "fldData"]
 _NO_TEXT += ["permStart", "permEnd", "smartTagPr", "customXmlPr", "commentReference"]
+_NO_TEXT += ["vMerge"]  # Mammoth would drop the lower cells of a merge, with any text in them.
+_WORD_FORMATS = {"vanish": HIDDEN, "strike": STRUCK_OUT, "dstrike": STRUCK_OUT}
+_ODT_NOTES = {"annotation": "comment", "note": "footnote"}
+_ODT_FORMATS = {
+    HIDDEN: "@*[local-name() = 'display'] = 'none'",
+    STRUCK_OUT: "@*[local-name() = 'text-line-through-style'] != 'none'",
+}
 
 
 def entities_refused(name: str) -> L1LensError:
@@ -35,8 +44,6 @@ def entities_refused(name: str) -> L1LensError:
 
 def parse_xml(name: str, markup: bytes) -> Node:
     """Parse XML within the limits, and refuse any that declares entities."""
-    from lxml import etree
-
     Reading(name).check_size(len(markup), limits.MAX_MARKUP_BYTES)
     Reading(name).check_tags(markup.count(b"<"))
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
@@ -57,11 +64,12 @@ def package_to_text(data: bytes, reading: Reading) -> str | None:
 
     with zipfile.ZipFile(io.BytesIO(data)) as package:
         names = package.namelist()
-        if body := next((n for n in names if re.fullmatch(r"word/document\d*\.xml", n)), None):
+        body = next((n for n in names if re.fullmatch(r"word/document\d*\.xml", n)), None)
+        if body:
             for kind in ("comment", "footnote", "endnote"):
                 for note in part(f"word/{kind}s.xml"):
-                    reading.beside(kind, " ".join(map(_typed, note.iter("{*}p"))))
-            return _word(part(body), part("word/styles.xml"), reading)
+                    reading.add_margin_note(kind, " ".join(map(_text_of, note.iter("{*}p"))))
+            return _word_to_text(part(body), part("word/styles.xml"), reading)
         content = part("content.xml")
         if content.find("{*}body/{*}text") is not None:
             return _OpenDocument(content, part("styles.xml"), reading).text()
@@ -72,33 +80,37 @@ def _name(node: Node) -> str:
     return str(node.tag).rpartition("}")[2]
 
 
-def _get(node: Node, attribute: str) -> str | None:
+def _attribute(node: Node, attribute: str) -> str | None:
     """An attribute in any namespace, since Word has two."""
     return next((v for k, v in node.items() if k.rpartition("}")[2] == attribute), None)
 
 
-def _any(names: Iterable[str]) -> list[str]:
+def _tags(names: Iterable[str]) -> list[str]:
+    """These names as lxml tags that match in any namespace."""
     return [f"{{*}}{name}" for name in names]
 
 
-def _typed(node: Node) -> str:
+def _text_of(node: Node) -> str:
     return "".join(one.text or "" for one in node.iter("{*}t"))
 
 
-def _tell_unread(body: Node, reading: Reading) -> None:
-    """A picture may be a page of handwriting."""
-    for node in body.iter(*_any(_UNREAD)):
+def _warn_of_unread(body: Node, reading: Reading) -> None:
+    """Warn of pictures and equations. A picture may be a page of handwriting."""
+    for node in body.iter(*_tags(_UNREAD)):
         reading.warnings.append(
             f"The {_UNREAD[_name(node)]} in {quoted(reading.name)} were not read."
         )
 
 
-def _word(body: Node, styles: Node, reading: Reading) -> str:
-    """Mammoth accepts every change and drops what it does not know, so it gets a plainer body."""
-    from lxml import etree
-    from mammoth import documents, docx, raw_text, transforms
+def _word_to_text(body: Node, styles: Node, reading: Reading) -> str:
+    """The text of a Word file, read by Mammoth.
 
-    objects = [_get(one, "ProgID") or "" for one in body.iter("{*}OLEObject")]
+    Mammoth accepts every tracked change and drops what it does not know, so the XML is
+    simplified first.
+    """
+    from mammoth import documents, docx, raw_text, transforms  # Slow to load.
+
+    objects = [_attribute(one, "ProgID") or "" for one in body.iter("{*}OLEObject")]
     if [*body.iter("{*}altChunk", "{*}subDoc")] or any(one.startswith("Word.") for one in objects):
         raise L1LensError(
             f"{quoted(reading.name)} has a part that is embedded as another file, and is not read. "
@@ -107,21 +119,22 @@ def _word(body: Node, styles: Node, reading: Reading) -> str:
     if sum(1 for _ in body.iter("{*}p", "{*}r", "{*}tc")) > _MOST_PIECES:
         raise reading.too_much(f"{_MOST_PIECES:,} paragraphs and runs of text")
     word, renamed = body.tag.removesuffix("document"), _FOR_MAMMOTH
-    authors = [_get(one, "author") for one in body.iter(*_any(_UNDONE)) if _name(one) != "delText"]
-    if reading.rejects(authors):
+    changes = body.iter("{*}ins", "{*}del", "{*}moveTo", "{*}moveFrom")
+    authors = [_attribute(change, "author") for change in changes]
+    if reading.rejects_changes(authors):
         renamed = renamed | _UNDONE | {"delInstrText": "instrText"}
     if authors:  # A paragraph whose end is struck out joins the next, so there must be one.
         etree.SubElement(body.find(f"{word}body"), f"{word}p")
-    for node in list(body.iter(*_any(renamed))):
+    for node in list(body.iter(*_tags(renamed))):
         node.tag = word + renamed[_name(node)]
     for choice in list(body.iter("{*}Choice")):
         if choice.getparent().find("{*}Fallback") is not None:
             choice.clear()
-    _drop_hidden_runs(body, styles, reading)
-    _tell_unread(body, reading)
+    _leave_out_runs(body, styles, reading)
+    _warn_of_unread(body, reading)
     foreign = {node.tag for node in body.iter() if not node.tag.startswith(word)}
-    etree.strip_elements(body, *_any(_NO_TEXT))
-    etree.strip_tags(body, *_any(_WRAPPERS), *foreign)
+    etree.strip_elements(body, *_tags(_NO_TEXT))
+    etree.strip_tags(body, *_tags(_WRAPPERS), *foreign)
 
     package = io.BytesIO()  # With no other part, it unpacks nothing that was not held to limits.
     with zipfile.ZipFile(package, "w") as parts:
@@ -133,54 +146,57 @@ def _word(body: Node, styles: Node, reading: Reading) -> str:
         for one in read.messages
     ]
     # Its raw text leaves a line break out, which would run two words together.
-    with_breaks = transforms.element_of_type(documents.Break, lambda _: documents.text("\n"))
+    with_breaks = transforms.element_of_type(
+        documents.Break, lambda one: documents.text("\n\n" if one.break_type == "page" else "\n")
+    )
     return raw_text.extract_raw_text_from_element(with_breaks(read.value))
 
 
-def _drop_hidden_runs(body: Node, styles: Node, reading: Reading) -> None:
-    def hides(node: Node) -> bool | None:
-        found = node.find("{*}rPr/{*}vanish")
-        return None if found is None else _get(found, "val") not in ("0", "false", "off")
-
-    for prompt in list(body.iterfind(".//{*}showingPlcHdr/../..")):  # A form's empty field.
-        if reading.drops("placeholder", _typed(prompt)):
+def _leave_out_runs(body: Node, styles: Node, reading: Reading) -> None:
+    """Remove the prompts of a form's empty fields, and the text that is hidden or struck out."""
+    for prompt in list(body.iterfind(".//{*}showingPlcHdr/../..")):
+        if reading.leaves_out("placeholder", _text_of(prompt)):
             prompt.getparent().remove(prompt)
-    hidden = {_get(style, "styleId") for style in styles.iter("{*}style") if hides(style)}
-    if not hidden and next(body.iter("{*}vanish"), None) is None:
-        return
+    by_id = {_attribute(style, "styleId"): style for style in styles.iter("{*}style")}
     for run in list(body.iter("{*}r")):
-        named = [*run.iterfind("{*}rPr/{*}rStyle"), *run.iterfind("../{*}pPr/{*}pStyle")]
-        by_style = hides(run) is None and any(_get(one, "val") in hidden for one in named)
-        if (hides(run) or by_style) and reading.drops("hidden passage", _typed(run)):
-            run.clear()
+        named = [*run.iterfind("../{*}pPr/{*}pStyle"), *run.iterfind("{*}rPr/{*}rStyle")]
+        layers = [by_id.get(_attribute(name, "val"), run) for name in named] + [run]
+        # A character style overrules the paragraph's, and the run's own format overrules both.
+        formats = {_name(one): one for layer in layers for one in layer.iterfind("{*}rPr/*")}
+        for name in formats.keys() & _WORD_FORMATS.keys():
+            is_on = _attribute(formats[name], "val") not in ("0", "false", "off")
+            if is_on and reading.leaves_out(_WORD_FORMATS[name], _text_of(run)):
+                run.clear()
+                etree.SubElement(run, run.tag.removesuffix("r") + "t").text = GAP
 
 
 class _OpenDocument:
-    """An insertion lies between two marks in the text, and a deletion is kept apart from it."""
+    """The text of an ODT file.
+
+    A tracked insertion lies between two marks in the text, and a deletion is stored apart from it.
+    """
 
     def __init__(self, content: Node, styles: Node, reading: Reading) -> None:
         self.body, self.reading = content.find("{*}body/{*}text"), reading
-        self.hidden = {
-            _get(style.getparent(), "name")
+        self.unwanted_styles = {
+            _attribute(style, "name"): kind
+            for kind, test in _ODT_FORMATS.items()
             for part in (content, styles)
-            for style in part.iter("{*}text-properties")
-            if _get(style, "display") == "none"
-        } - {None}
+            for style in part.xpath(f"//*[local-name() = 'style'][*[{test}]]")
+        }
         changes = list(self.body.iter("{*}insertion", "{*}deletion"))
-        rejects = reading.rejects(one.findtext(".//{*}creator") for one in changes)
-        self.undone = {_get(one.getparent(), "id"): one for one in changes if rejects}
+        rejects = reading.rejects_changes(one.findtext(".//{*}creator") for one in changes)
+        self.undone = {_attribute(one.getparent(), "id"): one for one in changes if rejects}
         self.inserting: set[str | None] = set()
 
     def text(self) -> str:
-        from lxml import etree
-
-        _tell_unread(self.body, self.reading)
+        _warn_of_unread(self.body, self.reading)
         for box in list(self.body.iter("{*}text-box", "{*}custom-shape")):
             for paragraph in list(box.iterancestors("{*}p", "{*}h"))[-1:]:
                 paragraph.addnext(deepcopy(box))  # It follows the paragraph that it is anchored to.
                 box.clear(keep_tail=True)
         etree.strip_elements(
-            self.body, *_any(["desc", "binary-data", "ruby-text"]), with_tail=False
+            self.body, *_tags(["desc", "binary-data", "ruby-text"]), with_tail=False
         )
         return "".join(self._inside(self.body))
 
@@ -200,21 +216,21 @@ class _OpenDocument:
                 yield from self._element(piece)
 
     def _element(self, node: Node) -> Iterator[str]:
-        name, change = _name(node), _get(node, "change-id")
-        hides = _get(node, "style-name") in self.hidden or _get(node, "display") == "none"
+        name, change = _name(node), _attribute(node, "change-id")
+        unwanted = self.unwanted_styles.get(_attribute(node, "style-name") or "")
+        if name == "hidden-text" or _attribute(node, "display") == "none":
+            unwanted = HIDDEN
         if change in self.undone and name == "change":
             yield self._paragraphs(self.undone[change])
         elif change in self.undone:
             self.inserting ^= {change}
-        elif name in ("annotation", "note"):
-            self.reading.beside("footnote" if name == "note" else "comment", self._paragraphs(node))
+        elif name in _ODT_NOTES:
+            self.reading.add_margin_note(_ODT_NOTES[name], self._paragraphs(node))
         elif name in ("s", "tab", "line-break") and not self.inserting:
-            yield {"tab": "\t", "line-break": "\n"}.get(
-                name, " " * min(int(_get(node, "c") or 1), 99)
-            )
+            spaces = " " * min(int(_attribute(node, "c") or 1), 99)
+            yield {"tab": "\t", "line-break": "\n"}.get(name, spaces)
         elif name != "tracked-changes" and not (name == "title" and "svg" in node.tag):
             inside = "".join(self._inside(node))
-            if not (
-                (hides or name == "hidden-text") and self.reading.drops("hidden passage", inside)
-            ):
-                yield inside + "\n\n" * (name in ("p", "h") and not self.inserting)
+            yield GAP if unwanted and self.reading.leaves_out(unwanted, inside) else inside
+            if name in ("p", "h") and not self.inserting:
+                yield "\n\n"

@@ -1,4 +1,4 @@
-"""A PDF's pages to text, with a blank line between paragraphs and one break between lines."""
+"""Reading the text of a PDF, with a blank line between paragraphs and one break between lines."""
 
 import io
 import logging
@@ -41,7 +41,7 @@ def locked(name: str) -> L1LensError:
 
 def pdf_to_text(data: bytes, reading: Reading) -> str:
     """The pages' text without their numbers and running heads."""
-    from pypdf import PdfReader
+    from pypdf import PdfReader  # Slow to load.
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file's bytes.
     reader = PdfReader(io.BytesIO(data))
@@ -51,7 +51,8 @@ def pdf_to_text(data: bytes, reading: Reading) -> str:
         raise reading.too_much(f"{_MOST_PAGES} pages")
     size = 0
     for page in reader.pages:
-        if (drawing := page.get_contents()) is not None:
+        drawing = page.get_contents()
+        if drawing is not None:
             size += len(drawing.get_data())
             reading.check_size(size, limits.MAX_MARKUP_BYTES)
     pages, pictures = zip(*map(_read_page, reader.pages, count(1)), strict=True)
@@ -59,18 +60,18 @@ def pdf_to_text(data: bytes, reading: Reading) -> str:
     for number, covered in enumerate(pictures, 1):
         words = sum(len(line.text.split()) for line in lines if line.page == number)
         if any(covered > share and words <= most for share, most in _SCANS):
-            raise _scan(reading.name, f"is a scan: page {number} is a picture, not text")
+            raise _scan_error(reading.name, f"is a scan: page {number} is a picture, not text")
     if max(pictures) > _SCANS[0][0]:
         reading.warnings.append(
             f"{quoted(reading.name)} has a page that is largely a picture. Words in it are not "
             "read, and if text recognition read them, its slips count as the writer's."
         )
     if not any(pages):
-        raise _scan(reading.name, "holds no text; it may be a scan")
+        raise _scan_error(reading.name, "holds no text; it may be a scan")
     return _paragraphs(lines or [line for page in pages for line in page])
 
 
-def _scan(name: str, fault: str) -> L1LensError:
+def _scan_error(name: str, fault: str) -> L1LensError:
     return L1LensError(
         f"{quoted(name)} {fault}. Run text recognition on it, or save the essay as .txt or .docx."
     )
@@ -94,7 +95,7 @@ def _without_heads(pages: Sequence[list[_Line]], reading: Reading) -> list[_Line
                 depth == 0 and numbered.fullmatch(line.text)
             ):
                 kind = "running head"
-            if not (kind and reading.drops(kind, line.text)):
+            if not (kind and reading.leaves_out(kind, line.text)):
                 kept.append(line)
     return kept
 

@@ -1,19 +1,23 @@
-"""The user's choices for one document, and what its reader met."""
+"""What all document readers share: the user's choices, and a record of what was left out."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from nli_core.corpus.formats.documents.asides import Aside
-from nli_core.corpus.messages import quoted
+from nli_core.corpus.messages import listing, quoted
 from nli_core.errors import Advice, L1LensError, Option
-from nli_core.wording import listed
+
+HIDDEN, STRUCK_OUT = "hidden passage", "struck-out passage"
+GAP = "\U000f0000"
+"""A private-use character that stands where a passage was left out, until `tidy_text`."""
 
 _MOST_TAGS = 200_000
 
 
 @dataclass
 class Reading:
-    """Every format asks this what to do with tracked changes, and with what is not the essay."""
+    """The reading of one document: the choices for it, and what its reader left out."""
 
     name: str
     tracked: str | None = None
@@ -23,13 +27,13 @@ class Reading:
     """What is kept from outside the paragraphs, to follow the text."""
     warnings: list[str] = field(default_factory=list)
 
-    def rejects(self, authors: Iterable[str | None]) -> bool:
+    def rejects_changes(self, authors: Iterable[str | None]) -> bool:
         """Whether to undo tracked changes, given who made each. Only the user can tell."""
         names = list(dict.fromkeys(authors))
         if names and self.tracked is None:
-            by = listed([quoted(name) for name in names if name])
+            by = f" by {listing(filter(None, names))}" if any(names) else ""
             raise L1LensError(
-                f"{quoted(self.name)} has tracked changes{by and f' by {by}'}. If they are "
+                f"{quoted(self.name)} has tracked changes{by}. If they are "
                 "corrections, the learner's text is the one without them. Choose with ",
                 Option("tracked", "reject"),
                 Advice(" for the text before the changes, or "),
@@ -39,15 +43,15 @@ class Reading:
             )
         return bool(names) and self.tracked == "reject"
 
-    def drops(self, kind: str, text: str) -> bool:
-        """Whether to leave out something that stands in the text."""
+    def leaves_out(self, kind: str, text: str) -> bool:
+        """Whether to leave out a passage that is not the essay. If so, it is recorded."""
         if not self.keep_all and text.strip():
             self.left_out.append(Aside(kind, text.strip()))
         return not self.keep_all
 
-    def beside(self, kind: str, text: str) -> None:
-        """Take something that stands in the margin or at the foot."""
-        if not self.drops(kind, text):
+    def add_margin_note(self, kind: str, text: str) -> None:
+        """Leave out a comment or a footnote, or with `keep_all` put it after the text."""
+        if not self.leaves_out(kind, text):
             self.margin.append(text.strip())
 
     def check_size(self, size: int, limit: int) -> None:
@@ -66,3 +70,9 @@ class Reading:
             f"{quoted(self.name)} holds more than {limit}, which is too much for one essay. "
             "Save only the essay's text, and give each essay its own file."
         )
+
+
+def tidy_text(text: str) -> str:
+    """Close the gaps without doubling a space, and leave at most one blank line in a row."""
+    text = re.sub(rf"(?m)^{GAP}+ *|(?: ?{GAP})+(?=[\s.,;:!?)]|$)|{GAP}", "", text)
+    return re.sub(r"\n{3,}", "\n\n", text).strip("\n")

@@ -1,7 +1,7 @@
-"""Essays in cells with markup: a web form's HTML, or a corpus's code line and tags."""
+"""Removing markup from the essays in a table: a web form's HTML, or a code line and tags."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from nli_core.corpus import limits
@@ -16,39 +16,44 @@ _WRAPPED = re.compile(r"\s*<(!doctype|html|body|p|div|h[1-6]|ul|ol)\b[^<>]*>", r
 
 def plain_texts(cells: Sequence[str], notes: list[str], options: ReadOptions) -> list[str]:
     """The cells without markup. A tag that one writer typed among plain essays is text."""
-    marked = [at for at, cell in enumerate(cells) if _is_marked(cell)]
+    marked = [at for at, cell in enumerate(cells) if _has_html(cell)]
     exported = len(marked) > 1 and 10 * len(marked) >= len(cells)
-    plain = {
-        at: html_to_text(cells[at], Reading(cells[at], options.tracked))
-        for at in marked
-        if exported or _WRAPPED.match(cells[at])
-    }
-    if plain:
-        essays = counted(len(plain), "essay")
+    texts, left_out, converted = list(cells), [], 0
+    for at in marked:
+        if exported or _WRAPPED.match(cells[at]):
+            reading = Reading(cells[at], options.tracked, bool(options.keep_all))
+            texts[at] = html_to_text(cells[at], reading)
+            left_out += reading.left_out
+            converted += 1
+    if converted:
+        essays = counted(converted, "essay")
         notes.append(f"Found HTML tags or entities in {essays}, and kept the plain text.")
-    if typed := len(marked) - len(plain):
-        notes.append(f"What looks like HTML in only {counted(typed, 'essay')} was left as typed.")
-    texts = [plain.get(at, cell) for at, cell in enumerate(cells)]
-    found = [uncoded(text) for text in texts]
-    coded = [asides for _, asides in found if asides]
-    if options.keep_all or 2 * len(coded) <= len(texts):
-        return texts
-    notes.append(left_out_note(list(chain.from_iterable(coded)), counted(len(coded), "essay")))
-    return [text for text, _ in found]
+    if converted < len(marked):
+        essays = counted(len(marked) - converted, "essay")
+        notes.append(f"What looks like HTML in only {essays} was left as typed.")
+    codes = [_codes_in(text) for text in texts]
+    if not options.keep_all and 2 * sum(map(bool, codes)) > len(texts):
+        texts = list(map(own_text, texts, codes))
+        left_out += chain.from_iterable(codes)
+    if left_out:
+        notes.append(left_out_note(left_out, "the essays"))
+    return texts
 
 
-def uncoded(cell: str) -> tuple[str, list[Aside]]:
-    """A cell that opens with a tag, less its header and its tags; and those."""
+def readings_of(cell: str, tracked: str) -> Iterator[str]:
+    """Each text that a cell may have been read as: as it stands, or with markup removed."""
+    yield cell
+    for keep_all in (False, True):
+        plain = html_to_text(cell, Reading(cell, tracked, keep_all)) if _has_html(cell) else cell
+        yield from (plain, own_text(plain, _codes_in(plain)))
+
+
+def _codes_in(cell: str) -> list[Aside]:
+    """The header and the tags of a cell that opens with a tag."""
     is_coded = cell.lstrip().startswith("<") and len(cell) <= 2 * limits.MAX_ESSAY_CHARACTERS
-    asides = [one for one in find_asides(cell) if one.kind in ("header", "tag")] if is_coded else []
-    return own_text(cell, asides) if asides else cell, asides
+    return [one for one in find_asides(cell) if one.kind in ("header", "tag")] if is_coded else []
 
 
-def plain_text(cell: str, tracked: str) -> str:
-    """One cell without its tags and entities."""
-    return html_to_text(cell, Reading(cell, tracked)) if _is_marked(cell) else cell
-
-
-def _is_marked(cell: str) -> bool:
+def _has_html(cell: str) -> bool:
     possible = ("<" in cell or "&" in cell) and len(cell) <= limits.MAX_MARKUP_BYTES
     return possible and looks_like_html(cell)
