@@ -72,7 +72,8 @@ def corpus_intake(busy: bool) -> str | None:
         if isinstance(result, L1LensError):
             show_error(result)
         else:
-            _understood(result)
+            _show_corpus(result)
+        file_fields.offer_corrections(form, result)
         file_fields.document_fields(form, result)
     with st.container(gap="xsmall"):
         file_fields.spellings(form, result)
@@ -112,16 +113,18 @@ def _tables(form: Form) -> list[str]:
 
 def _sentence(corpus: Corpus) -> str:
     summary, skipped = summarise(corpus), sum(corpus.skipped.values())
-    return (
-        f"The upload has **{counted(summary['essays'], 'essay')}**"
-        + (f" by {counted(summary['writers'], 'writer')}," if corpus.writers_known else "")
-        + f" in **{counted(len(summary['labels']), 'L1')}**"
-        + (f", from {len(corpus.parts)} corpora" if corpus.parts else "")
-        + (f"; {skipped:,} more {'was' if skipped == 1 else 'were'} skipped." if skipped else ".")
-    )
+    sentence = f"The upload has **{counted(summary['essays'], 'essay')}**"
+    if corpus.writers_known:
+        sentence += f" by {counted(summary['writers'], 'writer')},"
+    sentence += f" in **{counted(len(summary['labels']), 'L1')}**"
+    if corpus.parts:
+        sentence += f", from {len(corpus.parts)} corpora"
+    if skipped:
+        sentence += f"; {skipped:,} more {'was' if skipped == 1 else 'were'} skipped"
+    return f"{sentence}."
 
 
-def _understood(corpus: Corpus) -> None:
+def _show_corpus(corpus: Corpus) -> None:
     essays = pd.DataFrame(
         [(e.l1, e.text[:_OPENING], e.id, e.writer, e.split) for e in corpus.essays],
         columns=["L1", "Text", "Id", "Writer", "Split"],
@@ -155,10 +158,12 @@ def _understood(corpus: Corpus) -> None:
         )
 
     facts = []
-    if split := essays["Split"].value_counts().to_dict():
+    split = essays["Split"].value_counts().to_dict()
+    if split:
         parts = listed([f"{n:,} {part}" for part, n in split.items()])
         facts.append(f"The corpus has its own split, {parts}; only the test part is reported.")
-    if corrected := sum(essay.correction is not None for essay in corpus.essays):
+    corrected = sum(essay.correction is not None for essay in corpus.essays)
+    if corrected:
         facts.append(f"There are corrections for {counted(corrected, 'essay')}.")
     for known in corpus.parts.values() or [corpus]:
         if known.licence:
@@ -208,8 +213,10 @@ def _skipped(form: Form, result: Corpus | L1LensError) -> None:
 def _where(row: SkippedRow, several: bool) -> Cell:
     if row.row is None:
         return Cell(row.file)
-    line = [f"line {row.line}"] * (row.line not in (None, row.row))
-    return Cell(f"Row {row.row}", note=", ".join([row.file] * several + line))
+    details = [row.file] if several else []
+    if row.line not in (None, row.row):
+        details.append(f"line {row.line}")
+    return Cell(f"Row {row.row}", note=", ".join(details))
 
 
 def _other_columns(form: Form, result: Corpus | L1LensError) -> None:

@@ -73,9 +73,24 @@ def fold(form: Form, name: str, label: str, icon: str, needed: bool = False) -> 
 
 def calls_for(result: object, options: Collection[str]) -> bool:
     """Whether the error, or one of the notes, names one of these options."""
+    return any(option.name in options for option in _named_options(result))
+
+
+def _named_options(result: object) -> list[Option]:
     said = [result.message] if isinstance(result, L1LensError) else getattr(result, "notes", [])
-    parts = [part for message in said for part in Message(message).parts]
-    return any(isinstance(part, Option) and part.name in options for part in parts)
+    return [part for message in said for part in Message(message).parts if isinstance(part, Option)]
+
+
+def offer_corrections(form: Form, result: object) -> None:
+    """A button that takes the column of corrected essays, where a note has offered one."""
+
+    def take(column: object) -> None:
+        form.reading["corrected_column"] = column
+
+    offered = [one.value for one in _named_options(result) if one.name == "corrected_column"]
+    for column in dict.fromkeys(filter(None, offered)):
+        label = f"Use the corrections in “{md(str(column))}”"
+        st.button(label, icon=":material/edit_note:", on_click=take, args=(column,))
 
 
 def column_fields(form: Form, result: object, roles: Sequence[str]) -> None:

@@ -102,6 +102,8 @@ CORRECTED = Role("corrected", "the corrected essays", "")
 
 CORPUS_ROLES = (TEXT, L1, ID, WRITER, PROMPT, LEVEL, SPLIT, CORRECTED)
 
+YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "ja", "nein"}
+
 _PARTS = (
     dict.fromkeys(["train", "training", "trn"], "train")
     | dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev")

@@ -21,7 +21,7 @@ _BY_CHANCE = 0.002
 _LONGEST_ID = 100
 _IN_A_NAME = (r"([^/]+)/[^/]+$", r"([^/]+)[_ .-][^/_ .-]+$")
 _NO_WRITERS = Option(WRITER.option.name, NO_COLUMN)
-_OR_NONE = Message(", or say that there is none with ", _NO_WRITERS, ".")
+OR_NO_WRITERS = Message(", or say that there is none with ", _NO_WRITERS, ".")
 
 # What often goes with an L1 and is no person: by a header's last noun, and by the values.
 _OTHER_HEADER = re.compile(
@@ -68,7 +68,7 @@ def writers_column(
                 "L1. Scores are too high unless a writer's essays stay together. Name their "
                 "column with ",
                 WRITER.option,
-                _OR_NONE,
+                OR_NO_WRITERS,
             )
         if others:
             told = f"Each value of {listing(others)} has essays of one L1, which a model may learn."
@@ -84,7 +84,7 @@ def writers_column(
         ", since each value has essays of one L1. Scores are too high unless a writer's essays "
         f"stay together. Name {'another' if is_clear else 'their'} column with ",
         WRITER.option,
-        _OR_NONE,
+        OR_NO_WRITERS,
     )
     if not is_clear:
         raise L1LensError(message)
@@ -178,13 +178,20 @@ def tell_apart(essays: Sequence[Essay], places: Sequence[Place], notes: list[str
     return [replace(essay, writer=name) for essay, name in zip(essays, writers, strict=True)]
 
 
-def with_writers(essays: Sequence[Essay], notes: list[str], *, declined: bool) -> list[Essay]:
-    """The essays, each with a writer. `declined` is the user's word that no column names them."""
+def l1s_by_writer(essays: Iterable[Essay]) -> dict[str, set[str]]:
+    """The L1s of each named writer's essays."""
     l1s = defaultdict(set)
     for essay in essays:
         if essay.writer:
             l1s[essay.writer].add(essay.l1)
-    if mixed := [writer for writer in l1s if len(l1s[writer]) > 1]:
+    return l1s
+
+
+def with_writers(essays: Sequence[Essay], notes: list[str], *, declined: bool) -> list[Essay]:
+    """The essays, each with a writer. `declined` is the user's word that no column names them."""
+    l1s = l1s_by_writer(essays)
+    mixed = [writer for writer in l1s if len(l1s[writer]) > 1]
+    if mixed:
         notes.append(
             f"Found more than one L1 for {counted(len(mixed), 'writer')}: {listing(mixed, 3)}. "
             "Each essay keeps its own."

@@ -1,12 +1,13 @@
 """Corrections as corpora give them, imitated with model-written text."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from nli_core.corpus import ReadOptions, read_corpus
-from tests.corpus.forms import noted, packed, stops
+from tests.corpus.forms import noted, packed, save, stops
 
 
 def script(*paragraphs):
@@ -97,3 +98,96 @@ def test_a_column_is_taken_only_when_named_and_only_where_it_holds_the_essay():
 def test_a_column_that_cannot_be_the_corrections_stops(options, named):
     with stops(named):
         read_corpus(TABLE, ReadOptions(**options))
+
+
+FILES = Path(__file__).parents[1] / "fixtures" / "corrected"
+PLAIN = pd.read_csv(FILES / "plain.csv")
+NAMED = ReadOptions(corrected_column="corrected")
+
+
+def corrected_texts(corpus):
+    return [essay.correction and essay.correction.text for essay in corpus.essays]
+
+
+def test_of_several_correctors_in_a_list_the_first_counts(tmp_path):
+    path, options = FILES / "two-in-a-list.jsonl", ReadOptions(corrected_column="corrections")
+    frame = pd.read_json(path, lines=True)
+    frame.to_parquet(tmp_path / "a.parquet")
+    for source in (path, frame, tmp_path / "a.parquet"):
+        corpus = read_corpus(source, options)
+        assert corrected_texts(corpus) == list(PLAIN["corrected"])
+        assert "The first is used" in noted(corpus)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows,
+        lambda rows: rows.drop(columns="id"),
+        lambda rows: rows.assign(id=range(12)),
+        lambda rows: pd.concat([rows[rows["annotator"] == n] for n in (0, 1, 1)]),
+        lambda rows: pd.concat([rows.assign(corrected=""), rows]),
+    ],
+    ids=["as given", "no ids", "an id per row", "three correctors", "the first left it blank"],
+)
+def test_of_a_row_per_corrector_the_first_counts(change):
+    rows = change(pd.read_csv(FILES / "row-per-corrector.csv"))
+    corpus = read_corpus(rows, NAMED)
+    assert corrected_texts(corpus) == list(PLAIN["corrected"])
+    assert corpus.skipped == {"another corrector's row": len(rows) - 6}
+    assert "first corrector's" in noted(corpus) and "not look like essays" not in noted(corpus)
+    assert read_corpus(rows).skipped == corpus.skipped
+
+
+def test_an_essay_whose_corrector_stopped_early_counts_as_not_corrected():
+    corpus = read_corpus(FILES / "stopped-early.csv", NAMED)
+    assert corrected_texts(corpus) == [None, *PLAIN["corrected"][1:5], None]
+    assert "In 2 rows, “corrected” covers only a part" in noted(corpus)
+    whole = PLAIN["corrected"][0]
+    for part in (whole.partition(" It's")[0], whole[:90], whole.partition("place")[2]):
+        table = PLAIN.assign(corrected=[part, *PLAIN["corrected"][1:]])
+        assert corrected_texts(read_corpus(table, NAMED))[0] is None
+
+
+def marked_up(form):
+    inline = pd.read_csv(FILES / "inline.csv")["corrected"]
+    return inline.str.replace(r"\{(.*?)=>(.*?)\}", form, regex=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        *(
+            (marked_up(form), "has markup")
+            for form in (r"{\1=>\2}", r"[-\1-]{+\2+}", r"~~\1~~ \2", r"\1 (\2)", r"\1/\2")
+        ),
+        (PLAIN["corrected"].map(lambda text: json.dumps([text, text])), "has markup"),
+        (PLAIN["corrected"] + "\n" + PLAIN["corrected"], "holds much more"),
+    ],
+)
+def test_markup_and_joined_versions_stop(cells, cause):
+    with stops(f"{cause}.*--corrected-column"):
+        read_corpus(PLAIN.assign(corrected=cells), NAMED)
+
+
+def test_html_that_shows_the_changes_reads_as_the_corrected_text():
+    table = PLAIN.assign(corrected=marked_up(r"<del>\1</del><ins>\2</ins>"))
+    found = corrected_texts(read_corpus(table, NAMED))
+    assert [text.split() for text in found] == [text.split() for text in PLAIN["corrected"]]
+
+
+def test_a_column_of_corrected_essays_is_offered():
+    assert "use --corrected-column corrected." in noted(read_corpus(PLAIN))
+    for table, options in [
+        (PLAIN.assign(corrected="yes"), ReadOptions()),
+        (PLAIN, ReadOptions(corrected_column="none")),
+        (PLAIN, NAMED),
+    ]:
+        assert "--corrected-column" not in noted(read_corpus(table, options))
+
+
+@pytest.mark.parametrize("name", ["a.m2", "a.txt"])
+def test_an_m2_file_is_named_as_such(tmp_path, name):
+    m2 = "S Fine .\n\nS Yes , I am agree .\nA 3 4|||U:VERB||||||REQUIRED|||-NONE-|||0\n"
+    with stops("is M2 annotation, not a table"):
+        read_corpus(save(tmp_path / name, m2.replace("\n", "\r\n")))

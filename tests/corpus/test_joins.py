@@ -239,12 +239,12 @@ def test_inspect_takes_the_options_and_lists_skipped_rows(tmp_path):
 @pytest.mark.filterwarnings("ignore::nli_core.errors.L1LensWarning")
 def test_a_run_trained_on_joined_dataframes_keeps_only_the_chosen_column(tmp_path):
     whole = pd.read_csv(FILES.parent / "generated.csv")
-    people = whole[["writer", "l1"]].drop_duplicates().assign(teacher="Kim", email="a@b.c")
+    people = whole[["writer", "l1"]].drop_duplicates().assign(age=20, email="a@b.c")
     essays = whole[["id", "writer", "text"]]
-    options = ReadOptions(join=people, keep_columns=["teacher"])
+    options = ReadOptions(join=people, keep_columns=["age"])
     few = {"models": ["ensemble"], "rfe": False, "folds": 2, "jobs": 1, "progress": False}
     run = train(essays, tmp_path / "run", keep_text=False, read_options=options, **few)
-    assert run.essays.filter(like="meta_").to_dict("list") == {"meta_teacher": ["Kim"] * len(whole)}
+    assert run.essays.filter(like="meta_").to_dict("list") == {"meta_age": ["20"] * len(whole)}
     assert join_corpus(run.essays, run.info, essays) == dict(
         zip(run.essays["id"], whole["text"], strict=True)
     )

@@ -132,6 +132,13 @@ def test_fce_json(read):
     ]
 
 
+def test_a_question_number_in_fce_json_is_another_prompt_in_each_sitting(read):
+    ids = ["TR1*0100*2000*01", "TR2*0100*2000*01", "TR3*0102*2000*01", "TR4*0100*2001*01"]
+    lines = [json.dumps({"id": one, "l1": "el", "q": "1", "text": "Hello."}) for one in ids]
+    prompts = [essay.prompt for essay in read({"json/fce.train.json": "\n".join(lines)}).essays]
+    assert prompts == ["0100_2000_01 1", "0100_2000_01 1", "0102_2000_01 1", "0100_2001_01 1"]
+
+
 def merlin_file(author, language, l1, text):
     return (
         f"METADATA\r\n\r\nAuthor ID: {author}\r\nTest language: {language}\r\n"

@@ -1,6 +1,7 @@
 """Who wrote what: a writers' column under any name, and the ids of stacked tables."""
 
 import random
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -180,3 +181,31 @@ def test_paths_may_show_the_writers(tmp_path, pattern, writers):
     assert summarise(read_corpus(folder, ReadOptions(writer_column="none")))["writers"] == 36
     with stops("not a table.*--writer-column"):
         read_corpus(folder, ReadOptions(writer_column="student"))
+
+
+def test_the_real_ids_are_taken_over_a_yes_no_column_called_student():
+    corpus = read_corpus(Path(__file__).parents[1] / "fixtures/corpora/student-yes-no.csv")
+    assert (corpus.columns["writer"], summarise(corpus)["writers"]) == ("pupil", 36)
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("Student?", ["Y", "n"]),
+        ("writer", [True, False]),
+        ("participant", ["0", "1"]),
+        ("learner", ["yes", ""]),
+        ("Student", ["law", "arts", "medicine", "no"]),
+    ],
+)
+def test_a_column_of_answers_is_no_writer_whatever_its_name(column, values):
+    table = essays(
+        36, 2, Code=lambda w, _: f"c{w}", **{column: lambda w, _: values[w % len(values)]}
+    )
+    assert [essay.writer for essay in read_corpus(table).essays] == list(table["Code"])
+    with stops("does not seem to name the writers.*--writer-column none"):
+        read_corpus(table.drop(columns="Code"))
+
+
+def test_a_few_real_students_stay_the_writers():
+    assert summarise(read_corpus(essays(2, 3, student=lambda w, _: f"s{w}")))["writers"] == 2

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
+from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text, clean_value
 from nli_core.corpus.columns import split_in
 from nli_core.corpus.formats.documents.office import parse_xml
 from nli_core.corpus.formats.files import Files, stem
@@ -53,9 +53,10 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
 
 def _read_json(files: Files, names: list[str], options: ReadOptions, collector: Collector) -> None:
     answers: Counter[str] = Counter()
-    for name in {split_in(stem(name)): name for name in names}.values():
+    for split, name in {split_in(stem(name)): name for name in names}.items():
         table = read_tables(files, name, options, set())[0]
-        if lacking := {"id", "l1", "text"} - set(table.header):
+        lacking = {"id", "l1", "text"} - set(table.header)
+        if lacking:
             raise L1LensError(
                 f"{quoted(name)} is named like FCE but has no field {quoted(min(lacking))}. "
                 "Use the BEA-2019 release, or rename the file to read it as a plain table."
@@ -66,12 +67,24 @@ def _read_json(files: Files, names: list[str], options: ReadOptions, collector: 
         ):
             writer = row["id"].strip()
             answers[writer] += 1
-            details = (writer, row.get("q"), row.get("answer-s"), split_in(stem(name)))
+            details = (writer, _prompt(writer, row.get("q")), row.get("answer-s"), split)
             essay_id, text, correction = f"{writer}-{answers[writer]}", row["text"], None
             if row.get("edits"):
                 with parsing(f"{name}, line {number}", "an FCE answer with its edits"):
                     correction = _corrected(text, _json_pieces(text, json.loads(row["edits"])))
             collector.add(table.place(number), essay_id, text, row["l1"], *details, (), correction)
+
+
+def _prompt(script_id: str, question: str | None, folder: str = "") -> str | None:
+    """The exam's sitting and the question's number, since each sitting numbers its own.
+
+    The sitting is the script's folder, such as `0100_2000_6`, or the end of its id, such as
+    `TR27*0100*2000*01`.
+    """
+    sitting = script_id.partition("*")[2].replace("*", "_")
+    if re.fullmatch(r"\d+_\d+_\d+", folder) or not sitting:
+        sitting = folder
+    return f"{sitting} {question}" if clean_value(question) else None
 
 
 def _json_pieces(text: str, annotations: list[Any]) -> Iterator[Piece]:
@@ -98,17 +111,16 @@ def _read_xml(files: Files, names: list[str], collector: Collector) -> None:
             collector.skip(UNREADABLE, Place(name), note=error.message)
             continue
         writer = head.get("sortkey") or name
-        exam = name.rpartition("/")[0].rpartition("/")[2]
+        folder = name.rpartition("/")[0].rpartition("/")[2]
         for answer, (text, correction) in texts.items():
             answers[writer] += 1
-            question = (answer.findtext("question_number") or "").strip()
             collector.add(
                 Place(name),
                 f"{writer}-{answers[writer]}",
                 text,
                 head.findtext("candidate/personnel/language") or "",
                 writer,
-                f"{exam} {question}" if question else None,  # Each sitting numbers its own.
+                _prompt(writer, answer.findtext("question_number"), folder),
                 answer.findtext("exam_score"),
                 correction=correction,
             )

@@ -14,6 +14,7 @@ from nli_core.options import ReadOptions
 __all__ = ["SUFFIXES", "Table", "frame_table", "is_frame", "read_tables"]
 
 _UNREAD = (".ods", ".numbers", ".xlsb", ".sav", ".dta", ".rds", ".rdata")
+_DOCUMENTS = (".docx", ".odt", ".rtf", ".pdf", ".cha", ".conll", ".conllu", ".textgrid", ".ann")
 _JSON = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", *_JSON)
 
@@ -32,10 +33,10 @@ def read_tables(files: Files, name: str, options: ReadOptions, known: Set[str]) 
             "Run `git lfs pull` in the clone",
             Advice(" or, for PELIC, `l1lens fetch pelic`.", "."),
         )
-    if lower.endswith((".docx", ".pdf")):
+    if lower.endswith(_DOCUMENTS):
         raise L1LensError(
-            f"{quoted(name)} is one document, not a table. Name a table, or a folder with one "
-            "subfolder of essays for each L1."
+            f"{quoted(name)} is one document or annotated text, not a table. Name a table, or a "
+            "folder with one subfolder of essays for each L1."
         )
     if lower.endswith(_UNREAD) or head.startswith(b"\xd0\xcf\x11\xe0"):
         raise L1LensError(

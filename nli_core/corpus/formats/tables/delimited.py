@@ -25,6 +25,7 @@ from nli_core.options import ReadOptions
 _DELIMITERS = ",\t;|"
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 _SAMPLE = 2**20
+_M2 = re.compile(r"\s*(S .*\n+)+A -?\d+ -?\d+\|\|\|")
 
 # An overlong essay is skipped and counted, so the parser has to get past it first.
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UPLOAD_BYTES))
@@ -40,6 +41,13 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
     text = io.TextIOWrapper(io.BytesIO(whole.encode("utf-8", "replace")), "utf-8")
     del decoded, whole
     sample = text.read(_SAMPLE)
+    if _M2.match(sample):
+        raise L1LensError(
+            f"{quoted(name)} is M2 annotation, not a table: it has sentences and their edits, but "
+            "no L1s. Make a table with the columns text, l1 and corrected, and name the last with ",
+            Option("corrected_column"),
+            ".",
+        )
     delimiter = _chosen(options.delimiter) if options.delimiter else _guess(sample, known)
     _check_size(name, text, lines, _top(sample, delimiter), delimiter, known)
 

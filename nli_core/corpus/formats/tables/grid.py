@@ -59,15 +59,26 @@ class Table:
         return [cells[at] for _, cells in self.rows]
 
     def sample(self, column: str) -> list[str]:
-        """Up to a few hundred of a column's filled cells, from all over the table."""
-        cells = list(filter(None, map(str.strip, self.column(column))))
-        return cells[:: len(cells) // _SAMPLE + 1]
+        """Some of a column's filled cells."""
+        return sample_of(self.column(column))
 
     def records(self, columns: Mapping[str, str]) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row's number, and its cell for each role in `columns`."""
         places = {role: self._positions[column] for role, column in columns.items()}
         for number, cells in self.rows:
             yield number, {role: cells[place] for role, place in places.items()}
+
+
+def sample_of(cells: Iterable[str]) -> list[str]:
+    """Up to a few hundred of the filled cells, evenly spread."""
+    values = list(filter(None, map(str.strip, cells)))
+    return values[:: len(values) // _SAMPLE + 1]
+
+
+class ListCell(str):
+    """A cell that held a list. It reads as its items joined by commas."""
+
+    items: list[str]
 
 
 def as_text(value: object) -> str:
@@ -83,8 +94,11 @@ def as_text(value: object) -> str:
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, list | tuple):
+        items = list(map(as_text, value))
         nested = any(isinstance(item, list) for item in value)
-        return json.dumps(value, default=str) if nested else ", ".join(map(as_text, value))
+        cell = ListCell(json.dumps(value, default=str) if nested else ", ".join(items))
+        cell.items = items
+        return cell
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays. A float32 prints as it was typed.
         plain = value.tolist()
         return as_text(float(str(value)) if isinstance(plain, float) else plain)

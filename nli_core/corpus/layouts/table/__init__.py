@@ -5,20 +5,24 @@ from dataclasses import replace
 
 from nli_core.corpus import columns as roles
 from nli_core.corpus.collecting import Collector, clean_text, clean_value
-from nli_core.corpus.columns import CORPUS_ROLES, TableError, key, understood
+from nli_core.corpus.columns import CORPUS_ROLES, YES_OR_NO, TableError, key, understood
 from nli_core.corpus.formats.files import Files, readable
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.layouts.table.choosing import chosen_columns, find_table
-from nli_core.corpus.layouts.table.corrected import corrections_in
+from nli_core.corpus.layouts.table.corrected import (
+    offer_corrected_column,
+    read_corrections,
+    rows_of_further_correctors,
+)
 from nli_core.corpus.layouts.table.essay_files import file_column, with_texts
 from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers, prose_notes
 from nli_core.corpus.layouts.table.html_cells import plain_texts
 from nli_core.corpus.layouts.table.ids_and_splits import settle_ids, settle_splits
 from nli_core.corpus.layouts.table.joining import Joined, join, table_to_join
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.types import Corpus
-from nli_core.corpus.writers import tell_apart, writers_column
+from nli_core.corpus.types import Corpus, Correction
+from nli_core.corpus.writers import OR_NO_WRITERS, l1s_by_writer, tell_apart, writers_column
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.options import ReadOptions
 
@@ -64,7 +68,7 @@ def _read(
     with understood(header=joined.table.header, columns=columns, shared_columns=joined.shared):
         found, listed = _columns(files, joined.table, layout, options, listed)
         columns |= found
-        return _corpus(files, joined, columns, listed, layout, options)
+        return _build_corpus(files, joined, columns, listed, layout, options)
 
 
 def _listing_column(files: Files, table: Table, options: ReadOptions) -> str:
@@ -112,7 +116,7 @@ def _columns(
     return columns, listed
 
 
-def _corpus(
+def _build_corpus(
     files: Files,
     joined: Joined,
     columns: dict[str, str],
@@ -120,9 +124,10 @@ def _corpus(
     layout: str,
     options: ReadOptions,
 ) -> Corpus:
+    """Turn the rows into essays, once each role has its column."""
     table = joined.table
     collector = Collector(options, PELIC_MIN_WORDS if layout == "pelic" else 0)
-    collector.notes = table.notes
+    notes = collector.notes = table.notes
     for place in table.further_headers:
         collector.skip("further header row", place)
     keep = Option("keep_columns")
@@ -132,28 +137,36 @@ def _corpus(
     wanted = columns | {f"kept {name}": column for name, column in kept.items()}
     if layout == "pelic":
         wanted["version"] = next(column for column in table.header if key(column) == "version")
+    if options.corrected_column is None and not listed:
+        wanted |= offer_corrected_column(table, columns["text"], notes)
     if listed:
-        rows = list(table.records({"id": listed, "file": listed} | wanted))
-        rows = with_texts(files, table, rows, options, collector)
+        records = list(table.records({"id": listed, "file": listed} | wanted))
+        records = with_texts(files, table, records, options, collector)
     else:
-        collector.notes += prose_notes(table, columns["text"], chosen=bool(options.text_column))
-        rows = list(table.records(wanted))
-        texts = plain_texts([row["text"] for _, row in rows], collector.notes, options)
-        for (_, row), text in zip(rows, texts, strict=True):
+        notes += prose_notes(table, columns, chosen=bool(options.text_column))
+        records = list(table.records(wanted))
+        texts = plain_texts([row["text"] for _, row in records], notes, options)
+        for (_, row), text in zip(records, texts, strict=True):
             row["text"] = text
 
-    corrections = corrections_in([row for _, row in rows], columns, collector.notes, options)
+    rows = [row for _, row in records]
+    further_correctors = rows_of_further_correctors(rows, notes)
+    corrections: list[Correction | None] = [None] * len(rows)
+    if "corrected" in columns:
+        corrections = read_corrections(rows, columns["corrected"], notes, options)
     needed = [role for role in ("text", "l1") if columns.get(role) in joined.added]
-    for position, (number, row) in enumerate(rows, start=1):
+    for at, (number, row) in enumerate(records):
         place = table.place(number)
         if row.get("version", "").strip() not in ("", "0", "1", "1.0"):
             collector.skip("revision of an earlier text", place)
+        elif at in further_correctors:
+            collector.skip("another corrector's row", place)
         elif number in joined.faults and not all(row[role] for role in needed):
             reason, value = joined.faults[number]
             empty = "text" not in needed and collector.fault(clean_text(row["text"]))
             collector.skip(empty or reason, place, value)
         else:
-            fallback = f"row {position}" if "id" in row else str(position)
+            fallback = f"row {at + 1}" if "id" in row else str(at + 1)
             collector.add(
                 place,
                 clean_value(row.get("id")) or fallback,
@@ -164,14 +177,14 @@ def _corpus(
                 row.get("level"),
                 clean_value(row.get("split")),
                 tuple((name, clean_value(row[f"kept {name}"])) for name in kept),
-                corrections[position - 1],
+                corrections[at],
             )
 
     def settle() -> None:
         settle_splits(collector, columns, options)
-        if options.writer_column is None and not any(essay.writer for essay in collector.essays):
-            _find_writers(table, columns, collector)
-        collector.essays = tell_apart(collector.essays, collector.places, collector.notes)
+        if options.writer_column is None:
+            _settle_writer_column(table, columns, collector)
+        collector.essays = tell_apart(collector.essays, collector.places, notes)
         settle_ids(collector, columns)
 
     corpus = collector.corpus(
@@ -186,7 +199,16 @@ def _corpus(
     return replace(corpus, other_columns=others)
 
 
-def _find_writers(table: Table, columns: dict[str, str], collector: Collector) -> None:
+def _settle_writer_column(table: Table, columns: dict[str, str], collector: Collector) -> None:
+    """Look for the writers among all columns, unless the one that is named for them has people."""
+    essays, named = collector.essays, columns.get("writer", "")
+    l1s = l1s_by_writer(essays)
+    is_yes_or_no = set(map(key, l1s)) <= YES_OR_NO
+    mixed = sum(len(own) > 1 for own in l1s.values())
+    is_doubtful = 2 * mixed > len(l1s) or len(l1s) == 2
+    # A header such as "student" may ask whether the writer is one, or of what.
+    if not is_yes_or_no and not (is_doubtful and key(named) in roles.WRITER.vague.split()):
+        return
     rows = {table.place(number): cells for number, cells in table.rows}
     own = [rows[place] for place in collector.places]
     # The parts of a split each number their essays from 1.
@@ -194,10 +216,18 @@ def _find_writers(table: Table, columns: dict[str, str], collector: Collector) -
     free = (
         (c, [cells[at] for cells in own]) for at, c in enumerate(table.header) if c not in taken
     )
-    if column := writers_column(free, collector.essays, collector.places, collector.notes):
+    column = writers_column(free, essays, collector.places, collector.notes)
+    if column:
         columns["writer"], at = column, table.header.index(column)
-        pairs = zip(collector.essays, own, strict=True)
+        pairs = zip(essays, own, strict=True)
         collector.essays = [replace(e, writer=clean_value(cells[at]) or "") for e, cells in pairs]
+    elif l1s and (is_yes_or_no or (mixed and len(l1s) < 10)):
+        raise L1LensError(
+            f"{quoted(named)} does not seem to name the writers, since it holds only "
+            f"{listing(l1s)}. Name their column with ",
+            roles.WRITER.option,
+            OR_NO_WRITERS,
+        )
 
 
 def _keep_texts_apart(columns: dict[str, str], kept: Iterable[str]) -> None:

@@ -6,8 +6,8 @@ from itertools import takewhile
 from statistics import median
 
 from nli_core.corpus import columns as roles
-from nli_core.corpus.columns import L1, TEXT, key
-from nli_core.corpus.formats.tables import Table
+from nli_core.corpus.columns import L1, TEXT, YES_OR_NO, key
+from nli_core.corpus.formats.tables.grid import Table, sample_of
 from nli_core.corpus.messages import listing, quoted
 from nli_core.errors import Message
 from nli_core.languages import is_language, is_missing, normalise_label
@@ -28,7 +28,6 @@ _SOMETHING_ELSE = re.compile(
 )
 _QUESTION = re.compile(r"\s\S+\s\S+\?$|language|sprache|langue|idioma|l[ie]ngua", re.IGNORECASE)
 _WORD = re.compile(r"(?<!\S)[^\W\d_]+[.,!?]?(?!\S)")
-_YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "ja", "nein"}
 # What statistics programs and databases write under a column's name: its type or its role.
 _TYPE_OR_ROLE = re.compile(
     r"<?([cdstmiw]|continuous|discrete|string|time|class|meta|ignore|weight|feature|target|input|"
@@ -121,9 +120,12 @@ def candidates(table: Table, chosen: Mapping[str, str | None]) -> dict[str, list
     return {role: columns for role, columns in found.items() if columns}
 
 
-def prose_notes(table: Table, column: str, *, chosen: bool) -> list[Message]:
+def prose_notes(table: Table, columns: Mapping[str, str], *, chosen: bool) -> list[Message]:
     """A note if the essays' column holds no prose, and another does or the user has `chosen` it."""
-    cells = table.sample(column)
+    column = columns["text"]
+    # An essay may recur, once for each corrector or rater. Only a prompt recurs with other L1s.
+    pairs = dict.fromkeys(zip(table.column(column), table.column(columns["l1"]), strict=True))
+    cells = sample_of(text for text, _ in pairs)
     if len(cells) < 2 or _is_prose(cells):
         return []
     others = _prose_columns(table, table.header)
@@ -149,7 +151,7 @@ def _l1_columns(table: Table, free: Sequence[str]) -> list[str]:
         column
         for column in free
         if _ASKS_FOR_L1.search(about[column])
-        and not {key(cell) for cell in samples[column]} <= _YES_OR_NO
+        and not {key(cell) for cell in samples[column]} <= YES_OR_NO
         and not _is_prose(samples[column])
     ]
     plain = [column for column in asked if column in fitting]
@@ -167,7 +169,7 @@ def _languages(cells: Sequence[str]) -> set[str]:
     """The languages in a column that holds little else."""
     answers = [cell[:100] for cell in cells if not is_missing(cell[:100])]
     known = {
-        cell for cell in set(answers) if key(cell) not in _YES_OR_NO and _names_a_language(cell)
+        cell for cell in set(answers) if key(cell) not in YES_OR_NO and _names_a_language(cell)
     }
     mostly = 3 * sum(cell in known for cell in answers) >= 2 * len(answers)
     return set(map(normalise_label, known)) if mostly else set()
