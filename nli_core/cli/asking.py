@@ -1,4 +1,4 @@
-"""`l1lens ask`."""
+"""The command `l1lens ask`."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from nli_core.cli.output import say
+from nli_core.cli.reporting import print_outcome
 from nli_core.errors import L1LensError
 
 
@@ -35,18 +36,17 @@ def ask(
     ] = False,
 ) -> None:
     """Have a language model name each essay's L1. Its key is read from OPENAI_API_KEY."""
-    from nli_core.cli.reporting import print_outcome
-    from nli_core.importing import asking
+    from nli_core.importing import asking  # Here, so that `--help` need not load pandas.
 
     asked = asking.ask(
         run,
         model=model,
         base_url=base_url,
         name=name,
-        prompt=None if prompt is None else _prompt(prompt),
+        prompt=None if prompt is None else _read_prompt(prompt),
         mask_names=not keep_names,
         limit=limit,
-        settings=dict(map(_setting, setting or [])),
+        settings=dict(map(_parse_setting, setting or [])),
         parallel=parallel,
         corpus=corpus,
         force=force,
@@ -57,14 +57,14 @@ def ask(
     print_outcome(asked.run)
 
 
-def _prompt(file: Path) -> str:
+def _read_prompt(file: Path) -> str:
     try:
         return file.read_text(encoding="utf-8-sig")
     except UnicodeError as error:
         raise L1LensError(f"--prompt {file} is not UTF-8 text. Save it as that.") from error
 
 
-def _setting(pair: str) -> tuple[str, Any]:
+def _parse_setting(pair: str) -> tuple[str, Any]:
     key, equals, value = pair.partition("=")
     if not equals:
         raise L1LensError(f"--setting {pair} has no “=”. Write it as --setting temperature=0.7.")

@@ -1,4 +1,4 @@
-"""Other models' predictions, as a new run or as further models of an existing one."""
+"""Adding other models' answers to a run, from a table or by asking a language model."""
 
 from nli_core.importing.asking import ask
 from nli_core.importing.writing import Imported, import_predictions

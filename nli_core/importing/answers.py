@@ -1,98 +1,109 @@
-"""Reading an answer that is given in words, as a language model gives it.
+"""Finding the answer in a language model's reply.
 
-What a model weighs up is not what it answers. So the reasoning is set aside first, and then only a
-place that states the answer is read: a JSON key, a heading such as “Answer:”, or a verdict.
+Naming a language is not answering with it: "We can rule out Polish" names one too. So the model's
+reasoning is set aside, and an answer counts only where the reply states it. These forms do, from
+the most explicit to the least:
+
+    {"l1": "Polish"}                    a JSON key
+    <answer>Polish</answer>             a tag, or LaTeX's \\boxed{}
+    Answer: Polish                      a heading
+    The L1 is probably Polish.          a sentence that does nothing but give the verdict
+    Polish. The articles are missing.   the language on its own, first or last
+
+No other prose is interpreted.
 """
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
-from itertools import product
 from typing import Any, NamedTuple
 
 from nli_core.importing.spellings import Spellings
 from nli_core.languages import family_of, normalise_label
 from nli_core.wording import counted
 
-ANSWERED, NOT_LISTED, CUT_OFF, NO_ANSWER = "answered", "not listed", "cut off", "no answer"
-REJECTED = "rejected"
-FAILURES = {
+ANSWERED = "answered"
+NOT_LISTED = "not listed"
+CUT_OFF = "cut off"
+NO_ANSWER = "no answer"
+_WHY_NO_LABEL = {
     NOT_LISTED: "named an L1 outside the list",
     CUT_OFF: "ended before the answer",
-    NO_ANSWER: "refused, or gave no one answer",
-    REJECTED: "were rejected by the server, and will be asked again if you repeat this",
+    NO_ANSWER: "refused, or stated no one answer",
 }
 
-_LONGEST = 20_000
-_TAG = r"(?:think|thinking|thought|reasoning|analysis|scratchpad)"
+_LONGEST_REPLY = 20_000
+_THOUGHT = r"(?:think|thinking|thought|reasoning|analysis|scratchpad)"
 _THOUGHT_ENDS = re.compile(
-    rf"(?i)[<\[◁](?:/|\|end_of_){_TAG}\|?[>\]▷]|\.\.\.done thinking\.|"
+    rf"(?i)[<\[◁](?:/|\|end_of_){_THOUGHT}\|?[>\]▷]|\.\.\.done thinking\.|"
     r"<\|channel\|>final<\|message\|>|assistantfinal"
 )
 _THOUGHT_STARTS = re.compile(
-    rf"(?i)[<\[◁](?:\|begin_of_)?{_TAG}\|?[>\]▷]|^thinking\.\.\.\n|<\|channel\|>analysis"
+    rf"(?i)[<\[◁](?:\|begin_of_)?{_THOUGHT}\|?[>\]▷]|^thinking\.\.\.\n|<\|channel\|>analysis"
 )
-_NAME = (
-    r"(?:(?:final|my|the|predicted|most.likely|likely|best|writer['’]s|author['’]s)[ _]?){0,3}"
-    r"(?:l1|(?:native|first)[ _-]?lang(?:uage)?|mother[ _-]?tongue|answer|prediction|predicted"
-    r"|guess|verdict|conclusion|classification|label|class|language)(?:_guess|_prediction|_label)?"
-)
-_REASON = re.compile(r"(?i)rationale|reason(?:s|ing)?|explanation|justification|analysis|thoughts?")
-_HEADING, _IS = r"(?:^|[.!] )[#*\- ]{0,6}", r"[* ]{0,4}(?::|\n| is\b)[*\s:]{0,8}"
-_COLON = r"[* ]{0,4}[:=\n][*\s]{0,8}"
-# From the most explicit way of stating an answer to the least.
-_STATEMENTS = [
-    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    for pattern in (
-        rf"""["']{_NAME}["']\s*:\s*["']([^"'\n]*)["']""",
-        r"<(?:answer|l1)>\s*([^<]{1,200})</|\\boxed\{(?:\\text\{)?([^}]{1,200})\}",
-        rf"(?:{_HEADING}|\bfinal )(?:answer|verdict){_IS}([^\n]+)",
-        rf"{_HEADING}(?!language|conclusion){_NAME}(?: \(L1\))?{_COLON}([^\n]+)",
-        rf"\b(?:answer|verdict){_IS}([^\n]+)",
-        rf"{_HEADING}(?:language|conclusion){_COLON}([^\n]+)",
-    )
-]
-_SENTENCE_END = re.compile(r"(?<=[.!?])[*\"”)]*\s+|\s*\n\s*")
-_LIST_MARK = re.compile(r"(?m)^\s{0,4}(?:\d|[A-K])[.)] +")
 _BREAKS_OFF = re.compile(r"(?:\b(?:and|or|but|the|an?|of|is|are|to|that|which|in|with)|,)$")
-_EXPLANATION = re.compile(
-    r"(?i)[;(]|\s[-–]+\s|—|\b(?:because|since|given|due to|based on|(?:al)?though)\b|"
-    r", (?:with|possibly)\b"
+
+# The words that a statement of the answer is made of.
+_QUALIFIERS = (
+    r"(?:(?:the|my|our|his|her|their|this|final|predicted|most|likely|probable|best|"
+    r"(?:writer|author|student|learner)['’]s)[ _]?){0,5}"
 )
-# From the firmest way of giving a verdict in a sentence to the least.
-_VERDICTS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"\b(?:(?:l1|language|tongue|guess|prediction)(?: of the \w+)? "
-        r"(?:is|was|would be|appears|seems)|therefore|"
-        r"i(?: would|['’]d)? (?:say|guess|choose|conclude|predict|go with|lean))\b",
-        r"\b(?:writer|author) is(?= (?:most |likely|probably|a native|(?-i:[*A-Z])))",
-        r"\b(?:overall,|in conclusion)",
-        r"^(?:most likely|likely|probably|i (?:think|believe)|it['’]s|it is|that would be|"
-        r"this looks like)(?: it is| it['’]s)?(?= \w+\W*$)",
-    )
-]
-_LEANING = re.compile(
-    r"(?i)\b(?:probably|likely|speaker|points? to|suggests?|indicates?|but it is)\b"
+_ANSWER = r"(?:answer|verdict)"
+_L1 = (
+    r"(?:l1|(?:native|first)[ _-]?lang(?:uage)?|mother[ _-]?tongue|prediction|predicted|guess|"
+    r"classification|label|class)(?:_guess|_prediction|_label)?(?: \([\w ]+\))?"
 )
-_DOUBT = re.compile(
-    r"(?i)\b(?:if|whether|could|might|may|let me|let['’]s|at first|initially|wait)\b|\?|"
-    r"\b(?:second|next|other|alternative) (?:most likely |best )?(?:guess|language|l1)"
+_VAGUE_HEADING = r"(?:language|conclusion|result|origin|output|choice)"
+_HEDGES = (
+    r"(?:(?:most|very|almost|quite|likely|probably|certainly|clearly|definitely|therefore|"
+    r"presumably) ){0,3}"
 )
-_REFUSAL = re.compile(
-    r"(?i)\b(?:cannot|can['’]t|won['’]t|unable to|(?:im|not )possible to|not enough \w+ to) "
-    r"(?:\w+ly )?(?:tell|determine|identify|infer|guess|decide|help|answer)"
-    r"(?![^.]{0,60}(?:certain|for sure))"
+_CONNECTIVE = r"(?:therefore|thus|hence|so|overall|however|but|in conclusion|in summary),? "
+_LEAD_IN = (
+    rf"(?:{_CONNECTIVE}|(?:based on|given|judging|considering) .{{1,200}}?, |"
+    r".{1,200}?, (?:but|so) )?"
 )
-_DENIED = re.compile(r"(?i)(?:\bnot|n['’]t|\bnon|\bnor|\bneither|\bthan|\bunlike)\W+(an? |of )?$")
-_DISMISSED = re.compile(r"(?i) (?:is|seems) (?:not|less|unlikely|also|possible)")
-# The language of the essay, as in “the writer's English”, is no answer about its writer.
-_OWN_LANGUAGE = re.compile(
-    r"(?:['’]s|\b(?:[Hh]is|[Hh]er|[Tt]heir|[Tt]he|[Ii]n|into|learning|learner of)) English\b"
-    r"(?! (?:native|speaker))|\bEnglish (?:essay|text|learner|errors?|grammar|writing)\b|"
-    r"non-native (?:speaker of )?English"
+_I_SAY = (
+    r"i(?: would|['’]d| will|['’]ll)? (?:think|believe|say|guess|choose|conclude|predict|go with)"
+    r"(?: that)?:? "
+)
+_SUBJECT = (
+    rf"(?:it|(?:the|this) (?:writer|author|student|learner)|"
+    rf"{_QUALIFIERS}(?:{_ANSWER}|{_L1})(?: of (?:the|this) [\w'’]+(?: writer| author)?){{0,2}})"
+)
+_IS = r"(?:is|was|would be|must be|(?:appears|seems|is likely|is most likely) to be)"
+_IT_IS = rf"{_HEDGES}(?:{_SUBJECT} {_HEDGES}{_IS}|it['’]s)\b:? ?"
+_VERDICT = re.compile(
+    rf"(?i)(?:{_LEAD_IN}(?:(?:{_I_SAY})?{_IT_IS}|{_I_SAY})|{_CONNECTIVE})?{_HEDGES}"
+)
+"""Whatever may stand before the language in a sentence that gives the verdict."""
+_SPEAKER = re.compile(r"(?i)an? (?:native )?(?:speaker of (.+)|(.+?) (?:native )?speaker)")
+
+_ANSWER_KEY = re.compile(rf"(?i){_QUALIFIERS}(?:{_ANSWER}|{_L1})")
+_VAGUE_KEY = re.compile(rf"(?i){_QUALIFIERS}{_VAGUE_HEADING}")
+_RATIONALE_KEY = re.compile(
+    r"(?i)rationale|reason(?:s|ing)?|explanation|justification|analysis|thoughts?"
+)
+_KEY_AND_VALUE = re.compile(r"""["']([\w -]{1,40})["']\s*:\s*["']([^"'\n]*)["']""")
+_TAGGED = re.compile(r"(?i)<(?:answer|l1)>\s*([^<]{1,200})</|\\boxed\{(?:\\text\{)?([^}]{1,200})\}")
+_ANSWER_HEADING, _L1_HEADING, _OTHER_HEADING = (
+    re.compile(rf"(?i){_LEAD_IN}{_QUALIFIERS}{words} ?(?:[:=] ?|$)")
+    for words in (_ANSWER, _L1, _VAGUE_HEADING)
+)
+
+_MARKDOWN = re.compile(r"(?m)[*`]|^\s{0,4}(?:#+|[-•>]|\d[.)]|[A-K][.)]) +")
+_SENTENCE_END = re.compile(r"(?<=[.!?])[\"”)]*\s+|\s*\n\s*")
+_REMARK_STARTS = re.compile(
+    r"(?i)[,;:(—]|\s[-–]+\s|"
+    r"\b(?:because|since|as|given|due to|based on|(?:al)?though|rather than|with)\b"
+)
+_SECOND_THOUGHT = re.compile(
+    r"(?i)\W*(?:(?:or|and|wait|actually|unlikely|ruled out|excluded)\b|no,|not?\W*$)"
+)
+_DENIAL = re.compile(
+    r"(?i)n['’]t\b|\b(?:no|not|cannot|never|nope|hardly|less|least|low|wrong|unlikely|improbable|"
+    r"impossible|doubt\w*|rule[ds]?|out|exclu\w+|eliminat\w+|reject\w*)\b"
 )
 
 
@@ -105,114 +116,153 @@ class Answer(NamedTuple):
 
 
 def read_answer(reply: str, known: Spellings) -> Answer:
-    """The one label that a reply gives as its answer, or why there is none."""
-    if label := known.label(reply):
+    """The one label that a reply states as its answer, or why there is none."""
+    label = known.label(reply)
+    if label:
         return Answer(label, ANSWERED)
-    text = _THOUGHT_ENDS.split(reply)[-1].strip()[-_LONGEST:]
-    if _THOUGHT_STARTS.search(text) or (reply.strip() and not text):
+
+    text = _THOUGHT_ENDS.split(reply)[-1].strip()[-_LONGEST_REPLY:]
+    only_thought = bool(reply.strip()) and not text
+    if only_thought or _THOUGHT_STARTS.search(text):
         return Answer(None, CUT_OFF)
-    record = _record(text)
-    rationale = next((str(v) for key, v in record.items() if _REASON.fullmatch(key)), text)
-    named = _in_record(record, known) if record else _in_words(text, known)
-    if len(named) != 1:
-        unfinished = text.count("{") > text.count("}") or _BREAKS_OFF.search(text[-20:])
+
+    record = _json_object(text)
+    rationales = [str(value) for key, value in record.items() if _RATIONALE_KEY.fullmatch(key)]
+    rationale = rationales[0] if rationales else text
+    language = _stated_in_json(record, known) if record else _stated_in_words(text, known)
+    if language is None:
+        unfinished = text.count("{") > text.count("}") or _breaks_off(text)
         return Answer(None, CUT_OFF if unfinished else NO_ANSWER, rationale)
-    name = named.pop()
-    if name not in known.labels and normalise_label(name) == "Mandarin":
-        name = known.label("Chinese") or name
-    if name not in known.labels:
+
+    if language not in known.labels and normalise_label(language) == "Mandarin":
+        language = known.label("Chinese") or language
+    if language not in known.labels:
         return Answer(None, NOT_LISTED, rationale)
-    return Answer(name, ANSWERED, rationale)
+    return Answer(language, ANSWERED, rationale)
 
 
-def unanswered(statuses: Iterable[str]) -> str:
-    """How many replies gave no label, and why; empty if all gave one."""
+def describe_unanswered(statuses: Iterable[str]) -> str:
+    """A sentence on how many replies gave no label, and why; empty if all gave one."""
     counts = Counter(status for status in statuses if status != ANSWERED)
-    kinds = "; ".join(f"{count:,} {FAILURES[status]}" for status, count in counts.most_common())
-    return (
-        kinds
-        and f"{counted(counts.total(), 'answer')} gave no label and counted as wrong: {kinds}."
-    )
+    if not counts:
+        return ""
+    kinds = [f"{count:,} {_WHY_NO_LABEL[status]}" for status, count in counts.most_common()]
+    total = counted(counts.total(), "answer")
+    return f"{total} gave no label and counted as wrong: {'; '.join(kinds)}."
 
 
-def _record(text: str) -> dict[str, Any]:
-    """The JSON object in a reply, whatever stands around it."""
-    with suppress(ValueError, RecursionError):
-        found = json.loads(text[text.index("{") : text.rindex("}") + 1], strict=False)
-        return dict(found)
-    return {}
+def _json_object(text: str) -> dict[str, Any]:
+    """The JSON object in a reply, whatever stands around it. Empty if there is none."""
+    start, end = text.find("{"), text.rfind("}") + 1
+    if start < 0:
+        return {}
+    try:
+        return dict(json.loads(text[start:end], strict=False))
+    except (ValueError, RecursionError):  # It may break off, or be written as Python would.
+        return dict(_KEY_AND_VALUE.findall(text))
 
 
-def _in_record(record: dict[str, Any], known: Spellings) -> set[str]:
-    values = {key: value for key, value in record.items() if not _REASON.fullmatch(key)}
-    stated = {key: value for key, value in values.items() if re.fullmatch(_NAME, key, re.I)}
-    if len(stated) > 1:  # Beside a more exact key, `language` is the essay's.
-        stated = {key: value for key, value in stated.items() if key.lower() != "language"}
-    named: set[str] = set()
-    for value in (stated or values).values():
-        if isinstance(value, dict):
-            named |= _in_record(value, known)
-        elif stated:
-            named |= _named(str(value), known)
-        elif isinstance(value, str) and (label := known.label(value)):
-            named.add(label)
-    return named
+def _stated_in_json(record: dict[str, Any], known: Spellings) -> str | None:
+    # Beside a key such as `l1`, the key `language` is about the essay.
+    keys = [key for key in record if _ANSWER_KEY.fullmatch(key)]
+    if not keys:
+        keys = [key for key in record if _VAGUE_KEY.fullmatch(key)]
+    languages = set()
+    for key in keys:
+        if isinstance(record[key], dict):
+            languages.add(_stated_in_json(record[key], known))
+        else:
+            languages.add(_verdict(str(record[key]), known))
+    return _only(languages)
 
 
-def _in_words(text: str, known: Spellings) -> set[str]:
-    for statement in _STATEMENTS:
-        found = [next(filter(None, one.groups()), "") for one in statement.finditer(text)]
-        if found and (named := _named(_SENTENCE_END.split(found[-1])[0], known)):
-            return named
-    if re.search(r"""\{\s*["']""", text):  # JSON that breaks off before its answer.
-        return set()
-    sentences = [one for one in _SENTENCE_END.split(_LIST_MARK.sub("", text)) if one.strip("`")]
-    ends = [_EXPLANATION.split(one)[0] for one in sentences[:1] + sentences[-1:]]
-    if bare := {name for one in ends if (name := _language(one, known))}:
-        return bare
-    if cut := _BREAKS_OFF.search(text[-20:]):
+def _stated_in_words(text: str, known: Spellings) -> str | None:
+    tagged = [in_tag or in_box for in_tag, in_box in _TAGGED.findall(text)]
+    if tagged:
+        return _verdict(tagged[-1].strip(), known)
+
+    sentences = [one for one in _SENTENCE_END.split(_MARKDOWN.sub("", text)) if one]
+    for heading in (_ANSWER_HEADING, _L1_HEADING, _OTHER_HEADING):
+        places = [place for place, sentence in enumerate(sentences) if heading.match(sentence)]
+        if not places:
+            continue
+        last = places[-1]
+        language = _verdict(_words_after(heading, sentences[last:]), known)
+        if language:
+            return language
+        if heading is _ANSWER_HEADING:  # After "Answer: unknown", no earlier guess counts.
+            sentences = sentences[last + 1 :]
+
+    if _breaks_off(text):
         sentences = sentences[:-1]
-    firm = [one for one in sentences if not _DOUBT.search(one) and not _REFUSAL.search(one)]
-    for form, sentence in product(_VERDICTS, reversed(firm)):
-        verdict = form.search(sentence)
-        if verdict and (
-            named := _named(sentence[verdict.end() :], known) or _named(sentence, known)
-        ):
-            return named
-    if _REFUSAL.search(text):
-        return set()
-    if len(sentences) == 1 and not cut and not re.match(r"(?i)let\b", text):
-        opening = _language(text.partition(":")[0], known)
-        return {opening} if opening else _named(text, known) or _named(text.split(":")[-1], known)
-    finished = text.rstrip('*"”)').endswith((".", "!"))
-    leaning = [one for one in firm if finished and _LEANING.search(one)]
-    return {name for one in leaning for name in _named(one, known)}
+    verdicts = set()
+    for place, sentence in enumerate(sentences):
+        if _VERDICT.sub("", sentence, count=1) != sentence:
+            verdicts.add(_verdict(_words_after(_VERDICT, sentences[place:]), known))
+    if any(verdicts):
+        return _only(verdicts)
+    return _standing_alone(sentences, known)
 
 
-def _named(clause: str, known: Spellings) -> set[str]:
-    """The languages that a clause puts forward, before it starts to explain."""
-    for part in (clause, *_EXPLANATION.split(clause)):
-        if name := _language(part, known):
-            return {name}
-        if part is not clause and (found := _mentions(part, known)):
-            return found
-    return _mentions(clause, known)
+def _words_after(opening: re.Pattern[str], sentences: list[str]) -> str:
+    """The rest of the first sentence after its `opening`, or else the next line."""
+    rest = opening.sub("", sentences[0], count=1)
+    return rest or " ".join(sentences[1:2])
+
+
+def _standing_alone(sentences: list[str], known: Spellings) -> str | None:
+    """The language that opens or closes a reply, unless the reply goes through several."""
+    languages = [_verdict(sentence, known) for sentence in sentences]
+    language = _only(set(languages))
+    if language is None:
+        return None
+    opens = languages[0] is not None
+    # After "Ruled out:" or a question, a last word need not be the answer.
+    closes = languages[-1] is not None and (opens or sentences[-2].endswith((".", "!")))
+    if not opens and not closes:
+        return None
+    sentence = sentences[0] if opens else sentences[-1]
+    if _DENIAL.search(sentence.partition("because")[0]):  # As in "Polish: ruled out" or "No."
+        return None
+    return language
+
+
+def _verdict(words: str, known: Spellings) -> str | None:
+    """The language that these words give, if they are only that, a hedge and a remark."""
+    words = _VERDICT.sub("", words, count=1)
+    if words.endswith("?"):
+        return None
+    whole = _language(words, known)  # A label may have brackets or a comma of its own.
+    if whole:
+        return whole
+    answer, *remarks = _REMARK_STARTS.split(words)
+    if remarks:
+        next_words = _VERDICT.sub("", remarks[0].strip(), count=1)
+        is_list = _language(next_words, known) and "rather than" not in words
+        if is_list or _SECOND_THOUGHT.match(words, len(answer)):
+            return None
+    return _language(answer, known)
 
 
 def _language(words: str, known: Spellings) -> str | None:
     """The label that the words spell, or else a language that is no label."""
-    bare = words.strip("*_`\"'“”‘’.!:()[] ")
-    return known.label(words.strip()) or (bare if len(bare) > 3 and family_of(bare) else None)
+    words = words.strip()
+    speaker = _SPEAKER.fullmatch(words.rstrip(".!"))
+    if speaker:
+        words = speaker[1] or speaker[2]
+    label = known.label(words)
+    if label:
+        return label
+    bare = words.strip("_\"'“”‘’.!:()[] ")
+    # On their own, two or three letters are hardly meant as a language.
+    return bare if len(bare) > 3 and family_of(bare) else None
 
 
-def _mentions(words: str, known: Spellings) -> set[str]:
-    words = _OWN_LANGUAGE.sub(" it", words)
-    found = list(known.mention.finditer(words))
-    found = [one for one in found if not one[0].islower()] or found  # As in “needs polish”.
-    others = re.finditer(r"\b[A-Z][a-z]{3,}\b", known.mention.sub(lambda m: "_" * len(m[0]), words))
-    found += [one for one in others if one[0] != "English" and family_of(one[0])]
-    return {
-        known.label(one[0]) or one[0]
-        for one in found
-        if not _DENIED.search(words[: one.start()][-20:]) and not _DISMISSED.match(words, one.end())
-    }
+def _only(languages: set[str | None]) -> str | None:
+    """The one language among these; None if there are several."""
+    named = languages - {None}
+    return named.pop() if len(named) == 1 else None
+
+
+def _breaks_off(text: str) -> bool:
+    return bool(_BREAKS_OFF.search(text[-20:]))

@@ -1,35 +1,32 @@
-"""Having a language model name each essay's L1, and adding its answers to the run."""
+"""`ask`: having a language model name each essay's L1, and adding its answers to the run."""
 
-import hashlib
 import json
 import os
 import random
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import pandas as pd
 
-from nli_core.corpus.labels import LabelMap
+from nli_core.corpus.messages import listing
 from nli_core.errors import L1LensError, Option
-from nli_core.importing.answers import ANSWERED, CUT_OFF, REJECTED, read_answer, unanswered
-from nli_core.importing.chat import Chat, Reply, public_address
+from nli_core.importing.answers import describe_unanswered
+from nli_core.importing.chat import Chat, Failure, checked_address
+from nli_core.importing.journal import COLUMNS, Journal, open_journal
 from nli_core.importing.masking import MASK, without_names
 from nli_core.importing.planning import model_name, plan_import
-from nli_core.importing.spellings import Spellings
-from nli_core.importing.writing import Imported, add_models, check_name, outcome
+from nli_core.importing.sending import commonest_cause, send_all
+from nli_core.importing.writing import Imported, add_models, models_replaced_by, outcome
 from nli_core.options import ImportOptions
 from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
-from nli_core.runs.folder import beside
 from nli_core.runs.parses import all_texts
 from nli_core.runs.texts import join_corpus
 from nli_core.runs.writing import amended_run
-from nli_core.schema import OUTSIDE, TRAINING_ONLY
+from nli_core.schema import TRAINING_ONLY
 from nli_core.wording import counted
 
 PROMPT = """\
@@ -41,9 +38,6 @@ Reply with JSON alone, as {"rationale": "at most three sentences", "l1": "one of
 <essay>
 {essay}
 </essay>"""
-_COLUMNS = ["id", "predicted", "status", "rationale", "response", "served_by"]
-
-Row = dict[str, Any]
 
 
 def ask(
@@ -62,61 +56,132 @@ def ask(
     progress: Progress | bool = True,
     tell: Callable[[str], None] = print,
 ) -> Imported:
-    """Ask `model` at `base_url` about the run's held-out essays, and add it to the run as `name`.
+    """Have a language model name the L1 of a run's held-out essays, and add it to the run.
 
-    `prompt` has `{essay}` and may have `{labels}`. `settings` go into every request, as
-    `{"max_tokens": 500}` would. `tell` hears what will be sent where, before anything is. Answers
-    are saved as they come, so the same call goes on where a killed or limited one ended.
+    The essays go to an OpenAI-compatible server, with the key in the environment variable
+    ``OPENAI_API_KEY`` if there is one. Each answer is saved as it comes, so the same call goes on
+    where a stopped or limited one ended.
+
+    A reply that states no answer counts as wrong. An essay to which the server gives no reply, as
+    when it is filtered or too long, is left out of the scores and is sent again next time.
+
+    Parameters
+    ----------
+    run : path or Run
+        The run whose essays to ask about. A `Run` has the new model afterwards.
+    model : str
+        The model, as the server calls it.
+    base_url : str
+        The server's address, such as ``http://localhost:11434/v1``. With a key, it must be on this
+        machine or use HTTPS.
+    name : str
+        What to call the model in the run.
+    prompt : str, optional
+        Your own prompt. ``{essay}`` stands for the essay, and ``{labels}`` for the list of L1s.
+    mask_names : bool, default True
+        Send ``[NAME]`` in place of people, places, languages, addresses and phone numbers. The
+        tagger misses some, so this is no anonymisation.
+    limit : int, optional
+        Ask about a random sample of this size. A larger sample holds a smaller one.
+    settings : dict, optional
+        Added to each request, such as ``{"max_tokens": 500}``. Temperature 0 and, with the usual
+        prompt, a JSON schema are sent too, unless the server refuses them.
+    parallel : int, default 4
+        How many requests to send at once.
+    corpus : path, optional
+        Where to find the essays of a run that keeps no text.
+    force : bool, default False
+        Replace an imported model of that name, and ask about every essay again.
+    progress : bool or callable, default True
+        Whether to draw a progress bar, or a function of ``(stage, done, total)``.
+    tell : callable, default print
+        Gets one sentence on what will be sent where, before anything is.
+
+    Returns
+    -------
+    Imported
+        The run with its new model, and notes on essays without an answer. The run's table
+        ``answers`` has ``model, id, predicted, status, rationale, response, served_by``.
+
+    Raises
+    ------
+    L1LensError
+        If the name is taken, the essays are not at hand, or the server cannot be reached, refuses
+        the key, has no credit left or keeps failing. The answers so far are kept.
+
+    Examples
+    --------
+    >>> asked = ask(
+    ...     "my-run", model="llama3.1", base_url="http://localhost:11434/v1", name="llama", limit=20
+    ... )  # doctest: +SKIP
+    >>> asked.run.confusion("llama")  # doctest: +SKIP
     """
     opened = run if isinstance(run, Run) else load_run(run)
-    name, address = model_name(name), public_address(base_url)
+    name = model_name(name)
+    address = checked_address(base_url)
     if prompt is not None and "{essay}" not in prompt:
         raise L1LensError("Write {essay} in ", Option("prompt"), " where each essay is to stand.")
-    question = {
+    question: dict[str, Any] = {
         "model": model,
         "address": address,
         "prompt": prompt or PROMPT,
         "mask_names": mask_names,
-        "settings": dict(settings or {}),
+        "settings": json.loads(json.dumps(dict(settings or {}))),  # As run.json will give it back.
     }
-    defaults = {"temperature": 0} | ({} if prompt else {"response_format": _schema(opened.labels)})
-    chat = Chat(address, model, defaults, dict(settings or {}))
-    earlier = opened.info.get("asked", {}).get(name, {})
-    goes_on = all(earlier.get(key) == value for key, value in question.items())
-    check_name(opened, [name], force or goes_on)
+    defaults: dict[str, Any] = {"temperature": 0}
+    if prompt is None:
+        defaults["response_format"] = _reply_schema(opened.labels)
+    chat = Chat(address, model, defaults, question["settings"])
 
-    journal = _Journal(opened, question)
-    stored = opened.table("answers")
-    if goes_on and not force and stored is not None:
-        own = stored.loc[stored["model"] == name, _COLUMNS].to_dict("records")
-        journal.rows = {row["id"]: row for row in own} | journal.rows
-    done = {one for one, row in journal.rows.items() if row["status"] != REJECTED}
-    texts = _sample(opened, corpus, limit)
-    texts = {one: text for one, text in texts.items() if one not in done}
-    how = f"with names replaced by {MASK}" if mask_names else "as they are, names included"
-    tell(
-        f"Sending {counted(len(texts), 'essay')} to {address}, for the model {model}, {how}."
-        + f" {len(done):,} have been answered already." * bool(done)
-    )
-    with reporting(progress) as report:
-        if mask_names and texts:
-            texts = without_names(opened, texts, report)
-        template = (prompt or PROMPT).replace("{labels}", ", ".join(opened.labels))
-        messages = {one: template.replace("{essay}", text) for one, text in texts.items()}
-        _ask_all(chat, messages, journal, parallel, report)
+    with closing(chat), open_journal(opened, question) as journal:
+        opened.reload()  # Another process may have asked the same since it was opened.
+        earlier = opened.info.get("asked", {}).get(name, {})
+        is_same_question = all(earlier.get(key) == value for key, value in question.items())
+        models_replaced_by(opened, [name], force or is_same_question)
+        if is_same_question and not force:
+            _restore_answers(opened, name, journal)
 
-    sent = chat.sent if texts else earlier.get("sent", chat.sent)
-    imported = _store(opened.path, name, question | {"sent": sent}, journal.rows)
-    journal.file.unlink(missing_ok=True)
-    opened.__dict__ = vars(load_run(opened.path))
+        sample = _sample(opened, corpus, limit)
+        texts = {one: text for one, text in sample.items() if one not in journal.rows}
+        tell(_announcement(question, len(texts), len(journal.rows)))
+        try:
+            with reporting(progress) as report:
+                messages = _messages(opened, texts, question, report)
+                failures = send_all(chat, messages, journal, parallel, report)
+        except L1LensError as error:
+            raise L1LensError(error.message, _what_is_kept(journal)) from None
+        except KeyboardInterrupt:
+            tell(f"Stopped.{_what_is_kept(journal)}")
+            raise
+
+        sent = chat.sent if chat.has_replied else earlier.get("sent", chat.sent)
+        imported = _store(opened.path, name, question | {"sent": sent}, journal, failures)
+    opened.reload()
     return imported
 
 
-def _schema(labels: list[str]) -> dict[str, Any]:
-    fields = {"rationale": {"type": "string"}, "l1": {"type": "string", "enum": labels}}
-    shape = {"properties": fields, "required": list(fields), "additionalProperties": False}
-    schema = {"name": "answer", "strict": True, "schema": {"type": "object"} | shape}
-    return {"type": "json_schema", "json_schema": schema}
+def _reply_schema(labels: list[str]) -> dict[str, Any]:
+    """The `response_format` that holds a model to the JSON which `PROMPT` asks for."""
+    schema = {
+        "type": "object",
+        "properties": {"rationale": {"type": "string"}, "l1": {"type": "string", "enum": labels}},
+        "required": ["rationale", "l1"],
+        "additionalProperties": False,
+    }
+    return {
+        "type": "json_schema",
+        "json_schema": {"name": "answer", "strict": True, "schema": schema},
+    }
+
+
+def _restore_answers(run: Run, name: str, journal: Journal) -> None:
+    """Give the journal the answers that the run has already."""
+    stored = run.table("answers")
+    if stored is None:
+        return
+    for row in stored.loc[stored["model"] == name, COLUMNS].to_dict("records"):
+        if row["id"] not in journal.rows:
+            journal.restore(row)
 
 
 def _sample(run: Run, corpus: str | os.PathLike[str] | None, limit: int | None) -> dict[str, str]:
@@ -125,78 +190,66 @@ def _sample(run: Run, corpus: str | os.PathLike[str] | None, limit: int | None) 
         raise L1LensError("Ask about at least one essay: raise ", Option("limit"), ".")
     texts = run.texts() if corpus is None else join_corpus(run.essays, run.info, corpus)
     if not texts:
-        all_texts(run, texts)  # It says how to get them.
+        all_texts(run, texts)  # This raises, and says how to get them.
     held_out = run.essays["id"][run.essays["fold"] != TRAINING_ONLY]
     ids = [one for one in held_out if one in texts]
     random.Random(0).shuffle(ids)
     return {one: texts[one] for one in ids[:limit]}
 
 
-class _Journal:
-    """The answers so far. Each is written at once, to a file beside the run."""
-
-    def __init__(self, run: Run, question: dict[str, Any]) -> None:
-        about = json.dumps([question, run.labels, run.essays["checksum"].tolist()], sort_keys=True)
-        self.file = beside(run.path, f"ask-{hashlib.sha256(about.encode()).hexdigest()[:16]}")
-        self.file.touch(mode=0o600)  # A folder that cannot be written shows now, not after paying.
-        self.rows: dict[str, Row] = {}
-        for line in self.file.read_text(encoding="ascii").splitlines():
-            with suppress(ValueError):  # A kill may have cut the last line short.
-                row = json.loads(line)
-                self.rows[row["id"]] = row
-        self._known = Spellings(run.labels, LabelMap(None))
-        self._quotes = "texts.parquet" in run.info["files"]
-        self._lock = Lock()
-
-    def add(self, essay_id: str, reply: Reply) -> None:
-        label, status, rationale = read_answer(reply.text, self._known)
-        # A reply that breaks off counts only where its answer came first, as a finished value.
-        stated = status == ANSWERED and reply.failure == CUT_OFF and '"l1"' in reply.text
-        if reply.failure and not stated:
-            label, status = None, reply.failure
-        words = (rationale, reply.text) if self._quotes else (None, None)
-        values = (essay_id, label or OUTSIDE, status, *words, reply.served_by)
-        row = dict(zip(_COLUMNS, values, strict=True))
-        with self._lock, self.file.open("a", encoding="ascii") as file:
-            file.write(f"\n{json.dumps(row)}")
-            self.rows[essay_id] = row
+def _announcement(question: dict[str, Any], to_send: int, answered: int) -> str:
+    how = f"with names replaced by {MASK}"
+    if not question["mask_names"]:
+        how = "as they are, names included"
+    sentence = (
+        f"Sending {counted(to_send, 'essay')} to {question['address']}, for the model "
+        f"{question['model']}, {how}."
+    )
+    if answered:
+        sentence += f" {answered:,} have been answered already."
+    return sentence
 
 
-def _ask_all(
-    chat: Chat, messages: dict[str, str], journal: _Journal, parallel: int, report: Progress
-) -> None:
-    def one(essay_id: str) -> None:
-        journal.add(essay_id, chat.ask(messages[essay_id]))
-
-    ids, pool = list(messages), ThreadPoolExecutor(max(parallel, 1))
-    try:
-        report("Asking", 0, len(ids))
-        for first in ids[:1]:  # Alone, so that a wrong key or model costs one request.
-            one(first)
-            report("Asking", 1, len(ids))
-        for count, future in enumerate(as_completed(pool.submit(one, i) for i in ids[1:]), 2):
-            future.result()
-            report("Asking", count, len(ids))
-    except L1LensError as error:
-        kept = f" Answers so far ({len(journal.rows):,}) are kept: repeat this to go on."
-        raise L1LensError(error.message, kept * bool(journal.rows)) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-        if not journal.file.stat().st_size:
-            journal.file.unlink()
+def _messages(
+    run: Run, texts: dict[str, str], question: dict[str, Any], progress: Progress
+) -> dict[str, str]:
+    """Each essay inside the prompt, by id."""
+    if question["mask_names"] and texts:
+        texts = without_names(run, texts, progress)
+    template = question["prompt"].replace("{labels}", ", ".join(run.labels))
+    return {one: template.replace("{essay}", text) for one, text in texts.items()}
 
 
-def _store(path: Path, name: str, record: dict[str, Any], rows: dict[str, Row]) -> Imported:
-    answers = pd.DataFrame(sorted(rows.values(), key=lambda row: row["id"]), columns=_COLUMNS)
+def _what_is_kept(journal: Journal) -> str:
+    if not journal.rows:
+        return ""
+    return f" Answers so far ({len(journal.rows):,}) are kept: repeat this to go on."
+
+
+def _store(
+    path: Path, name: str, question: dict[str, Any], journal: Journal, failures: dict[str, Failure]
+) -> Imported:
+    """Add the journal's answers to the run, as the model `name`."""
+    answers = pd.DataFrame(journal.rows.values(), columns=COLUMNS).sort_values("id")
+    names = "names masked" if question["mask_names"] else "names included"
+    record = question | {"outcomes": answers["status"].value_counts().to_dict()}
     with amended_run(path) as draft:
         run = load_run(path)  # Again, now that no other process can change it.
-        plan = plan_import(answers[["id", "predicted"]], run, name, ImportOptions())
-        names = "names masked" if record["mask_names"] else "names included"
-        plan.descriptions[name] = f"The language model {record['model']}, asked with {names}"
+        predictions = answers[["id", "predicted"]].reset_index(drop=True)
+        plan = plan_import(predictions, run, name, ImportOptions())
+        plan.descriptions[name] = f"The language model {question['model']}, asked with {names}"
         add_models(draft, plan, run, force=True, answers=answers.assign(model=name))
-        counts = answers["status"].value_counts().to_dict()
-        draft.info["asked"] = draft.info.get("asked", {}) | {name: record | {"outcomes": counts}}
-    notes = [unanswered(answers["status"])]
-    if left := int((run.essays["fold"] != TRAINING_ONLY).sum()) - len(answers):
-        notes.append(f"{counted(left, 'essay')} went unasked, so {name} is scored on the rest.")
-    return replace(outcome(path, plan), problems={}, notes=list(filter(None, notes)))
+        draft.info["asked"] = draft.info.get("asked", {}) | {name: record}
+
+    notes = [describe_unanswered(answers["status"])]
+    if failures:
+        notes.append(
+            f"The server gave no reply to {counted(len(failures), 'essay')} "
+            f"({commonest_cause(failures)}): {listing(sorted(failures))}. That is no wrong answer, "
+            f"so {name} is scored on the rest. Repeat this to try again."
+        )
+    held_out = int((run.essays["fold"] != TRAINING_ONLY).sum())
+    unasked = held_out - len(answers) - len(failures)
+    if unasked:
+        notes.append(f"{counted(unasked, 'essay')} went unasked, so {name} is scored on the rest.")
+    return replace(outcome(path, plan), problems={}, notes=[note for note in notes if note])

@@ -1,4 +1,4 @@
-"""Which essay each row is about: one of a run's, or one that the table itself describes."""
+"""Matching the rows of a table of predictions to essays: a run's, or the table's own."""
 
 from collections import Counter
 
@@ -10,14 +10,22 @@ from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import text_checksum
 from nli_core.corpus.writers import normalise_id
 from nli_core.errors import Advice, L1LensError, Message, Option
-from nli_core.importing import report as problems
-from nli_core.importing.report import Report
+from nli_core.importing.report import (
+    DISAGREEING,
+    INCONSISTENT,
+    MISSING,
+    NO_GOLD,
+    NOT_HELD_OUT,
+    REPEATED,
+    UNKNOWN,
+    Report,
+)
 from nli_core.importing.sentences import count_tokens
 from nli_core.run import Run
 from nli_core.runs.pseudonyms import as_stored
 from nli_core.schema import TRAINING_ONLY
 
-NEW_RUN = Advice(
+OR_A_NEW_RUN = Advice(
     ", or make a new run with --out.", ", or make a new run.", ", or make a new run with out."
 )
 
@@ -36,16 +44,16 @@ def without_repeats(rows: pd.DataFrame, by_sentence: bool, report: Report) -> pd
             Option("id_column"),
             ".",
         )
-    report.flag(problems.REPEATED, rows["id"][repeated])
+    report.flag(REPEATED, rows["id"][repeated])
     return rows[~repeated]
 
 
-def with_own_gold(rows: pd.DataFrame, report: Report) -> tuple[pd.DataFrame, list[str]]:
+def keep_labelled(rows: pd.DataFrame, report: Report) -> tuple[pd.DataFrame, list[str]]:
     """The rows that can be scored, with one gold label for each essay; and the labels."""
     gold = rows[rows["gold"] != ""].drop_duplicates("id").set_index("id")["gold"]
-    report.flag(problems.NO_GOLD, rows["id"][~rows["id"].isin(gold.index)])
+    report.flag(NO_GOLD, rows["id"][~rows["id"].isin(gold.index)])
     rows = rows[rows["id"].isin(gold.index)]
-    report.flag(problems.INCONSISTENT, _disagreeing(rows, gold))
+    report.flag(INCONSISTENT, _disagreeing(rows, gold))
     labels = sorted(set(gold))
     if len(labels) > limits.MAX_LABELS:
         raise L1LensError(too_many_labels(labels, Option("gold_column")))
@@ -71,7 +79,7 @@ def with_own_gold(rows: pd.DataFrame, report: Report) -> tuple[pd.DataFrame, lis
     return rows.assign(gold=rows["id"].map(gold)), labels
 
 
-def own_essays(rows: pd.DataFrame, texts: dict[str, str]) -> pd.DataFrame:
+def essays_from_rows(rows: pd.DataFrame, texts: dict[str, str]) -> pd.DataFrame:
     """The `essays` table of a run that is made from `rows` alone."""
     columns = ["writer", "gold", "prompt", "level"]
     about = rows[columns].where(rows[columns] != "").astype("str")
@@ -88,19 +96,23 @@ def own_essays(rows: pd.DataFrame, texts: dict[str, str]) -> pd.DataFrame:
     )
 
 
-def with_run_ids(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
+def translate_ids(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
     """Match ids that a spreadsheet took for numbers, as 7 or 7.0 for 007, where that is clear.
 
     In a run of pseudonyms, the corpus's own ids are matched too.
     """
-    ids, stored = set(run.essays["id"]), as_stored(run.info)
-    rows = rows.assign(id=[own if (own := stored(each)) in ids else each for each in rows["id"]])
-    counts = Counter(map(normalise_id, ids))
-    by_number = {normalise_id(each): each for each in ids if counts[normalise_id(each)] == 1}
+    run_ids = set(run.essays["id"])
+    pseudonym = as_stored(run.info)
+    pseudonyms = {given: pseudonym(given) for given in rows["id"].unique()}
+    ids = [pseudonyms[given] if pseudonyms[given] in run_ids else given for given in rows["id"]]
+    rows = rows.assign(id=ids)
+
+    counts = Counter(map(normalise_id, run_ids))
+    by_number = {normalise_id(each): each for each in run_ids if counts[normalise_id(each)] == 1}
     mended = {
         each: by_number[normalise_id(each)]
         for each in rows["id"].unique()
-        if each not in ids and normalise_id(each) in by_number
+        if each not in run_ids and normalise_id(each) in by_number
     }
     if not mended:
         return rows
@@ -109,26 +121,32 @@ def with_run_ids(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
     return rows.assign(id=[mended.get(each, each) for each in rows["id"]])
 
 
-def held_out_by(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
+def keep_held_out(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
     """The rows about essays that `run` held out, with what does not fit reported."""
     essays = run.essays.set_index("id")
     gold = essays["gold"][essays["fold"] != TRAINING_ONLY]
-    known, usable = rows["id"].isin(essays.index), rows["id"].isin(gold.index)
+    known = rows["id"].isin(essays.index)
+    usable = rows["id"].isin(gold.index)
     if not usable.any():
+        about_pseudonyms = ""
+        if run.info["corpus"].get("pseudonyms"):
+            about_pseudonyms = (
+                " The run has pseudonyms, and only the account that trained it can match the "
+                "corpus's ids to them."
+            )
         raise L1LensError(
             f"None of the ids is that of an essay which the run held out. The table has "
             f"{listing(rows['id'].unique(), 3)}; the run has {listing(gold.index, 3)}. "
             "Check ",
             Option("id_column"),
-            NEW_RUN,
-            " The run has pseudonyms, and only the account that trained it can match the corpus's "
-            "ids to them." * run.info["corpus"].get("pseudonyms", False),
+            OR_A_NEW_RUN,
+            about_pseudonyms,
         )
-    report.flag(problems.UNKNOWN, rows["id"][~known])
-    report.flag(problems.NOT_HELD_OUT, rows["id"][known & ~usable])
+    report.flag(UNKNOWN, rows["id"][~known])
+    report.flag(NOT_HELD_OUT, rows["id"][known & ~usable])
     rows = rows[usable]
     for _, own in rows.groupby("model"):
-        report.flag(problems.MISSING, gold.index[~gold.index.isin(own["id"])])
+        report.flag(MISSING, gold.index[~gold.index.isin(own["id"])])
     disagreeing = _disagreeing(rows, gold)
     if len(disagreeing) > rows["id"].nunique() / 2:
         first = rows[rows["id"] == disagreeing[0]].iloc[0]
@@ -143,7 +161,7 @@ def held_out_by(rows: pd.DataFrame, run: Run, report: Report) -> pd.DataFrame:
             Option("labels"),
             ".",
         )
-    report.flag(problems.DISAGREEING, disagreeing)
+    report.flag(DISAGREEING, disagreeing)
     return rows.assign(gold=rows["id"].map(gold))
 
 

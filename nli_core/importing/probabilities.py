@@ -1,4 +1,7 @@
-"""The probabilities in a table of predictions: `p_<L1>`, logits, or columns named for labels."""
+"""Reading the probabilities in a table of predictions.
+
+Their columns may be headed `p_<L1>` or the like, `logit_<L1>`, or just with the L1.
+"""
 
 import re
 import unicodedata
@@ -18,12 +21,13 @@ from nli_core.importing.table import Predictions
 from nli_core.languages import family_of, normalise_label
 
 
-def _headed(word: str) -> re.Pattern[str]:
+def _header_pattern(word: str) -> re.Pattern[str]:
+    """Headers that join `word` and a label, as `p_de`, `p(de)` and `de_p` do."""
     return re.compile(rf"{word}[_ .:-]+(.+)|{word}[(\[](.+)[)\]]|(.+?)[_ .:-]+{word}", re.I)
 
 
-_HEADER = _headed("(?:p|probs?|proba|probability)")
-_LOGITS = _headed("(?:logits?|log[_ ]?(?:p|probs?|proba|probability|odds))")
+_PROBABILITY_HEADER = _header_pattern("(?:p|probs?|proba|probability)")
+_LOGIT_HEADER = _header_pattern("(?:logits?|log[_ ]?(?:p|probs?|proba|probability|odds))")
 _BARE_HEADER = re.compile(r"(?:(?:scores?|conf|confidence)[_ .:-]+)?(.+)", re.IGNORECASE)
 _ROUNDING = 0.02
 
@@ -35,20 +39,29 @@ def read_probabilities(
     places, labels = answers.index, known.labels
     table = replace(predictions.table, rows=[predictions.table.rows[place] for place in places])
     free = [column for column in table.header if column not in predictions.columns.values()]
-    if columns := _columns(free, _HEADER, known):
-        values = _values(table, places, columns, labels, notes)
-    elif columns := _columns(free, _LOGITS, known):
-        values = _values(table, places, columns, labels, notes, logits=True)
+    probability_columns = _columns_by_label(free, _PROBABILITY_HEADER, known)
+    logit_columns = {} if probability_columns else _columns_by_label(free, _LOGIT_HEADER, known)
+    if probability_columns:
+        values = _values(table, places, probability_columns, labels, notes)
+    elif logit_columns:
+        values = _values(table, places, logit_columns, labels, notes, logits=True)
     else:
         values = _bare_values(table, places, free, known, notes)
-    both = values[values.notna().all(axis=1) & answers.isin(labels)]
-    given = both.to_numpy()[np.arange(len(both)), pd.Index(labels).get_indexer(answers[both.index])]
-    if (others := int((given < both.max(axis=1) - _ROUNDING).sum())) > len(both) / 2:
+    _note_unlikely_answers(values, answers, notes)
+    return values.add_prefix("p_")
+
+
+def _note_unlikely_answers(values: pd.DataFrame, answers: pd.Series, notes: list[str]) -> None:
+    """If most answers are not the likeliest label, the columns are probably mixed up."""
+    complete = values[values.notna().all(axis=1) & answers.isin(values.columns)]
+    answer_columns = values.columns.get_indexer(answers[complete.index])
+    of_answer = complete.to_numpy()[np.arange(len(complete)), answer_columns]
+    unlikely = int((of_answer < complete.max(axis=1) - _ROUNDING).sum())
+    if unlikely > len(complete) / 2:
         notes.append(
-            f"In {others:,} of {len(both):,} rows the answer is not the likeliest label. "
+            f"In {unlikely:,} of {len(complete):,} rows the answer is not the likeliest label. "
             "Check that each column of probabilities is named for the right L1."
         )
-    return values.add_prefix("p_")
 
 
 def _bare_values(
@@ -56,7 +69,7 @@ def _bare_values(
 ) -> pd.DataFrame:
     """Columns that are only named for labels may hold anything, so a fault in them is a note."""
     try:
-        columns = _columns(free, _BARE_HEADER, known)
+        columns = _columns_by_label(free, _BARE_HEADER, known)
         if len(columns.keys() & known.labels) > 1:
             return _values(table, places, columns, known.labels, notes, logits=None)
     except L1LensError as error:
@@ -74,10 +87,13 @@ def _values(
     notes: list[str],
     logits: bool | None = False,
 ) -> pd.DataFrame:
-    """Where the headers leave `logits` open, a negative value shows that they are."""
+    """The numbers in `columns`, as probabilities that add up to 1 in each row.
+
+    With `logits=None`, they are taken for logits if one of them is negative.
+    """
     absent = [label for label in labels if label not in columns]
-    complement = len(labels) == 2 and len(columns) == len(absent) == 1
-    if absent and not complement:
+    has_one_of_two = len(labels) == 2 and len(columns) == len(absent) == 1
+    if absent and not has_one_of_two:
         notes.append(f"Probabilities are left out, as there are none for {listing(absent)}.")
         return pd.DataFrame(np.nan, places, labels)
 
@@ -92,8 +108,9 @@ def _values(
     answered = values.notna().any(axis=1)
     if abs(values[answered].sum(axis=1).median() - 100) <= 100 * _ROUNDING:
         values /= 100
-    if (wrong := np.argwhere(((values < 0) | (values > 1 + 1e-6)).to_numpy())).size:
-        row, column = wrong[0]
+    out_of_range = (values < 0) | (values > 1 + 1e-6)
+    if out_of_range.any(axis=None):
+        row, column = np.argwhere(out_of_range.to_numpy())[0]
         raise L1LensError(
             f"Row {table.rows[row][0]} has {values.iat[row, column]:g} in "
             f"{quoted(columns[values.columns[column]])}, which is not a probability. "
@@ -101,15 +118,17 @@ def _values(
         )
     # A blank stands for zero only where the rest of its row leaves nothing over.
     values[values.isna().any(axis=1) & (values.sum(axis=1) < 1 - _ROUNDING)] = np.nan
-    if complement:
+    if has_one_of_two:
         values[absent[0]] = 1 - values.iloc[:, 0]
-    if extra := [label for label in columns if label not in labels]:
+    extra = [label for label in columns if label not in labels]
+    if extra:
         notes.append(f"No essay has the L1 {listing(extra)}, so those probabilities are left out.")
     values = values[list(labels)].fillna(0)
     totals = values.sum(axis=1).replace(0, np.nan)
     if ((totals - 1).abs() > _ROUNDING).any():
         notes.append("Probabilities that did not add up to 1 were scaled so that they do.")
-    if lacking := int(totals.isna().sum()):
+    lacking = int(totals.isna().sum())
+    if lacking:
         notes.append(f"Probabilities are absent in {lacking:,} of {len(totals):,} rows.")
     return values.div(totals, axis=0)
 
@@ -121,11 +140,14 @@ def _softmax(logits: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(softmax(logits.to_numpy(), axis=1), logits.index, logits.columns)
 
 
-def _columns(header: Sequence[str], form: re.Pattern[str], known: Spellings) -> dict[str, str]:
+def _columns_by_label(
+    header: Sequence[str], form: re.Pattern[str], known: Spellings
+) -> dict[str, str]:
     """The column for each label, and for each other language, whose header has this `form`."""
     columns: dict[str, str] = {}
     for column in header:
-        if not (match := form.fullmatch(re.sub(r" \(\d+\)$", "", column))):
+        match = form.fullmatch(re.sub(r" \(\d+\)$", "", column))  # A repeated header is numbered.
+        if not match:
             continue
         name = next(filter(None, match.groups()))
         names = [column.removeprefix("p_"), name, name.replace("_", " ")]

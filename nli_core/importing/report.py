@@ -1,4 +1,4 @@
-"""What an import has to tell its user."""
+"""The problems and notes that an import collects for its user."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -31,20 +31,22 @@ class Report:
     found_labels: list[FoundLabel] = field(default_factory=list)
     """Each spelling among the gold labels and the answers, and what it became."""
 
-    def spellings(
+    def record_spellings(
         self, cells: Iterable[str], labels: Iterable[str], remarks: Mapping[str, str]
     ) -> None:
         """Record what each cell became. An empty label means that it was left out."""
         found = {one.typed: one for one in self.found_labels}
         for (cell, label), rows in Counter(zip(cells, labels, strict=True)).most_common():
-            rows += found[cell].rows if cell in found else 0
+            if cell in found:
+                rows += found[cell].rows
             found[cell] = FoundLabel(cell, label or None, rows, remarks.get(label, ""))
         self.found_labels[:] = list(found.values())
 
     def flag(self, problem: str, ids: Iterable[str]) -> None:
         """Record `problem` for these ids, if there are any."""
-        if found := list(dict.fromkeys([*self.problems.get(problem, []), *ids])):
-            self.problems[problem] = found
+        all_ids = [*self.problems.get(problem, []), *ids]
+        if all_ids:
+            self.problems[problem] = list(dict.fromkeys(all_ids))
 
     def warnings(self) -> list[str]:
         """One line for each problem, with its count and its first ids."""

@@ -1,16 +1,20 @@
-"""Sentence-level rows: their places in their essays, and the whole-essay answer that they give."""
+"""Predictions with a row for each sentence.
+
+This finds each sentence's place in its essay, pairs it with the run's own sentences, and combines
+an essay's sentences into one answer.
+"""
 
 import re
 
 import numpy as np
 import pandas as pd
 
-from nli_core.importing import report as problems
-from nli_core.importing.report import Report
+from nli_core.importing.report import UNANSWERED, UNMATCHED, Report
 from nli_core.schema import OUTSIDE
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _SAME_SPAN = 0.8
+"""Two stretches of an essay are one sentence if they share this much of their characters."""
 
 
 def count_tokens(text: str) -> float:
@@ -18,15 +22,14 @@ def count_tokens(text: str) -> float:
     return len(_TOKEN.findall(text)) or np.nan
 
 
-def numbered(rows: pd.DataFrame) -> pd.DataFrame:
+def number_sentences(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows with an `index` that counts from 0, and with `sentence` and `text` told apart."""
     essays = rows.groupby(["model", "id"], sort=False)
-    if rows["index"].isna().all():
-        index = (
-            essays["start"].rank(method="dense") - 1
-            if rows["start"].notna().all()
-            else essays.cumcount()
-        )
+    is_unnumbered = rows["index"].isna().all()
+    if is_unnumbered and rows["start"].notna().all():
+        index = essays["start"].rank(method="dense") - 1
+    elif is_unnumbered:
+        index = essays.cumcount()
     elif rows.duplicated(["model", "index"]).mean() < 0.1 and rows["id"].nunique() > 1:
         index = essays["index"].rank(method="dense") - 1  # Numbered through the whole file.
     else:
@@ -41,19 +44,22 @@ def numbered(rows: pd.DataFrame) -> pd.DataFrame:
 def essay_texts(rows: pd.DataFrame) -> dict[str, str]:
     """Each essay's text: as given, or else its sentences joined."""
     texts = {}
-    for essay_id, own in rows.drop_duplicates(["id", "index"]).sort_values("index").groupby("id"):
-        texts[str(essay_id)] = own["text"].iloc[0] or " ".join(filter(None, own["sentence"]))
+    in_order = rows.drop_duplicates(["id", "index"]).sort_values("index")
+    for essay_id, own in in_order.groupby("id"):
+        joined = " ".join(sentence for sentence in own["sentence"] if sentence)
+        texts[str(essay_id)] = own["text"].iloc[0] or joined
     return texts
 
 
-def located(rows: pd.DataFrame, texts: dict[str, str]) -> pd.DataFrame:
+def locate_sentences(rows: pd.DataFrame, texts: dict[str, str]) -> pd.DataFrame:
     """One model's rows in order, with `start`, `end` and `n_tokens` wherever they can be known."""
     rows = rows.sort_values(["id", "index"])
     spans, lengths = [], []
     reached: dict[str, int] = {}
     for essay_id, sentence, start, end in rows[["id", "sentence", "start", "end"]].to_numpy():
         text = texts.get(essay_id, "")
-        if found := _find(text, sentence, reached.get(essay_id, 0)):
+        found = _find_sentence(text, sentence, reached.get(essay_id, 0))
+        if found:
             start, end = found
             reached[essay_id] = end
         span = (int(start), int(end)) if start < end else (0, 0)
@@ -64,17 +70,19 @@ def located(rows: pd.DataFrame, texts: dict[str, str]) -> pd.DataFrame:
     return rows.assign(start=starts, end=ends, n_tokens=counts)
 
 
-def _find(text: str, sentence: str, after: int) -> tuple[int, int] | None:
+def _find_sentence(text: str, sentence: str, after: int) -> tuple[int, int] | None:
     if not text or not sentence:
         return None
-    if (start := text.find(sentence, after)) >= 0:
+    start = text.find(sentence, after)
+    if start >= 0:
         return start, start + len(sentence)
     # A tokeniser may have added or removed spaces.
-    match = re.compile(r"\s*".join(map(re.escape, "".join(sentence.split())))).search(text, after)
+    characters = [re.escape(character) for character in sentence if not character.isspace()]
+    match = re.compile(r"\s*".join(characters)).search(text, after)
     return match.span() if match else None
 
 
-def aligned(
+def match_to_run(
     rows: pd.DataFrame, own: pd.DataFrame, texts: dict[str, str], report: Report
 ) -> pd.DataFrame:
     """The rows that are sentences of the run, in its numbering, so that models can be paired.
@@ -95,19 +103,19 @@ def aligned(
             "Sentences were matched to the run's by their numbers, which is right only if they "
             "were split as in the run's sentences.parquet."
         )
-    report.flag(problems.UNMATCHED, names(rows[~rows["line"].isin(matched["line"])]))
-    answered = set(names(matched))
-    expected = names(own[own["id"].isin(rows["id"])])
-    report.flag(problems.UNANSWERED, (name for name in expected if name not in answered))
+    report.flag(UNMATCHED, _sentence_names(rows[~rows["line"].isin(matched["line"])]))
+    answered = set(_sentence_names(matched))
+    expected = _sentence_names(own[own["id"].isin(rows["id"])])
+    report.flag(UNANSWERED, (name for name in expected if name not in answered))
     return matched
 
 
-def names(rows: pd.DataFrame) -> list[str]:
+def _sentence_names(rows: pd.DataFrame) -> list[str]:
     """Sentences as a message names them."""
     return [f"{i}, sentence {n}" for i, n in zip(rows["id"], rows["index"], strict=True)]
 
 
-def whole_essays(rows: pd.DataFrame, labels: list[str]) -> tuple[str, pd.DataFrame]:
+def combine_sentences(rows: pd.DataFrame, labels: list[str]) -> tuple[str, pd.DataFrame]:
     """How one model's sentences were combined, `mean` or `vote`, and an answer for each essay."""
     columns = [f"p_{label}" for label in labels]
     essays = rows.groupby("id", sort=False)[columns].mean()
@@ -119,6 +127,5 @@ def whole_essays(rows: pd.DataFrame, labels: list[str]) -> tuple[str, pd.DataFra
     ranked = votes.sort_values(ascending=False, kind="stable").reset_index()
     winners = ranked.drop_duplicates("id").set_index("id")["predicted"]
     essays[columns] = np.nan
-    return "vote", essays.assign(
-        predicted=winners.reindex(essays.index).fillna(OUTSIDE)
-    ).reset_index()
+    essays["predicted"] = winners.reindex(essays.index).fillna(OUTSIDE)
+    return "vote", essays.reset_index()

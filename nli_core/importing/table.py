@@ -1,4 +1,4 @@
-"""A table of predictions as a frame with one column for each role."""
+"""Reading a table of predictions, and finding the column for each role, such as the gold label."""
 
 import os
 from dataclasses import dataclass, replace
@@ -47,7 +47,7 @@ MODEL = Role("model", "the model's name", "modelname system")
 IMPORT_ROLES = (ID, GOLD, PREDICTED, TEXT, roles.WRITER, roles.PROMPT, roles.LEVEL, INDEX, MODEL)
 
 # Read when they are there, but with no option of their own.
-_FURTHER = (
+_ROLES_WITHOUT_OPTION = (
     Role("sentence", "the sentence", "sentencetext"),
     Role("start", "", ""),
     Role("end", "", ""),
@@ -70,17 +70,21 @@ class Predictions:
 def read_predictions(source: Source, options: ImportOptions, *, needs_gold: bool) -> Predictions:
     """Read a table of predictions, and tell whether its rows are essays or sentences."""
     chosen = {role.name: getattr(options, role.option.name) for role in IMPORT_ROLES}
-    name, table = _table(source, options, roles.known_keys(IMPORT_ROLES, chosen))
+    name, table = _open_table(source, options, roles.known_keys(IMPORT_ROLES, chosen))
     columns: dict[str, str] = {}
     with roles.understood(header=table.header, columns=columns):
-        columns |= roles.assign(table.header, IMPORT_ROLES + _FURTHER, chosen, table.notes)
+        columns |= roles.assign(
+            table.header, IMPORT_ROLES + _ROLES_WITHOUT_OPTION, chosen, table.notes
+        )
         roles.require(table.header, columns, GOLD if needs_gold else ID, PREDICTED)
-        return Predictions(name, table, columns, *_rows(table, columns, options.index_column))
+        rows, by_sentence = _rows_by_role(table, columns, options.index_column)
+    return Predictions(name, table, columns, rows, by_sentence)
 
 
-def _rows(
+def _rows_by_role(
     table: tables.Table, columns: dict[str, str], index: str | None
 ) -> tuple[pd.DataFrame, bool]:
+    """The rows with a column for every role, and whether they are sentences."""
     if not table.rows:
         raise L1LensError(f"{quoted(table.name)} has a header but no rows. Export it again.")
     if columns.get("gold") == columns["predicted"]:
@@ -97,13 +101,13 @@ def _rows(
         # Each model's rows count from 1, so that the models of one table can be paired.
         models = rows["model"] if "model" in rows else pd.Series("", rows.index)
         rows["id"] = (models.groupby(models).cumcount() + 1).astype(str)
-        told = "No column was recognised as the essays' ids, so the rows are numbered from 1. "
-        table.notes.append(Message(told, "If there is one, name it with ", ID.option, "."))
+        note = "No column was recognised as the essays' ids, so the rows are numbered from 1. "
+        table.notes.append(Message(note, "If there is one, name it with ", ID.option, "."))
     for role in _NUMBERS:
         if role in rows:
             numbers = pd.to_numeric(rows[role], errors="coerce").astype(float)
             rows[role] = numbers.where((numbers % 1 == 0) & numbers.between(0, 2**31 - 1))
-    by_sentence = _by_sentence(rows, columns, index)
+    by_sentence = _rows_are_sentences(rows, columns, index)
     if not by_sentence:
         columns.pop("index", None)
     elif "index" in rows and rows["index"].isna().any() and rows["index"].notna().any():
@@ -114,12 +118,14 @@ def _rows(
             INDEX.option,
             ".",
         )
-    every = [role.name for role in IMPORT_ROLES + _FURTHER]
+    every = [role.name for role in IMPORT_ROLES + _ROLES_WITHOUT_OPTION]
     blank = {role: float("nan") if role in _NUMBERS else "" for role in every if role not in rows}
     return rows.assign(**blank), by_sentence
 
 
-def _table(source: Source, options: ImportOptions, known: set[str]) -> tuple[str, tables.Table]:
+def _open_table(
+    source: Source, options: ImportOptions, known: set[str]
+) -> tuple[str, tables.Table]:
     if isinstance(source, pd.DataFrame):
         return "imported", tables.frame_table(source)
     if not isinstance(source, str | os.PathLike):
@@ -142,25 +148,33 @@ def _table(source: Source, options: ImportOptions, known: set[str]) -> tuple[str
                 f"{quoted(path.name)} holds {counted(len(names), 'table')}. Import one at a time."
             )
         sheets = tables.read_tables(files, names[0], reading, known)
-    hits = [min(len(set(map(roles.key, sheet.header)) & known), 2) for sheet in sheets]
-    table, *others = (s for s, count in zip(sheets, hits, strict=True) if count == max(hits))
+    # A sheet with two known headers is as likely to hold the data as one with ten.
+    scores = []
+    for sheet in sheets:
+        known_headers = known.intersection(map(roles.key, sheet.header))
+        scores.append(min(len(known_headers), 2))
+    table, *others = [
+        one for one, score in zip(sheets, scores, strict=True) if score == max(scores)
+    ]
     if others:
         titles = listing((sheet.sheet or "" for sheet in [table, *others]), 12)
         problem = f"{quoted(table.name)} has several sheets that could hold the data: {titles}."
         raise L1LensError(problem, " Choose one with ", Option("sheet"), ".")
     if table.sheet and not options.sheet:
-        told = f"Read the sheet {quoted(table.sheet)}; "
-        table.notes.append(Message(told, Option("sheet"), " chooses another."))
+        note = f"Read the sheet {quoted(table.sheet)}; "
+        table.notes.append(Message(note, Option("sheet"), " chooses another."))
     return files.title, table
 
 
 def _cleaned(role: str, cell: str) -> str:
     if role == "predicted":  # A reply's lines part its answer from its remarks.
         return "\n".join(filter(None, map(clean_value, cell.splitlines())))
-    return clean_text(cell) if role in ("text", "sentence") else clean_value(cell) or ""
+    if role in ("text", "sentence"):
+        return clean_text(cell)
+    return clean_value(cell) or ""
 
 
-def _by_sentence(rows: pd.DataFrame, columns: dict[str, str], chosen: str | None) -> bool:
+def _rows_are_sentences(rows: pd.DataFrame, columns: dict[str, str], chosen: str | None) -> bool:
     if chosen is not None:
         return "index" in columns
     if "sentence" in columns or roles.key(columns.get("index", "index")) != "index":

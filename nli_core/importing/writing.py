@@ -1,4 +1,4 @@
-"""Putting imported predictions into a run folder."""
+"""`import_predictions`: writing another model's predictions into a new or an existing run."""
 
 import os
 from collections.abc import Collection
@@ -21,14 +21,26 @@ from nli_core.runs.writing import Draft, amended_run, new_run
 
 @dataclass(frozen=True)
 class Imported:
-    """The outcome of an import."""
+    """What `import_predictions` or `ask` has done.
+
+    Attributes
+    ----------
+    run : Run
+        The run, with its new models.
+    models : list of str
+        The names of the new models.
+    rows : int
+        How many of the table's rows are in the run.
+    problems : dict of str to list of str
+        The ids that each problem concerns, such as being unknown, repeated or missing.
+    notes : list of str
+        What was assumed while reading.
+    """
 
     run: Run
     models: list[str]
     rows: int
-    """How many of the table's rows are in the run."""
     problems: dict[str, list[str]]
-    """The ids that each problem concerns, such as being unknown, repeated or missing."""
     notes: list[str]
 
     def messages(self) -> list[str]:
@@ -45,25 +57,72 @@ def import_predictions(
     force: bool = False,
     options: ImportOptions | None = None,
 ) -> Imported:
-    """Make the run `out` from a table of predictions, or add them by id to the run `into`.
+    """Make a run from another model's predictions, or add them to an existing run.
 
-    The table is a file or a DataFrame, such as `Run.evaluate` returns. `name` names the model; by
-    default the file does. `force` replaces the run `out`, or an imported model of the same name
-    in `into`. A `Run` passed as `into` has the new models afterwards.
+    An imported model is shown and compared like a trained one. It has no explanations, and cannot
+    score new text. Use predictions for essays that the model was not trained on.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        A table with a row for each essay, such as `Run.evaluate` returns. It needs the column
+        ``predicted``, and ``gold`` for a new run or ``id`` for an existing one. It may have
+        ``p_<L1>`` for each L1, ``text``, ``writer``, ``prompt``, ``level`` and ``model``. With
+        ``index``, each row is a sentence of the essay ``id``.
+    out : path, optional
+        The folder of a new run. Give either this or `into`.
+    into : path or Run, optional
+        The run to add the model to, by matching ids. A `Run` has the new model afterwards.
+    name : str, optional
+        What to call the model. By default it is named after the file, or ``"imported"``.
+    force : bool, default False
+        Replace the run in `out`, or an imported model of the same name in `into`. A trained model
+        is never replaced.
+    options : ImportOptions, optional
+        Which column is which, how the file is encoded, and what each label stands for, where the
+        table does not show it.
+
+    Returns
+    -------
+    Imported
+        Its ``run`` is the run, and its ``messages()`` list what was left out or assumed.
+
+    Raises
+    ------
+    L1LensError
+        If the table cannot be read, a needed column is missing, most answers are none of the
+        labels, no id is one of the run's, or the name or the folder is taken. Nothing is written.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import pandas as pd
+    >>> table = pd.DataFrame(
+    ...     {
+    ...         "id": ["a", "b", "c", "d"],
+    ...         "gold": ["German", "German", "Polish", "Polish"],
+    ...         "predicted": ["de", "Answer: Polish", "pl", "We can rule out Polish."],
+    ...     }
+    ... )
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     imported = import_predictions(table, out=f"{folder}/run", name="mine")
+    ...     imported.run.predictions("mine")["predicted"].tolist()
+    ['German', 'Polish', 'Polish', '(other)']
     """
     options = options or ImportOptions()
     if into is not None and out is None:
-        target = (into if isinstance(into, Run) else load_run(into)).path
+        target = into.path if isinstance(into, Run) else load_run(into).path
         with amended_run(target) as draft:
             run = load_run(target)  # Again, now that no other process can change it.
             plan = plan_import(source, run, name, options)
             add_models(draft, plan, run, force)
         if isinstance(into, Run):
-            into.__dict__ = vars(load_run(target))
+            into.reload()
     elif out is not None and into is None:
-        with new_run(target := Path(out), force=force, inputs=[source]) as draft:
+        target = Path(out)
+        with new_run(target, force=force, inputs=[source]) as draft:
             plan = plan_import(source, None, name, options)
-            _start(draft, plan)
+            _write_essays(draft, plan)
             add_models(draft, plan, None, force)
     else:
         raise L1LensError(
@@ -89,12 +148,14 @@ def import_into_copy(
 
 def outcome(path: Path, plan: ImportPlan) -> Imported:
     """What has been imported into the run in `path`."""
-    rows = sum(map(len, (plan.sentences or plan.documents).values()))
+    tables = plan.sentences or plan.documents
+    rows = sum(len(table) for table in tables.values())
     models = [*plan.sentences, *plan.documents]
     return Imported(load_run(path), models, rows, plan.report.problems, plan.report.notes)
 
 
-def _start(draft: Draft, plan: ImportPlan) -> None:
+def _write_essays(draft: Draft, plan: ImportPlan) -> None:
+    """Begin a new run, with the essays that the table describes and no model yet."""
     essays = [
         Essay(essay_id, plan.texts.get(essay_id, ""), gold, writer)
         for essay_id, gold, writer in plan.essays[["id", "gold", "writer"]].to_numpy()
@@ -111,9 +172,9 @@ def _start(draft: Draft, plan: ImportPlan) -> None:
         "corpus": about | {"skipped": {}, "small_labels": {}, "options": {}},
         "evaluation": {"kind": "imported"},
     }
-    draft.table("essays", _whole_lengths(plan.essays))
+    draft.table("essays", _with_integer_lengths(plan.essays))
     if plan.texts:
-        from nli_core.corpus.duplicates import near_duplicates
+        from nli_core.corpus.duplicates import near_duplicates  # Pages load faster without it.
 
         draft.table("texts", pd.DataFrame(plan.texts.items(), columns=["id", "text"]))
         draft.table("duplicates", near_duplicates(plan.texts))
@@ -138,29 +199,31 @@ def add_models(
         "sentence_models": list(sentences),
         "imported": {m: about for m, about in imported.items() if m in documents | sentences},
     }
-    if run and (earlier := run.table("answers")) is not None:  # A replaced model's go with it.
+    earlier = run.table("answers") if run else None
+    if earlier is not None:  # A replaced model's replies go with it.
         answers = pd.concat([earlier[~earlier["model"].isin(plan.descriptions)], answers])
-        asked = run.info.get("asked", {})
+        asked = draft.info.get("asked", {})
         draft.info["asked"] = {m: one for m, one in asked.items() if m not in plan.descriptions}
     if answers is not None:
         draft.table("answers", answers.astype("str"))
-    draft.table("documents", _whole_lengths(pd.concat(documents.values())))
+    draft.table("documents", _with_integer_lengths(pd.concat(documents.values())))
     for table in ("sentences", "other_sentences"):
         (draft.path / f"{table}.parquet").unlink(missing_ok=True)
     if sentences:
         first, *others = sentences
-        draft.table("sentences", _whole_lengths(sentences[first]))
+        draft.table("sentences", _with_integer_lengths(sentences[first]))
         if others:
             named = [sentences[model].assign(model=model) for model in others]
-            draft.table("other_sentences", _whole_lengths(pd.concat(named)))
+            draft.table("other_sentences", _with_integer_lengths(pd.concat(named)))
 
 
-def check_name(run: Run, names: Collection[str], force: bool) -> set[str]:
-    """The run's models that new ones of these names would replace, if they may."""
+def models_replaced_by(run: Run, names: Collection[str], force: bool) -> set[str]:
+    """The run's models that new ones of these names would replace. Stops if they may not."""
     present = [*run.models, *run.sentence_models]
     imported = run.info.get("imported", {})
     replaced = {model for model in present if model in names}
-    if trained := sorted(replaced - set(imported)):
+    trained = sorted(replaced - set(imported))
+    if trained:
         raise L1LensError(
             f"The run has a trained model called {listing(trained)}, which an import never "
             "replaces. Choose another ",
@@ -182,7 +245,8 @@ def _kept_models(
     plan: ImportPlan, run: Run, force: bool
 ) -> tuple[dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
     """The rows of the run's whole-essay and sentence models that the import leaves in place."""
-    replaced, imported = check_name(run, plan.descriptions, force), run.info.get("imported", {})
+    replaced = models_replaced_by(run, plan.descriptions, force)
+    imported = run.info.get("imported", {})
     for model in replaced & set(run.sentence_models):  # What was derived from it goes with it.
         replaced = replaced | ({f"{model}-mean", f"{model}-vote"} & set(imported))
 
@@ -190,7 +254,8 @@ def _kept_models(
     sentences = {}
     if run.sentences is not None:
         sentences[run.sentence_models[0]] = run.sentences
-    if (others := run.table("other_sentences")) is not None:
+    others = run.table("other_sentences")
+    if others is not None:
         for model in run.sentence_models[1:]:
             sentences[model] = others[others["model"] == model].drop(columns="model")
     return (
@@ -199,5 +264,5 @@ def _kept_models(
     )
 
 
-def _whole_lengths(table: pd.DataFrame) -> pd.DataFrame:
+def _with_integer_lengths(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype({"n_tokens": "Int64"})

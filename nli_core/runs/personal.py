@@ -77,11 +77,11 @@ def _has_unusual_word(value: str) -> bool:
     if not re.search(r"[A-Za-z]", value):  # In another script, two characters make a name.
         return any(character.isalpha() for character in value)
     words = re.findall(r"[^\W\d_]{3,}", value.casefold())
-    return any(word not in _dictionary() for word in words)
+    return any(word not in english_words() for word in words)
 
 
 @cache
-def _dictionary() -> frozenset[str]:
+def english_words() -> frozenset[str]:
     """The word list that ERRANT ships, in which names begin with a capital."""
     file = package_file("errant", "en/resources/en_GB-large.txt")
     return frozenset(file.read_text(encoding="utf-8").split())

@@ -127,10 +127,10 @@ def test_what_an_answer_names(answer, label):
         ("Polish. The writer's English lacks articles, unlike a German's.", "Polish"),
         ("Polish - German writers would use articles", "Polish"),
         ("Dutch. It is close to German.", "not listed"),
-        ("The writer's English suggests Polish rather than German.", "Polish"),
+        ("The writer's English suggests Polish rather than German.", "no answer"),
         ("The L1 is probably Polish, because German has articles.", "Polish"),
         ("It could be German. Yet articles are missing. Therefore, Polish.", "Polish"),
-        ("Articles are missing. This points to Polish.", "Polish"),
+        ("Articles are missing. This points to Polish.", "no answer"),
         ("The writer is a native English speaker.", "English"),
         ("The writer's English is too good to tell.", "no answer"),
         ("I cannot determine this. Some errors suggest German.", "no answer"),
@@ -141,9 +141,9 @@ def test_what_an_answer_names(answer, label):
         ("Answer: Polish\nOne might think the answer is German.", "Polish"),
         ("The native language of the author is Polish. German is also likely.", "Polish"),
         ("The writer is likely a **Polish** speaker.\n- Commas suggest German.", "Polish"),
-        ("At first the language seems German. However, the articles point to Polish.", "Polish"),
+        ("At first the language seems German. However, the articles point to Polish.", "no answer"),
         ("I cannot tell with certainty. However, it is most likely Polish.", "Polish"),
-        ("A non-native English speaker, most likely German.", "German"),
+        ("A non-native English speaker, most likely German.", "no answer"),
         ("Polish, although German is possible.", "Polish"),
         ("B. Polish\n\nGerman writers keep articles.", "Polish"),
         ("1. Polish (60%)\n2. German (40%)", "no answer"),
@@ -154,6 +154,15 @@ def test_what_an_answer_names(answer, label):
         ("I think it is Polish. A native English speaker would use articles.", "Polish"),
         ("Polish: English articles are missing", "Polish"),
         ("", "no answer"),
+        ("Based on the spelling, grammar, and style, the writer's L1 is **Polish**.", "Polish"),
+        ("The most likely native language (L1) of the writer is:\n\n**Polish**", "Polish"),
+        ("I cannot be sure, but the first language appears to be Polish.", "Polish"),
+        ("We can rule out German. The answer is Polish.", "Polish"),
+        ("Candidates:\n- German\n- Polish\n\nSo the L1 is Polish rather than German.", "Polish"),
+        ("Articles are missing.\n\nPolish", "Polish"),
+        ("**Answer**: Polish (confidence: 80%)", "Polish"),
+        ("The writer is a native speaker of Polish.", "Polish"),
+        ("I would say Polish.", "Polish"),
     ],
 )
 def test_only_a_stated_answer_counts(reply, expected):
@@ -161,7 +170,48 @@ def test_only_a_stated_answer_counts(reply, expected):
     assert (answer.label or answer.status) == expected
 
 
-@pytest.mark.parametrize("name", ["thinking", "thinking-cut-off", "json-with-reason", "explained"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "We can rule out Polish.",
+        "Definitely not a native Polish speaker.",
+        "This is unlikely to be Polish.",
+        "Polish can be excluded.",
+        "Anything but Polish.",
+        "I doubt that the L1 is Polish.",
+        "I don't think the writer's first language is Polish.",
+        "It would be wrong to say the answer is Polish.",
+        "The L1 is probably not Polish.",
+        "The writer is no Polish speaker.",
+        "If the L1 is Polish, articles would be missing.",
+        "Is it Polish?",
+        "Polish? No.",
+        "Polish: ruled out",
+        "Polish - does not fit",
+        "Polish (unlikely)",
+        "Ruled out:\n- Polish",
+        "Which can be ruled out? Polish.",
+        "Least likely L1: Polish",
+        "Wrong answer: Polish",
+        "Answer: not Polish",
+        "Answer: Polish is unlikely",
+        "Answer: Polish, German",
+        "Answer: Polish (or German)",
+        "The L1 is Polish. On reflection, no.\nFinal answer: unknown",
+        "The essay is about Polish food.",
+        '{"ruled_out": "Polish"}',
+        '{"l1": "anything except Polish"}',
+        "<answer>not Polish</answer>",
+    ],
+)
+def test_a_language_that_is_only_mentioned_is_no_answer(reply):
+    answer = read_answer(reply, Spellings(["English", "German", "Polish"], LabelMap(None)))
+    assert (answer.label, answer.status) == (None, "no answer")
+
+
+@pytest.mark.parametrize(
+    "name", ["thinking", "thinking-cut-off", "json-with-reason", "explained", "denials"]
+)
 def test_replies_as_language_models_write_them(make, name):
     imported = make(f"{name}.jsonl")
     assert metrics.accuracy(imported.run.predictions(name)) == 0.75

@@ -1,10 +1,13 @@
 """`ask`, against a stand-in server on loopback that answers by the planted word."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import threading
 from collections import Counter
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
@@ -12,6 +15,7 @@ import pytest
 
 from nli_core import L1LensError, import_predictions, load_run, train
 from nli_core.importing import ask
+from nli_core.importing.chat import checked_address
 from nli_core.runs.writing import delete_run
 from nli_core.schema import OUTSIDE
 
@@ -41,6 +45,7 @@ def server(monkeypatch):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             host.seen.append(body | {"path": self.path, "key": self.headers["Authorization"]})
+            host.headers = str(self.headers)
             status, reply = host.answer(body["messages"][0]["content"])
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
@@ -48,6 +53,10 @@ def server(monkeypatch):
             self.send_header("Location", f"{host.url}/elsewhere")
             self.end_headers()
             self.wfile.write(json.dumps(reply).encode())
+
+        def handle(self):
+            with suppress(ConnectionError):  # The command may have been stopped.
+                super().handle()
 
         def log_message(self, *_):
             pass
@@ -99,17 +108,125 @@ def test_what_is_no_answer_is_kept_counted_and_wrong(asking, run, server):
         " 2 cats": completion("<think>German, or", "length"),
         " 4 cats": completion("Probably German, although", "length"),
         " 6 cats": completion('{"rationale": "Like German.", "l1": "Dutch"}'),
-        " 8 cats": (400, {"error": {"message": "The context is too long."}}),
     }
     server.answer = lambda text: next((odd[one] for one in odd if one in text), by_word(text))
     asked = asking(run)
-    assert (run.predictions("llm")["predicted"] == OUTSIDE).sum() == 5
-    counts = {"answered": 7, "no answer": 1, "cut off": 2, "not listed": 1, "rejected": 1}
+    assert (run.predictions("llm")["predicted"] == OUTSIDE).sum() == 4
+    counts = {"answered": 8, "no answer": 1, "cut off": 2, "not listed": 1}
     assert run.info["asked"]["llm"]["outcomes"] == counts
-    assert asked.messages()[0].startswith("5 answers gave no label")
+    assert asked.messages()[0].startswith("4 answers gave no label")
+
+
+def error(status, message):
+    return status, {"error": {"message": message}}
+
+
+@pytest.mark.parametrize("parallel", [1, 4])
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        (error(400, "Your credit balance is too low."), "credit balance is too low"),
+        (error(400, "Guthaben aufgebraucht"), "Guthaben aufgebraucht"),
+        (error(402, "Pay up"), "Pay up"),
+        (error(200, "Provider returned error"), "Provider returned error"),
+        (completion('{"l1": "German"}', "error"), "ended in an error"),
+        (completion(""), "no reply"),
+        (error(403, "Forbidden"), "403: Forbidden"),
+    ],
+)
+def test_a_failing_server_stops_it_and_what_was_answered_is_kept(
+    asking, run, server, failure, cause, parallel
+):
+    good = []
+
+    def failing(text):
+        if text not in server.messages()[:4]:
+            return failure
+        good.append(text)
+        return by_word(text)
+
+    server.answer = failing
+    with pytest.raises(L1LensError, match=rf"{cause}.*Answers so far \(4\) are kept"):
+        asking(run, parallel=parallel)
+    assert load_run(run.path).models == ["svm"]
     server.answer, server.seen[:] = by_word, []
     asking(run)
-    assert [" 8 cats" in one for one in server.messages()] == [True]
+    assert len(server.seen) == 8 and not set(good) & set(server.messages())
+    assert run.info["asked"]["llm"]["outcomes"] == {"answered": 12}
+
+
+@pytest.mark.parametrize("place", [0, 5])
+@pytest.mark.parametrize(
+    "failure",
+    [
+        error(403, "This model requires moderation, and your input was flagged."),
+        error(403, "Forbidden"),
+        error(400, "This model's maximum context length is 4096 tokens."),
+        (200, {"choices": [{"finish_reason": "stop"}]}),
+        (200, {"choices": []}),
+        completion(None, "content_filter"),
+        completion(None, "error"),
+    ],
+)
+def test_one_essay_without_a_reply_is_left_out_and_asked_again(asking, run, server, failure, place):
+    server.answer = lambda text: failure if len(server.seen) == place + 1 else by_word(text)
+    asked = asking(run, parallel=1)
+    rows = run.predictions("llm")
+    assert len(rows) == 11 and rows["gold"].equals(rows["predicted"])
+    assert asked.messages()[0].startswith("The server gave no reply to 1 essay")
+    filtered = server.messages()[place]
+
+    server.answer, server.seen[:] = (lambda _: failure), []
+    asking(run)
+    assert server.messages() == [filtered] and len(run.predictions("llm")) == 11
+    server.answer = by_word
+    asking(run)
+    assert len(run.predictions("llm")) == 12
+
+
+def test_a_refused_setting_is_named(asking, run, server):
+    server.answer = lambda _: error(400, "'max_tokens' is not supported with this model.")
+    with pytest.raises(L1LensError, match=r"refuses one of your settings.*max_tokens"):
+        asking(run, settings={"max_tokens": 50})
+    assert len(server.seen) == 1
+
+
+def test_the_same_question_is_never_sent_twice(asking, run, server):
+    opened_before, refusals = load_run(run.path), []
+
+    def ask_meanwhile(text):
+        if len(server.seen) == 1:
+            try:
+                asking(run.path, settings={"stop": ("a",)})
+            except L1LensError as refusal:
+                refusals.append(str(refusal))
+        return by_word(text)
+
+    server.answer = ask_meanwhile
+    asking(run, settings={"stop": ("a",)})
+    assert "Another process is asking" in refusals[0]
+    asking(opened_before, settings={"stop": ("a",)})
+    assert len(server.seen) == 12 and len(opened_before.predictions("llm")) == 12
+
+
+def test_openais_own_settings_go_to_no_other_server(asking, run, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-secret")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-secret")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: team-secret")
+    asking(run, limit=1)
+    assert KEY in server.headers and "secret" not in server.headers
+
+
+@pytest.mark.parametrize("host", ["gpu.invalid", "192.0.2.1:8000", "localhost.invalid"])
+def test_a_key_goes_to_another_machine_only_over_https(monkeypatch, host):
+    """Only the address is checked: nothing here can open a connection."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with pytest.raises(L1LensError, match="over plain HTTP"):
+        checked_address(f"http://{host}/v1")
+    for allowed in (f"https://{host}/v1", "http://localhost:1/v1", "http://[::1]:1/v1"):
+        assert checked_address(allowed) == allowed
+    monkeypatch.delenv("OPENAI_API_KEY")
+    assert checked_address(f"http://{host}/v1") == f"http://{host}/v1"
 
 
 def test_a_model_that_refuses_everything_is_still_recorded(asking, run, server):
@@ -195,11 +312,29 @@ def test_a_sample_is_not_asked_again_and_another_question_needs_another_name(ask
 
 @pytest.mark.slow
 def test_names_are_masked_and_the_rest_is_sent_as_typed(asking, server, tmp_path):
-    text = "Nowadays,  Anna Kowalska speaks polish in Warsaw’s  bar , at anna@example.org now."
-    run = import_predictions(ESSAYS[:2].assign(text=text), out=tmp_path / "run").run
+    masked = {
+        "Nowadays,  Anna Kowalska speaks polish in Warsaw’s  bar , at anna@example.org now.": (
+            "Nowadays,  [NAME] speaks [NAME] in [NAME]’s  bar , at [NAME] now."
+        ),
+        "See www.anna-k.example, WWW.ANNA.EXAMPLE/a or annak.blog.com.It is good.": (
+            "See [NAME], [NAME] or [NAME].It is good."
+        ),
+        "Call +48 601 234 567, (030) 1234-5678, 06.12.34.56.78 or 0171/2345678.": (
+            "Call [NAME], [NAME], [NAME] or [NAME]."
+        ),
+        "My name is JOHN SMITH and this is VERY IMPORTANT for MARIA.": (
+            "My name is [NAME] and this is VERY IMPORTANT for [NAME]."
+        ),
+        "MY FRIEND PETER LIVES IN CHICAGO AND I WRITE TO HIM EVERY WEEK.": (
+            "MY FRIEND [NAME] LIVES IN [NAME] AND I WRITE TO HIM EVERY WEEK."
+        ),
+    }
+    unchanged = "From 1990-2000 we paid 1 000 000 for 25 cars, on 12.05.2020.It was 9.30-10.30."
+    masked[unchanged] = unchanged
+    run = import_predictions(ESSAYS[:6].assign(text=list(masked)), out=tmp_path / "run").run
+    server.answer = lambda _: completion("German")
     asking(run, mask_names=True, prompt="{essay}")
-    masked = "Nowadays,  [NAME] speaks [NAME] in [NAME]’s  bar , at [NAME] now."
-    assert server.messages() == [masked] * 2
+    assert sorted(server.messages()) == sorted(masked.values())
 
 
 @pytest.mark.slow
@@ -230,3 +365,33 @@ def test_after_a_kill_no_answered_essay_is_asked_again(asking, run, server):
     asking(run)
     assert len(server.seen) == 13 and not set(answered) & set(server.messages()[5:])
     assert run.info["asked"]["llm"]["outcomes"] == {"answered": 12}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot send SIGINT to another process")
+def test_ctrl_c_does_not_wait_for_the_requests_that_are_under_way(run, server):
+    options = f"--model m --base-url {server.url} --name llm --keep-names".split()
+    program = (  # A job in the background starts with Ctrl-C ignored.
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "from nli_core.cli.app import main; main()"
+    )
+    command = subprocess.Popen(
+        [sys.executable, "-c", program, "ask", run.path, *options], stderr=subprocess.PIPE
+    )
+    hanging, released = threading.Event(), threading.Event()
+
+    def slow(text):
+        if len(server.seen) > 1:
+            hanging.set()
+            released.wait()
+        return by_word(text)
+
+    server.answer = slow
+    try:
+        assert hanging.wait(120)
+        command.send_signal(signal.SIGINT)
+        said = command.communicate(timeout=60)[1].decode()
+    finally:
+        released.set()
+        command.kill()
+    assert "Answers so far (1) are kept" in said and "Traceback" not in said
