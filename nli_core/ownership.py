@@ -17,7 +17,8 @@ from nli_core.paths import cache_dir
 
 def token() -> str:
     """`L1LENS_TOKEN`, or else this user's own. That one is kept, so links outlive a restart."""
-    if chosen := os.environ.get("L1LENS_TOKEN"):
+    chosen = os.environ.get("L1LENS_TOKEN")
+    if chosen:
         return chosen
     file = cache_dir() / "dashboard-token"
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -38,11 +39,14 @@ def is_loopback(address: str) -> bool:
 def owner_link(address: str, port: int) -> str:
     """The link that opens a dashboard as its owner."""
     host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}/?token={quote(token())}"
+    if ":" in host:  # IPv6
+        host = f"[{host}]"
+    return f"http://{host}:{port}/?token={quote(token())}"
 
 
 def _open_when_ready(address: str, port: int) -> None:
-    import webbrowser
+    """Open the owner's link in a browser, once the server answers."""
+    import webbrowser  # Every command loads this module, and only this step needs it.
 
     link = owner_link(address, port)
     for _ in range(300):

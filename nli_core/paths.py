@@ -20,7 +20,8 @@ def cache_dir() -> Path:
 
 def runs_dir() -> Path:
     """The folder of runs that the dashboard lists and trains into."""
-    if chosen := os.environ.get("L1LENS_RUNS"):
+    chosen = os.environ.get("L1LENS_RUNS")
+    if chosen:
         return Path(chosen)
     if _INSTALLED:
         return platformdirs.user_data_path("l1-lens", False) / "runs"

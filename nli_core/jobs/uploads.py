@@ -1,4 +1,4 @@
-"""Names and files that come from a browser, kept inside the folders that are meant for them."""
+"""Checking run names and saving files that come from a browser, so that neither can be a path."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from pathlib import Path
 from nli_core.corpus import limits
 from nli_core.corpus.messages import quoted
 from nli_core.errors import L1LensError
-from nli_core.runs.folder import list_runs
+from nli_core.runs.folder import is_left_by_delete, list_runs
 from nli_core.runs.writing import why_unwritten
 
 Upload = tuple[str, bytes]
@@ -20,15 +20,20 @@ _RUN_NAME = re.compile(rf"[^\W_][\w .-]{{0,{_MAX_RUN_NAME - 1}}}(?<![ .])")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 
 
-def new_run_path(runs: Path, name: str, taken: Collection[str] = ()) -> Path:
-    """The folder for a new run called `name`, directly inside `runs`."""
+def new_run_path(
+    runs: Path, name: str, taken: Collection[str] = (), old_name: str | None = None
+) -> Path:
+    """The folder for a run called `name`, directly inside `runs`. Stops if the name is in use.
+
+    `taken` are further names in use. A run that is being renamed gives up its `old_name`.
+    """
     name = unicodedata.normalize("NFC", name.strip())
     if not _RUN_NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
         raise L1LensError(
             f"{quoted(name)} cannot name a run. Use up to {_MAX_RUN_NAME} letters, digits, "
             "spaces, hyphens and dots, and begin with a letter or a digit."
         )
-    if _in_use(runs, name, taken):
+    if _in_use(runs, name, taken, old_name):
         raise L1LensError(f"The name {quoted(name)} is taken. Choose another name for the run.")
     return runs / name
 
@@ -36,15 +41,17 @@ def new_run_path(runs: Path, name: str, taken: Collection[str] = ()) -> Path:
 def free_run_name(runs: Path, wish: str, taken: Collection[str] = ()) -> str:
     """A name like `wish` that `new_run_path` accepts."""
     base = re.sub(r"[\W_]+", "-", wish.lower())[: _MAX_RUN_NAME - 10].strip("-")
-    base = base if base and not _WINDOWS_DEVICE.fullmatch(base) else "run"
+    if not base or _WINDOWS_DEVICE.fullmatch(base):
+        base = "run"
     names = (base if number == 1 else f"{base}-{number}" for number in count(1))
     return next(name for name in names if not _in_use(runs, name, taken))
 
 
-def _in_use(runs: Path, name: str, taken: Collection[str]) -> bool:
+def _in_use(runs: Path, name: str, taken: Collection[str], old_name: str | None = None) -> bool:
+    folders = [path for path in runs.glob("*") if not is_left_by_delete(path)]
+    names = {*taken, *(path.name for path in [*folders, *list_runs(runs)])} - {old_name}
     # Windows and macOS do not tell folders apart by letter case.
-    names = [*taken, *(path.name for path in [*runs.glob("*"), *list_runs(runs)])]
-    return name.casefold() in {each.casefold() for each in names}
+    return any(each and each.casefold() == name.casefold() for each in names)
 
 
 def save_uploads(folder: Path, uploads: Sequence[Upload], several: bool = False) -> str | list[str]:
@@ -55,12 +62,14 @@ def save_uploads(folder: Path, uploads: Sequence[Upload], several: bool = False)
     if len({path.name.casefold() for path in paths}) < len(paths):
         raise L1LensError("Two of the files have one name. Remove one, or upload a zip instead.")
     try:
-        paths[0].parent.mkdir(parents=True, exist_ok=True)
+        paths[0].parent.mkdir(0o700, parents=True, exist_ok=True)
         for path, (_, data) in zip(paths, uploads, strict=True):
             path.write_bytes(data)
     except OSError as error:
         raise L1LensError(f"The upload could not be saved: {why_unwritten(error)}") from error
-    return list(map(str, paths)) if several else str(paths[0].parent if paths[1:] else paths[0])
+    if several:
+        return [str(path) for path in paths]
+    return str(paths[0] if len(paths) == 1 else paths[0].parent)
 
 
 def load_uploads(folder: Path) -> list[Upload]:
@@ -69,6 +78,8 @@ def load_uploads(folder: Path) -> list[Upload]:
 
 
 def _file_name(name: str) -> str:
-    last = re.split(r"[/\\]", name)[-1].encode("utf-8", "replace")[-200:].decode(errors="ignore")
+    """A name that is safe on every system. A long one keeps its end, which has the suffix."""
+    last = re.split(r"[/\\]", name)[-1]
+    last = last.encode("utf-8", "replace")[-200:].decode(errors="ignore")
     safe = re.sub(r'[\x00-\x1f<>:"|?*]', "_", last).strip(" .") or "upload"
     return f"_{safe}" if _WINDOWS_DEVICE.fullmatch(safe) else safe

@@ -1,4 +1,4 @@
-"""The files of a run folder, and how to read and check them. docs/reference.md is the manual."""
+"""Finding run folders, and reading and checking their files. docs/reference.md describes them."""
 
 import json
 import re
@@ -18,6 +18,9 @@ from nli_core.runs.integrity import find_fault
 from nli_core.schema import UNTRAINED, RunInfo
 
 FORMAT = 2
+
+DELETED = "DELETED"
+"""The note that Delete leaves beside a user's own files. It frees the folder for a new run."""
 
 
 def damaged(path: Path, cause: str) -> L1LensError:
@@ -43,7 +46,8 @@ def list_runs(folder: Path) -> list[Path]:
         names = {child.name for child in folder.iterdir() if looks_like_run(child)}
     except OSError:
         return []
-    names |= {name[1:].removesuffix(".old") for name in names if re.fullmatch(r"\..+\.old", name)}
+    set_aside = [name for name in names if re.fullmatch(r"\..+\.old", name)]
+    names.update(name.removeprefix(".").removesuffix(".old") for name in set_aside)
     return [folder / name for name in sorted(names) if not name.startswith(".")]
 
 
@@ -55,8 +59,22 @@ def looks_like_run(path: Path) -> bool:
         return False
 
 
+def is_left_by_delete(path: Path) -> bool:
+    """Whether `path` holds just the user's own files from a run that was deleted."""
+    return (path / DELETED).is_file() and not (path / "run.json").exists()
+
+
 def read_info(path: Path) -> RunInfo:
     """Read `run.json`, and check that the files which it lists are all there and whole."""
+    info = read_run_json(path)
+    fault = find_fault(path, info)
+    if fault:
+        raise damaged(path, fault)
+    return info
+
+
+def read_run_json(path: Path) -> RunInfo:
+    """Read and check `run.json` alone."""
     if not looks_like_run(path):
         raise L1LensError(
             f"There is no run in {path}. Name a folder that holds a run.json, or make one ",
@@ -80,11 +98,10 @@ def read_info(path: Path) -> RunInfo:
         msgspec.convert(info["recipes"], dict[str, Recipe])
     except msgspec.ValidationError as error:
         raise damaged(path, f"run.json is not as it should be ({error})") from error
-    for key in ("labels",) if info["evaluation"]["kind"] == UNTRAINED else ("labels", "models"):
-        if not info[key]:
-            raise damaged(path, f"run.json lists no {key}")
-    if fault := find_fault(path, cast(RunInfo, info)):
-        raise damaged(path, fault)
+    if not info["labels"]:
+        raise damaged(path, "run.json lists no labels")
+    if not info["models"] and info["evaluation"]["kind"] != UNTRAINED:
+        raise damaged(path, "run.json lists no models")
     return cast(RunInfo, info)
 
 

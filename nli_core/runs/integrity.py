@@ -1,4 +1,4 @@
-"""Finding the file that does not belong in a run folder."""
+"""Checking that a run's files are whole and belong together, and naming the one at fault."""
 
 import hashlib
 import zlib
@@ -28,8 +28,9 @@ def checksum(file: Path) -> str:
     """A file's size and CRC-32. That finds accidents, and is quick enough for every opening."""
     size = crc = 0
     with file.open("rb") as handle:
-        while block := handle.read(1 << 20):
-            size, crc = size + len(block), zlib.crc32(block, crc)
+        for block in iter(lambda: handle.read(1 << 20), b""):
+            size += len(block)
+            crc = zlib.crc32(block, crc)
     return f"{size}:{crc:08x}"
 
 
@@ -38,15 +39,18 @@ def find_fault(path: Path, info: RunInfo) -> str | None:
     sizes, recorded = info["files"], info.get("checksums", {})
     # A version that knows no checksums renews only the sizes when it adds to a run.
     sums = {n: recorded[n] for n in sizes if recorded.get(n, "").startswith(f"{sizes[n]}:")}
-    names = sorted({_ESSAYS, "documents.parquet" if info["models"] else "texts.parquet", *sizes})
+    required = "documents.parquet" if info["models"] else "texts.parquet"
+    names = sorted({_ESSAYS, required, *sizes})
     faults = {name: _file_fault(path, name, sizes.get(name), sums.get(name)) for name in names}
     present = [name for name in names if (path / name).is_file()]
     foreign = [name for name in present if _FOREIGN in (faults[name] or "")]
     if len(foreign) > len(present) / 2:
         return f"run.json does not describe most of the files beside it, so {_FOREIGN}"
-    named = [f"{name} {fault}" for name, fault in faults.items() if fault]
-    if named or len(sums) == len(names):
-        return next(iter(named), None)
+    for name, fault in faults.items():
+        if fault:
+            return f"{name} {fault}"
+    if len(sums) == len(names):
+        return None
     return next(_contradictions(path, info), None)
 
 
@@ -56,9 +60,11 @@ def _file_fault(path: Path, name: str, size: int | None, recorded: str | None) -
         if Path(name).name != name or not file.is_file():
             return "is missing"
         columns = pq.read_schema(file).names if file.suffix == ".parquet" else []
-        if lacking := _COLUMNS.get(name, set()) - set(columns):
+        lacking = _COLUMNS.get(name, set()) - set(columns)
+        if lacking:
             return f"lacks the column “{min(lacking)}”"
-        if size not in (None, found := file.stat().st_size):
+        found = file.stat().st_size
+        if size not in (None, found):
             return f"has {found:,} bytes instead of {size:,}, so {_FOREIGN}"
         if recorded is not None and recorded != checksum(file):
             return f"does not have its checksum, so {_FOREIGN}"
@@ -74,32 +80,32 @@ def _contradictions(path: Path, info: RunInfo) -> Iterator[str]:
     tables = {}
     for name in dict.fromkeys([_ESSAYS, *(n for n in info["files"] if n.endswith(".parquet"))]):
         try:
-            columns, table = _keys(path / name)
+            columns, table = _read_shared_columns(path / name)
         except _UNREADABLE:
             yield f"{name} cannot be read"
             return
         labels = {column[2:] for column in columns if column.startswith(("p_", "w_"))}
         labels |= _values(table, "gold")
         models = _values(table, "model") - {*info["models"], *info["sentence_models"]}
-        if strangers := labels - set(info["labels"]) or models:
-            yield f"{name} has “{min(strangers)}”, which run.json does not list, so {_FOREIGN}"
+        unlisted = (labels - set(info["labels"])) or models
+        if unlisted:
+            yield f"{name} has “{min(unlisted)}”, which run.json does not list, so {_FOREIGN}"
         if "id" in table and name != "studies.parquet":  # Some of its ids are writers'.
             tables[name] = table
     essays = tables.pop(_ESSAYS).drop_duplicates("id").set_index("id")
-    disputes = {name: _disputed(table, essays) for name, table in tables.items()}
+    disputes = {name: _first_disagreement(table, essays) for name, table in tables.items()}
     for name, column in disputes.items():
-        if column is not None:
-            others = [
-                disputes[other] for other in tables if other != name and column in tables[other]
-            ]
-            if not others:
-                yield f"{name} and {_ESSAYS} differ in “{column}”, so one is from another run"
-            else:
-                odd = _ESSAYS if all(others) else name
-                yield f"{odd} differs from the other tables in “{column}”, so {_FOREIGN}"
+        if column is None:
+            continue
+        others = [disputes[other] for other in tables if other != name and column in tables[other]]
+        if others:
+            odd_one = _ESSAYS if all(others) else name
+            yield f"{odd_one} differs from the other tables in “{column}”, so {_FOREIGN}"
+        else:
+            yield f"{name} and {_ESSAYS} differ in “{column}”, so one is from another run"
 
 
-def _keys(file: Path) -> tuple[list[str], pd.DataFrame]:
+def _read_shared_columns(file: Path) -> tuple[list[str], pd.DataFrame]:
     """A table's column names, and the columns that other tables share."""
     with pq.ParquetFile(file) as source:
         columns = source.schema_arrow.names
@@ -115,7 +121,7 @@ def _values(table: pd.DataFrame, column: str) -> set[str]:
     return set(table[column].dropna().unique()) if column in table else set()
 
 
-def _disputed(table: pd.DataFrame, essays: pd.DataFrame) -> str | None:
+def _first_disagreement(table: pd.DataFrame, essays: pd.DataFrame) -> str | None:
     """The first column in which `table` says something else of an essay than `essays` does."""
     numbers, ids = table["id"].factorize()
     places = essays.index.get_indexer(ids)[numbers]

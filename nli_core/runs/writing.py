@@ -1,4 +1,8 @@
-"""Writing a run folder so that it is either whole or absent."""
+"""Writing, renaming and deleting run folders, so that a run is always either whole or absent.
+
+A run is written as a hidden draft beside its folder, and then takes the folder's place. Files in
+the folder that `run.json` does not list, such as tags, are the user's, and are never lost.
+"""
 
 import errno
 import glob
@@ -6,7 +10,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,15 +21,27 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nli_core.errors import Advice, L1LensError, Message, Option
+from nli_core.errors import Advice, L1LensError, Option
 from nli_core.models.recipes import DOCUMENT, SENTENCE
-from nli_core.runs.folder import FORMAT, beside, own_files, read_info
+from nli_core.runs.folder import (
+    DELETED,
+    FORMAT,
+    beside,
+    is_left_by_delete,
+    own_files,
+    read_info,
+    read_run_json,
+)
 from nli_core.runs.integrity import checksum
 from nli_core.version import __version__
 
 RANKED = (DOCUMENT, SENTENCE)
 """The models whose features are ranked."""
 
+_DELETED_NOTE = (
+    "The L1 Lens run in this folder was deleted. The other files here are yours.\n"
+    "A new run of this name will get them back.\n"
+)
 _REMEDIES = {
     errno.ENOSPC: "Free some space on that disk, then try again.",
     errno.EDQUOT: "Free some of your quota on that disk, then try again.",
@@ -85,16 +101,24 @@ def new_run(path: Path, *, force: bool = False, inputs: object = ()) -> Iterator
 
     `inputs` are what the run is made from, in lists of any depth. No path may lie inside it.
     """
-    with _claim(path) as path:
-        for source in _paths(inputs):
+    with _claimed(path) as path:
+        for source in _paths_in(inputs):
             if _lies_in(source, path):
                 raise L1LensError(
                     f"The run would be written over its own input, {source}. Choose another ",
                     Option("out"),
                     ".",
                 )
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            _require_run(path, Message("replaced. Choose another ", Option("out"), "."))
+        if not _is_free(path):
+            try:  # Only a sound run shows that the files are ours.
+                read_info(path)
+            except L1LensError as error:
+                raise L1LensError(
+                    f"{path} is not a run that this version can open, so it will not be replaced. "
+                    "Choose another ",
+                    Option("out"),
+                    ". If it is a damaged run, remove it yourself.",
+                ) from error
             if not force:
                 raise L1LensError(
                     f"There is already a run in {path}. Choose another ",
@@ -107,12 +131,14 @@ def new_run(path: Path, *, force: bool = False, inputs: object = ()) -> Iterator
             yield draft
 
 
-def _paths(given: object) -> Iterator[Path]:
+def _paths_in(given: object) -> Iterator[Path]:
     if isinstance(given, str | os.PathLike):
         yield Path(given)
-    elif isinstance(given, list | tuple | dict):
-        for one in given.values() if isinstance(given, dict) else given:
-            yield from _paths(one)
+    elif isinstance(given, dict):
+        yield from _paths_in(list(given.values()))
+    elif isinstance(given, list | tuple):
+        for one in given:
+            yield from _paths_in(one)
 
 
 def _lies_in(file: Path, folder: Path) -> bool:
@@ -122,22 +148,17 @@ def _lies_in(file: Path, folder: Path) -> bool:
         return False
 
 
-def _require_run(path: Path, refusal: str) -> None:
-    """Only a sound run shows that the files are ours: anyone may have a `documents.parquet`."""
-    try:
-        read_info(path)
-    except L1LensError as error:
-        raise L1LensError(
-            f"{path} is not a run that this version can open, so it will not be ",
-            refusal,
-            " If it is a damaged run, remove it yourself.",
-        ) from error
+def _is_free(path: Path) -> bool:
+    """Whether a run can go in `path` without replacing anything."""
+    if not path.exists() or is_left_by_delete(path):
+        return True
+    return path.is_dir() and not any(path.iterdir())
 
 
 @contextmanager
 def amended_run(path: Path) -> Iterator[Draft]:
     """Yield a draft that starts as a copy of the run in `path`, and replaces it at the end."""
-    with _claim(path) as path, _drafting(path) as draft:
+    with _claimed(path) as path, _drafting(path) as draft:
         draft.copy(path)
         yield draft
 
@@ -145,43 +166,77 @@ def amended_run(path: Path) -> Iterator[Draft]:
 def recover(path: Path) -> None:
     """Put back a run whose replacement was killed between its two renames."""
     if beside(path, "old").is_dir():
-        with _claim(path, wait=5):  # If that replacement is in fact under way, it is about to end.
+        with _claimed(
+            path, wait=5
+        ):  # If that replacement is in fact under way, it is about to end.
             pass
 
 
 def clear_up(path: Path) -> None:
     """Remove what a killed process left beside a run: its draft, checkpoints and lock."""
-    with _claim(path) as path:
+    with _claimed(path) as path:
         _remove_leftovers(path)
 
 
 def rename_run(path: Path, new: Path) -> None:
     """Give a run that nothing is writing another name in its folder."""
-    with _claim(path) as real, _claim(new):
-        if new.exists():
-            raise L1LensError(f"The name “{new.name}” is taken. Choose another.")
+    with _claimed(path) as real, ExitStack() as stack:
+        # Where letter case does not count, as on Windows, both names are one folder with one lock.
+        only_case_differs = path.name.casefold() == new.name.casefold()
+        if not (only_case_differs and new.exists() and new.samefile(path)):
+            stack.enter_context(_claimed(new))
+            if is_left_by_delete(new):
+                new.rename(beside(new, "old"))
+                stack.callback(_finish_replacement, new)
+            elif new.exists():
+                raise L1LensError(f"The name “{new.name}” is taken. Choose another.")
         _remove_leftovers(real)
-        path.rename(new)
+        with _tags_on_hold(real):
+            path.rename(new)
+
+
+def can_delete(path: Path) -> bool:
+    """Whether `path` is a link, or has a `run.json` that tells the run's files from the user's."""
+    if path.is_symlink():
+        return True
+    try:
+        read_run_json(path)
+    except L1LensError:
+        return False
+    return True
 
 
 def delete_run(path: Path) -> None:
-    """Delete a run that nothing is writing. Files that it does not list stay, with the folder.
+    """Delete a run, sound or damaged, that nothing is writing. Of a link, only the link goes.
 
-    Of a link to a run, only the link goes.
+    Files that the run does not list stay in the folder, where a later run of that name finds them.
     """
     if path.is_symlink():
         path.unlink()
         return
-    with _claim(path) as path:
-        _require_run(path, "deleted.")
+    with _claimed(path) as path:
+        if not can_delete(path):
+            raise L1LensError(
+                f"{path} is not a run that this version can open, so it will not be deleted. If it "
+                "is a damaged run, remove it yourself."
+            )
         _remove_leftovers(path)
-        for journal in path.parent.glob(f"{glob.escape(beside(path, 'ask-').name)}{'?' * 16}"):
+        journals = glob.escape(beside(path, "ask-").name) + "?" * 16
+        for journal in path.parent.glob(journals):
             journal.unlink()  # The replies of an unfinished `ask` may quote the essays.
-        path.rename(beside(path, "old"))  # No one sees half of it.
-        path.mkdir(0o700)
-        _settle(path)
-        with suppress(OSError):
-            path.rmdir()
+        with _tags_on_hold(path):
+            path.rename(beside(path, "old"))  # No one sees half of it.
+            path.mkdir(0o700)
+            _finish_replacement(path)
+            if any(path.iterdir()):
+                (path / DELETED).write_text(_DELETED_NOTE, encoding="utf-8")
+            else:
+                path.rmdir()
+
+
+def _tags_on_hold(path: Path) -> AbstractContextManager[None]:
+    """The lock under which tags are saved, so that none is saved while the folder moves."""
+    return locked(beside(path, "tags-lock"), wait=10)
 
 
 def _remove_leftovers(path: Path) -> None:
@@ -191,15 +246,18 @@ def _remove_leftovers(path: Path) -> None:
         draft.checkpoint(task).unlink(missing_ok=True)
 
 
-def _settle(path: Path) -> None:
-    """Put back a run that was set aside or, if another has its place, remove it."""
+def _finish_replacement(path: Path) -> None:
+    """Deal with a folder that was set aside to be replaced.
+
+    If nothing took its place, it is put back. Otherwise the user's files move over, and it goes.
+    """
     old = beside(path, "old")
     if not old.is_dir():
         return
     if not path.exists():
         old.rename(path)
         return
-    own: set[str] = set()
+    own = {DELETED} if is_left_by_delete(old) else set()
     with suppress(OSError, ValueError, KeyError, TypeError):
         own = own_files(json.loads((old / "run.json").read_text(encoding="utf-8")))
     for file in old.iterdir():
@@ -228,13 +286,13 @@ def locked(lock: Path, wait: float = 0) -> Iterator[None]:
 
 
 @contextmanager
-def _claim(path: Path, wait: float = 0) -> Iterator[Path]:
+def _claimed(path: Path, wait: float = 0) -> Iterator[Path]:
     """Hold the lock of a run folder, and put into words whatever the system refuses meanwhile."""
     path = path.resolve()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with locked(beside(path, "lock"), wait):
-            _settle(path)
+            _finish_replacement(path)
             yield path
     except filelock.Timeout as error:
         raise L1LensError(
@@ -243,36 +301,48 @@ def _claim(path: Path, wait: float = 0) -> Iterator[Path]:
         ) from error
     except OSError as error:
         file = error.filename2 or error.filename
-        own = not isinstance(file, str) or Path(file).is_relative_to(path.parent)
+        because = ""
+        if isinstance(file, str) and not Path(file).is_relative_to(path.parent):
+            because = f", because of {file}"
         raise L1LensError(
-            f"The run could not be written to {path}{'' if own else f', because of {file}'}: "
-            f"{why_unwritten(error)} Nothing there was changed."
+            f"The run could not be written to {path}{because}: {why_unwritten(error)} "
+            "Nothing there was changed."
         ) from error
 
 
 @contextmanager
 def _drafting(path: Path) -> Iterator[Draft]:
+    """Yield an empty draft beside `path`, and put it in place if the block ends well."""
     draft = Draft(beside(path, "draft"))
     shutil.rmtree(draft.path, ignore_errors=True)  # Left by a process that was killed.
-    draft.path.mkdir()
-    usual = (path if path.is_dir() else draft.path).stat().st_mode | 0o700
-    draft.path.chmod(0o700)
+    draft.path.mkdir(0o700)  # Private from the start. On Windows, chmod could not make it so.
     try:
         yield draft
-        _seal(draft)
+        _write_run_json(draft)
         if (draft.path / "texts.parquet").exists():  # Essays are for the run's owner alone.
             for file in draft.path.iterdir():
                 file.chmod(0o600)
         else:
-            draft.path.chmod(usual)
-        _swap(draft.path, path)
+            draft.path.chmod(_usual_mode(path, draft))
+        _replace_folder(draft.path, path)
         if "rfe" in draft.info:
             _remove_leftovers(path)
     finally:
         shutil.rmtree(draft.path, ignore_errors=True)
 
 
-def _seal(draft: Draft) -> None:
+def _usual_mode(path: Path, draft: Draft) -> int:
+    """The permissions of the folder that is being replaced, or else those of any new folder."""
+    if path.is_dir() and not is_left_by_delete(path):
+        return path.stat().st_mode | 0o700
+    trial = draft.path / "trial"
+    trial.mkdir()
+    mode = trial.stat().st_mode
+    trial.rmdir()
+    return mode | 0o700
+
+
+def _write_run_json(draft: Draft) -> None:
     files = sorted(file for file in draft.path.iterdir() if file.suffix in (".parquet", ".npz"))
     # Only prepared text would be misread by the versions that know format 1 alone.
     prepared = draft.info.get("preparation", "none") != "none"
@@ -287,11 +357,12 @@ def _seal(draft: Draft) -> None:
     read_info(draft.path)
 
 
-def _swap(new: Path, path: Path) -> None:
-    # No portable call exchanges two folders; `_settle` covers the moment between the renames.
-    try:
-        if path.exists():
-            path.rename(beside(path, "old"))
-        new.rename(path)
-    finally:
-        _settle(path)
+def _replace_folder(new: Path, path: Path) -> None:
+    # No portable call exchanges two folders. `_finish_replacement` covers the moment in between.
+    with _tags_on_hold(path):
+        try:
+            if path.exists():
+                path.rename(beside(path, "old"))
+            new.rename(path)
+        finally:
+            _finish_replacement(path)

@@ -11,8 +11,9 @@ import pytest
 
 import nli_core
 from nli_core import L1LensError, load_run
+from nli_core.jobs import new_run_path
 from nli_core.runs import writing
-from nli_core.runs.folder import beside, list_runs
+from nli_core.runs.folder import beside, list_runs, own_files
 from tests.dashboard.made_up import made_up_run
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -189,6 +190,46 @@ def test_files_that_a_run_does_not_list_outlive_it(folder):
     left = {f.relative_to(folder).as_posix(): f.read_bytes() for f in folder.rglob("*.*")}
     assert left == mine | {"meanwhile.txt": b"e"}
     assert list(folder.parent.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize("how", ["written", "renamed"])
+def test_a_deleted_runs_name_is_free_and_its_next_run_gets_the_users_files(folder, tmp_path, how):
+    (folder / "notes.txt").write_text("mine")
+    writing.delete_run(folder)
+    assert list_runs(tmp_path) == []
+    assert new_run_path(tmp_path, folder.name) == folder
+    with writing.new_run(folder if how == "written" else tmp_path / "other") as draft:
+        draft.copy(FORMAT_1)
+    if how == "renamed":
+        (tmp_path / "other" / "notes.txt").write_text("newer")
+        writing.rename_run(tmp_path / "other", folder)
+    extra = set(contents(folder)) - own_files(load_run(folder).info)
+    expected = {"notes.txt": "mine"}
+    if how == "renamed":
+        expected = {"notes.txt": "newer", "kept-notes.txt": "mine"}
+    assert {name: (folder / name).read_text() for name in extra} == expected
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_damaged_run_is_deleted_if_it_still_lists_its_files(folder, tmp_path):
+    (folder / "documents.parquet").write_bytes(b"cut short")
+    (folder / "essays.parquet").unlink()
+    writing.delete_run(folder)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_draft_is_private_as_it_is_made(tmp_path, monkeypatch):
+    """Only the mode that is given to mkdir has an effect on Windows."""
+    modes, mkdir = {}, os.mkdir
+
+    def recording(path, mode=0o777):
+        modes[Path(path)] = mode
+        mkdir(path, mode)
+
+    monkeypatch.setattr(os, "mkdir", recording)
+    with writing.new_run(tmp_path / "run") as draft:
+        assert modes[draft.path] == 0o700
+        draft.copy(FORMAT_1)
 
 
 def test_a_run_is_never_written_over_its_input(folder, tmp_path):

@@ -64,9 +64,7 @@ def categories(values: pd.Series) -> pd.Series:
     numbers, those come first, by size. Many numbers go in `BINS` bins of about equal counts, each
     named by its least and greatest number. A `prompt` is a name, even if it is a number.
     """
-    text = values.astype("str").str.replace(r"\s+", " ", regex=True).str.strip().replace("", None)
-    spellings = {str(one).casefold(): one for one in text.value_counts().index[::-1]}
-    text = text.str.casefold().map(spellings).astype("str")
+    text = _in_commonest_spelling(values)
     numbers = _numbers(values, text.str.replace(_FLAG, r"\1", regex=True))
     groups = _bins(numbers)
     if numbers.nunique() <= MOST_NUMBERS:
@@ -80,13 +78,22 @@ def categories(values: pd.Series) -> pd.Series:
     return named.astype(pd.CategoricalDtype(pd.Index(list(order), dtype="str"), ordered=True))
 
 
+def _in_commonest_spelling(values: pd.Series) -> pd.Series:
+    text = values.astype("str").str.replace(r"\s+", " ", regex=True)
+    text = text.str.strip().replace("", None)
+    rarest_first = text.value_counts().index[::-1]
+    spellings = {str(one).casefold(): one for one in rarest_first}
+    return text.str.casefold().map(spellings).astype("str")
+
+
 def natural_order(values: pd.Series) -> list[str]:
     """The distinct values, with 2 before 10 and with low, medium and high in that order."""
 
     def key(value: str) -> tuple[int, list[str]]:
         text = str(value).casefold()
         ordinal = _ORDINAL_LEVELS.index(text) if text in _ORDINAL_LEVELS else len(_ORDINAL_LEVELS)
-        return ordinal, [part.zfill(20 * part.isdigit()) for part in re.split(r"(\d+)", text)]
+        parts = re.split(r"(\d+)", text)
+        return ordinal, [part.zfill(20) if part.isdigit() else part for part in parts]
 
     return sorted(values.dropna().unique().tolist(), key=key)
 
@@ -95,7 +102,8 @@ def _numbers(values: pd.Series, text: pd.Series) -> pd.Series:
     """The cells that are numbers, written with a decimal point or a decimal comma."""
     if pd.api.types.is_float_dtype(values):
         return values.astype(float).where(np.isfinite)
-    if text[text.str.contains(",") & text.str.contains(r"\d")].str.fullmatch(_THOUSANDS).all():
+    with_commas = text[text.str.contains(",") & text.str.contains(r"\d")]
+    if with_commas.str.fullmatch(_THOUSANDS).all():
         text = text.str.replace(",", "")
     return text.where(text.str.fullmatch(_NUMBER)).str.replace(",", ".").astype(float)
 
