@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 FIELD_WIDTH = 160
 WIDE_FIELD = 260
+_NOT_DRAWN = object()
 _OF_ONE_UPLOAD = ("run_name", "name", "force", "several", "group_by")
 
 
@@ -64,7 +65,8 @@ class Choices(dict[str, Any]):
         """A box that says whether `name` is in an option's list, which is now `chosen`."""
 
         def toggled(ticked: bool) -> list[str]:
-            return [one for one in self.get(option, chosen) if one != name] + [name] * ticked
+            others = [one for one in self.get(option, chosen) if one != name]
+            return [*others, name] if ticked else others
 
         self._draw(st.checkbox, option, name in chosen, toggled, label=label, key=f"has-{name}")
 
@@ -76,18 +78,19 @@ class Choices(dict[str, Any]):
         meaning: Callable[[Any], Any],
         **extra: Any,
     ) -> None:
+        """Draw a widget that shows `shown`. `meaning` turns its value into the option's."""
         name = f"{self._prefix}-{extra.pop('key', option)}"
         key = f"{name}-{self._versions[name]}"
-        if key not in st.session_state or st.session_state[key] != shown:
+        if shell.widget_value(key, _NOT_DRAWN) != shown:
             # A value that we set gets a new widget. While a job's card redraws itself, the browser
             # keeps sending the old widget's value, which would pass for the user's choice.
             self._versions[name] += 1
             key = f"{name}-{self._versions[name]}"
-            st.session_state[key] = shown
+            shell.set_widget(key, shown)
         widget(
             extra.pop("label", None) or FIELDS[option],
             key=key,
-            on_change=lambda: self.update({option: meaning(st.session_state[key])}),
+            on_change=lambda: self.update({option: meaning(shell.widget_value(key))}),
             **extra,
         )
 
@@ -131,7 +134,8 @@ class Form:
         key = f"{self.kind}-{take.__name__}-{self.changes}"
 
         def arrive() -> None:
-            if given := st.session_state[key]:
+            given = shell.widget_value(key)
+            if given:
                 files = given if isinstance(given, list) else [given]
                 take([(file.name, file.getvalue()) for file in files])
 
@@ -142,7 +146,8 @@ class Form:
         for name, data in uploads:
             stem, dot, suffixes = name.partition(".")
             names = chain([name], (f"{stem} ({n}){dot}{suffixes}" for n in count(2)))
-            self.files[next(one for one in names if self.files.get(one, data) == data)] = data
+            free_name = next(one for one in names if self.files.get(one, data) == data)
+            self.files[free_name] = data
         self.changes += 1
 
     def set_join(self, uploads: list[Upload]) -> None:

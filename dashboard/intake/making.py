@@ -1,4 +1,4 @@
-"""Making a run of an upload, to train, score or search: the options, the checks and the start."""
+"""The second step of the corpus form: choosing what run to make, and starting its job."""
 
 from dataclasses import replace
 from importlib.metadata import entry_points
@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard import shell
-from dashboard.intake import file_fields, progress
+from dashboard.intake import file_fields, progress, reach
 from dashboard.intake.form import FIELD_WIDTH, Form
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
@@ -30,10 +30,11 @@ from nli_core.run import Run
 from nli_core.wording import counted, listed
 
 _ACTIONS = {
-    "train": ("Train new models", "Train"),
-    "score": ("Score it with the chosen run", "Score"),
-    "search": ("Only search it", "Prepare it"),
+    "train": "Train new models",
+    "score": "Score it with the chosen run",
+    "search": "Only search it",
 }
+_BUTTONS = {"train": "Train", "score": "Score", "search": "Prepare it"}
 _TOEFL_LAYOUTS = ("toefl11", "nli-2013", "nli-2017")
 
 Forecast = tuple[str, list[str]]
@@ -49,7 +50,7 @@ def pipelines() -> dict[str, str]:
 
 def make_run(form: Form, corpus: Corpus, busy: bool) -> None:
     """The options of the new run, what it would hold, and the button that starts it."""
-    from nli_core.training import train
+    from nli_core.training import train  # Here, so that the page opens without the solver.
 
     defaults = train.__kwdefaults__ or {}
     task: Task = form.settings.ask(
@@ -58,7 +59,7 @@ def make_run(form: Form, corpus: Corpus, busy: bool) -> None:
         "train",
         label="Action",
         options=list(_ACTIONS),
-        format_func=lambda task: _ACTIONS[task][0],
+        format_func=_ACTIONS.get,
         horizontal=True,
         label_visibility="collapsed",
     )
@@ -66,10 +67,11 @@ def make_run(form: Form, corpus: Corpus, busy: bool) -> None:
     settings: dict[str, Any] = {}
     with st.container(horizontal=True):
         name = form.run_name(wish)
-        for option in ("min_essays", "folds") if task == "train" else ():
-            settings[option] = form.settings.ask(
-                st.number_input, option, defaults[option], step=1, width=FIELD_WIDTH
-            )
+        if task == "train":
+            for option in ("min_essays", "folds"):
+                settings[option] = form.settings.ask(
+                    st.number_input, option, defaults[option], step=1, width=FIELD_WIDTH
+                )
     with st.container(horizontal=True, gap="medium"):
         if task != "search":
             settings["keep_text"] = form.settings.ask(
@@ -79,33 +81,42 @@ def make_run(form: Form, corpus: Corpus, busy: bool) -> None:
                 help="Stores their text in the run, so that pages can show and search it.",
             )
         if task == "train":
-            settings |= _switches(form, corpus, defaults)
+            settings |= _ask_switches(form, corpus, defaults)
     if task == "train":
-        settings["models"] = _models(form, applicable(_is_corrected(corpus)))
+        settings["models"] = _ask_models(form, applicable(_is_corrected(corpus)))
     try:
-        scorer = _scorer() if task == "score" else None
-        forecast: Forecast | L1LensError = ("No model is trained: the essays are only parsed.", [])
-        if scorer is not None:
-            forecast = form.kept("forecast", lambda: _scoring(form, corpus, scorer), scorer.stamp)
-        elif task == "train":
-            forecast = form.kept("forecast", lambda: _training(corpus, settings), settings)
-        new_run_path(paths.runs_dir(), name, shell.listed_runs())
-        if isinstance(forecast, L1LensError):
-            show_error(forecast)
-            return
-        stored = "is stored" if settings.get("keep_text", True) else "is not stored"
-        st.markdown(f"{forecast[0]} Their text {stored} in the run.")
-        show_notes(forecast[1])
-        label = _ACTIONS[task][1]
-        if st.button(label, type="primary", icon=":material/play_arrow:", disabled=busy):
-            _start(form, corpus, name, task, settings, scorer)
+        _forecast_and_button(form, corpus, name, task, settings, busy)
     except L1LensError as error:
         show_error(error)
     if busy:
         progress.waiting()
 
 
-def _switches(form: Form, corpus: Corpus, defaults: dict[str, Any]) -> dict[str, Any]:
+def _forecast_and_button(
+    form: Form, corpus: Corpus, name: str, task: Task, settings: dict[str, Any], busy: bool
+) -> None:
+    """Say what the run would hold, and offer to start. Raises whatever would stop the job."""
+    scorer = _scorer() if task == "score" else None
+    forecast: Forecast | L1LensError = ("No model is trained: the essays are only parsed.", [])
+    if scorer is not None:
+        forecast = form.kept(
+            "forecast", lambda: _forecast_scoring(form, corpus, scorer), scorer.stamp
+        )
+    elif task == "train":
+        forecast = form.kept("forecast", lambda: _forecast_training(corpus, settings), settings)
+    new_run_path(paths.runs_dir(), name, shell.listed_runs())
+    if isinstance(forecast, L1LensError):
+        show_error(forecast)
+        return
+    sentence, notes = forecast
+    stored = "is stored" if settings.get("keep_text", True) else "is not stored"
+    st.markdown(f"{sentence} Their text {stored} in the run.")
+    show_notes(notes)
+    if st.button(_BUTTONS[task], type="primary", icon=":material/play_arrow:", disabled=busy):
+        _start(form, corpus, name, task, settings, scorer)
+
+
+def _ask_switches(form: Form, corpus: Corpus, defaults: dict[str, Any]) -> dict[str, Any]:
     ask = form.settings.ask
     settings = {
         "mask_names": ask(
@@ -138,7 +149,7 @@ def _is_corrected(corpus: Corpus) -> bool:
     return any(essay.correction for essay in corpus.essays)
 
 
-def _models(form: Form, offered: list[str]) -> list[str]:
+def _ask_models(form: Form, offered: list[str]) -> list[str]:
     models = [name for name in form.settings.get("models", offered) if name in offered]
     which = f"all {len(models)}" if len(models) == len(offered) else listed(models, 3) or "none"
     with file_fields.fold(form, "models", f"{FIELDS['models']} · {which}", "settings"):
@@ -154,9 +165,9 @@ def _models(form: Form, offered: list[str]) -> list[str]:
     return models
 
 
-def _training(corpus: Corpus, options: dict[str, Any]) -> Forecast:
+def _forecast_training(corpus: Corpus, options: dict[str, Any]) -> Forecast:
     """Follow training's own rules as far as the folds, and raise what it would."""
-    from nli_core.training.essays import select_essays
+    from nli_core.training.essays import select_essays  # Its package loads the solver.
 
     settings = Settings.recorded(options)
     recipes = choose_recipes(options["models"], corrected=_is_corrected(corpus))
@@ -164,7 +175,8 @@ def _training(corpus: Corpus, options: dict[str, Any]) -> Forecast:
     essays = [replace(essay, text="") for essay in corpus.essays]
     chosen = select_essays(replace(corpus, essays=essays), settings)
     notes = list(chosen.notes)
-    if needed := [name for name in recipes if name not in options["models"]]:
+    needed = [name for name in recipes if name not in options["models"]]
+    if needed:
         notes.append(f"The chosen models need {listed(needed)}, so the run gets that too.")
     if options["rfe"] and recipes.keys().isdisjoint((DOCUMENT, SENTENCE)):
         notes.append(f"No features will be ranked: that needs the model {DOCUMENT} or {SENTENCE}.")
@@ -179,19 +191,26 @@ def _scorer() -> Run:
             f"{run.name} was not trained here, so it cannot score a corpus. Choose another run "
             "in the sidebar, or train new models."
         )
-    return run
+    # Scoring tells which of the upload's essays and writers the run has.
+    if reach.owns_run(run.path) or reach.is_shipped(run.path) or shell.may_read_essays():
+        return reach.with_real_ids(run)
+    raise L1LensError(
+        f"You did not make {run.name}, so you cannot score a corpus with it. Choose a run of your "
+        "own or the shipped one in the sidebar."
+    )
 
 
-def _scoring(form: Form, whole: Corpus, run: Run) -> Forecast:
+def _forecast_scoring(form: Form, whole: Corpus, run: Run) -> Forecast:
     """Follow scoring's own rules."""
-    from nli_core.scoring.transfer import scorable
+    from nli_core.scoring.transfer import scorable  # It loads the parser.
 
     kept = scorable(run, whole, form.reading.get("language"))
     notes = kept.notes[len(whole.notes) :]
     notes += [
         f"Left out: {n:,} ({why})." for why, n in kept.skipped.items() if why not in whole.skipped
     ]
-    if absent := sorted(set(run.labels) - {essay.l1 for essay in kept.essays}):
+    absent = sorted(set(run.labels) - {essay.l1 for essay in kept.essays})
+    if absent:
         notes.append(f"No essay has the L1 {listed(absent, 8)}, but the models may answer so.")
     if not run.info["settings"].get("mask_names") and form.settings.get("mask_names"):
         notes.append(f"Names are not masked, since {run.name} was trained with them.")
@@ -215,6 +234,7 @@ def _start(
         scored_by=None if scorer is None else scorer.path,
         join=form.join,
         several=form.several,
+        visitor=reach.visitor(),
     )
     form.clear()
     form.started = job.folder

@@ -1,4 +1,4 @@
-"""The library's errors and notes, in this page's terms."""
+"""Showing the library's errors and notes, with the page's names for the options."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Uploaded predictions: what was understood, and importing them."""
+"""The Data page's form for a table of predictions: what was understood, and importing it."""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.picker import Column, picker
-from dashboard.intake import file_fields
+from dashboard.intake import file_fields, reach
 from dashboard.intake.form import WIDE_FIELD, Form
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
@@ -21,6 +21,7 @@ from nli_core.importing.planning import ImportPlan, plan_import
 from nli_core.importing.table import IMPORT_ROLES
 from nli_core.importing.writing import import_into_copy
 from nli_core.jobs import new_run_path
+from nli_core.jobs.visitors import record_visitor
 from nli_core.notation import percent, with_interval
 from nli_core.run import Run
 from nli_core.wording import counted, listed
@@ -38,19 +39,18 @@ def predictions_intake() -> str | None:
         return None
     file_fields.files_row(form)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        runs = {NEW: None} | {f"The run {name}": name for name in shell.listed_runs()}
+        runs = {NEW: None} | {f"The run {name}": name for name in _possible_targets()}
         target = form.settings.pick("into", runs, width=WIDE_FIELD)
         model = form.settings.ask(
             st.text_input, "name", "", placeholder="From the file", max_chars=60, width=WIDE_FIELD
         )
-    run = None if target is None else shell.open_run(target).with_models()
+    run = None if target is None else _open_target(target)
     name = model.strip() or None
-    result = form.kept(
-        "plan",
-        lambda: form.on_disk(lambda path, own: plan_import(path, run, name, ImportOptions(**own))),
-        run and run.stamp,
-        name,
-    )
+
+    def plan(path: str, choices: dict[str, Any]) -> ImportPlan:
+        return plan_import(path, run, name, ImportOptions(**choices))
+
+    result = form.kept("plan", lambda: form.on_disk(plan), run and run.stamp, name)
     st.header("1. Check what was understood", anchor=False)
     with st.container(horizontal=True):
         file_fields.column_fields(form, result, _MAIN_ROLES)
@@ -68,11 +68,28 @@ def predictions_intake() -> str | None:
     st.header("2. Import it", anchor=False)
     with shell.messages():
         _import(form, result, run, name)
-    models = listed([md(each) for each in result.sentences | result.documents], 3)
-    problems = len(result.report.problems)
-    return f"The table has the answers of **{models}**, on {counted(len(result.labels), 'L1')}" + (
-        f", with {counted(problems, 'thing')} to check below." if problems else "."
-    )
+    return _answer(result)
+
+
+def _possible_targets() -> list[str]:
+    """The runs that this session may add a model to. The shipped run gets it in a copy."""
+    runs = shell.listed_runs()
+    return [name for name, path in runs.items() if reach.owns_run(path) or reach.is_shipped(path)]
+
+
+def _open_target(name: str) -> Run:
+    run = shell.open_run(name).with_models()
+    if name not in _possible_targets():
+        raise L1LensError(f"You did not make the run “{name}”, so you cannot add to it.")
+    return reach.with_real_ids(run)
+
+
+def _answer(plan: ImportPlan) -> str:
+    models = listed([md(each) for each in plan.sentences | plan.documents], 3)
+    sentence = f"The table has the answers of **{models}**, on {counted(len(plan.labels), 'L1')}"
+    if plan.report.problems:
+        sentence += f", with {counted(len(plan.report.problems), 'thing')} to check below"
+    return f"{sentence}."
 
 
 def _guide() -> None:
@@ -91,24 +108,27 @@ def _guide() -> None:
 
 def _models(plan: ImportPlan) -> pd.DataFrame:
     writers = plan.essays.set_index("id")["writer"]
-    return pd.DataFrame(
-        {
-            "Model": model,
-            "Predicts": counted(len(rows), "sentence" if model in plan.sentences else "essay"),
-            "Accuracy (95% interval)": with_interval(
-                metrics.summary(rows.assign(writer=rows["id"].map(writers))), "accuracy", percent
-            ),
-            "Probabilities": "Yes" if rows[f"p_{plan.labels[0]}"].notna().any() else "No",
-        }
-        for model, rows in (plan.sentences | plan.documents).items()
-    )
+    table = []
+    for model, rows in (plan.sentences | plan.documents).items():
+        scores = metrics.summary(rows.assign(writer=rows["id"].map(writers)))
+        has_probabilities = rows[f"p_{plan.labels[0]}"].notna().any()
+        table.append(
+            {
+                "Model": model,
+                "Predicts": counted(len(rows), "sentence" if model in plan.sentences else "essay"),
+                "Accuracy (95% interval)": with_interval(scores, "accuracy", percent),
+                "Probabilities": "Yes" if has_probabilities else "No",
+            }
+        )
+    return pd.DataFrame(table)
 
 
 def _understood(plan: ImportPlan) -> None:
     models = shell.private("imported-models", lambda: _models(plan), plan)
     columns = [Column(title, kind="wrap") for title in models]
     picker("The models in the table", columns, models.to_numpy().tolist(), key="models")
-    if warnings := plan.report.warnings():
+    warnings = plan.report.warnings()
+    if warnings:
         with st.container(gap=None):
             st.warning(
                 "\n\n".join(md(in_page_terms(line)) for line in warnings), icon=":material/warning:"
@@ -123,7 +143,7 @@ def _understood(plan: ImportPlan) -> None:
 
 def _import(form: Form, plan: ImportPlan, run: Run | None, name: str | None) -> None:
     out, replace = None, False
-    if run is None or run.path == paths.SHIPPED_RUN.resolve():
+    if run is None or reach.is_shipped(run.path):
         wish = plan.name if run is None else f"{run.name} and {plan.name}"
         chosen = form.run_name(wish)
         out = new_run_path(paths.runs_dir(), chosen, shell.listed_runs())
@@ -147,5 +167,7 @@ def _import(form: Form, plan: ImportPlan, run: Run | None, name: str | None) -> 
 
     with st.spinner("Importing"):
         written = form.on_disk(write)
+    if out is not None:
+        record_visitor(out, reach.visitor())
     form.clear()
     shell.go("overview", {"run": written.name})

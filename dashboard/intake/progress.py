@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from dashboard import shell
+from dashboard.intake import reach
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
 from nli_core import paths
@@ -18,21 +19,34 @@ _DOING = {
     "rankings": "Ranking the features of {}",
     "reasons": "Finding the reasons of {}",
 }
-_ENDINGS = {
-    "done": ("{} is ready", "{} now has its {}"),
-    "failed": ("{} could not be made", "{} could not be given its {}, and is as it was"),
-    "cancelled": ("{} was cancelled", "{} is as it was"),
+_AFTER_MAKING = {
+    "done": "{} is ready",
+    "failed": "{} could not be made",
+    "cancelled": "{} was cancelled",
+}
+_AFTER_ADDING = {
+    "done": "{} now has its {}",
+    "failed": "{} could not be given its {}, and is as it was",
+    "cancelled": "{} is as it was",
 }
 
 
-def all_jobs() -> list[tuple[Job, State]]:
-    """Every job with where it stands, the newest first."""
-    return [(job, job.state()) for job in list_jobs(paths.runs_dir())]
+def own_jobs() -> list[tuple[Job, State]]:
+    """The jobs that this session may see, with where each stands, the newest first."""
+    return [(job, job.state()) for job in list_jobs(paths.runs_dir()) if reach.owns_job(job)]
+
+
+def is_busy() -> bool:
+    """Whether anybody's job is under way. Only one runs at a time."""
+    return any(job.state().status == "running" for job in list_jobs(paths.runs_dir()))
 
 
 def sentence(job: Job, state: State) -> str:
     """Where a job stands, without a full stop."""
-    wording = _DOING[job.task] if state.status == "running" else _ENDINGS[state.status][job.adds]
+    if state.status == "running":
+        wording = _DOING[job.task]
+    else:
+        wording = (_AFTER_ADDING if job.adds else _AFTER_MAKING)[state.status]
     return wording.format(f"**{md(job.out.name)}**", job.task)
 
 
@@ -45,42 +59,63 @@ def running(job: Job, before_cancel: Callable[[Job], object] | None = None) -> N
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{sentence(job, state)} · {_clock(state.seconds)}", width="stretch")
-            if not shell.read_only() and st.button(
-                "Cancel", key=f"cancel-{job.folder.name}", icon=":material/stop:"
-            ):
+            if st.button("Cancel", key=f"cancel-{job.folder.name}", icon=":material/stop:"):
                 if before_cancel:
                     before_cancel(job)
-                job.cancel()
+                _cancel(job)
                 st.rerun()
         under_way = {stage: n for stage, n in state.stages.items() if n[0] < n[1]}
         for stage, (done, total) in under_way.items():
             st.progress(done / total, f"{md(stage)}: {done:,} of {total:,}")
         if not under_way:
             st.progress(0, "Preparing the next stage" if state.stages else "Starting")
-        if finished := [md(stage) for stage in state.stages if stage not in under_way]:
+        finished = [md(stage) for stage in state.stages if stage not in under_way]
+        if finished:
             st.caption(f":material/check: {' · '.join(finished)}")
+
+
+def _cancel(job: Job) -> None:
+    notices = _cancel_notices()
+    with st.spinner("Cancelling"):
+        job.cancel()
+        # Before the spinner goes: a redraw that is due would end the script there.
+        if job.state().status == "cancelled":
+            left = "is as it was" if job.adds else "was not made"
+            notices.append(f"Cancelled. **{md(job.out.name)}** {left}.")
+
+
+def _cancel_notices() -> list[str]:
+    return shell.private("cancel-notices", list)
+
+
+def confirm_cancelled() -> None:
+    """Say, once, that a job was cancelled. Its card is gone by then."""
+    notices = _cancel_notices()
+    for notice in notices:
+        st.info(notice, icon=":material/stop_circle:")
+    notices.clear()
 
 
 def ended(job: Job, state: State, retry: Callable[[Job], object]) -> None:
     """How a job ended, with a way to its run or, after a failure, back to its upload."""
     name, key = job.out.name, job.folder.name
-    kept = state.status == "failed" and (job.folder / "upload").is_dir()
+    has_upload = state.status == "failed" and (job.folder / "upload").is_dir()
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{sentence(job, state)} · {_clock(state.seconds)}", width="stretch")
             opens = state.status == "done" and name in shell.listed_runs()
-            page, label = (
-                ("search", "Search it") if job.task == "search" else ("overview", "Open the run")
-            )
+            page, label = "overview", "Open the run"
+            if job.task == "search":
+                page, label = "search", "Search it"
             if opens and st.button(label, key=f"open-{key}", type="primary"):
                 job.dismiss()
                 shell.go(page, {"run": name})
-            if kept and st.button("Change and retry", key=f"retry-{key}"):
+            if has_upload and st.button("Change and retry", key=f"retry-{key}"):
                 retry(job)
             st.button("Dismiss", key=f"dismiss-{key}", on_click=job.dismiss)
         if state.error:
             show_error(state.error)
-        if kept:
+        if has_upload:
             st.caption("The upload and your choices are kept. Dismissing this deletes them.")
         if state.status == "done":
             show_notes(state.warnings)
@@ -94,6 +129,7 @@ def _clock(seconds: float) -> str:
 @st.fragment(run_every=3)
 def waiting() -> None:
     """Say that another job has the machine, and redraw the page when it has ended."""
-    if all(state.status != "running" for _, state in all_jobs()):
+    if not is_busy():
         st.rerun()
-    st.caption("Another job is under way; the Data page shows it. This can start when it ends.")
+    where = "; the Data page shows it" if shell.is_owner() else ""
+    st.caption(f"Another job is under way{where}. This can start when it ends.")

@@ -1,9 +1,9 @@
-"""Bringing a corpus or another model's predictions, and looking after the runs made of them."""
+"""The Data page: uploading a corpus or a model's predictions, and looking after the runs."""
 
 import streamlit as st
 
 from dashboard import shell
-from dashboard.intake import progress
+from dashboard.intake import progress, reach
 from dashboard.intake.corpus import corpus_intake
 from dashboard.intake.form import Form
 from dashboard.intake.predictions import predictions_intake
@@ -40,20 +40,26 @@ def retry(job: Job) -> None:
 def intake() -> None:
     """The jobs, and under them the upload or the runs."""
     answer = st.container()
-    jobs = progress.all_jobs()
+    jobs = progress.own_jobs()
     with st.container():
+        progress.confirm_cancelled()
         for job, state in jobs:
             if state.status == "running":
                 progress.running(job, take_back)
             else:
                 progress.ended(job, state, retry)
-    busy = any(state.status == "running" for _, state in jobs)
     kind = shell.switch("Bring", [CORPUS, PREDICTIONS, RUNS], "bring", label_visibility="collapsed")
-    parts = {CORPUS: lambda: corpus_intake(busy), PREDICTIONS: predictions_intake, RUNS: run_shelf}
-    sentence = parts[kind]()
+    if kind == CORPUS:
+        sentence = corpus_intake(progress.is_busy())
+    elif kind == PREDICTIONS:
+        sentence = predictions_intake()
+    else:
+        sentence = run_shelf()
     if sentence is None and jobs:
-        leave = " You can leave this page, or close it." if busy else ""
-        sentence = f"{progress.sentence(*jobs[0])}.{leave}"
+        newest, state = jobs[0]
+        sentence = f"{progress.sentence(newest, state)}."
+        if state.status == "running":
+            sentence += " You can leave this page, or close it."
     with answer:
         shell.answer(sentence or "Upload it here, check what was understood, and make a run.")
 
@@ -62,4 +68,5 @@ shell.header(PAGES["data"].question)
 if shell.read_only():
     read_only()
 else:
+    reach.remember_visitor()
     intake()

@@ -25,7 +25,7 @@ from nli_core.wording import counted, listed
 @shell.per_run
 def model_scores(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The models' scores, and the baselines."""
-    baselines = metrics.baselines(run.predictions(run.models[0]), about.tested_labels(run))
+    baselines = metrics.baselines(run.predictions(run.default_model), about.tested_labels(run))
     return leaderboard.overview(run), baselines
 
 
@@ -51,17 +51,23 @@ def corpus(run: Run) -> None:
     name = run.info["corpus"].get("name") or run.name
     said = [f"{size(run.essays)}.", description(run), holding_out(run)]
     st.markdown(f"**{md(name)}**: {md(' '.join(filter(None, said)))}")
-    if lost := left_out(run):
+    lost = left_out(run)
+    if lost:
         st.caption(md(lost))
-    if covered := coverage(run):
+    covered = coverage(run)
+    if covered:
         st.info(md(covered), icon=":material/info:")
-    if (check := shell.per_run(check_corpora)(run)) and check.status == "warning":
+    check = shell.per_run(check_corpora)(run)
+    if check and check.status == "warning":
         st.warning(md(check.summary), icon=":material/warning:")
 
 
 def models(run: Run, scores: pd.DataFrame, baselines: pd.DataFrame) -> None:
     """Each model's macro-F1 and accuracy."""
     st.header("The models", anchor=False)
+    legend = INTERVALS
+    if run.sentence_models:
+        legend += " Yellow models judge single sentences."
     for column, metric in zip(st.columns(2, gap="large"), ("macro_f1", "accuracy"), strict=True):
         with column:
             shell.show_clickable(
@@ -70,17 +76,26 @@ def models(run: Run, scores: pd.DataFrame, baselines: pd.DataFrame) -> None:
                 f"{TITLES[metric]} of each model, beside chance and the majority class",
                 lambda mark: open_cell(mark["key"], {}),
                 data=scores,
-                legend=INTERVALS
-                + " Yellow models judge single sentences." * bool(run.sentence_models),
+                legend=legend,
             )
-    sizes = scores.groupby("unit")["n"].max()
     st.caption(
-        f"On {listed([f'{n:,} {unit}' for unit, n in sizes.items()])}"
-        f"{' (yellow)' if run.sentence_models else ''}. Bars are 95% intervals from resampling "
-        f"writers. “Majority” answers {md(baselines.loc['majority', 'label'])} for every essay. "
-        "Macro-F1 counts each L1 equally, whatever its size. " + table_2.optimism(run.info)
+        f"{what_is_scored(scores)} Bars are 95% intervals from resampling writers. “Majority” "
+        f"answers {md(baselines.loc['majority', 'label'])} for every essay. Macro-F1 counts each "
+        "L1 equally, whatever its size. " + table_2.optimism(run.info)
     )
     glossary(run, list(scores["model"]))
+
+
+def what_is_scored(scores: pd.DataFrame) -> str:
+    """How many essays or sentences the scores are on, model by model where that differs."""
+    amounts = []
+    for (unit, count), rows in scores.groupby(["unit", "n"], sort=False):
+        amount = f"{count:,} {unit}" + (" (yellow)" if unit == "sentences" else "")
+        amounts.append((amount, listed([md(model) for model in rows["model"]], 3)))
+    if len(amounts) == scores["unit"].nunique():
+        return f"On {listed([amount for amount, _ in amounts])}."
+    each = "; ".join(f"{names} on {amount}" for amount, names in amounts)
+    return f"The models are not all scored on the same texts: {each}."
 
 
 def beside_the_paper(run: Run, scores: pd.DataFrame) -> None:
@@ -155,12 +170,19 @@ def ways_in() -> None:
                 shell.link(name, f"**{name.capitalize()}**\u2002:gray[{PAGES[name].question}]")
 
 
+def credit(run: Run) -> None:
+    """Who made the corpus, and its licence, where those are known."""
+    facts = [run.info["corpus"].get("credit"), run.info["corpus"].get("licence")]
+    if any(facts):
+        st.caption("Corpus: " + " · ".join(md(fact) for fact in facts if fact))
+
+
 run = shell.current_run()
 scores, baselines = model_scores(run)
-lead = scores.set_index("model").loc[run.models[0]]
+lead = scores.set_index("model").loc[run.default_model]
 shell.header(
     PAGES["overview"].question,
-    f"The **{md(run.models[0])}** model names the writer’s native language (L1) for "
+    f"The **{md(run.default_model)}** model names the writer’s native language (L1) for "
     f"**{percent(lead['accuracy'])}** of {counted(lead['n'], 'held-out essay')}, where chance is "
     f"{percent(about.chance(run))}. Its macro-F1 is **{lead['macro_f1']:.2f}** "
     f"(95% interval {lead['macro_f1_low']:.2f} to {lead['macro_f1_high']:.2f}).",
@@ -170,5 +192,4 @@ models(run, scores, baselines)
 beside_the_paper(run, scores)
 languages(run)
 ways_in()
-if credits := [md(text) for key in ("credit", "licence") if (text := run.info["corpus"].get(key))]:
-    st.caption("Corpus: " + " · ".join(credits))
+credit(run)

@@ -1,5 +1,6 @@
-"""A job is a hidden folder beside the runs, so it outlives the page and the server that began it.
+"""Starting, watching and cancelling jobs.
 
+A job is a hidden folder beside the runs, so it outlives the page and the server that began it.
 `request.json` says what to do. The worker keeps `progress.json` and ends with `outcome.json`.
 """
 
@@ -36,15 +37,21 @@ _WORKER = ["-P", "-m", "nli_core.jobs.worker"]
 _children: dict[Path, subprocess.Popen[bytes]] = {}
 
 
-def packed(message: str) -> list[Any]:
+def message_to_json(message: str) -> list[Any]:
     """A message as JSON, with its parts, so that whoever shows it can use their own terms."""
     return list(msgspec.to_builtins(Message(message).parts))
 
 
-def _unpacked(parts: list[Any] | str) -> Message:
-    return Message(
-        *(p if isinstance(p, str) else Option(**p) if "name" in p else Advice(**p) for p in parts)
-    )
+def _message_from_json(parts: list[Any] | str) -> Message:
+    message = Message()
+    for part in parts:
+        if isinstance(part, str):
+            message += part
+        elif "name" in part:
+            message += Option(**part)
+        else:
+            message += Advice(**part)
+    return message
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,9 @@ class Job:
         """The folder of the run that it makes or adds to."""
         self.task: Task = self.request.get("task", "train")
         self.adds = self.task not in ("train", "score", "search")
+        """Whether it adds to a run, rather than making one."""
+        self.visitor: str | None = self.request.get("visitor")
+        """Who started it, if that was not the dashboard's owner."""
 
     def concerns(self, run: Path) -> bool:
         """Whether it writes the run in that folder, or scores with it."""
@@ -102,7 +112,11 @@ class Job:
         """Record how the job ended. After a failure the upload stays, for another try."""
         if status != "failed":
             shutil.rmtree(self.folder / "upload", ignore_errors=True)
-        outcome = {"status": status, "error": error and packed(error), "ended": time.time()}
+        outcome = {
+            "status": status,
+            "error": error and message_to_json(error),
+            "ended": time.time(),
+        }
         self.write("outcome", outcome)
 
     def state(self) -> State:
@@ -112,19 +126,20 @@ class Job:
         if not self.folder.exists():
             outcome = {"status": "cancelled"}
         elif not outcome and not alive:
-            self._end_for_worker()
+            self._finish_for_dead_worker()
             outcome = self.read("outcome") or {"status": "failed", "error": [_STOPPED]}
         return State(
             outcome.get("status", "running"),
             outcome.get("ended", time.time()) - self.request["started"],
             progress.get("stages", {}),
-            [_unpacked(warning) for warning in progress.get("warnings", [])],
-            _unpacked(outcome["error"]) if outcome.get("error") else None,
+            [_message_from_json(warning) for warning in progress.get("warnings", [])],
+            _message_from_json(outcome["error"]) if outcome.get("error") else None,
         )
 
     def cancel(self) -> None:
         """Stop the worker and its own workers. Unless it had just ended well, nothing is left."""
-        if process := self._process():
+        process = self._process()
+        if process:
             family = [process]
             with suppress(psutil.Error):
                 process.suspend()  # So that it starts no more while they are being listed.
@@ -132,8 +147,12 @@ class Job:
             # joblib's tracker outlives the signal, and frees the shared memory of the others.
             for member in family:
                 with suppress(psutil.Error):
-                    member.kill() if member is process else member.terminate()
-            if child := _children.pop(self.folder, None):
+                    if member is process:
+                        member.kill()
+                    else:
+                        member.terminate()
+            child = _children.pop(self.folder, None)
+            if child:
                 child.wait()
             psutil.wait_procs(family, timeout=2)
         if self.state().status != "done":
@@ -144,17 +163,21 @@ class Job:
         if self.state().status != "running":
             shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _end_for_worker(self) -> None:
-        """End a job whose worker could not."""
+    def _finish_for_dead_worker(self) -> None:
+        """Tidy up and record the outcome, for a worker that was killed before it could."""
         with suppress(L1LensError):
             clear_up(self.out)
         made = self.out / (f"{self.task}.parquet" if self.adds else "run.json")
         with suppress(OSError):
-            self.finish(*(("done", None) if made.exists() else ("failed", _STOPPED)))
+            if made.exists():
+                self.finish("done")
+            else:
+                self.finish("failed", _STOPPED)
 
     def _process(self) -> psutil.Process | None:
         with suppress(psutil.Error, KeyError):
-            if child := _children.get(self.folder):
+            child = _children.get(self.folder)
+            if child:
                 return psutil.Process(child.pid) if child.poll() is None else None
             # Its command line tells the worker from a later process that has its number.
             process = psutil.Process(self.read("process")["pid"])
@@ -180,11 +203,12 @@ def start_job(
     scored_by: Path | None = None,
     join: Upload | None = None,
     several: bool = False,
+    visitor: str | None = None,
 ) -> Job:
     """Start to make the run `name` from an uploaded corpus, or `several`, and a table to `join`.
 
     It is trained on, scored by the run `scored_by`, or only made ready to search. `settings` are
-    the arguments of the function that does that.
+    the arguments of the function that does that. The job and its run belong to `visitor`, if any.
     """
 
     def request(folder: Path) -> dict[str, Any]:
@@ -196,17 +220,22 @@ def start_job(
             "read_options": dict(read_options),
             "settings": dict(settings),
             "scored_by": scored_by and str(scored_by),
+            "visitor": visitor,
         }
 
     return _start(runs, request)
 
 
-def start_addition(runs: Path, name: str, task: Task, **settings: Any) -> Job:
+def start_addition(
+    runs: Path, name: str, task: Task, *, visitor: str | None = None, **settings: Any
+) -> Job:
     """Start to add the studies, rankings or reasons to the run `name` in `runs`."""
-    return _start(runs, lambda _: {"task": task, "name": name, "settings": settings})
+    request = {"task": task, "name": name, "settings": settings, "visitor": visitor}
+    return _start(runs, lambda folder: request)
 
 
 def _start(runs: Path, request: Callable[[Path], dict[str, Any]]) -> Job:
+    """Make a job's private folder, write what `request` gives for it, and start its worker."""
     home = runs.resolve() / ".jobs"
     try:
         home.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,8 @@ import psutil
 
 from nli_core.corpus import ReadOptions
 from nli_core.errors import L1LensError, L1LensWarning
-from nli_core.jobs.job import Job, packed
+from nli_core.jobs.job import Job, message_to_json
+from nli_core.jobs.visitors import record_visitor
 from nli_core.progress import Progress
 
 _SECONDS_BETWEEN_WRITES = 0.3
@@ -39,7 +40,7 @@ class _Recorder:
     def warning(self, message: Warning | str, *_: Any, **__: Any) -> None:
         with self._lock:
             if isinstance(message, L1LensWarning):
-                self._warnings.append(packed(message.message))
+                self._warnings.append(message_to_json(message.message))
                 self._write()
 
     def _write(self) -> None:
@@ -54,7 +55,7 @@ def work(job: Job) -> None:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = recorder.warning
-            _do(job, recorder.progress)
+            _do_task(job, recorder.progress)
     except L1LensError as error:
         job.finish("failed", error.message)
     except MemoryError:
@@ -70,7 +71,8 @@ def work(job: Job) -> None:
         job.finish("done")
 
 
-def _do(job: Job, progress: Progress) -> None:
+def _do_task(job: Job, progress: Progress) -> None:
+    # Imported here, so that a library which fails to load is reported like any other failure.
     from nli_core.run import load_run
     from nli_core.scoring.transfer import score_corpus
     from nli_core.training import add_corpus, add_rankings, add_reasons, add_studies, train
@@ -85,8 +87,11 @@ def _do(job: Job, progress: Progress) -> None:
     arguments["read_options"] = ReadOptions(**request["read_options"] | join)
     if job.task == "score":
         score_corpus(load_run(request["scored_by"]), request["corpus"], job.out, **arguments)
+    elif job.task == "search":
+        add_corpus(request["corpus"], job.out, **arguments)
     else:
-        (add_corpus if job.task == "search" else train)(request["corpus"], job.out, **arguments)
+        train(request["corpus"], job.out, **arguments)
+    record_visitor(job.out, job.visitor)
 
 
 if __name__ == "__main__":

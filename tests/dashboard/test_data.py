@@ -4,7 +4,7 @@ import shutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from nli_core import load_run, paths
+from nli_core import import_predictions, load_run, paths
 from nli_core.corpus import named
 from nli_core.jobs import job as jobs
 from nli_core.jobs import list_jobs
@@ -13,7 +13,7 @@ from nli_core.run import Run
 from nli_core.runs.writing import amended_run, new_run
 from tests.corpus.forms import as_csv, as_zip
 from tests.dashboard.components import column, drawn
-from tests.dashboard.made_up import made_up_run
+from tests.dashboard.made_up import LANGUAGES, made_up_run
 from tests.synthetic import make_essays
 
 PREDICTIONS = "A model's predictions"
@@ -101,6 +101,7 @@ def test_correcting_a_column_then_training_and_cancelling(open_page, own, idle):
     click(app, "Cancel")
     assert list_jobs(own.parent) == []
     assert sorted(path.name for path in own.parent.iterdir()) == [".jobs", "tiny"]
+    assert "Cancelled. **class-7** was not made." in words(app)
     assert "Dismiss" not in [button.label for button in app.button]
     assert labelled(app.selectbox, "L1").value == "At *home*"
 
@@ -238,6 +239,86 @@ def test_renaming_and_deleting_spare_the_shipped_run(open_page, tmp_path, monkey
     assert [button.label for button in app.button] == ["Open"]
 
 
+def test_a_run_is_renamed_by_letter_case_alone(open_page, own):
+    app = open_page("data", own, bring="Runs")
+    app.text_input(key="new-name-tiny").set_value("Tiny")
+    click(app, "Rename it")
+    assert [path.name for path in own.parent.iterdir()] == ["Tiny"]
+
+
+def test_a_damaged_run_offers_delete_only_where_that_works(open_page, own):
+    for name, file in (("cut", "documents.parquet"), ("unknown", "run.json")):
+        (shutil.copytree(own, own.with_name(name)) / file).write_text("{")
+    app = open_page("data", own, bring="Runs")
+    keys = {button.key for button in app.button}
+    assert not keys & {"do-delete-unknown", "open-run-unknown", "open-run-cut"}
+    app.button(key="do-delete-cut").click().run()
+    assert sorted(path.name for path in own.parent.iterdir()) == ["tiny", "unknown"]
+
+
+def test_doubtful_spellings_come_first(open_page, own):
+    rows = [[f"Essay {n} in {l1}.", l1] for l1 in LANGUAGES[:12] for n in range(2)]
+    app = upload(open_page("data", own), "a.csv", as_csv([["text", "l1"], *rows, ["A.", "Germn"]]))
+    assert app.dataframe[0].value["As typed"][0] == "Germn"
+
+
+def test_overview_says_how_many_essays_each_model_covers(open_page, tmp_path):
+    run = made_up_run(tmp_path / "runs" / "mine", ["Czech", "Greek"], sentences=0)
+    assert "On 24 essays." in words(open_page("overview", run))
+    import_predictions(run.essays[["id"]][:20].assign(predicted="Czech"), into=run, name="part")
+    said = words(open_page("overview", run))
+    assert "On 24 essays" not in said and "on 24 essays" in said and "part on 20 essays" in said
+
+
+@pytest.fixture
+def visitors_may_train(address, monkeypatch):
+    def allow():
+        address("0.0.0.0")
+        monkeypatch.setenv("L1LENS_ALLOW_TRAINING", "1")
+
+    return allow
+
+
+def test_a_visitor_reaches_only_their_own_jobs(open_page, own, idle, visitors_may_train):
+    click(upload(open_page("data", own), "owners.csv", odd_corpus()), "Train")
+    [job] = list_jobs(own.parent)
+    visitors_may_train()
+    visitor = upload(open_page("data", own), "class-9.csv", odd_corpus())
+    assert "owners" not in words(visitor) and "Another job is under way" in words(visitor)
+    assert "Cancel" not in [button.label for button in visitor.button]
+    job.finish("failed", "Row e007 is at fault.")
+    assert "e007" not in words(visitor.run())
+    assert not {"Change and retry", "Dismiss"} & {button.label for button in visitor.button}
+
+    click(visitor, "Train")
+    assert "class-9" not in words(open_page("data", own))  # Another visitor.
+    click(visitor, "Cancel")
+    assert [job.out.name for job in list_jobs(own.parent)] == ["owners"]
+
+
+def test_a_visitor_adds_only_to_their_own_runs(open_page, own, visitors_may_train, monkeypatch):
+    visitors_may_train()
+    table = b"id,gold,predicted\n1,de,de\n2,fr,de\n"
+    app = upload(open_page("data", own, bring=PREDICTIONS), "llm.csv", table)
+    assert "The run tiny" not in labelled(app.selectbox, "Add to").options
+    click(app, "Import")
+    app.switch_page("views/data.py").query_params.update(bring=PREDICTIONS)
+    upload(app.run(), "second.csv", table)
+    labelled(app.selectbox, "Add to").select("The run llm").run()
+    click(app, "Import")
+    assert load_run(own.with_name("llm")).models == ["llm", "second"]
+
+    another = upload(open_page("data", own, bring=PREDICTIONS), "third.csv", table)
+    assert "The run llm" not in labelled(another.selectbox, "Add to").options
+    scoring = upload(open_page("data", own), "a.csv", odd_corpus())
+    assert "You did not make tiny" in scoring.radio[0].set_value("score").run().error[0].value
+    with amended_run(own) as draft:
+        (draft.path / "studies.parquet").unlink(missing_ok=True)
+    monkeypatch.setenv("L1LENS_SHARE_TEXT", "1")
+    studies = AppTest.from_function(offer, args=(own,), default_timeout=120).run()
+    assert "You did not make this run" in words(studies) and not studies.button
+
+
 def test_the_shipped_runs_essays_can_be_supplied(
     open_page, tiny_run, tiny_corpus, tmp_path, monkeypatch
 ):
@@ -275,6 +356,7 @@ def test_studies_are_offered_only_where_they_can_be_made(own, idle, address, mon
     assert "Adding the studies to **tiny**" in words(app)
     click(app, "Cancel")
     assert list_jobs(own.parent) == []
+    assert "Cancelled. **tiny** is as it was." in words(app)
     assert [button.label for button in app.button] == ["Run the studies"]
 
     foreign = {"evaluation": {"kind": "imported"}}
