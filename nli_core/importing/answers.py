@@ -73,12 +73,15 @@ _SUBJECT = (
     rf"{_QUALIFIERS}(?:{_ANSWER}|{_L1})(?: of (?:the|this) [\w'’]+(?: writer| author)?){{0,2}})"
 )
 _IS = r"(?:is|was|would be|must be|(?:appears|seems|is likely|is most likely) to be)"
-_IT_IS = rf"{_HEDGES}(?:{_SUBJECT} {_HEDGES}{_IS}|it['’]s)\b:? ?"
+_WRITTEN_BY = rf"(?:the|this) (?:essay|text) {_IS} {_HEDGES}written by"
+_IT_IS = rf"{_HEDGES}(?:{_SUBJECT} {_HEDGES}{_IS}|it['’]s|{_WRITTEN_BY})\b:? ?"
 _VERDICT = re.compile(
     rf"(?i)(?:{_LEAD_IN}(?:(?:{_I_SAY})?{_IT_IS}|{_I_SAY})|{_CONNECTIVE})?{_HEDGES}"
 )
 """Whatever may stand before the language in a sentence that gives the verdict."""
 _SPEAKER = re.compile(r"(?i)an? (?:native )?(?:speaker of (.+)|(.+?) (?:native )?speaker)")
+
+_SHORT_WORD = re.compile(r"[A-Za-z][a-z]{1,2} ?(?:[.!,;:(]|$)")
 
 _ANSWER_KEY = re.compile(rf"(?i){_QUALIFIERS}(?:{_ANSWER}|{_L1})")
 _VAGUE_KEY = re.compile(rf"(?i){_QUALIFIERS}{_VAGUE_HEADING}")
@@ -88,7 +91,7 @@ _RATIONALE_KEY = re.compile(
 _KEY_AND_VALUE = re.compile(r"""["']([\w -]{1,40})["']\s*:\s*["']([^"'\n]*)["']""")
 _TAGGED = re.compile(r"(?i)<(?:answer|l1)>\s*([^<]{1,200})</|\\boxed\{(?:\\text\{)?([^}]{1,200})\}")
 _ANSWER_HEADING, _L1_HEADING, _OTHER_HEADING = (
-    re.compile(rf"(?i){_LEAD_IN}{_QUALIFIERS}{words} ?(?:[:=] ?|$)")
+    re.compile(rf"(?i){_LEAD_IN}{_QUALIFIERS}{words} ?(?:[:=] ?|[-–—] |$)")
     for words in (_ANSWER, _L1, _VAGUE_HEADING)
 )
 
@@ -198,7 +201,7 @@ def _stated_in_words(text: str, known: Spellings) -> str | None:
     verdicts = set()
     for place, sentence in enumerate(sentences):
         if _VERDICT.sub("", sentence, count=1) != sentence:
-            verdicts.add(_verdict(_words_after(_VERDICT, sentences[place:]), known))
+            verdicts.add(_verdict_in_sentence(_words_after(_VERDICT, sentences[place:]), known))
     if any(verdicts):
         return _only(verdicts)
     return _standing_alone(sentences, known)
@@ -212,7 +215,7 @@ def _words_after(opening: re.Pattern[str], sentences: list[str]) -> str:
 
 def _standing_alone(sentences: list[str], known: Spellings) -> str | None:
     """The language that opens or closes a reply, unless the reply goes through several."""
-    languages = [_verdict(sentence, known) for sentence in sentences]
+    languages = [_verdict_in_sentence(sentence, known) for sentence in sentences]
     language = _only(set(languages))
     if language is None:
         return None
@@ -225,6 +228,14 @@ def _standing_alone(sentences: list[str], known: Spellings) -> str | None:
     if _DENIAL.search(sentence.partition("because")[0]):  # As in "Polish: ruled out" or "No."
         return None
     return language
+
+
+def _verdict_in_sentence(words: str, known: Spellings) -> str | None:
+    """As `_verdict`, but without short codes: "I think so" does not mean Somali."""
+    short_word = _SHORT_WORD.match(words)
+    if short_word and short_word[0].strip(" .!,;:(") not in known.labels:
+        return None
+    return _verdict(words, known)
 
 
 def _verdict(words: str, known: Spellings) -> str | None:

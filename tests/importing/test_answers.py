@@ -88,6 +88,9 @@ def test_one_unreadable_model_among_several_stops_it_too(make):
         ("It is not German.", None),
         ("Germanic, from Germany", None),
         ("1 of those", None),
+        ("I think so.", None),
+        ("Answer: so", "Somali"),
+        ("The essay is German.", None),
         ("Answer: 1", "1"),
         ("['LABEL_1']", "1"),
         ("1,0", "1"),
@@ -97,7 +100,7 @@ def test_one_unreadable_model_among_several_stops_it_too(make):
     ],
 )
 def test_what_an_answer_names(answer, label):
-    known = Spellings(["1", "German", "Polish", "Swiss German"], LabelMap(None))
+    known = Spellings(["1", "German", "Polish", "Somali", "Swiss German"], LabelMap(None))
     assert read_answer(answer, known).label == label
 
 
@@ -163,6 +166,8 @@ def test_what_an_answer_names(answer, label):
         ("**Answer**: Polish (confidence: 80%)", "Polish"),
         ("The writer is a native speaker of Polish.", "Polish"),
         ("I would say Polish.", "Polish"),
+        ("The essay was most likely written by a native Polish speaker.", "Polish"),
+        ("Predicted L1 - Polish", "Polish"),
     ],
 )
 def test_only_a_stated_answer_counts(reply, expected):
