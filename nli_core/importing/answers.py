@@ -232,7 +232,7 @@ def _standing_alone(sentences: list[str], known: Spellings) -> str | None:
 
 def _verdict_in_sentence(words: str, known: Spellings) -> str | None:
     """As `_verdict`, but without short codes: "I think so" does not mean Somali."""
-    short_word = _SHORT_WORD.match(words)
+    short_word = _SHORT_WORD.match(_VERDICT.sub("", words, count=1))
     if short_word and short_word[0].strip(" .!,;:(") not in known.labels:
         return None
     return _verdict(words, known)
