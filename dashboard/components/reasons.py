@@ -24,31 +24,31 @@ def reasons_panel(
     sentence: int | None = None,
 ) -> list[Span]:
     """Draw the reasons of a text or of one sentence, and return the places of the selected one."""
-    if not offer_reasons(run, memory.key("signs", sentence)):
+    if not offer_reasons(run, memory.key("offer-reasons", sentence)):
         return []
     reasons = memory.result(
-        ("reasons", label, against, sentence, score.n_tokens),
+        ("reasons", label, against, sentence, score.n_tokens, len(score.patterns)),
         lambda: reasons_for(run, score, label, against, sentence=sentence),
     )
     if not reasons:
         st.markdown(shell.md(no_reasons(run, label, against, sentence=sentence)))
         return []
-    names = [(one.family, one.feature) for one in reasons]
+    names = [(reason.family, reason.feature) for reason in reasons]
 
     def select(place: int) -> None:
         if place in range(len(names)):
             memory.reason = None if names[place] == memory.reason else names[place]
 
     place = names.index(memory.reason) if memory.reason in names else None
-    data = {"name": "Reasons", "reasons": [_card(run, one) for one in reasons], "selected": place}
+    cards = [_card(run, reason) for reason in reasons]
+    data = {"name": "Reasons", "reasons": cards, "selected": place}
     mount("reasons", "<ol></ol>", data, memory.key("reasons", sentence), select)
-    # Only a corpus's own essay comes without its parse, and a split keeps its writer out.
-    counted = score.parsed is None and run.info["evaluation"]["kind"] != "split"
-    st.caption(
-        "Each passed a test over this run's writers"
-        + ", whose counts include this essay's own writer" * counted
-        + ". Select one to find it in the text. It need not be a mistake."
-    )
+    # A stored score comes without its parse. A split keeps its test writers out of the counts.
+    is_corpus_essay = score.parsed is None or score.corpus_essay is not None
+    test = "Each passed a test over this run's writers"
+    if is_corpus_essay and run.info["evaluation"]["kind"] != "split":
+        test += ", whose counts include this essay's own writer"
+    st.caption(f"{test}. Select one to find it in the text. It need not be a mistake.")
     return [] if place is None else reasons[place].spans
 
 

@@ -1,9 +1,10 @@
-"""Charts of one text: its probabilities, its sentences, and the parts of its score.
+"""Charts of one text: its probabilities, before and after an edit, and the parts of its score.
 
 Those that every paste draws are plain Vega-Lite: Altair takes longer to check one than the model
 takes to score the text.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -33,23 +34,14 @@ def _label_scale(labels: Sequence[str], shown: Sequence[str]) -> Spec:
 
 
 def probability_bars(probabilities: Mapping[str, float], labels: Sequence[str]) -> Spec:
-    """A bar for each L1, likeliest first, against chance.
-
-    The axis is never shorter than half way to certainty, so that a weak lead looks weak.
-    """
+    """A bar for each L1, likeliest first, against chance."""
     order = sorted(probabilities, key=lambda label: -probabilities[label])
     chance = 1 / len(order)
     rows = [
         {"label": label, "probability": p, "beside": max(p, chance)}
         for label, p in probabilities.items()
     ]
-    longest = max(0.5 + chance / 2, 1.18 * probabilities[order[0]])
-    x = {
-        "type": "quantitative",
-        "title": f"Probability (dashed: chance, {100 * chance:.3g}%)",
-        "scale": {"domain": [0, longest], "nice": False},
-        "axis": {"format": "%", "values": [0, 0.25, 0.5, 0.75, 1]},
-    }
+    x = _probability_axis(chance, room=1.18 * probabilities[order[0]])
     y = {"field": "label", "scale": {"domain": order}, "title": None, "axis": _ROW_NAMES}
     percent = {"field": "probability", "type": "quantitative", "format": ".0%"}
     bars = {
@@ -62,25 +54,91 @@ def probability_bars(probabilities: Mapping[str, float], labels: Sequence[str]) 
             "tooltip": [{"field": "label", "title": "L1"}, percent | {"format": ".1%"}],
         },
     }
-    rule = {
-        "data": {"values": [{"chance": chance}]},
-        "mark": {"type": "rule", "strokeDash": [4, 3], "color": palette.MUTED},
-        "encoding": {"x": x | {"field": "chance"}},
-    }
     numbers = {
         "data": {"values": rows},
         "mark": {"type": "text", "align": "left", "dx": 5, "color": palette.INK},
         "encoding": {"x": x | {"field": "beside"}, "y": y, "text": percent},
     }
-    return {"layer": [bars, rule, numbers], "height": {"step": ROW}}
+    return {"layer": [bars, _chance_rule(x, chance), numbers], "height": {"step": ROW}}
+
+
+def before_and_after_bars(
+    before: Mapping[str, float], after: Mapping[str, float], labels: Sequence[str]
+) -> Spec:
+    """Two bars for each L1: a thin grey one before an edit, and a coloured one after it.
+
+    The rows keep the order from before, so that they stay in place from one edit to the next.
+    """
+    order = sorted(before, key=lambda label: -before[label])
+    chance = 1 / len(order)
+    rows = [
+        {
+            "label": label,
+            "before": before[label],
+            "after": after[label],
+            "beside": max(before[label], after[label], chance),
+            "figures": f"{before[label]:.0%} → {after[label]:.0%}",
+        }
+        for label in order
+    ]
+    highest = max(*before.values(), *after.values())
+    x = _probability_axis(chance, room=1.5 * highest)
+    x["title"] = "Probability (grey: before; dashed: chance)"
+    y = {"field": "label", "scale": {"domain": order}, "title": None, "axis": _ROW_NAMES}
+    tooltip = [
+        {"field": "label", "title": "L1"},
+        {"field": "before", "title": "Before", "type": "quantitative", "format": ".1%"},
+        {"field": "after", "title": "After", "type": "quantitative", "format": ".1%"},
+    ]
+    before_bars = {
+        "data": {"values": rows},
+        "mark": {"type": "bar", "height": 5, "yOffset": -8, "color": palette.MUTED},
+        "encoding": {"x": x | {"field": "before"}, "y": y, "tooltip": tooltip},
+    }
+    after_bars = {
+        "data": {"values": rows},
+        "mark": {"type": "bar", "height": 14, "yOffset": 3, "cornerRadiusEnd": 3},
+        "encoding": {
+            "x": x | {"field": "after"},
+            "y": y,
+            "color": {"field": "label", "scale": _label_scale(labels, order), "legend": None},
+            "tooltip": tooltip,
+        },
+    }
+    figures = {
+        "data": {"values": rows},
+        "mark": {"type": "text", "align": "left", "dx": 5, "color": palette.INK},
+        "encoding": {"x": x | {"field": "beside"}, "y": y, "text": {"field": "figures"}},
+    }
+    layers = [before_bars, after_bars, _chance_rule(x, chance), figures]
+    return {"layer": layers, "height": {"step": ROW + 6}}
+
+
+def _probability_axis(chance: float, room: float) -> Spec:
+    """It is never shorter than half way to certainty, so that a weak lead looks weak."""
+    return {
+        "type": "quantitative",
+        "title": f"Probability (dashed: chance, {100 * chance:.3g}%)",
+        "scale": {"domain": [0, max(0.5 + chance / 2, room)], "nice": False},
+        "axis": {"format": "%", "values": [0, 0.25, 0.5, 0.75, 1]},
+    }
+
+
+def _chance_rule(x: Spec, chance: float) -> Spec:
+    return {
+        "data": {"values": [{"chance": chance}]},
+        "mark": {"type": "rule", "strokeDash": [4, 3], "color": palette.MUTED},
+        "encoding": {"x": x | {"field": "chance"}},
+    }
 
 
 def running_lines(
     totals: list[dict[str, Any]], labels: Sequence[str], selected: int | None
 ) -> Spec:
     """A line for each L1 of `running_evidence`, with a rule at the `selected` sentence's number."""
-    shown, last = list(dict.fromkeys(row["label"] for row in totals)), totals[-1]["sentence"]
-    step = -(-last // _MOST_POINTS)
+    shown = list(dict.fromkeys(row["label"] for row in totals))
+    last = totals[-1]["sentence"]
+    step = math.ceil(last / _MOST_POINTS)
     rows = [row for row in totals if row["sentence"] % step == 0 or row["sentence"] == last]
     x = {
         "field": "sentence",
@@ -101,7 +159,11 @@ def running_lines(
         "mark": {"type": "line", "strokeWidth": 2.5},
         "encoding": {
             "x": x,
-            "y": {"field": "total", "type": "quantitative", "title": "Evidence (logits)"},
+            "y": {
+                "field": "total",
+                "type": "quantitative",
+                "title": "Contributions so far (logits)",
+            },
             "color": {"field": "label", "scale": _label_scale(labels, shown), "legend": legend},
             "strokeDash": {
                 "field": "label",

@@ -12,13 +12,14 @@ from nli_core.corpus.formats.documents.asides import left_out_note
 from nli_core.errors import L1LensError
 from nli_core.options import ReadOptions
 from nli_core.patterns import Library
+from nli_core.progress import Progress, silent
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.checks import require_scorable
 from nli_core.scoring.classroom import count_errors, was_checked
 from nli_core.scoring.marking import has_patterns
 from nli_core.scoring.reasons import reasons_for
-from nli_core.scoring.scorer import Scorer
+from nli_core.scoring.scorer import AsEssay, Scorer
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ def score_file(
     options: ReadOptions,
     l1: str | None = None,
     library: Library | None = None,
+    *,
+    as_essay: AsEssay = None,
+    progress: Progress = silent,
 ) -> FileResult:
     """Read and score one file. A fault of the run, rather than of the file, is raised."""
     preparation = scorer.run.info["preparation"]
@@ -58,7 +62,9 @@ def score_file(
         require_scorable(read.text)
     except L1LensError as error:
         return FileResult(name, error=error.message, asks=error.options)
-    score = scorer.score(read.text, model, l1, library, keep_all)
+    score = scorer.score(
+        read.text, model, l1, library, keep_all, as_essay=as_essay, progress=progress
+    )
     left_out = score.left_out + read.left_out
     warnings = [left_out_note(left_out)] if left_out else []
     warnings += [*read.notes, *read.warnings]
@@ -84,7 +90,7 @@ def results_table(run: StoredRun, results: Iterable[FileResult]) -> pd.DataFrame
         rows.append(row)
     columns = ["file", "predicted", "probability", "clear", "candidates", "n_tokens"]
     columns += [f"p_{label}" for label in run.labels]
-    columns += ["warnings", "error", "l1", "n_errors", "patterns"]
+    columns += ["warnings", "error", "l1", "n_errors", "patterns", "corpus_essay"]
     kinds = {"n_tokens": "Int64", "n_errors": "Int64", "clear": "boolean"}
     return pd.DataFrame(rows, columns=columns).astype(kinds)
 
@@ -100,6 +106,7 @@ def _score_columns(run: StoredRun, score: Score) -> dict[str, object]:
         "n_tokens": score.n_tokens,
         "warnings": " ".join(score.warnings),
         "l1": score.l1,
+        "corpus_essay": score.corpus_essay,
         "n_errors": count_errors(score.patterns) if is_marked else None,
         "patterns": ", ".join(f"{name} ({count})" for name, count in counts.most_common()),
         **{f"p_{label}": probability for label, probability in score.probabilities.items()},

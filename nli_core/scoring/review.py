@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from nli_core.results import PatternMatch, Score
 
 MarkKey = tuple[str, str, int]
-"""A mark's pattern, the text around it, and how many marks with the same two come before it.
+"""A mark's pattern, its words with those just before, and how many such marks precede it.
 
 Unlike its place in the text, this still names the mark after an edit elsewhere.
 """
 
-_CHARACTERS_AROUND = 15
+_CHARACTERS_BEFORE = 15
 
 
 def marks_by_key(score: Score) -> dict[MarkKey, PatternMatch]:
@@ -19,10 +19,10 @@ def marks_by_key(score: Score) -> dict[MarkKey, PatternMatch]:
     marks = {}
     seen: Counter[tuple[str, str]] = Counter()
     for match in score.patterns:
-        start = max(match.start - _CHARACTERS_AROUND, 0)
-        around = score.text[start : match.end + _CHARACTERS_AROUND]
-        marks[match.id, around, seen[match.id, around]] = match
-        seen[match.id, around] += 1
+        start = max(match.start - _CHARACTERS_BEFORE, 0)
+        words = score.text[start : match.end]
+        marks[match.id, words, seen[match.id, words]] = match
+        seen[match.id, words] += 1
     return marks
 
 

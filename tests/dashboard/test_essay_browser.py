@@ -31,7 +31,7 @@ def test_a_paste_is_shown_as_typed_and_stays_out_of_the_url(visit, tiny_run):
     tab, score = visit("essay"), tiny_run.score(HOSTILE)
     page, last = tab.page, len(score.sentences)
     paste(tab, HOSTILE)
-    page.get_by_text("Show the model’s arithmetic").click()
+    page.get_by_text("Show each word’s contribution").click()
     assert essay(tab).text_content() == evidence(tab).text_content() == HOSTILE
     assert essay(tab).get_by_role("button").all_text_contents() == [s.text for s in score.sentences]
     assert page.evaluate("window.ran") is None

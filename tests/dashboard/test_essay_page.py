@@ -161,7 +161,7 @@ def test_patterns_are_marked_and_explained_for_any_stated_l1(paste, tiny_run):
     assert sum("depends of" in words for words in underlined) == 2
     assert "This run has no Korean writers" in words(app)
     listed = drawn(pick(app, "The essay", "missing-article"), "Patterns")["patterns"]
-    (opened,) = [one for one in listed if "parts" in one]
+    (opened,) = [one for one in listed if "marks" in one]
     assert opened["id"] == "missing-article"
     assert "Korean has no definite article" in opened["parts"][-1]["text"]
 
@@ -172,9 +172,9 @@ def test_patterns_are_marked_and_explained_for_any_stated_l1(paste, tiny_run):
 
 
 def test_an_edit_keeps_the_pair_and_the_sentence_and_the_download_follows(paste, tiny_run):
-    app = pick(paste(TEXT, **{"for": "Italian", "against": "German"}), "The essay", 1)
     text = "Indeed, my friend likes the book. Indeed, a student sells the lamp."
-    app.text_area(key="paste").set_value(text).run()
+    app = pick(paste(text, **{"for": "Italian", "against": "German"}), "The essay", 1)
+    app.text_area(key="paste").set_value(text.replace("book", "old car")).run()
     assert (box(app, "I know").value, box(app, "Against").value) == ("Italian", "German")
     assert drawn(app, "The essay")["selected"] == 1
     reasons = json.loads(saved(app, "scores.json")[1])["reasons"]

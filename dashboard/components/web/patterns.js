@@ -1,5 +1,5 @@
-// A list of patterns, of which the chosen one is unfolded. Python owns the choice.
-// Texts only ever enter the page through text nodes.
+// A list of patterns, of which the chosen one is unfolded. Python owns the choice, and the
+// teacher's decisions about each mark. Texts only ever enter the page through text nodes.
 
 function element(tag, className = "", ...children) {
   const node = document.createElement(tag);
@@ -8,62 +8,150 @@ function element(tag, className = "", ...children) {
   return node;
 }
 
-function drawPlace({ words, correction, who, plain }) {
-  const node = element("span", "place");
-  if (who) node.append(element("bdi", "who", who));
-  node.append(element("bdi", plain ? "who" : "words", words));
-  if (correction != null) node.append(" → ", element("bdi", "correction", correction));
+// `name` finds a control again after a redraw, so that it keeps the keyboard focus.
+function button(className, name, onClick, ...children) {
+  const node = element("button", className, ...children);
+  node.dataset.name = name;
+  node.onclick = onClick;
   return node;
 }
 
+function drawWritten([before, words, after]) {
+  return element("bdi", "phrase", before, element("span", "marked", words), after);
+}
+
+function drawCorrected([before, words, after]) {
+  return element("bdi", "phrase", before, element("span", "correction", words), after);
+}
+
+function drawExample({ written, advice, sure }) {
+  const node = element("span", "example", drawWritten(written));
+  for (const phrase of advice) {
+    node.append(element("span", "", element("span", "quiet", sure ? "→ " : "→ perhaps "), drawCorrected(phrase)));
+  }
+  return node;
+}
+
+function drawOption(mark, option, place, decide) {
+  const isChosen = option.text === mark.chosen;
+  const choose = () => decide([{ mark: mark.number, correction: isChosen ? null : option.text }]);
+  const node = button("option", `option ${mark.number} ${place}`, choose, drawCorrected(option.phrase));
+  node.setAttribute("aria-pressed", isChosen);
+  return node;
+}
+
+function drawTypingBox(mark, decide) {
+  const box = element("input");
+  box.dataset.name = `typed ${mark.number}`;
+  box.placeholder = `${mark.options.length ? "Or type" : "Type"} what replaces “${mark.written[1]}”`;
+  box.setAttribute("aria-label", `Your correction of “${mark.written[1]}”`);
+  box.value = mark.typed;
+  box.maxLength = 200;
+  box.onchange = () => decide([{ mark: mark.number, correction: box.value.trim() || null }]);
+  return box;
+}
+
+function drawMark(mark, decide) {
+  const toggle = () => decide([{ mark: mark.number, dismissed: !mark.dismissed }]);
+  const action = button("action", `dismiss ${mark.number}`, toggle, mark.dismissed ? "Restore" : "Dismiss");
+  const words = element("span", "", drawWritten(mark.written));
+  if (mark.student) words.prepend(element("bdi", "student quiet", mark.student));
+  const node = element("div", mark.dismissed ? "mark dismissed" : "mark", element("div", "line", words, action));
+  node.setAttribute("role", "group");
+  node.setAttribute("aria-label", `${mark.student} ${mark.written.join("")}`.trim());
+  if (mark.dismissed) return node;
+  node.append(...mark.options.map((option, place) => drawOption(mark, option, place, decide)));
+  node.append(drawTypingBox(mark, decide));
+  return node;
+}
+
+function drawMarks(pattern, decide) {
+  const nodes = [];
+  for (const explanation of new Set(pattern.marks.map((mark) => mark.explanation))) {
+    const explained = pattern.marks.filter((mark) => mark.explanation === explanation);
+    nodes.push(element("p", "", explanation), ...explained.map((mark) => drawMark(mark, decide)));
+  }
+  const notes = [];
+  if (pattern.marks.some((mark) => !mark.dismissed && mark.chosen === null && mark.options.length)) {
+    notes.push("Until you choose, the sheet offers each suggestion with “perhaps”.");
+  }
+  const total = pattern.numbers.length;
+  if (total > pattern.marks.length) notes.push(`These are the first ${pattern.marks.length} of ${total}.`);
+  const footer = element("div", "line", element("span", "quiet", notes.join(" ")));
+  if (total > 1) {
+    const dismissed = pattern.kept > 0;
+    const toggleAll = () => decide(pattern.numbers.map((mark) => ({ mark, dismissed })));
+    footer.append(button("action", "dismiss all", toggleAll, `${dismissed ? "Dismiss" : "Restore"} all ${total}`));
+  }
+  return [...nodes, footer];
+}
+
 function drawBar(row) {
-  const [bar, whisker] = [element("span", "bar"), element("span", "whisker")];
+  const bar = element("span", "bar");
   bar.style.cssText = `width: ${100 * row.share}%; background: ${row.colour}`;
   const track = element("span", "track", bar);
   if (row.high != null) {
+    const whisker = element("span", "whisker");
     whisker.style.cssText = `left: ${100 * row.low}%; right: ${100 - 100 * row.high}%`;
     track.append(whisker);
   }
   return element("div", row.own ? "own" : "", element("bdi", "", row.label), track, element("span", "", row.text));
 }
 
-function drawPart(part) {
-  const node = element("section", "", element("strong", "title", part.title));
-  if (part.bars) node.append(element("div", "bars", ...part.bars.map(drawBar)));
-  if (part.text) node.append(element("p", "", part.text));
-  if (part.source) node.append(element("p", "source", part.source));
+function drawSection(section) {
+  const node = element("section", "", element("strong", "quiet", section.title));
+  if (section.bars) node.append(element("div", "bars", ...section.bars.map(drawBar)));
+  if (section.text) node.append(element("p", "", section.text));
+  if (section.source) node.append(element("p", "source", section.source));
   return node;
 }
 
-function draw(one, pick) {
-  const name = element("strong", "", one.name);
-  const button = element("button", "", name, element("span", "count", one.count));
-  button.setAttribute("aria-expanded", Boolean(one.parts));
-  button.dataset.id = one.id;
-  button.onclick = () => pick(one.id);
-  const places = element("div", "places", ...one.places.map(drawPlace));
-  if (!one.parts) {
-    button.append(places);
-    return element("li", "", button);
+function drawPattern(pattern, unfold, decide) {
+  const title = [element("strong", "", pattern.name), element("span", "quiet", pattern.count)];
+  const heading = button("heading", `pattern ${pattern.id}`, () => unfold(pattern.id), ...title);
+  heading.setAttribute("aria-expanded", Boolean(pattern.marks));
+  if (pattern.marks) {
+    return element("li", "open", heading, ...drawMarks(pattern, decide), ...pattern.parts.map(drawSection));
   }
-  return element("li", "open", button, element("p", "", one.explanation), places, ...one.parts.map(drawPart));
+  if (pattern.example) heading.append(drawExample(pattern.example));
+  if (pattern.students) heading.append(element("bdi", "example quiet", pattern.students));
+  return element("li", "", heading);
+}
+
+function bringIntoView(list, item, movePage) {
+  const below = item.offsetTop + item.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(item.offsetTop, Math.max(list.scrollTop, below));
+  if (movePage) list.scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const list = parentElement.querySelector("ul");
   list.setAttribute("aria-label", data.name);
-  list.pick = (id) => setTriggerValue("picked", id);
+  list.send = (event) => setTriggerValue("picked", event);
 
   const content = JSON.stringify(data.patterns);
   if (list.content === content) return;
-  const isNew = !list.content;
+  const isFirstDrawing = !list.content;
   list.content = content;
-  const focused = list.querySelector(":focus")?.dataset.id;
-  list.replaceChildren(...data.patterns.map((one) => draw(one, (id) => list.pick(id))));
-  [...list.querySelectorAll("button")].find((one) => one.dataset.id === focused)?.focus({ preventScroll: true });
-  const open = list.querySelector(".open");
-  if (!open) return;
-  const below = open.offsetTop + open.offsetHeight - list.clientHeight;
-  list.scrollTop = Math.min(open.offsetTop, Math.max(list.scrollTop, below));
-  if (!isNew) open.scrollIntoView({ block: "nearest", behavior: "smooth" });
+
+  // Of two quick events only the second may arrive, so each repeats those not yet answered.
+  const unanswered = [];
+  const decide = (decisions) => {
+    unanswered.push(...decisions);
+    list.send([...unanswered]);
+  };
+  const focused = list.querySelector(":focus");
+  const scrolled = list.scrollTop;
+  if (focused) focused.onchange = null; // Taking a half-typed box away is no decision.
+  list.replaceChildren(...data.patterns.map((pattern) => drawPattern(pattern, (id) => list.send(id), decide)));
+  list.scrollTop = scrolled;
+  const controls = [...list.querySelectorAll("[data-name]")];
+  const successor = controls.find((control) => control.dataset.name === focused?.dataset.name);
+  successor?.focus({ preventScroll: true });
+  if (successor?.tagName === "INPUT") successor.value = focused.value;
+
+  const place = data.patterns.findIndex((pattern) => pattern.marks);
+  const unfolded = place < 0 ? null : `${place} ${data.patterns[place].id}`;
+  if (unfolded && unfolded !== list.unfolded) bringIntoView(list, list.children[place], !isFirstDrawing);
+  list.unfolded = unfolded;
 }

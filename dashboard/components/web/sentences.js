@@ -42,6 +42,18 @@ function draw(grid, data) {
   grid.replaceChildren(head, ...rows);
 }
 
+// A long table shows its first rows and the chosen one, over a button that says how many there are.
+function foldRows(grid, rows, chosen, more) {
+  const firstRows = Number(getComputedStyle(grid).getPropertyValue("--first-rows")) || 10;
+  const isLong = rows.length > firstRows + 1;
+  rows.forEach((node, place) => {
+    node.hidden = isLong && !grid.isUnfolded && place >= firstRows && place !== chosen;
+  });
+  more.hidden = !isLong;
+  more.textContent = grid.isUnfolded ? `Show only the first ${firstRows}` : `Show all ${rows.length} sentences`;
+  more.setAttribute("aria-expanded", Boolean(grid.isUnfolded));
+}
+
 export default function ({ data, parentElement, setTriggerValue }) {
   const grid = parentElement.querySelector(".grid");
   grid.setAttribute("aria-label", data.name);
@@ -54,16 +66,25 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
   const rows = [...grid.children].slice(1);
   const chosen = data.rows.findIndex((own) => own.index === data.selected);
-  const top = rows[chosen]?.offsetTop - grid.scrollTop;
-  if (top < 40 || top > grid.clientHeight - 30) grid.scrollTop += top - grid.clientHeight / 2;
+  const more = parentElement.querySelector(".more");
+  const fold = () => foldRows(grid, rows, chosen, more);
+  more.onclick = () => {
+    grid.isUnfolded = !grid.isUnfolded;
+    fold();
+    if (!grid.isUnfolded) more.scrollIntoView({ block: "nearest" });
+  };
+  fold();
   rows.forEach((node, place) => {
     node.setAttribute("aria-selected", place === chosen);
     node.tabIndex = place === Math.max(chosen, 0) ? 0 : -1;
     node.onclick = () => setTriggerValue("picked", data.rows[place].index);
     node.onkeydown = (event) => {
       const moves = { ArrowDown: place + 1, ArrowUp: place - 1, Home: 0, End: rows.length - 1 };
-      if (event.key in moves) rows[moves[event.key]]?.focus();
-      else if (event.key === "Enter" || event.key === " ") node.click();
+      if (event.key in moves) {
+        const next = rows[moves[event.key]];
+        if (next?.hidden) more.click();
+        next?.focus();
+      } else if (event.key === "Enter" || event.key === " ") node.click();
       else return;
       event.preventDefault();
     };
