@@ -1,9 +1,10 @@
-"""The leak audit, and the paper's findings tested on this run."""
+"""The leak audit, the changes that flip the model's answers, and the paper's findings."""
 
 import pandas as pd
 import streamlit as st
 
 from dashboard import shell
+from dashboard.components.change_study import change_study
 from dashboard.components.feature_words import excerpt
 from dashboard.components.picker import printed_table
 from dashboard.shell.fields import in_page_terms
@@ -89,6 +90,8 @@ checks = checks_of(run, run.table("duplicates") is None and bool(run.texts()))
 shell.answer(audit_summary(checks))
 for check in sorted(checks, key=lambda check: check.status != "warning"):
     show_check(run, check)
+
+change_study(run)
 
 st.header("Do the paper's findings hold here?", anchor=False)
 tested = shell.per_run(findings)(run)

@@ -1,4 +1,4 @@
-"""The charts of the three studies."""
+"""The charts of a run's studies."""
 
 import altair as alt
 import pandas as pd
@@ -17,6 +17,10 @@ def charts(study: Study, metric: str = "accuracy") -> dict[str, tuple[str, alt.L
         return _ablation_charts(study)
     if study.key == "size":
         return {"learning-curve": ("Macro-F1 by training writers", _size_chart(study))}
+    if study.key == "change":
+        flips = "Answers that flip"
+        chart = dot_chart(dots(study.table, "name", "flips", ".0%"), flips, ".0%", {})
+        return {"changes": (f"{flips} when the essays are changed", chart)}
     title = f"{TITLES[metric]} on the same essays, cut short"
     return {"controlled-length": (title, _length_chart(study, metric))}
 

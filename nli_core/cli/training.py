@@ -102,7 +102,7 @@ def reasons(
 def study(
     run: TrainedRun, corpus: RunCorpus = None, jobs: Jobs = ALL_CORES, scheduler: Scheduler = None
 ) -> None:
-    """Add an ablation, a learning curve and a study of length to a run."""
+    """Add studies to a run: of features, more writers, more text, and changes to the text."""
     from nli_core.training import add_studies
 
     print_studies(add_studies(run, corpus, jobs=jobs, scheduler=scheduler))

@@ -1,4 +1,4 @@
-"""What a run's studies say: which features it needs, and whether more writers or text help."""
+"""What a run's studies say: the features it needs, what would help, and what flips its answers."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -12,16 +12,22 @@ from nli_core.analysis.scores.leaderboard import BETTER, BORDERLINE, WORSE
 from nli_core.analysis.scores.studies import WHOLE, by_cut, by_group, by_size, gain
 from nli_core.analysis.source import RunTables
 from nli_core.notation import p_value, percent, points, score, signed, with_interval
+from nli_core.summaries import changes
 from nli_core.wording import counted, listed, p_text
 
-TITLES = {"ablation": "Ablation", "size": "Learning curve", "length": "Controlled length"}
+TITLES = {
+    "ablation": "Ablation",
+    "size": "Learning curve",
+    "length": "Controlled length",
+    "change": "Changes to the text",
+}
 
 _NEARLY_DOUBLE = 1.7, 2.3
 
 
 @dataclass(frozen=True)
 class Study:
-    """One study. `table` has a row for each `setting`, with its `name` and its `summary`."""
+    """One study. `table` has a row for each `setting`, with its `name` and its figures."""
 
     key: str
     question: str
@@ -35,17 +41,19 @@ class Study:
 
 
 def studies(run: RunTables) -> list[Study]:
-    """The studies that the run holds, of the three."""
-    found = (ablation(run), learning_curve(run), controlled_length(run))
+    """The studies that the run holds."""
+    found = (ablation(run), learning_curve(run), controlled_length(run), changed_text(run))
     return [study for study in found if study]
 
 
 def ablation(run: RunTables) -> Study | None:
     """Which groups of features the model needs."""
-    if (table := by_group(run)) is None:
+    table = by_group(run)
+    if table is None:
         return None
     model, kind = _model(run), table["kind"]
-    whole, n = (table[name][kind == WHOLE].iloc[0] for name in ("macro_f1", "n"))
+    all_groups = table[kind == WHOLE].to_dict("records")[0]
+    whole, n = all_groups["macro_f1"], all_groups["n"]
     without = table[kind == "without"].sort_values("difference", kind="stable")
     needed = without[without["verdict"] == WORSE]
     worst = (needed if len(needed) else without).to_dict("records")[0]
@@ -67,7 +75,8 @@ def ablation(run: RunTables) -> Study | None:
             )
         else:
             answer += f"without any one of them, macro-F1 is still {score(whole)} or more"
-    if harmful := list(without.loc[without["verdict"] == BETTER, "group"].str.lower()):
+    harmful = list(without.loc[without["verdict"] == BETTER, "group"].str.lower())
+    if harmful:
         answer += f"; it does better without {listed(harmful)} features"
     for best in table[kind == "only"].nlargest(1, "macro_f1").to_dict("records"):
         answer += f"; the best group alone is {best['group'].lower()}, at {score(best['macro_f1'])}"
@@ -84,9 +93,11 @@ def ablation(run: RunTables) -> Study | None:
 
 def learning_curve(run: RunTables) -> Study | None:
     """Whether more training writers would help."""
-    if (table := by_size(run)) is None:
+    table = by_size(run)
+    if table is None:
         return None
-    model, (before, last) = _model(run), table.to_dict("records")[-2:]
+    model = _model(run)
+    before, last = table.to_dict("records")[-2:]
     fewer, more = before["training_writers"], last["training_writers"]
     step = "doubling" if _NEARLY_DOUBLE[0] <= more / fewer <= _NEARLY_DOUBLE[1] else "step"
     point = _verdict(last, "More writers still helped", "More writers did harm", "No clear gain")
@@ -107,7 +118,8 @@ def learning_curve(run: RunTables) -> Study | None:
 
 def controlled_length(run: RunTables) -> Study | None:
     """Whether more of the same essay helps."""
-    if (found := by_cut(run)) is None:
+    found = by_cut(run)
+    if found is None:
         return None
     table, overall, together = found
     model, n = _model(run), table["n"][table["setting"] == WHOLE].iloc[0]
@@ -136,37 +148,51 @@ def controlled_length(run: RunTables) -> Study | None:
     return Study("length", question, f"{answer}.", point, method, model, chance(run), table)
 
 
+def changed_text(run: RunTables) -> Study | None:
+    """Which changes to an essay flip the model's answer."""
+    table = changes.change_table(run)
+    if table is None:
+        return None
+    model = _model(run)
+    answer, point = changes.headline(table)
+    method = changes.method(table, model)
+    return Study("change", changes.QUESTION, answer, point, method, model, chance(run), table)
+
+
 def printed(key: str, rows: Iterable[Mapping[Any, Any]]) -> list[list[str]]:
     """The rows of a study's table as printed cells, under their header."""
+    header, cells = _PRINTED[key]
+    return [header, *map(cells, rows)]
 
-    def tested(row: Mapping[Any, Any], name: str, write: Callable[[float], str]) -> list[str]:
-        return (
-            ["", ""] if pd.isna(row["p"]) else [with_interval(row, name, write), p_value(row["p"])]
-        )
 
-    if key == "ablation":
-        return [["Features", "Macro-F1", "Change (95%)", "p", "Verdict"]] + [
-            [
-                row["name"],
-                score(row["macro_f1"]),
-                *tested(row, "difference", signed),
-                row["verdict"],
-            ]
-            for row in rows
-        ]
-    if key == "size":
-        return [["Training writers", "Macro-F1 (95%)", "Gain (95%)", "p"]] + [
-            [
-                f"{row['training_writers']:,.0f} ({row['name']})",
-                with_interval(row, "macro_f1", score),
-                *tested(row, "gain", signed),
-            ]
-            for row in rows
-        ]
-    return [["Text", "Accuracy (95%)", "Points gained (95%)", "p"]] + [
-        [row["name"], with_interval(row, "accuracy", percent), *tested(row, "gain", points)]
-        for row in rows
-    ]
+def _ablation_cells(row: Mapping[Any, Any]) -> list[str]:
+    test = _test_cells(row, "difference", signed)
+    return [row["name"], score(row["macro_f1"]), *test, row["verdict"]]
+
+
+def _size_cells(row: Mapping[Any, Any]) -> list[str]:
+    writers = f"{row['training_writers']:,.0f} ({row['name']})"
+    return [writers, with_interval(row, "macro_f1", score), *_test_cells(row, "gain", signed)]
+
+
+def _length_cells(row: Mapping[Any, Any]) -> list[str]:
+    accuracy = with_interval(row, "accuracy", percent)
+    return [row["name"], accuracy, *_test_cells(row, "gain", points)]
+
+
+def _test_cells(row: Mapping[Any, Any], name: str, write: Callable[[float], str]) -> list[str]:
+    """A difference and its p-value. The row that the others are tested against has neither."""
+    if pd.isna(row["p"]):
+        return ["", ""]
+    return [with_interval(row, name, write), p_value(row["p"])]
+
+
+_PRINTED = {
+    "ablation": (["Features", "Macro-F1", "Change (95%)", "p", "Verdict"], _ablation_cells),
+    "size": (["Training writers", "Macro-F1 (95%)", "Gain (95%)", "p"], _size_cells),
+    "length": (["Text", "Accuracy (95%)", "Points gained (95%)", "p"], _length_cells),
+    "change": (changes.HEADER, changes.cells),
+}
 
 
 def _model(run: RunTables) -> str:
@@ -174,11 +200,14 @@ def _model(run: RunTables) -> str:
 
 
 def _verdict(row: Mapping[Any, Any], up: str, down: str, level: str) -> str:
-    return level if row["p"] >= ALPHA else up if row["gain"] > 0 else down
+    if row["p"] >= ALPHA:
+        return level
+    return up if row["gain"] > 0 else down
 
 
 def _tested(row: Mapping[Any, Any], name: str, *, in_points: bool = False) -> str:
     """For example "+0.031, 95% interval +0.004 to +0.060, p = 0.025"."""
     write = points if in_points else signed
     value, low, high = (write(row[name + end]) for end in ("", "_low", "_high"))
-    return f"{value}{' points' * in_points}, 95% interval {low} to {high}, {p_text(row['p'])}"
+    unit = " points" if in_points else ""
+    return f"{value}{unit}, 95% interval {low} to {high}, {p_text(row['p'])}"

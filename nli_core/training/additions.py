@@ -34,7 +34,29 @@ def add_rankings(
     jobs: int = ALL_CORES,
     progress: Progress | bool = True,
 ) -> Run:
-    """Add recursive feature elimination to a run."""
+    """Rank a run's features by recursive elimination, and store that as `Run.rankings`.
+
+    Parameters
+    ----------
+    run : Run, str or path
+        The run, or its folder. The folder is changed whole or not at all.
+    corpus : path, DataFrame or str, optional
+        Where the essays are, if the run has no text.
+    jobs : int, default -1
+        The number of cores to use, or -1 for all.
+    progress : bool or callable, default True
+        True for bars on standard error, False for none, or a function of `(stage, done, total)`.
+
+    Returns
+    -------
+    Run
+        The run, opened again.
+
+    Raises
+    ------
+    L1LensError
+        If the essays are not at hand, or the run has neither `document` nor `sentence`.
+    """
     with _amending(run, "rankings", corpus, jobs, progress) as work:
         data, plan = rebuild_dataset(work.run, work.parsed, work.report)
         write_rankings(work.draft, data, plan.last.split.train, jobs, work.report)
@@ -48,7 +70,29 @@ def add_reasons(
     jobs: int = ALL_CORES,
     progress: Progress | bool = True,
 ) -> Run:
-    """Find what goes with each L1, as training does."""
+    """Test what goes with each L1 among a run's writers, as training does, and store it.
+
+    Parameters
+    ----------
+    run : Run, str or path
+        The run, or its folder. The folder is changed whole or not at all.
+    corpus : path, DataFrame or str, optional
+        Where the essays are, if the run has no text.
+    jobs : int, default -1
+        The number of cores to use, or -1 for all.
+    progress : bool or callable, default True
+        True for bars on standard error, False for none, or a function of `(stage, done, total)`.
+
+    Returns
+    -------
+    Run
+        The run, opened again.
+
+    Raises
+    ------
+    L1LensError
+        If the essays are not at hand.
+    """
     with _amending(run, "reasons", corpus, jobs, progress) as work:
         old = work.run
         split = old.info["evaluation"]["kind"] == "split"
@@ -64,13 +108,36 @@ def add_studies(
     scheduler: str | None = None,
     progress: Progress | bool = True,
 ) -> Run:
-    """Add an ablation, a learning curve and a study of length to a run."""
+    """Add the studies to a run, as the table "studies".
+
+    They are an ablation, a learning curve, the same essays cut short, and each named change tried
+    on a sample of the essays.
+
+    Parameters
+    ----------
+    run : Run, str or path
+        The run, or its folder. The folder is changed whole or not at all.
+    corpus : path, DataFrame or str, optional
+        Where the essays are, if the run has no text.
+    jobs : int, default -1
+        The number of cores to use, or -1 for all.
+    scheduler : str, optional
+        The address of a Dask cluster to parse and fit on.
+    progress : bool or callable, default True
+        True for bars on standard error, False for none, or a function of `(stage, done, total)`.
+
+    Returns
+    -------
+    Run
+        The run, opened again.
+
+    Raises
+    ------
+    L1LensError
+        If the essays are not at hand, or the run has no `ensemble` of its own.
+    """
     with _amending(run, "studies", corpus, jobs, progress, scheduler) as work:
-        data, plan = rebuild_dataset(work.run, work.parsed, work.report)
-        with work.workers.fitting(data):
-            write_studies(
-                work.draft, work.run.essays, data, plan.held_out, work.parsed, work.report
-            )
+        write_studies(work.draft, work.run, work.parsed, work.workers, work.report)
     return load_run(work.run.path)
 
 

@@ -52,7 +52,7 @@ def assert_reproduces(run):
 
 
 def test_the_whole_settings_are_the_runs_own_predictions(studied):
-    assert list(studied.table("studies")) == ["study", "setting", "id", "gold", "predicted"]
+    assert list(studied.table("studies"))[:5] == ["study", "setting", "id", "gold", "predicted"]
     assert_reproduces(studied)
     assert accuracy(studied, "length", "first:4") == accuracy(studied, "ablation", "all")
 

@@ -31,14 +31,13 @@ def by_group(run: RunTables) -> pd.DataFrame | None:
     rows = _settings(run, "ablation")
     if len(rows) < 2:
         return None
-    parts = [
-        against(
-            {key: own for key, own in rows.items() if key.split(":")[0] in (WHOLE, kind)}, WHOLE
-        )
-        for kind in ("without", "only")
-    ]
+    parts = []
+    for prefix in ("without:", "only:"):  # Each kind is corrected for its own number of tests.
+        settings = {key: own for key, own in rows.items() if key.startswith((WHOLE, prefix))}
+        parts.append(against(settings, WHOLE))
     table = pd.concat(parts).drop_duplicates("model", ignore_index=True)
-    kind, _, group = (column for _, column in table["model"].str.partition(":").items())
+    setting_parts = table["model"].str.partition(":")
+    kind, group = setting_parts[0], setting_parts[2]
     names = (kind.str.capitalize() + " " + group.str.lower()).mask(kind == WHOLE, "All groups")
     return _named(table, names).assign(kind=kind, group=group)
 
@@ -114,5 +113,5 @@ def _pooling(single: pd.DataFrame, pooled: pd.DataFrame) -> Difference:
     low, high = interval(resample(changes)[:, 0])
     null = np.abs(changes.sum() - 2 * swapped_sums(changes)[:, 0])
     p = (1 + int((null >= abs(changes.sum()) - 1e-12).sum())) / (1 + len(null))
-    ends = float(before.mean()), float(after.mean()), float(low), float(high)
-    return Difference(*ends, p, "permutation by writer")
+    alone, together = float(before.mean()), float(after.mean())
+    return Difference(alone, together, float(low), float(high), p, "permutation by writer")
