@@ -54,6 +54,7 @@ def change_study(run: Run) -> None:
         values=list(rows),
         selected=opened,
         on_pick=lambda name: shell.update(change=None if name == opened else name, item=None),
+        reveal=opened,
     )
     _method_and_downloads(study)
     if opened is not None:
@@ -102,7 +103,6 @@ def _open_change(run: Run, model: str, row: changes.Row) -> None:
     name = row["setting"]
     essays = _flipped_essays(run, name)
     st.subheader(f"{shell.md(row['name'])}: {counted(len(essays), 'flipped answer')}", anchor=False)
-    shell.reveal(f"change-{name}")
     known = CHANGES.get(name)
     description = known.description if known else ""
     st.markdown(shell.md(f"{description} {changes.effect_in_words(row)}."))

@@ -66,9 +66,10 @@ def show_evidence(run: Run, check: Check, table: pd.DataFrame) -> None:
 
 def show_finding(finding: Finding) -> None:
     with st.container(border=True):
-        left, right = (
-            (st.container(), None) if finding.table is None else st.columns(2, gap="large")
-        )
+        if finding.table is None:
+            left, right = st.container(), None
+        else:
+            left, right = st.columns(2, gap="large")
         left.markdown(f"{BADGES[finding.status]} &nbsp; **{finding.claim}**")
         left.markdown(shell.md(finding.summary))
         if right is not None and finding.table is not None:

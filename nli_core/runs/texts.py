@@ -13,16 +13,20 @@ def join_corpus(essays: pd.DataFrame, info: RunInfo, source: Source) -> dict[str
     """The texts in a corpus that have the checksums of a run's `essays`, by the essays' ids."""
     options = ReadOptions(**info["corpus"].get("options", {}))
     expected = dict(zip(essays["id"], essays["checksum"], strict=True))
-    wanted, found, failure = set(expected.values()), {}, None
+    wanted = set(expected.values())
+    found: dict[str, str] = {}
+    failure = None
     if options.join is None:
         try:
-            found = {text_checksum(e.text): e.text for e in read_corpus(source, options).essays}
+            corpus = read_corpus(source, options)
+            found = {text_checksum(essay.text): essay.text for essay in corpus.essays}
         except L1LensError as error:
             failure = error
     # A joined table may be gone, and an earlier version may have kept rows that are now skipped.
     if not wanted <= found.keys():
         for text in possible_texts(source, options, info["preparation"]):
-            if (checksum := text_checksum(text)) in wanted:
+            checksum = text_checksum(text)
+            if checksum in wanted:
                 found[checksum] = text
     if failure and not found:
         raise failure

@@ -7,6 +7,7 @@ from nli_core.annotate.parsed import Parsed
 from nli_core.corpus.formats.documents.asides import refuse_markup
 from nli_core.errors import L1LensError
 from nli_core.languages import normalise_label
+from nli_core.wording import counted
 
 MOST_CHARACTERS = 50_000
 _FEW_WORDS = 50
@@ -44,10 +45,11 @@ def find_warnings(parsed: Parsed, language: str, usual_tokens: Sequence[int]) ->
             f"This does not look like {name}. The model has only seen essays written in {name}, "
             "so its scores for this text mean little."
         )
-    (low, high), n_tokens = usual_tokens, len(parsed.words)
+    low, high = usual_tokens
+    n_tokens = len(parsed.words)
     if len(words) < min(_FEW_WORDS, low):
         found.append(
-            f"The text is very short ({len(words)} {'word' if len(words) == 1 else 'words'}), "
+            f"The text is very short ({counted(len(words), 'word')}), "
             f"so its scores are mostly noise. Most training essays have {low:,} to {high:,} tokens."
         )
     elif not low / _LENGTH_SLACK <= n_tokens <= high * _LENGTH_SLACK:

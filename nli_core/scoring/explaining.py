@@ -42,7 +42,8 @@ class Question:
             and run.sentence_model in run.recipes
         ):
             model = run.sentence_model
-        return cls(model or [*run.scoring_models, *run.models][0], label, against, sentence)
+        default = run.scoring_models[0] if run.scoring_models else run.default_model
+        return cls(model or default, label, against, sentence)
 
     def pair(self, labels: list[str], logits: np.ndarray, truth: str | None) -> tuple[int, int]:
         """The two L1s, as indices."""
@@ -72,9 +73,8 @@ def values_of(
     recipe, model = run.recipes[name], models(name).model
     if recipe.of_sentences:
         return features.sentence_values(model)
-    return features.essay_values(
-        model, models(SENTENCE).model if recipe.statistics else None, prompt
-    )
+    stacked_on = models(SENTENCE).model if recipe.statistics else None
+    return features.essay_values(model, stacked_on, prompt)
 
 
 def explain(
@@ -102,7 +102,8 @@ def explain(
     label, against = question.pair(labels, scores, truth)
     vocabulary = features.vocabulary
     shares = attribution.shares(values, row, label, against)
-    ids, parts, top = shares.ids, shares.values, strongest(shares.values, _LISTED_FEATURES)
+    ids, parts = shares.ids, shares.values
+    top = strongest(parts, _LISTED_FEATURES)
     totals = zip(vocabulary.families, shares.families.tolist(), strict=True)
     names = [vocabulary.name(number) for number in ids[top].tolist()]
     return Explanation(
@@ -142,7 +143,8 @@ def highlights(
     features: TextFeatures, ids: np.ndarray, values: np.ndarray, sentence: int | None
 ) -> list[tuple[int, int, float]]:
     """`(start, end, value)` for each token that some of the features touch."""
-    totals, parsed = features.spread(ids, values, sentence), features.parsed
+    parsed = features.parsed
+    totals = features.spread(ids, values, sentence)
     starts, ends = parsed.as_given(np.column_stack([parsed.starts, parsed.ends])).T.tolist()
     tokens = zip(starts, ends, totals.tolist(), strict=True)
-    return [token for token in tokens if token[2]]
+    return [(start, end, total) for start, end, total in tokens if total]

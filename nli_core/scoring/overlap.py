@@ -24,8 +24,10 @@ def seen_in_training(run: StoredRun, corpus: Corpus) -> tuple[set[str], list[str
     notes: list[str] = []
     # Without a writer column an essay's id stands in, and two corpora may well share "1".
     if corpus.writers_known and (knows_writers(run) or CORPUS in trained):
-        stored, l1s = as_stored(run.info), dict(trained[["writer", "gold"]].values)
-        for prefix in ["", *(f"{name}:" for name in dict.fromkeys(trained.get(CORPUS, ())))]:
+        stored = as_stored(run.info)
+        l1s = dict(trained[["writer", "gold"]].values)
+        corpus_names = dict.fromkeys(trained.get(CORPUS, ()))
+        for prefix in ["", *(f"{name}:" for name in corpus_names)]:
             names = {writer: stored(prefix + writer) for writer in new["writer"]}
             writers |= _namesakes(new, names, l1s, copies, notes)
     return {*copies["id"], *new["id"][new["writer"].isin(writers)]}, notes
@@ -36,13 +38,19 @@ def _copies(
 ) -> pd.DataFrame:
     """Each new essay that repeats a training essay, beside it. Near-copies need the run's text."""
     texts = run.texts()
-    by_checksum = {c: texts[i] for i, c in trained[["id", "checksum"]].values if i in texts}
-    by_checksum |= {c: e.text for c, e in zip(new["checksum"], corpus.essays, strict=True)}
+    by_checksum = {}
+    for essay_id, checksum in trained[["id", "checksum"]].values:
+        if essay_id in texts:
+            by_checksum[checksum] = texts[essay_id]
+    for essay, checksum in zip(corpus.essays, new["checksum"], strict=True):
+        by_checksum[checksum] = essay.text
     groups = dict(duplicate_groups(near_duplicates(by_checksum)).astype(str).values)
-    new, trained = (
-        one.assign(text=[groups.get(own, own) for own in one["checksum"]]) for one in (new, trained)
-    )
-    return new.merge(trained, on="text", suffixes=("", "_trained"))
+
+    def with_text_key(essays: pd.DataFrame) -> pd.DataFrame:
+        """Copies of one text get the same key, and any other essay its checksum."""
+        return essays.assign(text=[groups.get(own, own) for own in essays["checksum"]])
+
+    return with_text_key(new).merge(with_text_key(trained), on="text", suffixes=("", "_trained"))
 
 
 def _namesakes(

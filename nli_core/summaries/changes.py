@@ -1,6 +1,7 @@
 """The study of changes in words and printed cells, for Audit and the report."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,14 +9,13 @@ import pandas as pd
 from nli_core.analysis.scores.changes import NAMED_L1, change_effects, tried_essays
 from nli_core.analysis.source import RunTables
 from nli_core.changes import CHANGES, CONTROL
-from nli_core.notation import points, signed, with_interval
+from nli_core.notation import signed, with_interval
 from nli_core.wording import counted
 
 Row = Mapping[Any, Any]
 
 QUESTION = "What changes its answer?"
-HEADER = ["Change", "Essays altered", "Answers that flip (95%)", "Change in macro-F1 (95%)"]
-HEADER += ["L1 that gains (95%)"]
+HEADER = ["Change", "Altered", "Flips (95%)", "Macro-F1 change (95%)", "L1 that gains (95%)"]
 
 
 def change_table(run: RunTables) -> pd.DataFrame | None:
@@ -90,25 +90,25 @@ def cells(row: Row) -> list[str]:
     if pd.isna(row["gainer"]):
         gain = "None clearly"
     elif row["gainer"] == NAMED_L1:
-        gain = f"The named one, in {with_interval(row, 'gain', _percent)}"
+        gain = f"The named one: {_share_with_interval(row, 'gain')}"
     else:
-        low, high = points(row["gain_low"]), points(row["gain_high"])
-        gain = f"{row['gainer']}, {points(row['gain'])} points ({low} to {high})"
+        value, low, high = (signed(100 * row[key], 0) for key in ("gain", "gain_low", "gain_high"))
+        gain = f"{row['gainer']}: {value} points ({low} to {high})"
     return [
         row["name"],
-        f"{row['changed']:,} of {row['n']:,}",
-        with_interval(row, "flips", _percent),
-        with_interval(row, "difference", signed),
+        f"{row['changed']:,}/{row['n']:,}",
+        _share_with_interval(row, "flips"),
+        with_interval(row, "difference", partial(signed, digits=2)),
         gain,
     ]
 
 
-def _percent(share: float) -> str:
-    return f"{share:.0%}"
+def _share_with_interval(row: Row, name: str) -> str:
+    return f"{row[name]:.0%} ({100 * row[f'{name}_low']:.0f}–{row[f'{name}_high']:.0%})"
 
 
 def _share(share: float) -> str:
     """A share above zero, which is never rounded to none or to all."""
     if share < 0.005:
         return "under 1%"
-    return "over 99%" if 0.995 <= share < 1 else _percent(share)
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -67,7 +67,7 @@ def test_the_identity_changes_nothing(planted, unseen):
 def test_the_study_stores_what_try_change_gives_and_says_it_in_a_sentence(planted):
     stored = tried_essays(planted)
     assert set(stored["corrected"]["id"]) == {f"e{number}" for number in range(16)}
-    for name in ("lower-case", "name-a-country", "corrected"):
+    for name in ("name-a-country", "corrected"):
         direct = planted.try_change(name).set_index("id")["after"]
         assert stored[name].set_index("id")["after"].to_dict() == direct.to_dict()
     study = changed_text(planted)

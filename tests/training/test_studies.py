@@ -19,6 +19,14 @@ from tests.synthetic import SIGNALS, make_essays, sentence
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture(scope="module", autouse=True)
+def few_changed_essays():
+    """The study of changes has tests of its own, and would take most of the time here."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("nli_core.training.change_study._MOST_ESSAYS", 8)
+        yield
+
+
 @pytest.fixture(scope="module")
 def studied(tmp_path_factory):
     """Two essays a writer, of four sentences, in which only the third may give the L1 away."""
