@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import kupa
 from benchmarks.measuring import Result, fastest
 from nli_core.annotate.parser import load
+from nli_core.corpus import read_corpus
 from nli_core.run import load_run
 from nli_core.runs.parses import parser_of
 
@@ -17,10 +17,11 @@ _WORDS, _ESSAYS = 400, 20
 
 
 def measure(run_folder: Path) -> Iterator[Result]:
-    """Mean over texts of 400 words, cut from the corpus's shorter essays, with models loaded."""
-    words = [word for essay in kupa.largest(8) for word in essay.text.split()]
-    texts = [" ".join(words[at : at + _WORDS]) for at in range(0, _ESSAYS * _WORDS, _WORDS)]
+    """Mean over texts of 400 words, cut from essays that the run lacks, with models loaded."""
     run = load_run(run_folder)
+    unseen = [essay for essay in read_corpus("kupa-keys").essays if essay.l1 not in run.labels]
+    words = [word for essay in unseen for word in essay.text.split()]
+    texts = [" ".join(words[at : at + _WORDS]) for at in range(0, _ESSAYS * _WORDS, _WORDS)]
     run.score(texts[0])
     nlp = load(parser_of(run).folder)
     times = [fastest(partial(run.score, text), partial(nlp, text), rounds=5) for text in texts]

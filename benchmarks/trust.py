@@ -25,8 +25,9 @@ def stability(run: Run, texts: Sequence[str]) -> None:
         return prepared.text, tuple(prepared.blocks or ())
 
     def score(text: str) -> np.ndarray:
-        if (own := key(text)) not in scores:
-            scores[own] = run.score(text)
+        own = key(text)
+        if own not in scores:  # The stored weights, which are those that a new essay meets.
+            scores[own] = run.score(text, as_essay=False)
         return np.array(list(scores[own].probabilities.values()))
 
     rows, keys = [], [key(text) for text in texts]
