@@ -15,7 +15,7 @@ def test_a_row_opens_its_flipped_essays_even_in_a_run_without_text(open_page, pl
     assert column(drawn(app, QUESTION), "Change")[0] == "Capitals"
 
     pick(app, QUESTION, "upper-case")
-    assert app.query_params["change"] == ["upper-case"]
+    assert app.query_params["change"] == "upper-case"
     essays = drawn(app, "Essays")
     assert set(column(essays, "Once changed")) == {"Spanish"}
     assert "Spanish" not in column(essays, "Taken for")
