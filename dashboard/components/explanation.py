@@ -1,17 +1,19 @@
-"""Why one L1 rather than another: the evidence in the text, by family and by feature."""
+"""Why a model prefers one L1 to another: what words, features and feature families contribute."""
 
 import math
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
+import pandas as pd
 import streamlit as st
 
 from dashboard import shell
-from dashboard.components.feature_words import excerpt, feature_cell, search_cell
+from dashboard.components.feature_words import excerpt, search_cell
 from dashboard.components.memory import Memory
 from dashboard.components.picker import Cell, Column, picker
-from dashboard.components.reader import highlighted
-from dashboard.shell.display import download_row
+from dashboard.components.reader import Marks, highlighted
+from dashboard.shell.display import About
 from nli_core.analysis.features.evidence import contribution_table, running_total
 from nli_core.charts import palette
 from nli_core.charts.essay import waterfall
@@ -21,9 +23,10 @@ from nli_core.run import Run
 
 ABOUT_BIAS = "The bias is the log-odds of an average training text, from which all else counts."
 
-_LISTED, _OPPOSED = 10, 3
-_WIDEST = 20
-_SHORT_TEXT = 500
+_LISTED_FEATURES = 10
+_OPPOSING_FEATURES = 3
+_NAMED_WORDS = 5
+_LONGEST_WORD = 20
 
 
 @dataclass(frozen=True)
@@ -36,23 +39,18 @@ class Question:
 
 
 def default_pair(verdict: Verdict, gold: str | None) -> tuple[str, str]:
-    """The prediction against the truth, or against the runner-up."""
+    """The prediction against the truth or, where it is right or unknown, against the runner-up."""
+    if gold is not None and gold != verdict.predicted:
+        return verdict.predicted, gold
     runner_up = next(label for label in verdict.ranked if label != verdict.predicted)
-    return verdict.predicted, runner_up if gold in (None, verdict.predicted) else str(gold)
+    return verdict.predicted, runner_up
 
 
 def ask(
     score: Score, memory: Memory, label: str | None, against: str | None, gold: str | None
 ) -> Question:
-    """What to explain. An L1 that the visitor chose holds for every sentence."""
-    sentence = memory.sentence
-    if sentence is not None and score.sentences[sentence].probabilities:
-        scopes = ["The whole essay", f"Sentence {sentence + 1}"]
-        key = memory.key("scope", sentence)
-        scope = st.segmented_control("Explain", scopes, default=scopes[1], required=True, key=key)
-        sentence = sentence if scope == scopes[1] else None
-    else:
-        sentence = None
+    """Settle what to explain. An L1 that the visitor chose holds for every sentence."""
+    sentence = _choose_scope(score, memory)
     if label is None and against is None:
         verdict = score if sentence is None else score.sentences[sentence]
         return Question(*default_pair(verdict, gold), sentence)
@@ -61,49 +59,68 @@ def ask(
     return Question(label, against or usual, sentence)
 
 
+def _choose_scope(score: Score, memory: Memory) -> int | None:
+    """The selected sentence, if it has a score of its own and the visitor wants it explained."""
+    sentence = memory.sentence
+    if sentence is None or not score.sentences[sentence].probabilities:
+        return None
+    whole, part = "The whole essay", f"Sentence {sentence + 1}"
+    chosen = st.segmented_control(
+        "What to explain",
+        [whole, part],
+        default=part,
+        required=True,
+        key=memory.key("scope", sentence),
+        label_visibility="collapsed",
+    )
+    return sentence if chosen == part else None
+
+
 def explanation(
-    run: Run, score: Score, found: Explanation, sentence: int | None, memory: Memory
+    run: Run,
+    score: Score,
+    found: Explanation,
+    sentence: int | None,
+    memory: Memory,
+    marks: Marks = (),
 ) -> None:
-    """Show an explanation of `score`, or of one of its sentences."""
-    colours = palette.colours(run.labels)
-    # What speaks for the L1 in question leads, so that an error's account is of the error.
-    opposed = [one for one in found.features if one.value < 0][:_OPPOSED]
-    listed = [one for one in found.features if one.value > 0][: _LISTED - len(opposed)] + opposed
+    """Draw an explanation of `score` or of one of its sentences, with `marks` in the text."""
+    colours = palette.opposed_colours(run.labels, found.label, found.against)
+    listed = _listed_features(found)
     about = {**(memory.about or {}), "Model": found.model, "For": found.label}
     about |= {"Against": found.against, "Sentence": "" if sentence is None else str(sentence + 1)}
-    st.markdown(_what_is_explained(found, sentence))
-    left, right = st.columns([5, 4], gap="medium")
-    own = None if sentence is None else score.sentences[sentence]
-    with left:
+    text_column, table_column = st.columns([11, 9], gap="medium")
+    with text_column:
         if score.text:
-            chosen = [f for f in listed if str(f.feature_id) == memory.feature]
-            highlighted(
-                score.text,
-                found,
-                colours,
-                key=memory.key("evidence"),
-                within=(0, len(score.text)) if own is None else (own.start, own.end),
-                ringed=[span for feature in chosen for span in feature.spans],
+            within = (0, len(score.text))
+            if sentence is not None:
+                within = (score.sentences[sentence].start, score.sentences[sentence].end)
+            selected = [one for one in listed if str(one.feature_id) == memory.feature]
+            rings = [span for feature in selected for span in feature.spans]
+            st.markdown(_leading_words(score.text, found))
+            key = memory.key("evidence")
+            highlighted(score.text, found, colours, key=key, within=within, ringed=rings or marks)
+            st.caption(
+                "The tints show the model’s weights, and are no finding about the language.",
+                help="Each feature’s contribution is shared among the words that it covers, and "
+                "the shades are relative to this text. Measures, the prompt, sentence scores and "
+                "whatever the text lacks belong to no word.",
             )
-            st.caption(_about_highlights(found))
-    with right:
-        _strongest(score.text, found, listed, colours, memory)
-        with download_row():
-            shell.csv_button(lambda: contribution_table(found), "strongest-features", about=about)
-    with left if len((own or score).text) < _SHORT_TEXT else st.container():
-        st.markdown("**Totals by family**")
-        parts = running_total(found.bias, found.families)
-        shell.show_chart(
-            waterfall(parts, found.label, found.against, run.labels),
-            "evidence-by-family",
-            "How the bias and each family of features add up to the log-odds",
-            data=parts,
-            about=about,
-        )
-        st.caption(
-            f"Steps to the right speak for {shell.md(found.label)}, and steps to "
-            f"the left for {shell.md(found.against)}. {ABOUT_BIAS}"
-        )
+        st.markdown(_what_is_explained(found, sentence))
+        # Under a text they are a detail. Without one they are half of what there is to see.
+        with st.expander("Totals by feature family", expanded=not score.text, type="compact"):
+            _family_totals(run, found, about)
+    with table_column:
+        _feature_table(score.text, found, listed, colours, memory)
+        with shell.download_row():
+            shell.csv_button(lambda: _download(found), "strongest-features", about=about)
+
+
+def _listed_features(found: Explanation) -> list[Contribution]:
+    """What speaks for the L1 in question leads, so that a wrong answer's account is of that."""
+    opposing = [one for one in found.features if one.value < 0][:_OPPOSING_FEATURES]
+    supporting = [one for one in found.features if one.value > 0]
+    return supporting[: _LISTED_FEATURES - len(opposing)] + opposing
 
 
 def _what_is_explained(found: Explanation, sentence: int | None) -> str:
@@ -111,24 +128,50 @@ def _what_is_explained(found: Explanation, sentence: int | None) -> str:
     likelier, other = (label, against) if found.score >= 0 else (against, label)
     subject = "the whole essay" if sentence is None else f"sentence {sentence + 1}"
     ratio = math.exp(min(abs(found.score), 20))
-    odds = "over 1,000" if ratio > 1000 else f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}"
+    if ratio > 1000:
+        times = "over 1,000"
+    elif ratio < 10:
+        times = f"{ratio:.2f}"
+    else:
+        times = f"{ratio:.0f}"
     return (
-        f"For {subject}, the **{shell.md(found.model)}** model finds {likelier} {odds} times as "
-        f"likely as {other}. The score explained here is its calibrated log-odds of {label} "
-        f"against {against}: **{signed(found.score)}**. The sums are exact, but no feature in them "
-        "was tested, so they tell of the model and not of the language."
+        f"For {subject}, **{shell.md(found.model)}** finds {likelier} {times} times as likely "
+        f"as {other}."
     )
 
 
-def _about_highlights(found: Explanation) -> str:
-    source = "Every feature" if found.complete else f"Each of the {len(found.features)} strongest"
-    return (
-        f"{source} shares its value among the words that it covers; shades are relative to this "
-        "text. Measures, the prompt, sentence scores and whatever the text lacks belong to no word."
+def _leading_words(text: str, found: Explanation) -> str:
+    """Name the words that contribute most to each side, with all their occurrences added up."""
+    totals: dict[str, float] = defaultdict(float)
+    for start, end, value in found.highlights:
+        if text[start:end].strip():
+            totals[text[start:end]] += value
+    lines = []
+    for label, sign in ((found.label, 1), (found.against, -1)):
+        sizes = {word: sign * total for word, total in totals.items() if sign * total > 0}
+        words = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_NAMED_WORDS]
+        if words:
+            quoted = " ".join(f"“{shell.md(excerpt(word, _LONGEST_WORD))}”" for word in words)
+            lines.append(f"Most for **{shell.md(label)}**: {quoted}")
+    return "  \n".join(lines)
+
+
+def _family_totals(run: Run, found: Explanation, about: About) -> None:
+    parts = running_total(found.bias, found.families)
+    shell.show_chart(
+        waterfall(parts, found.label, found.against, run.labels),
+        "evidence-by-family",
+        "How the bias and each feature family add up to the log-odds",
+        data=parts,
+        about=about,
+    )
+    st.caption(
+        f"Steps to the right speak for {shell.md(found.label)}, and steps to "
+        f"the left for {shell.md(found.against)}. {ABOUT_BIAS}"
     )
 
 
-def _strongest(
+def _feature_table(
     text: str,
     found: Explanation,
     listed: list[Contribution],
@@ -141,9 +184,10 @@ def _strongest(
     rows = []
     for feature in listed:
         side = found.label if feature.value > 0 else found.against
+        note = " · ".join(filter(None, [_example(text, feature), feature.family_title]))
         rows.append(
             [
-                feature_cell(feature.family, feature.feature, _example(text, feature)),
+                Cell(feature.description, note=note),
                 Cell(signed(feature.value), colours[side], note=side),
                 search_cell(feature.family, feature.feature),
             ]
@@ -152,7 +196,7 @@ def _strongest(
         "The strongest features",
         [
             Column("Strongest features", kind="wrap"),
-            Column("Speaks for", 24, "number"),
+            Column("Contribution", 26, "number", "In calibrated log-odds"),
             Column("", 16),
         ],
         rows,
@@ -163,20 +207,28 @@ def _strongest(
     )
     shown = sum(feature.value for feature in listed)
     rest = found.remainder + sum(feature.value for feature in found.features) - shown
+    hint = "Select one to find it in the text. " if text else ""
     st.caption(
-        f"These features ({signed(shown)}), all others ({signed(rest)}) and the bias "
-        f"({signed(found.bias)}) add up to **{signed(shown + rest + found.bias)}**."
-        + " A common feature can also count by being rarer here than usual."
-        + (" Select one to find it in the text." if text else "")
+        f"{hint}These features ({signed(shown)}), all others ({signed(rest)}) and the bias "
+        f"({signed(found.bias)}) add up to **{signed(shown + rest + found.bias)}**, the log-odds "
+        f"of {shell.md(found.label)} against {shell.md(found.against)}. A common feature can also "
+        "count by being rarer here than usual."
     )
 
 
+def _download(found: Explanation) -> pd.DataFrame:
+    """The contributions, with each feature in plain words beside its stored name."""
+    table = contribution_table(found)
+    descriptions = [one.description for one in found.features]
+    return table.assign(description=pd.Series(descriptions, dtype="str"))
+
+
 def _example(text: str, feature: Contribution) -> str:
-    """The feature's first occurrence, widened to whole words, in its own direction."""
+    """The feature's first occurrence, widened to whole words, in its own writing direction."""
     if not text or not feature.spans:
         return ""
     start, end = feature.spans[0]
-    before = re.split(r"\s", text[max(start - _WIDEST, 0) : start])[-1]
-    after = re.split(r"\s", text[end : end + _WIDEST])[0]
+    before = re.split(r"\s", text[max(start - _LONGEST_WORD, 0) : start])[-1]
+    after = re.split(r"\s", text[end : end + _LONGEST_WORD])[0]
     example = excerpt(before + text[start:end] + after, 50)
     return "" if example == feature.feature else f"in “\u2068{example}\u2069”"

@@ -1,21 +1,20 @@
-"""Explanations of a held-out essay: what the run stores, and the rest on request."""
-
-from collections.abc import Callable, Hashable
-from typing import TypeVar
+"""Explanations of a held-out essay: what the run stores at once, and the rest after a refit."""
 
 import streamlit as st
 
 from dashboard import shell
+from dashboard.components import background
 from dashboard.components.explanation import Question, default_pair
 from dashboard.components.memory import Memory
+from dashboard.components.waiting import may_refit
 from nli_core.errors import L1LensError
+from nli_core.progress import Progress
 from nli_core.results import Explanation, Score
 from nli_core.run import Run
+from nli_core.runs.weights import require_own_fits
 
-T = TypeVar("T")
-
-LARGEST_SHARED_REFIT = 2_000
-"""The most essays for which a visitor to a read-only server may have a fold fitted again."""
+LARGEST_UNASKED_REFIT = 3_000
+"""The most essays for which a fold is fitted again as soon as one of its essays is opened."""
 
 
 @shell.per_run
@@ -25,81 +24,131 @@ def explained_models(run: Run) -> list[str]:
     return [] if stored is None else list(stored["model"].unique())
 
 
+def refit_obstacle(run: Run) -> str | None:
+    """Why this session cannot have a fold fitted again, as a sentence; None if it can."""
+    if len(run.texts()) < len(run.essays):
+        return "That needs the text of every essay."
+    if not may_refit(run):
+        return "That is turned off on a shared server for a run this large."
+    try:
+        require_own_fits(run)
+    except L1LensError:
+        return "That needs the essays that the model was trained on, which are another run’s."
+    return None
+
+
+def refit_is_wanted(run: Run) -> bool:
+    """Whether to fit folds again. A large run takes minutes, so it waits to be asked."""
+    return len(run.essays) <= LARGEST_UNASKED_REFIT or run.stamp in _runs_to_refit()
+
+
+def _runs_to_refit() -> set[str]:
+    return shell.private("runs to refit", set)
+
+
 class FoldSource:
-    """Answers from the run, or from the fold's weights once the visitor has asked for a refit."""
+    """Explains one essay from the run's tables, or from its fold's weights once they are there."""
 
-    def __init__(self, run: Run, score: Score, essay_id: str, gold: str, memory: Memory) -> None:
-        self.run, self.score, self.id, self.gold, self.memory = run, score, essay_id, gold, memory
-
-    def _has_weights(self, model: str) -> bool:
-        return model in self.memory.refitted or self.run.explainer.is_at_hand(self.id, model)
-
-    def _work(self, model: str, question: Hashable, work: Callable[[], T]) -> T:
-        weights = self._has_weights(model)
-        doing = (
-            "Fitting the fold again" if model in self.memory.refitted else "Finding the evidence"
-        )
-        with st.spinner(doing, show_time=True):
-            try:
-                return self.memory.result((model, question, weights, bool(self.score.text)), work)
-            except L1LensError:
-                self.memory.refitted.discard(model)  # So that the button is offered again.
-                raise
+    def __init__(self, run: Run, score: Score, essay_id: str, memory: Memory) -> None:
+        essay = run.essays[run.essays["id"] == essay_id].iloc[0]
+        self.run = run
+        self.score = score
+        self.essay_id = essay_id
+        self.gold = str(essay["gold"])
+        self.fold = int(essay["fold"])
+        self.memory = memory
 
     def with_evidence(self) -> Score:
-        """The score, with each sentence's evidence if that is to be had."""
+        """The score, with each sentence's contribution if that is to be had."""
         score = self.score
-        if score.baseline:
+        if score.baseline or score.model not in explained_models(self.run):
             return score
         if not self._has_weights(score.model):
-            self._offer(score.model, "evidence", "A refit finds what each sentence gives.")
+            self._get_weights(score.model, "A refit finds what each sentence gives.")
             return score
         # Opened at a sentence model, the essay keeps that model's sentences.
-        explainer, default = self.run.explainer, score.sentence_model == self.run.sentence_model
-        opened_at = score.model if default else score.sentence_model
-        return self._work(
-            score.model,
-            "evidence",
-            lambda: explainer.with_evidence(self.id, opened_at),
+        is_default = score.sentence_model == self.run.sentence_model
+        opened_at = score.model if is_default else score.sentence_model
+        return self.memory.result(
+            ("evidence", opened_at),
+            lambda: self.run.explainer.with_evidence(self.essay_id, opened_at),
         )
 
     def explain(self, question: Question) -> Explanation | None:
-        """See `closer_look.Explain`."""
+        """Answer a question as fully as is possible now, or say why there is no answer yet."""
         score, sentence = self.score, question.sentence
         model = score.model if sentence is None else str(score.sentence_model)
         if model not in explained_models(self.run):
             shell.lacks(f"This run has no explanations for **{shell.md(model)}**.")
             return None
-        label, against, refit = question.label, question.against, self._has_weights(model)
-        stored = default_pair(score if sentence is None else score.sentences[sentence], self.gold)
-        if not refit and {label, against} != set(stored):
-            only = f"The run stores only {stored[0]} against {stored[1]}."
-            self._offer(model, "exact", f"{only} A refit explains the pair you chose.")
-            return None
-        if not refit:
-            self._offer(model, "exact", "The run stores ten features. A refit highlights them all.")
-            label, against = stored
-        return self._work(
-            model,
-            question,
-            lambda: self.run.explain_held_out(
-                self.id, label, against, model=model, sentence=sentence, refit=refit
-            ),
+        if self._has_weights(model):
+            return self._explanation(model, question, refit=True)
+        label, against = default_pair(
+            score if sentence is None else score.sentences[sentence], self.gold
         )
+        if {question.label, question.against} != {label, against}:
+            only = f"The run stores only {shell.md(label)} against {shell.md(against)}."
+            self._get_weights(model, f"{only} A refit explains the pair you chose.")
+            return None
+        # The stored answer comes first, so that it does not share the processor with the refit.
+        found = self._explanation(model, Question(label, against, sentence), refit=False)
+        if score.text:
+            self._get_weights(model, "The tints show the ten stored features. A refit shows all.")
+        return found
 
-    def _offer(self, model: str, place: str, why: str) -> None:
-        """Offer to fit the essay's fold again, or say what prevents it."""
-        run, obstacle = self.run, None
-        if len(run.texts()) < len(run.essays):
-            obstacle = "needs the text of every essay"
-        elif shell.read_only() and len(run.essays) > LARGEST_SHARED_REFIT:
-            obstacle = "is turned off on a shared server for a run this large"
-        st.caption(shell.md(f"{why} But it {obstacle}." if obstacle else why))
-        if not obstacle:
-            st.button(
-                "Refit the fold (takes a while)",
-                icon=":material/model_training:",
-                key=f"refit-{place}",
-                on_click=self.memory.refitted.add,
-                args=(model,),
+    def _explanation(self, model: str, question: Question, *, refit: bool) -> Explanation:
+        def work() -> Explanation:
+            return self.run.explain_held_out(
+                self.essay_id,
+                question.label,
+                question.against,
+                model=model,
+                sentence=question.sentence,
+                refit=refit,
             )
+
+        with st.spinner("Finding the words", show_time=True):
+            return self.memory.result((model, question, refit, bool(self.score.text)), work)
+
+    def _has_weights(self, model: str) -> bool:
+        run = self.run
+        if run.explainer.is_at_hand(self.essay_id, model):
+            return True
+        if refit_obstacle(run) or not refit_is_wanted(run):
+            return False
+        return run.fold_models.is_ready(model, self.fold)
+
+    def _get_weights(self, model: str, why: str) -> None:
+        """Start to fit the essay's fold again, or offer to, or say what prevents it."""
+        run, fold = self.run, self.fold
+        obstacle = refit_obstacle(run)
+        if obstacle:
+            st.caption(f"{why} {obstacle}")
+            return
+        if not refit_is_wanted(run):
+            st.caption(why)
+            offer_refit(run, "refit")
+            return
+
+        def refit(progress: Progress) -> None:
+            run.fold_models.get(model, fold, progress)
+
+        task = background.start("refit", (self.memory.subject, model), refit)
+        if not task.is_done():
+            background.show_progress(task, why)
+            return
+        with shell.messages():
+            task.future.result()
+            run.fold_models.get(model, fold)  # Other fits may have pushed it out of memory since.
+            st.rerun()
+
+
+def offer_refit(run: Run, key: str) -> None:
+    """Draw the button by which the visitor lets a large run's folds be fitted again."""
+    st.button(
+        "Refit the fold (takes a while)",
+        icon=":material/model_training:",
+        key=key,
+        on_click=_runs_to_refit().add,
+        args=(run.stamp,),
+    )

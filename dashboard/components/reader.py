@@ -1,8 +1,9 @@
-"""An essay exactly as it was typed, with its sentences or its evidence tinted, and with marks.
+"""An essay exactly as it was typed, with marks, and with its words or sentences tinted.
 
 Offsets count Python code points, and JavaScript counts UTF-16 units, so the text is cut here.
 """
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, pairwise, repeat
@@ -23,13 +24,14 @@ MOST_SENTENCES = 500
 """Those after this many are shown untinted, so that the longest text allowed stays light."""
 
 _HTML = '<div class="text" role="group" tabindex="0"></div><div class="key"></div>'
-_FAINTEST = 0.08
-_SOFT = 0.65
+_MARK_NAMES = {"error": "learner error", "habit": "habit", "aside": "left out"}
+_KEY_STRENGTHS = [0.35, 0.65, 1.0]
+_FAINTEST_WORD = 0.35
+"""A word is tinted from this share of the strongest contribution, so every tint is plain to see."""
+_SENTENCE_STRENGTH = 0.65
 """Sentences are tinted lightly, so that marks stand out."""
-_CONTRAST = 1.5
-_LEAST_FULL_TINT = 0.4
-_MARK_NAMES = {"error": "error", "habit": "habit", "aside": "left out"}
-_STEPS = [0.15, 0.55, 1.0]
+_STRONG_SENTENCE = 0.4
+"""No sentence that contributes less than this has the full tint, even if it is the strongest."""
 
 
 class Mark(NamedTuple):
@@ -52,7 +54,7 @@ Spans = Iterable[tuple[int, int, Style]]
 """Tinted stretches, in the order of the text."""
 
 
-def _drawn(text: str, spans: Spans, marks: Marks, legend: list[Style], within: Span) -> Style:
+def _reader_data(text: str, spans: Spans, marks: Marks, legend: list[Style], within: Span) -> Style:
     """The characters `within`, as runs that join up to exactly them, and the key to their looks."""
     runs: list[Style] = []
     place, stop = within
@@ -60,34 +62,37 @@ def _drawn(text: str, spans: Spans, marks: Marks, legend: list[Style], within: S
         start, end = max(start, place), min(end, stop)
         if start < end:
             runs += marked(text, marks, (place, start))
-            runs.append(
-                style | {"text": text[start:end], "parts": marked(text, marks, (start, end))}
-            )
+            parts = marked(text, marks, (start, end))
+            runs.append(style | {"text": text[start:end], "parts": parts})
             place = end
+    runs += marked(text, marks, (place, stop))
     kinds = {Mark(*one).kind for one in marks}
     key = [{"text": name, "sample": kind} for kind, name in _MARK_NAMES.items() if kind in kinds]
-    return {"runs": runs + marked(text, marks, (place, stop)), "key": [*key, *legend]}
+    return {"runs": runs, "key": [*key, *legend]}
 
 
 def marked(text: str, marks: Marks, within: Span) -> list[Style]:
     """The characters `within`, cut wherever a mark starts or ends, with the corrections."""
     first, last = within
     near = [Mark(*one) for one in marks if one[0] <= last and one[1] >= first]
-    edges = sorted({*within, *(at for one in near for at in one[:2] if first < at < last)})
-    touching: list[list[Mark]] = [[] for _ in edges]  # One sentence may have thousands.
+    cuts = {place for one in near for place in (one.start, one.end) if first < place < last}
+    edges = sorted({first, last, *cuts})
+    # One sentence may have thousands of marks, so each piece looks only at those that touch it.
+    touching: list[list[Mark]] = [[] for _ in edges]
     for one in near:
-        for piece in range(max(bisect_left(edges, one.start) - 1, 0), bisect_right(edges, one.end)):
+        first_piece = max(bisect_left(edges, one.start) - 1, 0)
+        for piece in range(first_piece, bisect_right(edges, one.end)):
             touching[piece].append(one)
     runs: list[Style] = []
     for (start, end), own in zip(pairwise(edges), touching, strict=False):
-        here = [one for one in own if one.start < end and one.end > start]
-        ended = [one for one in here if one.end == end and one.correction]
-        before, after = (
-            [one for one in own if one.start == one.end == at] for at in (start, len(text))
-        )
-        runs += [_run("", [one], one.correction) for one in before]
-        runs.append(_run(text[start:end], here))
-        runs += [_run("", [one], one.correction) for one in ended + after * (end == len(text))]
+        covering = [one for one in own if one.start < end and one.end > start]
+        inserted_before = [one for one in own if one.start == one.end == start]
+        corrected_after = [one for one in covering if one.end == end and one.correction]
+        if end == len(text):
+            corrected_after += [one for one in own if one.start == one.end == end]
+        runs += [_run("", [one], one.correction) for one in inserted_before]
+        runs.append(_run(text[start:end], covering))
+        runs += [_run("", [one], one.correction) for one in corrected_after]
     return runs
 
 
@@ -108,27 +113,28 @@ def _run(text: str, marks: list[Mark], correction: str | None = None) -> Style:
 def tinted_by_evidence(
     gifts: Sequence[float], label: str, against: str | None, labels: Sequence[str]
 ) -> Tints:
-    """Each sentence by what it gives to `label`, or in stripes by what it takes away."""
-    colours = palette.colours(labels)
-    sides = {
-        "for": (f"speaks for {label}", colours[label]),
-        "against": (f"for {against}", colours[against])
-        if against
-        else ("against it", palette.MUTED),
-    }
-    full = max([_LEAST_FULL_TINT, *map(abs, gifts)])
+    """Tint each sentence by its contribution to `label`, which `gifts` holds."""
+    sides = {"for": (f"speaks for {label}", palette.colours(labels)[label])}
+    if against:
+        colour = palette.opposed_colours(labels, label, against)[against]
+        sides["against"] = (f"speaks for {against}", colour)
+    else:
+        sides["against"] = ("speaks against it", palette.MUTED)
+    strongest = max([_STRONG_SENTENCE, *map(abs, gifts)])
     styles = []
+    # The square root keeps the weaker side in sight beside one strong sentence.
     for index, gift in enumerate(gifts[:MOST_SENTENCES]):
         side = "for" if gift >= 0 else "against"
         styles.append(
             {
                 "side": side,
                 "colour": sides[side][1],
-                "strength": round(_SOFT * abs(gift) / full, 2),
+                "strength": round(_SENTENCE_STRENGTH * math.sqrt(abs(gift) / strongest), 2),
                 "title": f"Sentence {index + 1} gives {signed(gift, 2)} to {label}",
             }
         )
-    return styles, [_entry(*sides[side], [_SOFT * s for s in _STEPS], side) for side in sides]
+    strengths = [_SENTENCE_STRENGTH * step for step in _KEY_STRENGTHS]
+    return styles, [_key_entry(*sides[side], strengths, side) for side in sides]
 
 
 def tinted_sentences(
@@ -150,14 +156,14 @@ def tinted_sentences(
         for one in score.left_out
         if one.start is not None and one.end
     ]
-    data = _drawn(score.text, spans, [*marks, *asides], tints[1], (0, len(score.text)))
+    data = _reader_data(score.text, spans, [*marks, *asides], tints[1], (0, len(score.text)))
     data |= {"name": "The essay, by sentence", "selected": selected}
     mount("reader", _HTML, data, key, on_pick)
 
 
 def marked_text(text: str, marks: Marks, *, key: str) -> None:
     """A text with no tint."""
-    data = _drawn(text, [], marks, [], (0, len(text)))
+    data = _reader_data(text, [], marks, [], (0, len(text)))
     mount("reader", _HTML, data | {"name": "The essay"}, key, None)
 
 
@@ -168,7 +174,7 @@ def highlighted(
     *,
     key: str,
     within: Span,
-    ringed: Sequence[Span] = (),
+    ringed: Marks = (),
 ) -> None:
     """Each word in the colour of the L1 that it speaks for, with a ring round those `ringed`."""
     sizes = [abs(value) for _, _, value in explanation.highlights if value]
@@ -176,7 +182,8 @@ def highlighted(
     strongest = float(np.quantile(sizes, 0.97)) if sizes else 1.0
     spans = []
     for start, end, value in sorted(explanation.highlights):
-        if (strength := min(abs(value) / strongest, 1.0) ** _CONTRAST) >= _FAINTEST:
+        strength = min(abs(value) / strongest, 1.0)
+        if strength >= _FAINTEST_WORD:
             side = explanation.label if value > 0 else explanation.against
             style = {
                 "kind": "for" if value > 0 else "against",
@@ -186,12 +193,12 @@ def highlighted(
             }
             spans.append((start, end, style))
     legend = [
-        _entry(f"speaks for {side}", colours[side], _STEPS, kind)
+        _key_entry(f"speaks for {side}", colours[side], _KEY_STRENGTHS, kind)
         for side, kind in ((explanation.label, "for"), (explanation.against, "against"))
     ]
-    data = _drawn(text, spans, ringed, legend, within)
+    data = _reader_data(text, spans, ringed, legend, within)
     mount("reader", _HTML, data | {"name": "The evidence in the text"}, key, None)
 
 
-def _entry(text: str, colour: str, strengths: list[float], kind: str) -> Style:
+def _key_entry(text: str, colour: str, strengths: list[float], kind: str) -> Style:
     return {"text": text, "colour": colour, "strengths": strengths, "kind": kind}

@@ -20,6 +20,8 @@ from nli_core.runs.tags import Annotation, read_annotations, save_edit
 from nli_core.wording import counted
 
 _CELLS_PER_PAGE = 15
+_ONE_LINE = 60
+_LEAST_HEIGHT = 68
 
 
 def tags_by_essay(run: Run) -> dict[str, list[str]]:
@@ -44,7 +46,6 @@ def _read_and_warn(run: Run) -> dict[str, Annotation]:
     return annotations
 
 
-@st.fragment
 def tag_editor(run: Run, essay_id: str) -> None:
     """Draw the boxes for an essay's tags and note, which save each change at once."""
     if not shell.is_owner():
@@ -73,10 +74,11 @@ def tag_editor(run: Run, essay_id: str) -> None:
             help=f"Saved as you go, in {shell.md(tags_path(run.path))}. Errors filters by them "
             "and counts them. Visitors see neither tags nor notes.",
         )
+        is_long = len(saved.note) > _ONE_LINE or "\n" in saved.note
         right.text_area(
             "Your note",
             saved.note,
-            height="content",
+            height="content" if is_long else _LEAST_HEIGHT,
             key=note_key,
             on_change=partial(_on_note, run, essay_id, saved, note_key),
             placeholder="Saved when you leave the box",

@@ -40,6 +40,8 @@ _DISTINCT = (
     *("#8c4f9f", "#909c48", "#9f8dff", "#c23456", "#92bc92", "#2a7c86"),
 )
 _GOLDEN = 0.381966
+"""The golden angle, as a share of the colour wheel."""
+_LEAST_HUE_DISTANCE = 55
 
 
 def colours(labels: Sequence[str]) -> dict[str, str]:
@@ -50,6 +52,25 @@ def colours(labels: Sequence[str]) -> dict[str, str]:
 def scale(labels: Sequence[str]) -> alt.Scale:
     """`colours` as an Altair scale."""
     return alt.Scale(domain=list(labels), range=list(colours(labels).values()))
+
+
+def opposed_colours(labels: Sequence[str], label: str, against: str) -> dict[str, str]:
+    """The colours of two L1s whose tints lie side by side in a text, and must be told apart.
+
+    Two shades of one hue would read as strong and weak, so then `against` borrows another hue.
+    """
+    own = colours(labels)
+    first, second = own[label], own[against]
+    if _hue_distance(first, second) < _LEAST_HUE_DISTANCE:
+        second = max((ACCENT, WRONG), key=lambda colour: _hue_distance(first, colour))
+    return {label: first, against: second}
+
+
+def _hue_distance(first: str, second: str) -> float:
+    """The angle between two colours on the colour wheel, in degrees."""
+    hues = [colorsys.rgb_to_hsv(*bytes.fromhex(colour[1:]))[0] for colour in (first, second)]
+    angle = 360 * abs(hues[0] - hues[1])
+    return min(angle, 360 - angle)
 
 
 def _colour(place: int) -> str:

@@ -15,8 +15,8 @@ _GAPS = {" ": "a space", "  ": "two spaces", "\t": "a tab", "\xa0": "a no-break 
 _NUMBERS = {2: "two", 3: "three", 4: "four"}
 # In a name of the typing families, "a" is a word in lower case, "A" any other word, "0" a number.
 _SHAPE_AND_GAP = re.compile(r"([aA0](?:[aA0]|['’´`](?=a))*|\.{3}|\S)(\s*)")
-_NO_SPACE_BEFORE = {*",.;:!?)/", "..."}
-_NO_SPACE_AFTER = {*"(/"}
+_NO_SPACE_BEFORE = {*",.;:!?)/-", "..."}
+_NO_SPACE_AFTER = {*"(/-"}
 _HABITS = {
     r"\S ([,.;:!?)])(?!\.)": "a space before {}",
     r"([,.;:!?])[aA]": "no space after {}",
@@ -254,6 +254,8 @@ def _shape_name(shape: str) -> str:
     if "0" in shape:
         return "word with digits"
     name = "word with capitals" if shape[0] == "A" else "lower-case word"
+    if shape[1:] == "a'a":
+        return f"{name} ending in “n't”"
     if not shape.isalpha():
         apostrophe = shape.strip("aA")[0]
         joint = "and" if shape[0] == "A" else "with"

@@ -17,6 +17,7 @@ import platformdirs
 
 from nli_core import paths
 from nli_core.corpus.columns import key
+from nli_core.corpus.formats.decoding import read_text
 from nli_core.corpus.formats.tables.delimited import read_delimited
 from nli_core.errors import L1LensError
 from nli_core.export import to_csv
@@ -47,18 +48,23 @@ def tags_path(run_path: Path) -> Path:
     return run_path / "tags.csv"
 
 
-def read_rows(file: Path) -> list[Row]:
-    """Read the file's rows, each of which has all of `COLUMNS`. A missing file has none."""
+def read_rows(file: Path) -> tuple[list[Row], str | None]:
+    """Read the file's rows, each of which has all of `COLUMNS`. A missing file has none.
+
+    Also returns the file's encoding, if it is not Unicode and so had to be guessed.
+    """
     try:
         content = file.read_bytes()
     except FileNotFoundError:
-        return []
+        return [], None
     except OSError as error:
         raise L1LensError(f"The tags in {file} cannot be read: {why_unwritten(error)}") from error
     if not content.strip():
-        return []
+        return [], None
     try:
-        table = read_delimited(file.name, io.BytesIO(content), ReadOptions(), set(_HEADERS))
+        decoded = read_text(file.name, content)
+        stream = io.BytesIO(decoded.text.encode())
+        table = read_delimited(file.name, stream, ReadOptions(encoding="utf-8"), set(_HEADERS))
     except L1LensError as error:
         cause = str(error).split(". ")[0]  # The rest names options that only a corpus has.
         raise _unreadable(file, cause) from error
@@ -72,7 +78,7 @@ def read_rows(file: Path) -> list[Row]:
     for _, cells in table.rows:
         given = {name: _unprotect(cell.strip()) for name, cell in zip(names, cells, strict=True)}
         rows.append(dict.fromkeys(COLUMNS, "") | given)
-    return rows
+    return rows, decoded.guess
 
 
 def _unreadable(file: Path, cause: str) -> L1LensError:
@@ -94,7 +100,7 @@ def editing_rows(run_path: Path) -> Iterator[list[Row]]:
         if file.parent != run_path:
             file.parent.mkdir(parents=True, exist_ok=True)
         with locked(beside(file.parent, "tags-lock"), _SECONDS_TO_WAIT):
-            rows = read_rows(file)
+            rows, _ = read_rows(file)
             yield rows
             _replace(file.resolve(), _as_csv(rows))
     except filelock.Timeout as error:

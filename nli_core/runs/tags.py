@@ -48,9 +48,9 @@ def read_tags(run: StoredRun) -> pd.DataFrame:
 
 
 def read_annotations(run: StoredRun) -> tuple[dict[str, Annotation], str | None]:
-    """Return each annotated essay's tags and note by its id, and a warning about unused rows."""
+    """Return each annotated essay's tags and note by its id, and any warning about the file."""
     file = tags_path(run.path)
-    rows = read_rows(file)
+    rows, guessed_encoding = read_rows(file)
     if not rows:
         return {}, None
     essays, spellings = _EssayFinder(run.essays), _spellings(rows)
@@ -63,13 +63,19 @@ def read_annotations(run: StoredRun) -> tuple[dict[str, Annotation], str | None]
             else:
                 by_essay[essay_id].append(row)
     annotations = {essay_id: _merge(own, spellings) for essay_id, own in by_essay.items()}
-    if not unmatched:
-        return annotations, None
-    return annotations, (
-        f"Not counted: {counted(len(unmatched), 'row')} of {file}, for "
-        f"{listed(dict.fromkeys(unmatched), 3)}. This run has no such essay, or has another text "
-        "under that id. To use such a row, correct its id and empty its fingerprint."
-    )
+    doubts = []
+    if unmatched:
+        doubts.append(
+            f"Not counted: {counted(len(unmatched), 'row')} of {file}, for "
+            f"{listed(dict.fromkeys(unmatched), 3)}. This run has no such essay, or has another "
+            "text under that id. To use such a row, correct its id and empty its fingerprint."
+        )
+    if guessed_encoding:
+        doubts.append(
+            f"{file} is not Unicode, and was read as {guessed_encoding}. If accents look wrong, "
+            "save it as “CSV UTF-8” before you tag again."
+        )
+    return annotations, " ".join(doubts) or None
 
 
 def set_tags(run: StoredRun, essay_id: str, tags: Sequence[str], note: str | None = None) -> None:

@@ -52,3 +52,13 @@ def test_colours_show_on_the_page_and_text_shows_on_shades(theme):
     for colour in (palette.RIGHT, palette.WRONG):
         shade = palette.STRONGEST * channels(colour) + (1 - palette.STRONGEST) * page
         assert contrast(shade, ink) > 4.5
+
+
+def test_two_opposed_tints_never_share_a_hue():
+    labels = [str(number) for number in range(25)]
+    own = palette.colours(labels)
+    assert palette.opposed_colours(labels, "0", "1") == {"0": own["0"], "1": own["1"]}
+    for label, against in combinations(labels, 2):
+        pair = palette.opposed_colours(labels, label, against)
+        first, second = (complex(*lab(pair[l1], "full colour")[1:]) for l1 in (label, against))
+        assert pair[label] == own[label] and abs(np.angle(first / second, deg=True)) > 20

@@ -38,8 +38,8 @@ def test_an_l1_that_nobody_corrected_is_not_free_of_errors(open_page, tmp_path):
 
 
 def test_the_reader_shows_the_corrections_under_the_model_that_saw_them(open_page, run):
-    query = {"item": run.essays["id"].iloc[0], "model": "ensemble-edits", "exact": "true"}
-    query |= {"result": "All"}
+    query = {"item": run.essays["id"].iloc[0], "model": "ensemble-edits"}
+    query |= {"result": "All", "item_tab": "Marks and reasons"}
 
     def corrections(app):
         runs = drawn(app, "The essay")["runs"]

@@ -31,7 +31,7 @@ CASES = [
     ("habit", "A\n", "any word with capitals, then a line break"),
     ("habit", "0 a. ", "number + lower-case word + full stop"),
     ("habit", ".  ", "a full stop followed by two spaces"),
-    ("habit", "a a aa'a ", "two lower-case words + lower-case word with an apostrophe"),
+    ("habit", "a a aa'a ", "two lower-case words + lower-case word ending in “n't”"),
     ("measure", "mean word length", "mean word length"),
 ]
 

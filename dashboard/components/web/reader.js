@@ -21,7 +21,7 @@ function drawRun(run) {
   if (run.title) node.title = run.title;
   if (run.colour) {
     node.style.setProperty("--tint", tint(run.colour, run.strength));
-    node.style.setProperty("--line", tint(run.colour, Math.min(1.8, 2.2 * run.strength)));
+    node.style.setProperty("--line", run.colour);
   }
   if (run.kind === "sentence") {
     node.dataset.index = run.index;
