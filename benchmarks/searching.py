@@ -132,7 +132,7 @@ def confounded(index: Index) -> list[list[str]]:
         drawn = counts[:, rng.choice(counts.shape[1], 20)].toarray().T
         for adjust, results in trials.items():
             found = Contrast(index, "A", adjust=adjust)
-            cells = found.sides.cells
+            cells = found.groups.cells
             planted = Surplus(sparse.csr_array(habit[:, None]), cells).test(is_a, cautious=True)[1]
             q = false_discovery(np.append(found.rows["p"], planted))[-1]
             false = np.mean([difference(own, is_a.astype(int), cells).p < LEVEL for own in drawn])

@@ -1,4 +1,8 @@
-"""What can be searched and contrasted: a run, or a corpus that no model was trained on."""
+"""The `search` and `contrast` methods of a run, and `load_corpus`, which has them with no model.
+
+The `search` package and the parser's cache take most of a second to import, and every use of a run
+imports this module. So the methods import them only when they are called.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +33,7 @@ class Searchable(ABC):
 
     labels: list[str]
     _index: Index | None = None
-    _patterns: tuple[Library, Index] | None = None
+    _index_with_patterns: tuple[Library, Index] | None = None
 
     @property
     @abstractmethod
@@ -50,28 +54,69 @@ class Searchable(ABC):
         patterns: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
         progress: Progress | bool = False,
     ) -> Search:
-        """Count a word or pattern in each L1's essays, such as `[lemma=be] agree*`.
+        """Count a word or a pattern in each L1's essays, and test whether the L1s differ.
 
-        `where` keeps to essays with given values, such as `{"level": ["B1", "B2"]}`. `l1` is a
-        group to test against the rest, such as `Polish+Russian`, or several to test against each
-        other. The test compares writers within the same prompt and corpus, and the same value of
-        each column in `adjust`; `none` there drops prompt and corpus. `patterns` are files of
-        your own, for `[pattern=…]`.
+        The test compares writers who answered the same prompt, so a topic cannot make a finding.
+        The first search parses the essays, unless their parses are in the cache.
+
+        Parameters
+        ----------
+        query : str
+            Words, such as `I think` or `inform*`, or conditions on tokens, such as
+            `[lemma=be] [pos=ADJ]`. docs/search.md describes the language.
+        where : dict, optional
+            Count only in the essays with these values, such as `{"level": ["B1", "B2"]}`. The keys
+            are `level`, `prompt`, `l1`, `id` or a kept column.
+        l1 : str or list of str, optional
+            An L1, or a group such as `Polish+Russian`, to test against all the others. Several are
+            tested against each other alone. By default, each L1 is tested against the rest.
+        adjust : str or list of str, optional
+            Also compare only writers with the same `level`, or the same value of a kept column.
+            `"none"` drops the usual adjustment for the prompt and the corpus.
+        patterns : path or list of paths, optional
+            Pattern files of your own, whose ids `[pattern=…]` can then name.
+        progress : bool or callable, default=False
+            True shows bars on standard error while the essays are parsed. A function is called
+            with `(stage, done, total)`.
+
+        Returns
+        -------
+        Search
+            `answer` is the finding in a sentence, `hits` the number of matches and `p` the test's
+            p-value. `by_l1` has a row per L1, with `hits, words, per_1000, low, high, writers,
+            writers_using`. `lines()`, `forms()`, `split(by)` and `per_essay()` give more tables.
+
+        Raises
+        ------
+        L1LensError
+            If the query cannot be read, an L1 or a column does not exist, or the run lacks its
+            essays' text.
+
+        Examples
+        --------
+        >>> import nli_core
+        >>> corpus = nli_core.load_corpus("essays.csv")
+        >>> found = corpus.search("<s> furthermore")
+        >>> found.by_l1["per_1000"].idxmax()
+        'German'
+        >>> found.p < 0.05
+        True
+        >>> found.lines("German")["match"].unique().tolist()
+        ['Furthermore']
         """
         from nli_core.patterns import LANGUAGE, library
+        from nli_core.search.groups import as_list
         from nli_core.search.query import parse_query
         from nli_core.search.searching import Search
-        from nli_core.search.sides import as_list
 
-        named = library(*as_list(patterns)) if "pattern" in parse_query(query).layers else None
-        self._check(l1, adjust)
+        pattern_library = None
+        if "pattern" in parse_query(query).layers:
+            pattern_library = library(*as_list(patterns))
+        self._check_names(l1, adjust)
         with reporting(progress) as report:
             index = self.index(report)
-        if named is not None and index.language == LANGUAGE:
-            known = self._patterns  # Read once, since another thread may bring other files.
-            if known is None or known[0] is not named:
-                known = self._patterns = named, index.with_layer("pattern", named.layer(index))
-            index = known[1]
+        if pattern_library is not None and index.language == LANGUAGE:
+            index = self._with_patterns(index, pattern_library)
         return Search(index, query, where, l1, adjust)
 
     def contrast(
@@ -83,51 +128,102 @@ class Searchable(ABC):
         adjust: str | Sequence[str] | None = None,
         progress: Progress | bool = False,
     ) -> Contrast:
-        """What writers of `l1` use more and less than those of `other`, or than all the rest.
+        """Find the words, phrases and grammar that one L1's writers use more, or less, than others.
 
-        Either may be a group, and `adjust` is as in `search`. Names of people, places and
-        languages are left out unless `names` is set.
+        Whatever five or more writers use is tested as in `search`, and the p-values are corrected
+        for the number of tests. The result is about the writers' language, and involves no model.
+
+        Parameters
+        ----------
+        l1 : str
+            An L1, or a group such as `Polish+Russian`.
+        other : str, optional
+            The L1 or group to set it against. By default, all the rest.
+        names : bool, default=False
+            Also test the names of people, places and languages.
+        adjust : str or list of str, optional
+            Also compare only writers with the same `level`, or the same value of a kept column.
+            `"none"` drops the usual adjustment for the prompt and the corpus.
+        progress : bool or callable, default=False
+            True shows bars on standard error while the essays are parsed. A function is called
+            with `(stage, done, total)`.
+
+        Returns
+        -------
+        Contrast
+            `answer` is the finding in a sentence. `rows` has a row per feature, the surest
+            difference first, with `family, feature, kind, is_name, writers_l1, writers_other,
+            share_l1, share_other, per_1000_l1, per_1000_other, log_ratio, z, p, q`. `findings` has
+            those with `q` below 0.05, and `only(kind)` keeps to one kind of feature.
+
+        Raises
+        ------
+        L1LensError
+            If an L1 or a column does not exist, an L1 is on both sides, or the run lacks its
+            essays' text.
+
+        Examples
+        --------
+        >>> import nli_core
+        >>> corpus = nli_core.load_corpus("essays.csv")
+        >>> words = corpus.contrast("German", "Polish").only("words")
+        >>> sorted(words.rows["feature"][:2])
+        ['furthermore', 'nowadays']
         """
         from nli_core.search.contrasting import Contrast
 
-        self._check([l1] if other is None else [l1, other], adjust)
+        self._check_names([l1] if other is None else [l1, other], adjust)
         with reporting(progress) as report:
             return Contrast(self.index(report), l1, other, names=names, adjust=adjust)
 
-    def _check(self, groups: object, adjust: str | Sequence[str] | None) -> None:
-        """A slip of the keys should not wait for the parser."""
-        from nli_core.analysis.inference.strata import strata_of
-        from nli_core.search.sides import as_list, members
-
-        strata_of(self.essays, adjust)
-        for group in as_list(groups):
-            members(group, list(dict.fromkeys([*self.labels, *self.essays["gold"]])))
-
     def index(self, progress: Progress = silent) -> Index:
-        """The essays laid out for searching, once."""
-        from nli_core.search.index import Index, known_tags
-
+        """The essays' tokens, ready to be searched. They are laid out only once."""
         if self._index is None:
             with heavy_work.turn() as jobs:
-                if self._index is None:
-                    parses, parser = self.parses(jobs, progress)
-                    essays = self.essays[self.essays["id"].isin(parses.keys())]
-                    self._index = Index(
-                        essays,
-                        [parses[essay] for essay in essays["id"]],
-                        self.labels,
-                        parser.language,
-                        known_tags(parser),
-                        lacking=len(self.essays) - len(essays),
-                    )
+                if self._index is None:  # Or else another thread made it while this one waited.
+                    self._index = self._make_index(jobs, progress)
         return self._index
+
+    def _make_index(self, jobs: int, progress: Progress) -> Index:
+        from nli_core.search.index import Index, known_tags
+
+        parses, parser = self.parses(jobs, progress)
+        essays = self.essays[self.essays["id"].isin(parses.keys())]
+        return Index(
+            essays,
+            [parses[essay] for essay in essays["id"]],
+            self.labels,
+            parser.language,
+            known_tags(parser),
+            lacking=len(self.essays) - len(essays),
+        )
+
+    def _with_patterns(self, index: Index, library: Library) -> Index:
+        """The index with the matches of a library's patterns. Those of the last one are kept."""
+        kept = self._index_with_patterns  # Read once, since another thread may bring other files.
+        if kept is None or kept[0] is not library:
+            kept = library, index.with_layer("pattern", library.layer(index))
+            self._index_with_patterns = kept
+        return kept[1]
+
+    def _check_names(self, groups: object, adjust: str | Sequence[str] | None) -> None:
+        """Refuse a mistyped L1 or column now, and not after the wait for the parser."""
+        from nli_core.analysis.inference.strata import strata_of
+        from nli_core.search.groups import as_list, l1s_of_group
+
+        strata_of(self.essays, adjust)
+        labels = list(dict.fromkeys([*self.labels, *self.essays["gold"]]))
+        for group in as_list(groups):
+            l1s_of_group(group, labels)
 
 
 class OpenCorpus(Searchable):
     """A corpus that was read just to be searched. Every L1 is kept, however few its essays."""
 
     def __init__(self, corpus: Corpus, options: ReadOptions, spacy_model: str | None) -> None:
-        self.corpus, self.options, self._spacy_model = corpus, options, spacy_model
+        self.corpus = corpus
+        self.options = options
+        self._spacy_model = spacy_model
         self.labels = sorted({essay.l1 for essay in corpus.essays})
 
     @once_property
@@ -145,7 +241,8 @@ class OpenCorpus(Searchable):
 
         essays = self.corpus.essays
         parser = choose_parser(self.corpus, self.options.language, self._spacy_model, progress)
-        parsed = parse_corpus([e.text for e in essays], parser, jobs=jobs, progress=progress)
+        texts = [essay.text for essay in essays]
+        parsed = parse_corpus(texts, parser, jobs=jobs, progress=progress)
         corrections = [essay.correction for essay in essays]
         parsed = with_edits(parsed, corrections, parser, jobs=jobs, progress=progress)
         return dict(zip(self.essays["id"], parsed, strict=True)), parser
@@ -161,7 +258,40 @@ def load_corpus(
     language: str | None = None,
     spacy_model: str | None = None,
 ) -> OpenCorpus:
-    """Read a corpus, or several, to search and contrast with no training. See `train`."""
+    """Read a corpus in order to search it and contrast its L1s, with no training.
+
+    Parameters
+    ----------
+    corpus : path, str, DataFrame, or list of those
+        A file or a folder of essays, a table, or a name that `l1lens fetch` knows. Several are read
+        as one corpus.
+    read_options : ReadOptions, optional
+        How to read it, such as which column holds the L1. By default this is worked out.
+    language : str, optional
+        The language that the essays are written in, such as `"de"`, which chooses the parser.
+    spacy_model : str, optional
+        The name or the folder of another spaCy pipeline to parse with.
+
+    Returns
+    -------
+    OpenCorpus
+        It has the `search` and `contrast` of a run, its L1s in `labels`, and a row per essay in
+        `essays`. Every L1 is kept, however few its essays.
+
+    Raises
+    ------
+    L1LensError
+        If the corpus cannot be read, or has no usable essay.
+
+    Examples
+    --------
+    >>> import nli_core
+    >>> corpus = nli_core.load_corpus("essays.csv")
+    >>> corpus.labels
+    ['German', 'Italian', 'Polish', 'Spanish']
+    >>> len(corpus.essays)
+    60
+    """
     from nli_core.corpus import ReadOptions, read_corpus
     from nli_core.runs.provenance import prepare_corpus
 

@@ -13,7 +13,7 @@ from dashboard.components.reader import Mark
 from dashboard.shell.state import rewrite
 from nli_core.charts import palette
 from nli_core.run import Run
-from nli_core.search.searching import Search
+from nli_core.search.searching import Order, Search
 
 Line = dict[Any, Any]
 """A row of `Search.lines`."""
@@ -22,7 +22,7 @@ _LINES = 15
 
 
 def search_lines(
-    run: Run, found: Search, l1: str | None, order: str, *, key: str, scope: object
+    run: Run, found: Search, l1: str | None, order: Order, *, key: str, scope: object
 ) -> None:
     """A search's lines, a page at a time. The page and the open line last as long as `scope`."""
     scope = f"{key}-{hash((scope, l1, order)):x}"

@@ -54,12 +54,12 @@ class Memory:
 
     def result(self, question: Hashable, work: Callable[[], T]) -> T:
         """The outcome of `work`, which is done only if `question` was not asked lately."""
-        self._results[question] = (
-            self._results.pop(question) if question in self._results else work()
-        )
+        outcome = self._results.pop(question) if question in self._results else work()
+        self._results[question] = outcome  # The latest goes last.
         if len(self._results) > _MOST_RESULTS:
-            del self._results[next(iter(self._results))]
-        return cast("T", self._results[question])
+            oldest = next(iter(self._results))
+            del self._results[oldest]
+        return cast("T", outcome)
 
 
 def memory_of(slot: str, subject: Hashable, *, linked: bool = False) -> Memory:

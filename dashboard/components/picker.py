@@ -1,9 +1,10 @@
-"""The one table of the pages: plain text, whose rows may open something.
+"""The table that all pages use. Its cells are plain text, and its rows can be clicked.
 
 Unlike a `st.dataframe`, its selection is a value that the page owns, so it can come from the URL
 and never points at the wrong row when the rows change.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -72,12 +73,16 @@ def picker(
     data = {
         "name": name,
         "columns": [asdict(column) for column in columns],
-        "rows": [[asdict(Cell(c) if isinstance(c, str) else c) for c in row] for row in rows],
+        "rows": [[_as_data(cell) for cell in row] for row in rows],
         "values": None if values is None else list(values),
         "selected": selected,
         "reveal": reveal,
     }
     mount("picker", "<table></table>", data, key, picked)
+
+
+def _as_data(cell: Cell | str) -> dict[str, object]:
+    return asdict(Cell(cell) if isinstance(cell, str) else cell)
 
 
 def printed_table(
@@ -94,14 +99,14 @@ def printed_table(
 
     The CSV holds `data`, or else the cells. `latex` is the cells and the caption for a paper.
     """
-    columns = [
-        Column(str(title), kind="number" if place and own.str.match(_FIGURE).all() else "wrap")
-        for place, (title, own) in enumerate(cells.items())
-    ]
-    rows = [
-        [Cell(first, note=note), *(Cell(text, VERDICTS.get(text)) for text in rest)]
-        for (first, *rest), note in zip(cells.to_numpy(), notes or [""] * len(cells), strict=True)
-    ]
+    columns = []
+    for place, (title, texts) in enumerate(cells.items()):
+        is_figures = place > 0 and texts.str.match(_FIGURE).all()
+        columns.append(Column(str(title), kind="number" if is_figures else "wrap"))
+    rows = []
+    for (first, *rest), note in zip(cells.to_numpy(), notes or [""] * len(cells), strict=True):
+        others = [Cell(text, VERDICTS.get(text)) for text in rest]
+        rows.append([Cell(first, note=note), *others])
     table = st.container()
     with shell.download_row():
         page = paged(len(rows), _PRINTED_ROWS, key=f"{name}-page-{len(rows)}")
@@ -125,7 +130,7 @@ def paged(
     with st.container(horizontal=True, vertical_alignment="center"):
         count = st.container(width="content")
         first = (showing or 0) // size + 1
-        pages = -(-total // size)
+        pages = math.ceil(total / size)
         if url:
             page = shell.page_number(pages, url, first, scope=key)
         else:

@@ -1,4 +1,4 @@
-"""Who is looking, and so what they may read and change."""
+"""Telling the dashboard's owner from its visitors, and what each may read and change."""
 
 import hashlib
 import hmac

@@ -57,13 +57,14 @@ def show_chart(
     `data` adds a CSV download. A saved image is headed by `title` (else the description), the run,
     `about`, and `legend`: what its marks mean.
     """
-    heading = Heading(title or description, _stated(about, " · "), legend)
+    heading = Heading(title or description, _facts_as_text(about, " · "), legend)
     spec = as_spec(chart)
     extra.setdefault("width", "stretch")
     with st.container(gap=None):
         st.vega_lite_chart(spec=_ON_SCREEN | spec, alt=description, **extra)
         with download_row():
-            svg, png = (partial(draw, spec, heading=heading) for draw in (to_svg, to_png))
+            svg = partial(to_svg, spec, heading=heading)
+            png = partial(to_png, spec, heading=heading)
             download_button("SVG", svg, f"{name}.svg", "image/svg+xml", about)
             download_button("PNG", png, f"{name}.png", "image/png", about)
             if data is not None:
@@ -72,7 +73,8 @@ def show_chart(
 
 def show_zoomable(figure: Any, name: str, title: str, data: Table, about: About) -> None:
     """Show a Plotly figure. It saves its own image, zoomed as it is, so it carries its heading."""
-    heading = html.escape(f"{title}\n{_stated(about, ' · ')}", quote=False).replace("\n", "<br>")
+    lines = [title, _facts_as_text(about, " · ")]
+    heading = "<br>".join(html.escape(line, quote=False) for line in lines)
     figure.update_layout(
         title={"text": heading, "font": {"size": 11, "weight": 400}, "y": 0.96},
         margin={"l": 0, "r": 0, "t": 80, "b": 0},
@@ -89,20 +91,23 @@ def show_zoomable(figure: Any, name: str, title: str, data: Table, about: About)
 
 def file_name(name: str, about: About = None) -> str:
     """A download's name without its ending: the run, `name`, and what it is `about`."""
-    facts = _facts(about)
-    parts = [text for label, text in facts if label == "Run"] + [name]
-    parts += [
-        f"{label} {text}" if text in ("on", "off") or text[:1].isdigit() else text
-        for label, text in facts
-        if label != "Run"
-    ]
+    parts = [name]
+    for label, text in _facts(about):
+        if label == "Run":
+            parts.insert(0, text)
+        elif text in ("on", "off") or text[:1].isdigit():  # Alone, these would say nothing.
+            parts.append(f"{label} {text}")
+        else:
+            parts.append(text)
     exact = "_".join(parts)
     safe = "_".join(re.sub(r"[^\w.]+", "-", part).strip("-.") for part in parts)
-    # What a file's name cannot hold still has to tell it from the next.
-    if len(safe.encode()) > _LONGEST_NAME or re.search(r"[^\w\s.,–()-]", exact):
-        short = safe.encode()[:_LONGEST_NAME].decode(errors="ignore")
-        return f"{short}_{zlib.crc32(exact.encode(errors='replace')):08x}"
-    return safe
+    lost_marks = re.search(r"[^\w\s.,–()-]", exact)
+    if len(safe.encode()) <= _LONGEST_NAME and not lost_marks:
+        return safe
+    # A checksum keeps apart the names that differ only in what was cut.
+    short = safe.encode()[:_LONGEST_NAME].decode(errors="ignore")
+    checksum = zlib.crc32(exact.encode(errors="replace"))
+    return f"{short}_{checksum:08x}"
 
 
 def _facts(about: About) -> list[tuple[str, str]]:
@@ -110,8 +115,8 @@ def _facts(about: About) -> list[tuple[str, str]]:
     return [(label, str(fact)) for label, fact in facts.items() if fact]
 
 
-def _stated(about: About, between: str) -> str:
-    return between.join(f"{label}: {fact}" for label, fact in _facts(about))
+def _facts_as_text(about: About, separator: str) -> str:
+    return separator.join(f"{label}: {fact}" for label, fact in _facts(about))
 
 
 def show_clickable(
@@ -164,7 +169,7 @@ def csv_button(table: Table, name: str, label: str = "CSV", about: About = None)
 
 def latex_button(cells: pd.DataFrame, name: str, caption: str, about: About = None) -> None:
     """Offer printed cells as a LaTeX table, whose caption ends with what they are `about`."""
-    whole = f"{caption} {_stated(about, '; ')}."
+    whole = f"{caption} {_facts_as_text(about, '; ')}."
     download_button("LaTeX", lambda: to_latex(cells, whole), f"{name}.tex", "text/x-tex", about)
 
 
@@ -186,13 +191,15 @@ def download_button(
     key = f"download-{file}"
     wanted = pending()
     text = f":material/download: {label}"
-    text = f":gray[:small[{text}]]" if quiet else text
+    if quiet:
+        text = f":gray[:small[{text}]]"
     # After a restart the new session has no callback yet, and only the button knows of the click.
     clicked = st.button(
         text, key=key, on_click=wanted.add, args=(key,), type="tertiary" if quiet else "secondary"
     )
     if clicked or key in wanted:
-        content, (name, ending) = make(), file.rsplit(".", 1)
+        content = make()
+        name, ending = file.rsplit(".", 1)
         data = base64.b64encode(content.encode() if isinstance(content, str) else content)
         script = _script("save", f"{file_name(name, about)}.{ending}", mime, data.decode())
         st.html(script, unsafe_allow_javascript=True)

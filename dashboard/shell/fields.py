@@ -1,4 +1,4 @@
-"""The library's messages, with the names that its options have on the pages."""
+"""Rewording the library's messages, so that they name a page's fields and not options."""
 
 from nli_core.errors import Option, worded
 from nli_core.languages import normalise_label

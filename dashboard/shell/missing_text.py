@@ -1,4 +1,4 @@
-"""The line that stands where essay text would, when a run has none."""
+"""What a page shows in place of essays that the run lacks: the reason, or a way to get them."""
 
 import streamlit as st
 

@@ -1,4 +1,4 @@
-"""The pages, and links between them."""
+"""The list of pages, and links from one to another."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, NoReturn
@@ -59,7 +59,8 @@ def address(name: str, query: Mapping[str, Value]) -> str:
 
 def _query(controls: Mapping[str, Value]) -> dict[str, list[str]]:
     on_run = {"run": value("run"), **controls}
-    return {key: words for key, given in on_run.items() if (words := as_words(given))}
+    as_in_url = {key: as_words(given) for key, given in on_run.items()}
+    return {key: words for key, words in as_in_url.items() if words}
 
 
 def _page(name: str) -> st.Page:

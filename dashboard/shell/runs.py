@@ -1,4 +1,4 @@
-"""The runs on offer, the one that is chosen, and results cached for as long as a run stands."""
+"""Listing, opening and choosing runs, and caching results until their run changes."""
 
 import os
 from collections.abc import Callable
@@ -48,7 +48,7 @@ def open_run(name: str) -> Run:
 
 
 def _version(path: Path) -> tuple[tuple[str, int, int], ...]:
-    """The size and time of a run's files. A user's files in its folder, such as tags, are not."""
+    """The size and time of a run's files. Its user's files, such as tags, do not count."""
     try:
         files = [file for file in sorted(path.iterdir()) if file.suffix in _RUN_FILE_ENDINGS]
         stats = {file.name: file.stat() for file in files}

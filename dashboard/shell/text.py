@@ -1,4 +1,4 @@
-"""Headings and messages, in which users' text stays text."""
+"""Titles and messages, and `md`, which keeps users' text from being read as Markdown."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,8 @@ ADD_A_MODEL = "On the Data page, train with more models or add a model's predict
 def md(text: object) -> str:
     """Any value as one line of Markdown that shows exactly that value."""
     line = " ".join(str(text).strip().splitlines())
-    return _EMPTY_SPAN.join(_SYNTAX.sub(r"\\\g<0>", part) for part in _REWRITTEN.split(line))
+    parts = [_SYNTAX.sub(r"\\\g<0>", part) for part in _REWRITTEN.split(line)]
+    return _EMPTY_SPAN.join(parts)
 
 
 def plain(markdown: str) -> str:
@@ -62,11 +63,15 @@ def messages() -> Iterator[None]:
 
 def _with_commands(message: str) -> str:
     """Escape a message, but keep the `l1lens ...` commands in it as code."""
-    parts = re.split(r"(`l1lens [^`\n]*`)", message)
-    escaped = (part if place % 2 else md(part) for place, part in enumerate(parts))
-    return re.sub(r"` (?=[.,;])", "`", " ".join(filter(None, escaped)))
+    parts = []
+    # Splitting at a group puts the commands at the odd places.
+    for place, part in enumerate(re.split(r"(`l1lens [^`\n]*`)", message)):
+        parts.append(part if place % 2 == 1 else md(part))
+    text = " ".join(part for part in parts if part)
+    return re.sub(r"` (?=[.,;])", "`", text)
 
 
 def unit(run: Run, model: str, n: int = 2) -> str:
     """What `n` of a model's predictions are about: essays or sentences."""
-    return ("sentence" if model in run.sentence_models else "essay") + ("" if n == 1 else "s")
+    noun = "sentence" if model in run.sentence_models else "essay"
+    return noun if n == 1 else f"{noun}s"

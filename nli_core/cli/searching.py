@@ -1,8 +1,11 @@
-"""`l1lens search` and `l1lens contrast`."""
+"""`l1lens search` and `l1lens contrast`.
+
+The library is imported inside the functions, so that `l1lens --help` does not wait for pandas.
+"""
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
@@ -14,7 +17,7 @@ from nli_core.options import ReadOptions
 if TYPE_CHECKING:
     import pandas as pd
 
-    from nli_core.search.contrasting import Contrast
+    from nli_core.search.contrasting import Contrast, Kind
     from nli_core.search.searching import Search
     from nli_core.searchable import Searchable
 
@@ -36,7 +39,7 @@ Adjust = Annotated[
         "corpus; `none` for not even those. Repeatable.",
     ),
 ]
-_SIDE = 45
+_CONTEXT_WIDTH = 45
 
 
 @with_options(ReadOptions)
@@ -81,21 +84,17 @@ def search(
     options: ReadOptions,
 ) -> None:
     """Count a word or pattern in each L1's essays, and test whether the L1s differ."""
-    only: dict[str, list[str]] = {}
-    for name, sign, value in (one.partition("=") for one in where or []):
-        if not sign:
-            raise L1LensError("--where takes a column and its value, as in --where level=B2.i.")
-        only.setdefault(name, []).append(value)
-    _one_format(json, csv)
+    only = _values_by_column(where or [])
+    _require_one_format(json, csv)
     if by and csv:
         raise L1LensError("--csv has a row per essay, with every column to split by. Drop --by.")
-    essays = _essays(run, corpus, options, spacy_model)
+    essays = _open_essays(run, corpus, options, spacy_model)
     found = essays.search(
         query, where=only, l1=l1, adjust=adjust, patterns=patterns or (), progress=True
     )
     record = found.to_dict(by or ())
     say(found.reading)
-    _remarks(found)
+    _print_remarks(found)
     if csv:
         _print_csv(found.per_essay())
     elif json:
@@ -133,18 +132,19 @@ def contrast(
     options: ReadOptions,
 ) -> None:
     """List the words and patterns that one L1's writers use more, and less, than others."""
-    _one_format(json, csv)
-    essays = _essays(run, corpus, options, spacy_model)
+    _require_one_format(json, csv)
+    essays = _open_essays(run, corpus, options, spacy_model)
     found = essays.contrast(l1, other, names=names, adjust=adjust, progress=True)
-    found = found if kind is None else found.only(kind)
-    _remarks(found)
+    if kind is not None:
+        found = found.only(cast("Kind", kind))  # It refuses any other word with a message.
+    _print_remarks(found)
     if csv:
         _print_csv(found.exported)
     elif json:
         print_json(found.to_dict())
     else:
         print(plain(found.answer))
-        if len(found.rows[:rows]) and not found.sides.inseparable:
+        if len(found.rows[:rows]) and not found.groups.why_untestable:
             _print_table(found.table(rows))
             print(
                 "\nA log ratio of +1 is twice the rate, and −1 half. "
@@ -152,7 +152,18 @@ def contrast(
             )
 
 
-def _essays(
+def _values_by_column(conditions: list[str]) -> dict[str, list[str]]:
+    """`["level=B1", "level=B2"]` as `{"level": ["B1", "B2"]}`."""
+    values: dict[str, list[str]] = {}
+    for condition in conditions:
+        column, equals, value = condition.partition("=")
+        if not equals:
+            raise L1LensError("--where takes a column and its value, as in --where level=B2.i.")
+        values.setdefault(column, []).append(value)
+    return values
+
+
+def _open_essays(
     run: Path | None, corpus: list[str] | None, options: ReadOptions, spacy_model: str | None
 ) -> "Searchable":
     from nli_core.paths import SHIPPED_RUN
@@ -170,12 +181,12 @@ def _essays(
     return Run.open(run or SHIPPED_RUN)
 
 
-def _one_format(json: bool, csv: bool) -> None:
+def _require_one_format(json: bool, csv: bool) -> None:
     if json and csv:
         raise L1LensError("--json and --csv cannot be combined. Choose one.")
 
 
-def _remarks(found: "Search | Contrast") -> None:
+def _print_remarks(found: "Search | Contrast") -> None:
     for remark in found.warnings:
         say("Warning: ", remark)
     for remark in found.notes:
@@ -188,17 +199,27 @@ def _print_table(table: list[list[str]]) -> None:
 
 
 def _print_lines(found: "Search", most: int) -> None:
-    if len(forms := found.forms(most=8)) > 1:
+    forms = found.forms(most=8)
+    if len(forms) > 1:
         common = ", ".join(f"{form} ({hits:,})" for form, hits, _ in forms.to_numpy())
         print(plain(f"\nCommonest forms: {common}"))
+    if not most:
+        return
+    print()
     lines = found.lines(None, "mixed", slice(most))
-    width = max(map(len, lines["l1"]), default=0)
-    print("\n" * bool(most), end="")
+    l1_width = max(map(len, lines["l1"]), default=0)
     for line in lines.to_dict("records"):
-        before, match, after = (" ".join(line[n].split()) for n in ("before", "match", "after"))
-        if isinstance(correction := line.get("correction"), str):
+        before = _one_line(line["before"])[-_CONTEXT_WIDTH:].rjust(_CONTEXT_WIDTH)
+        match = _one_line(line["match"])
+        after = _one_line(line["after"])[:_CONTEXT_WIDTH]
+        correction = line.get("correction")
+        if isinstance(correction, str):
             match += f" [→ {correction or '∅'}]"
-        print(plain(f"{line['l1']:{width}}  {before[-_SIDE:]:>{_SIDE}}  {match}  {after[:_SIDE]}"))
+        print(plain(f"{line['l1']:{l1_width}}  {before}  {match}  {after}"))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _print_csv(table: "pd.DataFrame") -> None:

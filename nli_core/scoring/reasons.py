@@ -17,7 +17,7 @@ from nli_core.results import PatternMatch, Reason, Score, Writers
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.marking import find_patterns, has_patterns
 from nli_core.scoring.scorer import parse_text
-from nli_core.search.query import fold
+from nli_core.search.terms import fold
 
 Sign = Mapping[Any, Any]
 

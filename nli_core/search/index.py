@@ -1,4 +1,4 @@
-"""Parsed essays laid out for searching, with their writers and their corrections."""
+"""`Index`: a corpus's tokens, with the writer and the L1 of each essay."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,8 @@ class Index(TokenTable):
         is_word = self.as_typed.test(lambda word: any(map(str.isalnum, word)))
         self.essays = essays.reset_index(drop=True).assign(words=self.per_essay(is_word))
         present = dict.fromkeys(self.essays.loc[self.essays["words"] > 0, "gold"])
-        self.labels = [one for one in dict.fromkeys([*labels, *present]) if one in present]
+        self.labels = [label for label in dict.fromkeys([*labels, *present]) if label in present]
+        """The L1s that have any words, in the order of `labels`."""
         self.writers = self.essays.groupby(["writer", "gold"], sort=False).ngroup().to_numpy()
         """Each essay's writer, as a number."""
         self.l1 = pd.Index(self.labels).get_indexer(pd.Index(self.essays["gold"]))

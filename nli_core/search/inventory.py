@@ -1,4 +1,4 @@
-"""Everything that a contrast tests, counted by essay."""
+"""Counting, for each essay, every word, phrase and tag sequence that a contrast tests."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +20,8 @@ KINDS = ("words", "phrases", "function", "grammar", "errors")
 FEWEST_WRITERS = 5
 """What fewer writers use is not tested."""
 
-_SAME = 0.85
+_SAME_TOKENS = 0.85
+"""Two tags count as one if they mark this share of each other's tokens."""
 _FAMILIES = {"word": ("word", 3), "pos": ("pos", 3), "tag": ("tag", 1), "dep-path": ("dep", 2)}
 """The attribute that each family reads, and its longest n-gram."""
 
@@ -42,7 +43,7 @@ def inventory_of(index: Index) -> Inventory:
     if index not in _COUNTED:
         with heavy_work.turn():
             if index not in _COUNTED:
-                blocks, tables = zip(*_blocks(index), strict=True)
+                blocks, tables = zip(*_counts_by_family(index), strict=True)
                 features = pd.concat(tables, ignore_index=True)
                 _COUNTED[index] = Inventory(sparse.hstack(blocks, format="csr"), features)
     return _COUNTED[index]
@@ -50,69 +51,94 @@ def inventory_of(index: Index) -> Inventory:
 
 def errors_of(index: Index) -> Inventory:
     """An index's corrections, by type."""
-    types = Coded.of(edit.type for *_, edit in index.edits)
-    essay = index.essay_at(np.array([first for first, *_ in index.edits]))
+    types = Coded.of(edit.type for _, _, edit in index.edits)
+    essay = index.essay_at(np.array([first for first, _, _ in index.edits]))
     shape = (len(index.essays), len(types.symbols))
     counts = sparse.csr_array((np.ones(len(essay)), (essay, types.codes)), shape=shape)
     features = pd.DataFrame({"feature": pd.Series(types.symbols, dtype=str)})
     return Inventory(counts, features.assign(family="error", kind="errors", is_name=False))
 
 
-def _blocks(index: Index) -> Iterator[tuple[sparse.csc_array, pd.DataFrame]]:
-    pos, typed = index.columns["pos"], index.as_typed
-    named = find_names(typed.symbols, typed.codes, pos.has([pos.symbols["propn"]]), index.language)
-    named |= typed.test(PLACEHOLDER.fullmatch)
-    closed = pos.has([pos.symbols[name.lower()] for name in (*CLOSED_CLASSES, "PUNCT")])
-    in_a_row = np.where(index.room > 1, np.arange(1, len(index) + 1), -1)
+def _counts_by_family(index: Index) -> Iterator[tuple[sparse.csc_array, pd.DataFrame]]:
+    """The counts and the features for each family and each length of n-gram."""
+    pos = index.columns["pos"]
+    typed = index.as_typed
+    is_proper_noun = pos.has([pos.symbols["propn"]])
+    is_name = find_names(typed.symbols, typed.codes, is_proper_noun, index.language)
+    is_name |= typed.test(PLACEHOLDER.fullmatch)
+    is_function_word = pos.has([pos.symbols[tag.lower()] for tag in (*CLOSED_CLASSES, "PUNCT")])
+    next_token = np.where(index.room > 1, np.arange(1, len(index) + 1), -1)
+
     for family, (attribute, longest) in _FAMILIES.items():
-        column, is_path = index.columns[attribute], family == "dep-path"
-        links = index.heads if is_path else in_a_row
-        for counts, places, ids in _ngrams(index, column, links, longest):
-            example = np.zeros(counts.shape[1], np.int64)
-            example[ids] = np.arange(len(ids))
-            symbols = np.array(column.shown, object)[column.codes[places[:, example]]].T
-            names = [" > ".join(one[::-1]) if is_path else " ".join(one) for one in symbols]
-            table = pd.DataFrame({"feature": pd.Series(names, dtype=str)})
-            table = table.assign(family=family, kind="grammar", is_name=False)
+        column = index.columns[attribute]
+        is_path = family == "dep-path"
+        links = index.heads if is_path else next_token
+        for counts, tokens, ngrams in _common_ngrams(index, column, links, longest):
+            one_occurrence = np.zeros(counts.shape[1], np.int64)
+            one_occurrence[ngrams] = np.arange(len(ngrams))
+            codes = column.codes[tokens[:, one_occurrence]]
+            symbols = np.array(column.shown, object)[codes].T
+            names = [" > ".join(row[::-1]) if is_path else " ".join(row) for row in symbols]
+            features = pd.DataFrame({"feature": pd.Series(names, dtype=str)})
+            features = features.assign(family=family, kind="grammar", is_name=False)
+
+            is_unigram = len(tokens) == 1
             if family == "word":
-                table["is_name"] = _mostly(named[places].any(axis=0), ids)
-                table["kind"] = "words" if len(places) == 1 else "phrases"
-                if len(places) == 1:
-                    table.loc[_mostly(closed[places[0]], ids), ["family", "kind"]] = "function"
-            elif len(places) == 1:
-                new = ~_repeats(index, attribute)[column.codes[places[0, example]]]
-                counts, table = counts[:, new], table[new]
-            yield counts, table
+                features["is_name"] = _mostly(is_name[tokens].any(axis=0), ngrams)
+                features["kind"] = "words" if is_unigram else "phrases"
+                if is_unigram:
+                    function_words = _mostly(is_function_word[tokens[0]], ngrams)
+                    features.loc[function_words, ["family", "kind"]] = "function"
+            elif is_unigram:
+                is_new = ~_redundant_tags(index, attribute)[codes[0]]
+                counts = counts[:, is_new]
+                features = features[is_new]
+            yield counts, features
 
 
-def _repeats(index: Index, attribute: str) -> np.ndarray:
+def _redundant_tags(index: Index, attribute: str) -> np.ndarray:
     """Which tags mark nearly the same tokens as an earlier family's symbol, as `det` does `DET`."""
-    own, attributes = index.columns[attribute], [name for name, _ in _FAMILIES.values()]
-    repeats = np.zeros(len(own.shown), bool)
+    column = index.columns[attribute]
+    attributes = [name for name, _ in _FAMILIES.values()]
+    redundant = np.zeros(len(column.shown), bool)
     for earlier in attributes[: attributes.index(attribute)]:
-        pairs = (own.codes, index.columns[earlier].codes)
-        both = sparse.csr_array((np.ones(len(index), np.int32), pairs)).tocoo()
-        larger = np.maximum(both.sum(axis=1)[both.row], both.sum(axis=0)[both.col])
-        repeats[both.row[both.data >= _SAME * larger]] = True
-    return repeats
+        pairs = (column.codes, index.columns[earlier].codes)
+        together = sparse.csr_array((np.ones(len(index), np.int32), pairs)).tocoo()
+        own_total = together.sum(axis=1)[together.row]
+        other_total = together.sum(axis=0)[together.col]
+        nearly_same = together.data >= _SAME_TOKENS * np.maximum(own_total, other_total)
+        redundant[together.row[nearly_same]] = True
+    return redundant
 
 
-def _mostly(flags: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    return 2 * np.bincount(ids, flags) >= np.bincount(ids)
+def _mostly(flags: np.ndarray, ngrams: np.ndarray) -> np.ndarray:
+    """For each n-gram, whether at least half of its occurrences have the flag."""
+    return 2 * np.bincount(ngrams, flags) >= np.bincount(ngrams)
 
 
-def _ngrams(
+def _common_ngrams(
     index: Index, column: Attribute, links: np.ndarray, longest: int
 ) -> Iterator[tuple[sparse.csc_array, np.ndarray, np.ndarray]]:
-    """For each length: the counts, the tokens of every occurrence, and its n-gram's number."""
-    places, ids = np.arange(len(links), dtype=np.int32)[None], np.zeros(len(links), np.int64)
-    essay = np.repeat(np.arange(len(index.essays), dtype=np.int32), np.diff(index.bounds))
+    """For each length, the n-grams that enough writers use. `links` leads to a token's next one.
+
+    Yields their counts by essay; their occurrences, each a column of tokens; and the number of each
+    occurrence's n-gram. Only these are extended, since a rare n-gram has no common extension.
+    """
+    tokens = np.arange(len(links), dtype=np.int32)[None]
+    ngrams = np.zeros(len(links), np.int64)
+    essay_of_token = np.repeat(np.arange(len(index.essays), dtype=np.int32), np.diff(index.bounds))
     for _ in range(longest):
-        ids, distinct = pd.factorize(ids * len(column.shown) + column.codes[places[-1]])
-        entries = (np.ones(len(ids), np.int32), (essay[places[0]], ids))
+        ngrams, distinct = pd.factorize(ngrams * len(column.shown) + column.codes[tokens[-1]])
+        entries = (np.ones(len(ngrams), np.int32), (essay_of_token[tokens[0]], ngrams))
         counts = sparse.csc_array(entries, shape=(len(index.essays), len(distinct)))
-        common = users(counts, index.writers) >= FEWEST_WRITERS
-        places, ids = places[:, common[ids]], (np.cumsum(common) - 1)[ids[common[ids]]]
-        yield counts[:, common], places, ids
-        following = links[places[-1]].astype(np.int32)
-        places, ids = np.vstack([places, following])[:, following >= 0], ids[following >= 0]
+
+        is_common = users(counts, index.writers) >= FEWEST_WRITERS
+        new_numbers = np.cumsum(is_common) - 1
+        kept = is_common[ngrams]
+        tokens = tokens[:, kept]
+        ngrams = new_numbers[ngrams[kept]]
+        yield counts[:, is_common], tokens, ngrams
+
+        following = links[tokens[-1]].astype(np.int32)
+        tokens = np.vstack([tokens, following])[:, following >= 0]
+        ngrams = ngrams[following >= 0]

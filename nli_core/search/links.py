@@ -1,4 +1,4 @@
-"""A model's feature, written as the query that finds it."""
+"""`query_for`: the query that finds a model's feature, so that a page can link to its search."""
 
 import re
 from collections.abc import Callable
@@ -18,11 +18,15 @@ def query_for(family: str, feature: str) -> str | None:
 
     Search ignores letter case, so it may find more than the feature counts.
     """
-    write = _WRITERS.get(family)
-    return write(feature) if write and feature.strip() and MASK not in feature else None
+    if family not in _QUERY_BY_FAMILY or not feature.strip() or MASK in feature:
+        return None
+    return _QUERY_BY_FAMILY[family](feature)
 
 
 def _literal(text: str) -> str:
+    """A word as a query, with a backslash before each mark that would have a meaning there."""
+    if text in ("OR", "AND", "NOT"):  # In capitals they are refused as operators.
+        return text.lower()
     return _SPECIAL.sub(r"\\\g<0>", text)
 
 
@@ -32,12 +36,17 @@ def _value(text: str) -> str:
 
 def _words(feature: str) -> str:
     if _FUSED.search(feature):
-        return _each("word")(feature)
+        return _tokens_by("word")(feature)
     return " ".join(map(_literal, feature.split()))
 
 
-def _each(attribute: str) -> Callable[[str], str]:
-    return lambda feature: " ".join(f"[{attribute}={_value(one)}]" for one in feature.split())
+def _tokens_by(attribute: str) -> Callable[[str], str]:
+    """The function that writes `a b` as `[attribute=a] [attribute=b]`."""
+
+    def write(feature: str) -> str:
+        return " ".join(f"[{attribute}={_value(part)}]" for part in feature.split())
+
+    return write
 
 
 def _characters(feature: str) -> str | None:
@@ -53,37 +62,43 @@ def _function_words(feature: str) -> str:
 
 
 def _tags_and_next_lemmas(feature: str) -> str:
-    tags, _, lemmas = zip(*(one.partition("+") for one in feature.split()), strict=True)
-    own = [f"pos={tag}" for tag in tags]
-    following = [f"lemma={_value(lemma)}" for lemma in lemmas]
-    pairs = zip([*own, ""], ["", *following], strict=True)
-    return " ".join(f"[{' & '.join(filter(None, pair))}]" for pair in pairs)
+    """`DET+big ADJ+dog` is `[pos=DET] [pos=ADJ & lemma=big] [lemma=dog]`."""
+    tokens = []
+    from_previous: list[str] = []
+    for pair in feature.split():
+        tag, _, next_lemma = pair.partition("+")
+        tokens.append([f"pos={tag}", *from_previous])
+        from_previous = [f"lemma={_value(next_lemma)}"]
+    tokens.append(from_previous)
+    return " ".join(f"[{' & '.join(conditions)}]" for conditions in tokens)
 
 
-def _path(feature: str) -> str:
-    upwards = enumerate(reversed(feature.split(" > ")))
-    return f"[{' & '.join(f'{steps * _HEAD}dep={_value(name)}' for steps, name in upwards)}]"
+def _dependency_path(feature: str) -> str:
+    """`prep > pobj` is `[dep=pobj & head.dep=prep]`."""
+    conditions = []
+    for steps_up, relation in enumerate(reversed(feature.split(" > "))):
+        conditions.append("head." * steps_up + f"dep={_value(relation)}")
+    return f"[{' & '.join(conditions)}]"
 
 
-def _frame(feature: str) -> str:
-    return " ".join(
-        f"[tag={_value(one)}]" if one.isupper() else _literal(one) for one in feature.split()
-    )
+def _words_and_tags(feature: str) -> str:
+    """`of the NN` is `of the [tag=NN]`."""
+    parts = feature.split()
+    return " ".join(f"[tag={_value(part)}]" if part.isupper() else _literal(part) for part in parts)
 
 
-_HEAD = "head."
-_WRITERS: dict[str, Callable[[str], str | None]] = {
+_QUERY_BY_FAMILY: dict[str, Callable[[str], str | None]] = {
     "char": _characters,
     "word": _words,
-    "lemma": _each("lemma"),
+    "lemma": _tokens_by("lemma"),
     "function": _function_words,
-    "pos": _each("pos"),
-    "tag": _each("tag"),
+    "pos": _tokens_by("pos"),
+    "tag": _tokens_by("tag"),
     "pos-lemma": _tags_and_next_lemmas,
-    "dep-linear": _each("dep"),
-    "dep-path": _path,
-    "pattern": _each("pattern"),
-    "error": _each("error"),
-    "frame": _frame,
-    "skeleton": _frame,
+    "dep-linear": _tokens_by("dep"),
+    "dep-path": _dependency_path,
+    "pattern": _tokens_by("pattern"),
+    "error": _tokens_by("error"),
+    "frame": _words_and_tags,
+    "skeleton": _words_and_tags,
 }

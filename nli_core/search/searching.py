@@ -1,10 +1,8 @@
-"""A query's answer: how often each L1 writes it, whether they differ, and the lines."""
+"""The `Search` class: how often each L1 writes what a query asks for, and whether they differ."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,316 +10,263 @@ import pandas as pd
 from nli_core.analysis.inference import frequency
 from nli_core.analysis.inference.frequency import FEWEST_USERS, LEVEL
 from nli_core.analysis.inference.strata import NOTHING, column_named, columns_of, strata_of
-from nli_core.errors import L1LensError, Message, Option
+from nli_core.errors import Message, Option
 from nli_core.notebook import card
+from nli_core.search.concordance import Concordance
+from nli_core.search.groups import REST, Groups, OneOrMany, Where, as_list, l1s_of_group
 from nli_core.search.index import Index
 from nli_core.search.matching import find
 from nli_core.search.query import parse_query
-from nli_core.search.sides import REST, Names, Sides, Where, as_list, members
 from nli_core.wording import counted, listed, p_text
+
+Order = Literal["essay", "mixed", "left", "match", "right"]
 
 MOST_LINES = 100_000
 """Beyond this many hits, `lines` and `forms` come from an even sample. The counts never do."""
-ORDERS = ("essay", "mixed", "left", "match", "right")
-_CONTEXT = 70
-_SORTED_BY = 3
-_PROLIFIC = 10
+
+_MANY = 10
+"""A writer with this many hits, in a group with this many writers, may be worth a warning."""
 
 
 def rate_text(per_1000: float) -> str:
     """A rate to about three digits."""
-    return f"{per_1000:,.{0 if per_1000 >= 100 else 1 if per_1000 >= 10 else 2}f}"
+    if per_1000 >= 100:
+        return f"{per_1000:,.0f}"
+    return f"{per_1000:.1f}" if per_1000 >= 10 else f"{per_1000:.2f}"
 
 
 def in_figures(rates: pd.DataFrame) -> pd.DataFrame:
     """A table of `frequency.rates` as text: `count, rate, interval, users`."""
-    rows = [
-        (
-            f"{row['hits']:,}",
-            rate_text(row["per_1000"]),
-            f"{rate_text(row['low'])} to {rate_text(row['high'])}",
-            f"{row['writers_using']:,} of {row['writers']:,} "
-            f"({row['writers_using'] / row['writers']:.0%})",
-        )
-        for row in rates.to_dict("records")
-    ]
+    rows = []
+    for row in rates.to_dict("records"):
+        interval = f"{rate_text(row['low'])} to {rate_text(row['high'])}"
+        share = row["writers_using"] / row["writers"]
+        users = f"{row['writers_using']:,} of {row['writers']:,} ({share:.0%})"
+        rows.append((f"{row['hits']:,}", rate_text(row["per_1000"]), interval, users))
     return pd.DataFrame(rows, rates.index, ["count", "rate", "interval", "users"])
 
 
 class Search:
-    """The answer to a query. Writers are the units of every interval and test.
+    """The result of `Run.search`, which describes the options.
 
-    `Searchable.search` describes the options.
+    Writers are the units of every interval and test.
+
+    Attributes
+    ----------
+    query : str
+        The query as it was typed.
+    reading : str
+        How the query was read, in words.
+    answer : str
+        The finding, in one sentence.
+    hits : int
+        The number of matches.
+    by_l1 : DataFrame
+        A row per L1 or group, with `hits`, `words`, `per_1000`, its 95% interval `low` and `high`,
+        `writers` and `writers_using`.
+    p : float
+        The p-value of the test of whether the L1s differ at all.
+    adjusted : list of str
+        The columns whose values writers must share to be compared in that test.
+    warnings, notes : list of str
+        What could be mistaken for an effect of the L1; and what else a reader should know.
     """
 
     def __init__(
-        self, index: Index, query: str, where: Where = None, l1: Names = None, adjust: Names = None
+        self,
+        index: Index,
+        query: str,
+        where: Where = None,
+        l1: OneOrMany = None,
+        adjust: OneOrMany = None,
     ) -> None:
-        self.query, self._index = query, index
+        self.query = query
+        self._index = index
         matches = find(index, query)
-        self.reading, self._absent = matches.reading, list(dict.fromkeys(matches.absent))
-        """How the query was read, in words."""
-        errors = "error" in parse_query(query).layers
-        self._sides = sides = Sides(index, l1, where, adjust, corrected=errors)
-        self.adjusted = sides.strata.names
-        """The columns whose values writers must share to be compared in the test."""
-        self._words, counts = sides.words, matches.counts
-        if not self._words.all():
-            counts *= np.repeat(self._words > 0, np.diff(index.bounds))
-        self._hits = index.per_essay(counts)
-        self.hits = int(self._hits.sum())
-        starts = np.flatnonzero(counts)
-        self._shared = self.hits - len(starts)
-        if self.hits > MOST_LINES:
-            kept = len(starts) * MOST_LINES // self.hits
-            starts = starts[np.linspace(0, len(starts) - 1, kept).astype(np.int64)]
-        self._starts, self._lengths = matches.spans(starts)
-        self._essay = index.essay_at(self._starts)
+        self.reading = matches.reading
+        self._absent_words = list(dict.fromkeys(matches.absent))
 
-        table = frequency.rates(self._hits, self._words, sides.group, index.writers)
-        self.by_l1 = table.set_axis(pd.Index([sides.names[n] for n in table.index], name="l1"))
-        """`hits, words, per_1000, low, high, writers, writers_using`, indexed by L1 or group."""
-        self._difference = frequency.difference(self._hits, sides.group, sides.cells)
+        asks_for_errors = "error" in parse_query(query).layers
+        groups = Groups(index, l1, where, adjust, only_corrected=asks_for_errors)
+        self._groups = groups
+        self.adjusted = groups.strata.names
+
+        hits_per_token = matches.counts
+        if not groups.words.all():
+            hits_per_token *= np.repeat(groups.words > 0, np.diff(index.bounds))
+        self._hits_per_essay = index.per_essay(hits_per_token)
+        self.hits = int(self._hits_per_essay.sum())
+
+        starts = np.flatnonzero(hits_per_token)
+        self._n_with_same_start = self.hits - len(starts)
+        if self.hits > MOST_LINES:
+            n_sampled = len(starts) * MOST_LINES // self.hits
+            starts = starts[np.linspace(0, len(starts) - 1, n_sampled).astype(np.int64)]
+        self._concordance = Concordance(index, *matches.spans(starts))
+
+        rates = self._rates(groups.of_essay)
+        names = [groups.names[place] for place in rates.index]
+        self.by_l1 = rates.set_axis(pd.Index(names, name="l1"))
+        self._difference = frequency.difference(self._hits_per_essay, groups.of_essay, groups.cells)
         self.p = self._difference.p
-        """The test of whether the L1s differ at all."""
 
     @property
     def answer(self) -> str:
         """The finding, in one sentence."""
-        table, users, sides = self.by_l1, int(self.by_l1["writers_using"].sum()), self._sides
         if not self.hits:
-            return f"No match in {table['words'].sum():,} words."
+            return f"No match in {self.by_l1['words'].sum():,} words."
+        users = int(self.by_l1["writers_using"].sum())
         found = f"{counted(self.hits, 'hit')} by {counted(users, 'writer')}"
-        if users < FEWEST_USERS or len(table) < 2:
+        if users < FEWEST_USERS or len(self.by_l1) < 2:
             return f"Too few to compare the L1s: {found}."
-        if sides.inseparable:
-            return sides.inseparable
-        if self.p >= LEVEL:
-            overall = rate_text(1000 * self.hits / table["words"].sum())
-            return (
-                f"The differences between the L1s{sides.strata.alike} are within noise "
-                f"({p_text(self.p)}): {found}, or {overall} per 1,000 words."
-            )
-        label, more = sides.names[self._difference.group], self._difference.z > 0
-        rest = table.drop(index=label)
-        own, others = table["per_1000"][label], 1000 * rest["hits"].sum() / rest["words"].sum()
-        is_pair = len(rest) == 1 and rest.index[0] != REST
-        against = f"{rest.index[0]} writers" if is_pair else "the others"
-        proviso = "" if (own > others) == more else ", though the plain rates hide it"
+        if self._groups.why_untestable:
+            return self._groups.why_untestable
+        if self.p < LEVEL:
+            return self._group_that_stands_out()
         return (
-            f"{label} writers use it {'more' if more else 'less'} than "
-            f"{against}{sides.strata.alike}{proviso}: "
-            f"{rate_text(own)} against {rate_text(others)} per 1,000 words ({p_text(self.p)})."
+            f"The differences between the L1s{self._groups.strata.alike} are within noise "
+            f"({p_text(self.p)}): {found}, or {rate_text(_joint_rate(self.by_l1))} per 1,000 words."
         )
 
     @cached_property
     def warnings(self) -> list[str]:
         """What could be mistaken for an effect of the L1."""
-        found = [*self._sides.warnings, *self._other_causes()] if self.hits else []
-        by_writer = np.bincount(self._index.writers, self._hits)
-        if (own := int(by_writer.max())) >= _PROLIFIC:
-            essays = (self._index.writers == by_writer.argmax()) & (self._hits > 0)
-            label = self._sides.names[self._sides.group[essays][0]]
-            total, writers = self.by_l1["hits"][label], self.by_l1["writers"][label]
-            if writers >= _PROLIFIC and 2 * own >= total:
-                found.append(
-                    f"One writer has {own:,} of the {total:,} {label} hits. That raises the "
-                    "rate, but counts for little in the test."
-                )
-        return found
-
-    def _other_causes(self) -> Iterator[str]:
-        """How the answer would change if other columns were adjusted for, or none."""
-        essays, sides = self._index.essays, self._sides
-
-        def p_within(strata: np.ndarray | int) -> float:
-            return frequency.difference(self._hits, sides.group, sides.within(strata)).p
-
-        if self.p >= LEVEL:
-            if self.adjusted and not sides.inseparable and p_within(0) < LEVEL:
-                yield (
-                    f"The {listed(self.adjusted)} may explain why the rates differ: they stand out "
-                    "from noise only when unlike essays are compared."
-                )
-            return
-        for name in ("prompt", "level"):
-            if name not in self.adjusted and essays[name].nunique(dropna=False) > 1:
-                p = p_within(strata_of(essays, [NOTHING, *self.adjusted, name]).codes)
-                if p >= LEVEL:
-                    yield Message(
-                        f"The {name} may explain this difference. Name it in ",
-                        Option("adjust"),
-                        f", and there is no finding ({p_text(p)}).",
-                    )
-
-    def per_essay(self) -> pd.DataFrame:
-        """`id, writer, l1, hits, words, prompt, level` and the kept columns, for a mixed model.
-
-        Essays without a hit have a row too. Where groups were named, `group` comes last.
-        """
-        essays, sides = self._index.essays, self._sides
-        table = essays[["id", "writer", "gold"]].rename(columns={"gold": "l1"})
-        table, chosen = table.assign(hits=self._hits, words=self._words), sides.group >= 0
-        return self._described(table[chosen].reset_index(drop=True), np.flatnonzero(chosen))
-
-    def _described(self, table: pd.DataFrame, essays: np.ndarray) -> pd.DataFrame:
-        """`table`, whose rows are about `essays`, with all that is known of those."""
-        columns = {name: own.to_numpy() for name, own in columns_of(self._index.essays).items()}
-        taken = {*table, "group"} if self._sides.is_grouped else set(table)
-        about = {f"{n} (kept)" if n in taken else n: own[essays] for n, own in columns.items()}
-        if self._sides.is_grouped:
-            about["group"] = np.array(self._sides.names, object)[self._sides.group[essays]]
-        return table.join(pd.DataFrame(about))
+        if not self.hits:
+            return []
+        return [*self._groups.warnings, *self._other_causes(), *self._dominant_writer()]
 
     @property
     def notes(self) -> list[str]:
         """What a reader of the counts should know."""
-        found = list(self._sides.notes)
-        if self._absent:
-            found.append(f"No essay has {listed(self._absent)}.")
-        if self._shared > 0:
-            found.append(
-                f"Every stretch that fits is a hit, so {self._shared:,} of them start at the same "
-                "word as a shorter one."
+        notes = list(self._groups.notes)
+        if self._absent_words:
+            notes.append(f"No essay has {listed(self._absent_words)}.")
+        if self._n_with_same_start > 0:
+            notes.append(
+                f"Every stretch that fits is a hit, so {self._n_with_same_start:,} of them start "
+                "at the same word as a shorter one."
             )
         if self.hits > MOST_LINES:
-            found.append(f"Lines and forms come from an even sample of {len(self._starts):,} hits.")
-        return found
+            n_lines = len(self._concordance)
+            notes.append(f"Lines and forms come from an even sample of {n_lines:,} hits.")
+        return notes
+
+    def per_essay(self) -> pd.DataFrame:
+        """The counts with a row per essay, as a mixed model needs them.
+
+        Returns
+        -------
+        DataFrame
+            `id, writer, l1, hits, words, prompt, level`, the kept columns and, where groups were
+            named, `group`. Essays without a hit have a row too.
+        """
+        table = self._index.essays[["id", "writer", "gold"]].rename(columns={"gold": "l1"})
+        table = table.assign(hits=self._hits_per_essay, words=self._groups.words)
+        essays = np.flatnonzero(self._groups.of_essay >= 0)
+        return self._with_essay_columns(table.iloc[essays].reset_index(drop=True), essays)
 
     def split(self, by: str | Sequence[str]) -> pd.DataFrame:
-        """The rows of `by_l1` for each value of `level`, `prompt` or a kept column.
+        """The rates for each value of a column.
 
-        They come after the columns `value` and `l1`, and where `l1` is missing cover all L1s.
-        Blanks are a value of their own, so the rows add up to the whole. Several columns are
-        crossed, as in `B1 / travel`.
+        Parameters
+        ----------
+        by : str or list of str
+            `level`, `prompt` or a kept column. Several are crossed, as in `B1 / travel`.
+
+        Returns
+        -------
+        DataFrame
+            `value` and `l1`, then the columns of `by_l1`. A row whose `l1` is missing covers all
+            L1s. Blanks are a value of their own, so the rows add up to the whole.
+
+        Raises
+        ------
+        L1LensError
+            If the essays have no such column.
         """
-        sides, words = self._sides, self._words
-        asked = dict.fromkeys(column_named(name, sides.slices, "by") for name in as_list(by))
-        crossed = pd.DataFrame({name: sides.slices[name] for name in asked})
-        codes = crossed.groupby(list(asked), observed=True).ngroup().to_numpy()
-        values = crossed.iloc[np.unique(codes, return_index=True)[1]].to_numpy()
-        names = np.array([None, *sides.names], object)
-        groups = (codes * len(names) + own for own in (0, sides.group + 1))
-        parts = [frequency.rates(self._hits, words, one, self._index.writers) for one in groups]
-        table = pd.concat(parts).sort_index()
-        value, l1 = np.divmod(table.index.to_numpy(), len(names))
-        table.insert(0, "l1", names[l1])
-        table.insert(0, "value", [" / ".join(values[code]) for code in value])
+        columns = self._groups.split_columns
+        asked = list(dict.fromkeys(column_named(name, columns, "by") for name in as_list(by)))
+        crossed = pd.DataFrame({name: columns[name] for name in asked})
+        value_of_essay = crossed.groupby(asked, observed=True).ngroup().to_numpy()
+        _, first_essays = np.unique(value_of_essay, return_index=True)
+        value_names = [" / ".join(parts) for parts in crossed.iloc[first_essays].to_numpy()]
+
+        # Each pair of a value and an L1 gets a number. The L1 in place 0 stands for all of them.
+        l1_names = np.array([None, *self._groups.names], object)
+        for_all_l1s = value_of_essay * len(l1_names)
+        for_own_l1 = for_all_l1s + self._groups.of_essay + 1
+        table = pd.concat([self._rates(for_all_l1s), self._rates(for_own_l1)]).sort_index()
+        values, l1s = np.divmod(table.index.to_numpy(), len(l1_names))
+        table.insert(0, "l1", l1_names[l1s])
+        table.insert(0, "value", [value_names[value] for value in values])
         return table.reset_index(drop=True)
 
-    @cached_property
-    def _forms(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each line's form as a number, and each form's first line."""
-        codes = self._index.columns["word"].codes
-        form = np.zeros(len(self._starts), np.int64)
-        for step in range(self._lengths.max(initial=0)):
-            word = (codes.take(self._starts + step, mode="clip") + 1) * (step < self._lengths)
-            form = pd.factorize(form << 32 | word)[0]
-        return form, np.unique(form, return_index=True)[1]
-
     def forms(self, l1: str | None = None, most: int | None = None) -> pd.DataFrame:
-        """`form, hits, writers`: the stretches that matched, the commonest first."""
-        (form, first), rows, index = self._forms, self._rows(l1), self._index
-        found = pd.DataFrame({"form": form[rows], "writer": index.writers[self._essay[rows]]})
-        table = found.groupby("form")["writer"].agg(hits="size", writers="nunique")
-        table = table.sort_values(["hits", "writers"], ascending=False, kind="stable")[:most]
-        words, lines = index.columns["word"], first[table.index]
-        spelled = [
-            "".join(
-                " " * (not index.glued[at]) + words.shown[words.codes[at]]
-                for at in range(start, start + length)
-            ).lstrip()
-            for start, length in zip(self._starts[lines], self._lengths[lines], strict=True)
-        ]
-        return table.set_axis(pd.Index(spelled, name="form", dtype=str)).reset_index()
+        """The stretches of words that matched, the commonest first.
 
-    def _rows(self, l1: str | None) -> np.ndarray:
-        if l1 is None:
-            return np.arange(len(self._starts))
-        if l1 in (names := self._sides.names):
-            return np.flatnonzero(self._sides.group[self._essay] == names.index(l1))
-        own = self._index.essays["gold"].isin(members(l1, self._index.labels))
-        return np.flatnonzero(own.to_numpy()[self._essay])
+        Parameters
+        ----------
+        l1 : str, optional
+            Count only in the essays of this L1 or group.
+        most : int, optional
+            Return only this many forms.
+
+        Returns
+        -------
+        DataFrame
+            `form, hits, writers`.
+        """
+        return self._concordance.forms(self._rows_of(l1), most)
 
     def n_lines(self, l1: str | None = None) -> int:
-        """How many lines there are."""
-        return len(self._rows(l1))
+        """How many rows `lines` has for an L1 or group, or for all."""
+        return len(self._rows_of(l1))
 
     def lines(
-        self, l1: str | None = None, order: str = "essay", rows: slice = slice(None)
+        self, l1: str | None = None, order: Order = "essay", rows: slice = slice(None)
     ) -> pd.DataFrame:
-        """The concordance: `id, l1, writer, before, match, after, start, end`.
+        """The concordance: each hit with the text around it.
 
-        Where the corpus has corrections, `correction` is the match as corrected and `error` the
-        types, or both are missing. The prompt, the level and the kept columns come last.
+        Parameters
+        ----------
+        l1 : str, optional
+            List only the hits of this L1 or group.
+        order : {"essay", "mixed", "left", "match", "right"}, default="essay"
+            As in the corpus; a line from each essay in turn; or alphabetically by the words to the
+            left of the hit, in it, or to its right.
+        rows : slice, optional
+            Return only these of the sorted lines.
 
-        `order` is `essay`, `left`, `match`, `right`, or `mixed`, which deals out a line from each
-        essay in turn. The text is the essay's own, and `match` is its characters `start:end`.
+        Returns
+        -------
+        DataFrame
+            `id, l1, writer, before, match, after, start, end`, where `match` is the characters
+            `start:end` of the essay. If the corpus has corrections, `correction` is the match as
+            corrected and `error` their types. The prompt, the level and the kept columns come last.
         """
-        chosen, index = self._sorted(self._rows(l1), order)[rows], self._index
-        starts, ends = self._characters(chosen).T
-        essays = index.essays.iloc[self._essay[chosen]]
-        places = zip(self._essay[chosen].tolist(), starts.tolist(), ends.tolist(), strict=True)
-        parts = [_line(index.texts[essay], start, end) for essay, start, end in places]
-        about = essays[["id", "gold", "writer"]].rename(columns={"gold": "l1"})
-        text = pd.DataFrame(parts, columns=["before", "match", "after"], dtype=str)
-        table = about.reset_index(drop=True).join(text).assign(start=starts, end=ends)
-        if index.corrected.any():
-            both = [self._corrected(row) for row in chosen]
-            table = table.join(pd.DataFrame(both, columns=["correction", "error"], dtype="str"))
-        return self._described(table, self._essay[chosen])
-
-    def _corrected(self, row: int) -> tuple[str | None, str | None]:
-        """A line's match as it was corrected, and the types of the edits that start in it."""
-        index, first = self._index, self._starts[row]
-        stop, text = first + self._lengths[row], index.texts[self._essay[row]]
-        low, high = (bisect_left(index.edits, at, key=itemgetter(0)) for at in (first, stop))
-        if not (edits := [edit for *_, edit in index.edits[low:high]]):
-            return None, None
-        at, pieces = index.spans[first, 0], []
-        for edit in edits:
-            pieces += [text[at : edit.start], edit.correction or "", " " * (edit.start == edit.end)]
-            at = edit.end
-        pieces.append(text[at : index.spans[stop - 1, 1]])
-        return " ".join("".join(pieces).split()), " ".join(edit.type for edit in edits)
+        chosen = self._concordance.sorted(self._rows_of(l1), order)[rows]
+        table = self._concordance.lines(chosen)
+        return self._with_essay_columns(table, self._concordance.essays[chosen])
 
     def marks(self, essay_id: str) -> list[tuple[int, int]]:
-        """The characters of each line's match in one essay."""
-        own = (self._index.essays["id"] == essay_id).to_numpy()[self._essay]
-        return [(start, end) for start, end in self._characters(np.flatnonzero(own)).tolist()]
-
-    def _characters(self, rows: np.ndarray) -> np.ndarray:
-        first, spans = self._starts[rows], self._index.spans
-        return np.column_stack([spans[first, 0], spans[first + self._lengths[rows] - 1, 1]])
-
-    def _sorted(self, rows: np.ndarray, order: str) -> np.ndarray:
-        if order not in ORDERS:
-            raise L1LensError(
-                f"Lines cannot be sorted by “{order}”. Use {listed(ORDERS, None, 'or')}."
-            )
-        if order == "essay":
-            return rows
-        index, essay, starts = self._index, self._essay[rows], self._starts[rows]
-        if order == "mixed":
-            within, among = np.random.default_rng(0).random((2, len(rows)))
-            turn = np.arange(len(rows)) - np.searchsorted(essay, essay)
-            return rows[np.argsort(essay + within)][np.argsort(turn + among)]
-        origin = {"left": starts - 1, "match": starts, "right": starts + self._lengths[rows]}[order]
-        places = origin + np.arange(_SORTED_BY)[:, None] * (-1 if order == "left" else 1)
-        inside = (places >= index.bounds[essay]) & (places < index.bounds[essay + 1])
-        words = index.columns["word"]
-        keys = np.where(inside, words.ranks[words.codes.take(places, mode="clip")], -1)
-        return rows[np.lexsort(keys[::-1])]
+        """The first and the end character of each hit in one essay."""
+        is_that_essay = (self._index.essays["id"] == essay_id).to_numpy()
+        rows = np.flatnonzero(is_that_essay[self._concordance.essays])
+        return [(start, end) for start, end in self._concordance.characters(rows).tolist()]
 
     def table(self, by: Sequence[str] = ()) -> list[list[str]]:
-        """A header and the rows of `by_l1` or of a `split`, as text."""
-        rates = self.split(by) if by else self.by_l1.sort_values("per_1000")[::-1].reset_index()
-        rows = rates.filter(["value", "l1"]).fillna("all").join(in_figures(rates))
+        """A header and the rows of `by_l1`, or of a `split`, as text."""
         header = ["L1", "Hits", "Per 1,000 words", "95% interval", "Writers who use it"]
-        return [[" / ".join(dict.fromkeys(by))] * bool(by) + header, *rows.to_numpy().tolist()]
+        if by:
+            header.insert(0, " / ".join(dict.fromkeys(by)))
+            rates = self.split(by)
+        else:
+            rates = self.by_l1.sort_values("per_1000")[::-1].reset_index()
+        rows = rates.filter(["value", "l1"]).fillna("all").join(in_figures(rates))
+        return [header, *rows.to_numpy().tolist()]
 
     def to_dict(self, by: Sequence[str] = ()) -> dict[str, Any]:
-        """What `l1lens search --json` prints."""
+        """What `l1lens search --json` prints. `by` adds the rows of that `split`."""
         record = {"query": self.query, "hits": self.hits, "p": self.p}
         record["by_l1"] = self.by_l1.to_dict("index")
         if by:
@@ -335,18 +280,100 @@ class Search:
     def _repr_html_(self) -> str:
         lines = self.lines(None, "mixed", slice(10))
         lines = lines.filter(["l1", "before", "match", "correction", "after"]).fillna("")
+        header = [str(column).capitalize() for column in lines]
         return card(
             f"Search: {self.query}",
             [self.reading, self.answer, *self.warnings, *self.notes],
             self.table(),
-            [list(map(str.capitalize, lines)), *lines.to_numpy().tolist()],
+            [header, *lines.to_numpy().tolist()],
         )
 
+    def _rates(self, row_of_essay: np.ndarray) -> pd.DataFrame:
+        """The rates of the sets of essays that have the same number in `row_of_essay`."""
+        words = self._groups.words
+        return frequency.rates(self._hits_per_essay, words, row_of_essay, self._index.writers)
 
-def _line(text: str, start: int, end: int) -> tuple[str, str, str]:
-    before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
-    if start > _CONTEXT:  # Leave no piece of a word at either end.
-        before = before.split(" ", 1)[-1]
-    if end + _CONTEXT < len(text):
-        after = after.rsplit(" ", 1)[0] or after
-    return before, text[start:end], after
+    def _group_that_stands_out(self) -> str:
+        name = self._groups.names[self._difference.group]
+        uses_more = self._difference.z > 0
+        rest = self.by_l1.drop(index=name)
+        own_rate = self.by_l1["per_1000"][name]
+        rest_rate = _joint_rate(rest)
+        is_pair = len(rest) == 1 and rest.index[0] != REST
+        against = f"{rest.index[0]} writers" if is_pair else "the others"
+        rates_agree = (own_rate > rest_rate) == uses_more
+        proviso = "" if rates_agree else ", though the plain rates hide it"
+        return (
+            f"{name} writers use it {'more' if uses_more else 'less'} than "
+            f"{against}{self._groups.strata.alike}{proviso}: {rate_text(own_rate)} against "
+            f"{rate_text(rest_rate)} per 1,000 words ({p_text(self.p)})."
+        )
+
+    def _p_within(self, strata: np.ndarray | int) -> float:
+        """The p-value if writers were compared within other strata."""
+        cells = self._groups.cells_within(strata)
+        return frequency.difference(self._hits_per_essay, self._groups.of_essay, cells).p
+
+    def _other_causes(self) -> Iterator[str]:
+        """Warnings of how the answer would change if other columns were adjusted for, or none."""
+        if self.p >= LEVEL:
+            if self.adjusted and not self._groups.why_untestable and self._p_within(0) < LEVEL:
+                yield (
+                    f"The {listed(self.adjusted)} may explain why the rates differ: they stand out "
+                    "from noise only when unlike essays are compared."
+                )
+            return
+        essays = self._index.essays
+        for name in ("prompt", "level"):
+            if name in self.adjusted or essays[name].nunique(dropna=False) < 2:
+                continue
+            p = self._p_within(strata_of(essays, [NOTHING, *self.adjusted, name]).codes)
+            if p >= LEVEL:
+                yield Message(
+                    f"The {name} may explain this difference. Name it in ",
+                    Option("adjust"),
+                    f", and there is no finding ({p_text(p)}).",
+                )
+
+    def _dominant_writer(self) -> Iterator[str]:
+        """A warning if one writer has half the hits of a large group."""
+        hits_per_writer = np.bincount(self._index.writers, self._hits_per_essay)
+        most_hits = int(hits_per_writer.max())
+        is_theirs = self._index.writers == hits_per_writer.argmax()
+        their_essays = is_theirs & (self._hits_per_essay > 0)
+        name = self._groups.names[self._groups.of_essay[their_essays][0]]
+        group_hits = self.by_l1["hits"][name]
+        group_writers = self.by_l1["writers"][name]
+        if most_hits >= _MANY and group_writers >= _MANY and 2 * most_hits >= group_hits:
+            yield (
+                f"One writer has {most_hits:,} of the {group_hits:,} {name} hits. That raises the "
+                "rate, but counts for little in the test."
+            )
+
+    def _with_essay_columns(self, table: pd.DataFrame, essays: np.ndarray) -> pd.DataFrame:
+        """`table`, whose rows are about `essays`, with their prompt, level, kept columns, group."""
+        groups = self._groups
+        taken = {*table, "group"} if groups.were_named else set(table)
+        added = {}
+        for name, column in columns_of(self._index.essays).items():
+            title = f"{name} (kept)" if name in taken else name
+            added[title] = column.to_numpy()[essays]
+        if groups.were_named:
+            added["group"] = np.array(groups.names, object)[groups.of_essay[essays]]
+        return table.join(pd.DataFrame(added))
+
+    def _rows_of(self, l1: str | None) -> np.ndarray:
+        """The rows of the concordance for one of the compared groups, any other L1s, or all."""
+        if l1 is None:
+            return np.arange(len(self._concordance))
+        if l1 in self._groups.names:
+            chosen = self._groups.of_essay == self._groups.names.index(l1)
+        else:
+            l1s = l1s_of_group(l1, self._index.labels)
+            chosen = self._index.essays["gold"].isin(l1s).to_numpy()
+        return np.flatnonzero(chosen[self._concordance.essays])
+
+
+def _joint_rate(rates: pd.DataFrame) -> float:
+    """The hits per 1,000 words of all the rows together."""
+    return 1000 * rates["hits"].sum() / rates["words"].sum()

@@ -1,4 +1,8 @@
-"""What a query is made of. Each term, as a string, says in words how it was read."""
+"""The parts of a query after it has been read.
+
+A `Term` stands for a stretch of tokens, and a `Test` for what one token must be like. As a string,
+each says in words what it means, which is how a search tells its user how the query was read.
+"""
 
 from __future__ import annotations
 
@@ -26,12 +30,14 @@ ATTRIBUTES = {
 WRITTEN = ("word", "text", "lemma")
 """The attributes whose values are the writers' own."""
 LAYERS = ("error", "pattern")
+"""The attributes that label a stretch of several tokens, instead of one."""
 _UNIVERSAL = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 CHOICES = {
     "pos": _UNIVERSAL.split(),
     "case": ["lower", "title", "upper", "other"],
     **{name: ["yes", "no"] for name in ("inflected", "misspelt", "glued")},
 }
+"""The values of the attributes that are the same in every language."""
 RELATIVES = {
     "head": "head",
     "child": "dependent",
@@ -41,21 +47,28 @@ RELATIVES = {
     "earlier": "token earlier in the sentence",
     "later": "token later in the sentence",
 }
+_HAS_LETTER_OR_DIGIT = r"(?=.*[^\W_])"
 
 
-def plain(text: str) -> str:
-    """A word without its typography."""
-    return text if text.isascii() and "--" not in text else prepare(text).text or text
+def without_typography(text: str) -> str:
+    """A word with plain quotes, dashes and letters in place of typographic ones."""
+    if text.isascii() and "--" not in text:
+        return text
+    return prepare(text).text or text
 
 
 def fold(text: str) -> str:
     """A word without its letter case and typography."""
-    return plain(text).lower()
+    return without_typography(text).lower()
 
 
 @dataclass(frozen=True)
 class Value:
-    """A folded string, or with `wild` a pattern for `fnmatch`, and its place in the query."""
+    """One word or value of a query.
+
+    `text` is what to look for: a folded string or, if it is `wild`, a pattern for `fnmatch`.
+    `typed` is how the user wrote it, at the characters `start:end` of the query.
+    """
 
     text: str
     wild: bool
@@ -66,7 +79,10 @@ class Value:
 
     def is_among(self, symbols: dict[str, int]) -> bool:
         """Whether it stands for any of `symbols`."""
-        return any(map(_fitting([self]).match, symbols)) if self.wild else self.text in symbols
+        if not self.wild:
+            return self.text in symbols
+        pattern = re.compile(fnmatch.translate(self.text))
+        return any(pattern.match(symbol) for symbol in symbols)
 
     @cached_property
     def marked(self) -> bool:
@@ -74,12 +90,13 @@ class Value:
         letters = re.sub(r"[*?]", "x", self.text) if self.wild else self.text
         return len(letters) > 1 and not letters.isalnum()
 
+    @property
+    def only_wildcards(self) -> bool:
+        """Whether it is like `*` or `??*`, with no letter of its own."""
+        return self.wild and not self.text.strip("*?")
+
     def __str__(self) -> str:
         return f"like “{self.typed}”" if self.wild else f"“{self.typed}”"
-
-
-def _fitting(values: list[Value]) -> re.Pattern[str]:
-    return re.compile("|".join(fnmatch.translate(value.text) for value in values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,15 +114,24 @@ class Condition:
 
     @cached_property
     def wild(self) -> re.Pattern[str] | None:
-        """The values that have one."""
-        return _fitting(wild) if (wild := [value for value in self.values if value.wild]) else None
+        """One regular expression for the values that have a wildcard, if any has."""
+        patterns = []
+        for value in self.values:
+            if value.wild:
+                pattern = fnmatch.translate(value.text)
+                if value.only_wildcards and self.attribute in WRITTEN:
+                    pattern = _HAS_LETTER_OR_DIGIT + pattern  # Punctuation is no word.
+                patterns.append(pattern)
+        return re.compile("|".join(patterns)) if patterns else None
 
     def among(self, symbols: dict[str, int]) -> list[int]:
         """The codes of the symbols that it stands for."""
-        exact = self.exact  # Of two collections, only the smaller is gone through.
-        found = symbols.keys() & exact if len(exact) < len(symbols) else exact.intersection(symbols)
+        if len(self.exact) < len(symbols):  # Only the smaller of the two is gone through.
+            found = symbols.keys() & self.exact
+        else:
+            found = set(self.exact.intersection(symbols))
         if self.wild:
-            found = found.union(filter(self.wild.match, symbols))
+            found.update(filter(self.wild.match, symbols))
         return [symbols[symbol] for symbol in found]
 
     @cached_property
@@ -126,7 +152,7 @@ class Related:
     test: Test
 
     def __str__(self) -> str:
-        return f"a {RELATIVES[self.relative]} {_having(self.test, bracketed=True)}"
+        return f"a {RELATIVES[self.relative]} {_test_in_words(self.test, bracketed=True)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,13 +179,16 @@ class Joined:
 Test = Condition | Related | Not | Joined
 
 
-def _having(test: Test, bracketed: bool = False) -> str:
+def _test_in_words(test: Test, bracketed: bool = False) -> str:
+    """A test in words, to follow “a token”."""
     if isinstance(test, Joined):
-        text = (" and " if test.every else " or ").join(_having(t, True) for t in test.tests)
+        conjunction = " and " if test.every else " or "
+        text = conjunction.join(_test_in_words(one, bracketed=True) for one in test.tests)
         return f"({text})" if bracketed else text
     if isinstance(test, Not):
-        simple = isinstance(test.test, Condition | Related)
-        return f"without {test.test}" if simple else f"not {_having(test.test, True)}"
+        if isinstance(test.test, Condition | Related):
+            return f"without {test.test}"
+        return f"not {_test_in_words(test.test, bracketed=True)}"
     return f"with {test}"
 
 
@@ -172,10 +201,17 @@ class Token:
 
     def __str__(self) -> str:
         if self.typed and isinstance(self.test, Condition):
-            return " or ".join(f"a word {v}" if v.wild else str(v) for v in self.test.values)
+            return " or ".join(_word_in_words(value) for value in self.test.values)
         if self.test is None:
             return "any token"
-        return f"{'a stretch' if layers_in(self.test) else 'a token'} {_having(self.test)}"
+        noun = "a stretch" if layers_in(self.test) else "a token"
+        return f"{noun} {_test_in_words(self.test)}"
+
+
+def _word_in_words(value: Value) -> str:
+    if not value.wild:
+        return str(value)
+    return "any word" if value.text == "*" else f"a word {value}"
 
 
 def layers_in(test: Test | None) -> list[Condition]:
@@ -195,7 +231,9 @@ class Edge:
         return self.name
 
 
-START, END, SPACE = Edge("a sentence's start"), Edge("a sentence's end"), Edge("a space")
+START = Edge("a sentence's start")
+END = Edge("a sentence's end")
+SPACE = Edge("a space")
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,13 +282,17 @@ def extent(term: Term) -> tuple[int, int]:
         least, most = extent(term.term)
         return least * term.least, max(most, 1) * term.most
     if isinstance(term, Row | Either):
-        leasts, mosts = zip((0, 0), *map(extent, term.terms), strict=True)
-        return (sum(leasts), sum(mosts)) if isinstance(term, Row) else (min(leasts[1:]), max(mosts))
+        extents = [extent(one) for one in term.terms]
+        leasts = [least for least, _ in extents]
+        mosts = [most for _, most in extents]
+        if isinstance(term, Row):
+            return sum(leasts), sum(mosts)
+        return min(leasts), max(mosts)
     return (1, 1) if isinstance(term, Token) else (0, 0)
 
 
 def needs(part: Term | Test | None) -> list[frozenset[str]]:
-    """Sets of words or lemmas: a text that lacks a whole set cannot match."""
+    """Sets of words or lemmas. A text can match only if it has a word from each of them."""
     match part:
         case Condition("word" | "lemma") if not any(v.wild or v.marked for v in part.values):
             return [part.exact]
@@ -260,14 +302,19 @@ def needs(part: Term | Test | None) -> list[frozenset[str]]:
             return needs(one)
         case Row(parts) | Joined(parts, True):
             return [need for one in parts for need in needs(one)]
-        case Either(parts) | Joined(parts) if all(each := [needs(one) for one in parts]):
-            return [frozenset[str]().union(*(own[-1] for own in each))]
+        case Either(parts) | Joined(parts):
+            alternatives = [needs(one) for one in parts]
+            if all(alternatives):
+                return [frozenset[str]().union(*(sets[-1] for sets in alternatives))]
     return []
 
 
 @dataclass(frozen=True)
 class Query:
-    """A query as it was read. A match is `marked`, and must stand between `before` and `after`."""
+    """A query as it was read. A match is `marked`, and must stand between `before` and `after`.
+
+    `conditions` lists all its words and conditions, and `advice` ends its `reading`.
+    """
 
     text: str
     before: Row

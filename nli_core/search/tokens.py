@@ -1,4 +1,7 @@
-"""Parsed texts laid out for the matcher: one essay or a whole corpus, end to end."""
+"""`TokenTable`: the tokens of one essay or of a whole corpus, end to end, in arrays.
+
+Words and tags are stored as small integer codes, so that the matcher can test all tokens at once.
+"""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -10,14 +13,15 @@ import numpy as np
 from nli_core.annotate.lexicon import is_misspelt
 from nli_core.annotate.parsed import Parsed
 from nli_core.features.tokens import Coded, tabulate
-from nli_core.search.terms import CHOICES, fold, plain
+from nli_core.search.terms import CHOICES, fold, without_typography
 
 _FURTHEST = 63
+"""No match is longer, so a distance in tokens is counted only this far and fits in a byte."""
 _FEW = 12
 """Up to this many codes, comparing with each is quicker than looking every token up."""
-_CLASSES = "ADJ ADV CONJ DET NOUN OTHER PART PREP PRON PUNCT VERB"
-_IN_ENGLISH = "CONTR NOUN:POSS VERB:FORM VERB:TENSE"
-_REPLACED_IN_ENGLISH = "ADJ:FORM MORPH NOUN:INFL NOUN:NUM ORTH SPELL VERB:INFL VERB:SVA WO"
+_ERROR_CLASSES = "ADJ ADV CONJ DET NOUN OTHER PART PREP PRON PUNCT VERB"
+_ENGLISH_ERROR_CLASSES = "CONTR NOUN:POSS VERB:FORM VERB:TENSE"
+_ENGLISH_REPLACEMENTS = "ADJ:FORM MORPH NOUN:INFL NOUN:NUM ORTH SPELL VERB:INFL VERB:SVA WO"
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,9 @@ class Attribute:
     """One attribute of every token, or of every span of a layer."""
 
     codes: np.ndarray
+    """The code of each token's value."""
     symbols: dict[str, int]
+    """The code of each value, as a query names it."""
     shown: list[str]
     """Each symbol as it is written: tags keep their case."""
 
@@ -33,27 +39,30 @@ class Attribute:
     def of_words(cls, column: Coded, change: Callable[[str], str] = fold) -> "Attribute":
         """Words or lemmas, by default without case or typography."""
         folded = column.map(change)
-        return cls(folded.codes, {s: code for code, s in enumerate(folded.symbols)}, folded.symbols)
+        symbols = {word: code for code, word in enumerate(folded.symbols)}
+        return cls(folded.codes, symbols, folded.symbols)
 
     @classmethod
     def of_tags(cls, column: Coded, known: Sequence[str]) -> "Attribute":
         """Tags, with those that the parser knows and these essays lack."""
         shown = list(dict.fromkeys([*column.symbols, *known]))
-        return cls(column.codes, {s.lower(): code for code, s in enumerate(shown)}, shown)
+        symbols = {tag.lower(): code for code, tag in enumerate(shown)}
+        return cls(column.codes, symbols, shown)
 
     @cached_property
     def ranks(self) -> np.ndarray:
         """Each symbol's place in alphabetical order."""
-        return np.argsort(sorted(range(len(self.shown)), key=self.shown.__getitem__))
+        alphabetical = sorted(range(len(self.shown)), key=lambda code: self.shown[code])
+        return np.argsort(alphabetical)
 
     @cached_property
-    def _narrow(self) -> np.ndarray:
+    def _small_codes(self) -> np.ndarray:
         return self.codes.astype(np.min_scalar_type(len(self.shown)))
 
     def has(self, codes: Sequence[int]) -> np.ndarray:
         """Which tokens have one of `codes`."""
         if 0 < len(codes) <= _FEW:
-            return reduce(operator.ior, (self._narrow == int(code) for code in codes))
+            return reduce(operator.ior, (self._small_codes == int(code) for code in codes))
         wanted = np.zeros(len(self.shown), bool)
         wanted[list(codes)] = True
         return wanted.take(self.codes)
@@ -70,7 +79,12 @@ class Layer:
     @classmethod
     def of(cls, labels: Attribute, starts: np.ndarray, lengths: np.ndarray) -> "Layer":
         """A layer whose spans are all at hand."""
-        return cls(labels, lambda codes: (starts[labels.has(codes)], lengths[labels.has(codes)]))
+
+        def select(codes: list[int]) -> tuple[np.ndarray, np.ndarray]:
+            chosen = labels.has(codes)
+            return starts[chosen], lengths[chosen]
+
+        return cls(labels, select)
 
 
 class TokenTable:
@@ -82,7 +96,8 @@ class TokenTable:
         language: str = "en",
         known: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
-        tokens, known = tabulate(parsed, language), known or {}
+        tokens = tabulate(parsed, language)
+        known = known or {}
         self.language = language
         self.columns = {
             "word": Attribute.of_words(tokens.words),
@@ -97,7 +112,8 @@ class TokenTable:
         """Whether no space comes before each token."""
         self.sentences = tokens.sentences
         """Each sentence's first token, and then the number of tokens."""
-        self.glued[self.sentences[tokens.essays[:-1][np.diff(tokens.essays) > 0]]] = False
+        first_sentences = tokens.essays[:-1][np.diff(tokens.essays) > 0]
+        self.glued[self.sentences[first_sentences]] = False
         stops = np.repeat(tokens.sentences[1:], np.diff(tokens.sentences))
         self.room = np.minimum(stops - np.arange(len(stops)), _FURTHEST).astype(np.uint8)
         """How many tokens there are from each one to the end of its sentence."""
@@ -112,16 +128,21 @@ class TokenTable:
         self.layers: dict[str, Layer] = {}
         """The spans of `error` and of `pattern`."""
         if any(one.edits is not None for one in parsed):
-            first, stop = np.array([one[:2] for one in self.edits], np.int64).reshape(-1, 2).T
-            types = Coded.of(edit.type for *_, edit in self.edits)
-            labels = Attribute.of_tags(types, _error_types(language))
-            self.layers["error"] = Layer.of(labels, first, (stop - first).clip(1, self.room[first]))
+            self.layers["error"] = self._layer_of_errors()
+
+    def _layer_of_errors(self) -> Layer:
+        """The corrections as spans. An insertion takes the next token."""
+        spans = [(first, stop) for first, stop, _ in self.edits]
+        firsts, stops = np.array(spans, np.int64).reshape(-1, 2).T
+        lengths = (stops - firsts).clip(1, self.room[firsts])
+        types = Coded.of(edit.type for _, _, edit in self.edits)
+        return Layer.of(Attribute.of_tags(types, _error_types(self.language)), firsts, lengths)
 
     def __len__(self) -> int:
         return len(self.heads)
 
     def per_essay(self, values: np.ndarray) -> np.ndarray:
-        """The sums of a value per token."""
+        """Add up a value per token within each essay."""
         sums = np.zeros(len(self.texts), np.int64)
         filled = np.diff(self.bounds) > 0
         sums[filled] = np.add.reduceat(values, self.bounds[:-1][filled], dtype=np.int64)
@@ -136,14 +157,16 @@ class TokenTable:
         return self.columns[name]
 
     def _derived(self, name: str) -> Attribute:
+        """An attribute that is worked out only when a query asks for it."""
         if name == "text":
-            return Attribute.of_words(self.as_typed, plain)
+            return Attribute.of_words(self.as_typed, without_typography)
         if name == "case":
             return Attribute.of_tags(self.as_typed.map(_case), CHOICES[name])
-        words, lemmas = self.columns["word"], self.columns["lemma"]
+        words = self.columns["word"]
+        lemmas = self.columns["lemma"]
         if name == "inflected":
-            same = np.array([lemmas.symbols.get(word, -1) for word in words.shown], np.int32)
-            holds = same[words.codes] != lemmas.codes
+            as_lemma = np.array([lemmas.symbols.get(word, -1) for word in words.shown], np.int32)
+            holds = as_lemma[words.codes] != lemmas.codes
         elif name == "misspelt":
             holds = Coded(words.shown, words.codes).test(lambda w: is_misspelt(w, self.language))
         else:
@@ -160,19 +183,22 @@ class TokenTable:
     def fused(self) -> np.ndarray:
         """Whether each token goes on from the letters of the one before, as in `can` `not`."""
         words = Coded(self.columns["word"].shown, self.columns["word"].codes)
-        return self.glued & words.test(str.isalnum) & np.roll(words.test(str.isalnum), 1)
+        is_alphanumeric = words.test(str.isalnum)
+        return self.glued & is_alphanumeric & np.roll(is_alphanumeric, 1)
 
     @cached_property
     def split_words(self) -> Layer:
         """The words that the parser split, such as `self-made`, `don't` and `cannot`."""
         column = self.columns["word"]
         words = Coded(column.shown, column.codes)
-        wordy = words.test(lambda word: any(map(str.isalnum, word)))
+        is_word = words.test(lambda word: any(map(str.isalnum, word)))
+        # np.roll(x, 1) is x of the token before, and np.roll(x, -1) of the one after.
         joined = self.glued & (np.roll(self.room, 1) > 1)
-        hyphen = words.test("-".__eq__) & joined & np.roll(wordy, 1) & np.roll(wordy & joined, -1)
-        inside = (wordy | hyphen) & np.roll(wordy | hyphen, 1) & joined
-        starts = np.flatnonzero(~inside & np.roll(inside, -1))
-        stops = np.flatnonzero(inside & ~np.roll(inside, -1)) + 1
+        between_words = joined & np.roll(is_word, 1) & np.roll(is_word & joined, -1)
+        is_part = is_word | (words.test(lambda word: word == "-") & between_words)
+        continues = is_part & np.roll(is_part, 1) & joined
+        starts = np.flatnonzero(~continues & np.roll(continues, -1))
+        stops = np.flatnonzero(continues & ~np.roll(continues, -1)) + 1
         spelled = Coded.of(
             "".join(column.shown[code] for code in column.codes[start:stop].tolist())
             for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
@@ -183,10 +209,13 @@ class TokenTable:
 
 def _error_types(language: str) -> list[str]:
     """ERRANT's types, which count as 0 in a corpus that lacks them. Any other is a slip."""
-    english = language == "en"
-    classes = _CLASSES.split() + _IN_ENGLISH.split() * english
-    replaced = [f"R:{name}" for name in _REPLACED_IN_ENGLISH.split() * english]
-    return [f"{operation}:{name}" for operation in "MRU" for name in classes] + replaced
+    classes = _ERROR_CLASSES.split()
+    only_replaced = []
+    if language == "en":
+        classes += _ENGLISH_ERROR_CLASSES.split()
+        only_replaced = _ENGLISH_REPLACEMENTS.split()
+    types = [f"{operation}:{name}" for operation in "MRU" for name in classes]
+    return types + [f"R:{name}" for name in only_replaced]
 
 
 def _case(word: str) -> str:

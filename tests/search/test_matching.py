@@ -65,6 +65,14 @@ def texts(table, query):
         ("[text=i]", ["i"]),
         ("[text=I] [case=lower]", ["I can"]),
         ("( [] )", ["(see)"]),
+        ("in fact | for instance", ["for instance"]),
+        ("(in fact | for instance)", ["for instance"]),
+        ("i | we can", ["i", "I", "We can"]),
+        ("i|we can", ["I can", "We can"]),
+        ("too | instance << [] >>", ["too", "."]),
+        ("( * )", ["(see)"]),
+        ("see * for", []),
+        ("see [] for", ["see) for"]),
         ("can << not >> []{0,2} self", ["not"]),
     ],
 )
@@ -74,6 +82,31 @@ def test_cases_worked_by_hand(query, expected):
         "We can not be self~-~made - self~-~well~-~being or self - made",
     )
     assert texts(TokenTable([essay]), query) == expected
+
+
+def test_a_lone_star_is_any_word_and_no_punctuation():
+    table = TokenTable([made("Well~, 2 of us~!")])
+    assert texts(table, "*") == texts(table, "[word=*]") == ["Well", "2", "of", "us"]
+    assert len(texts(table, "[tag=*]")) == 6
+    assert parse_query("*").reading == "Read as: any word."
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("do", ["do"]),
+        ("can", ["ca", "can"]),
+        ("will|shall", ["Wo", "sha"]),
+        ("I can", ["I ca", "I can"]),
+        ("can't", ["can't"]),
+        ("[word=can]", ["can"]),
+    ],
+)
+def test_a_typed_word_is_found_in_its_negative_contraction(query, expected):
+    essay = made("I do~n't and I ca~n't but I can at ca 9", "Wo~nt you ? We sha~n't")
+    table = TokenTable([essay])
+    assert texts(table, query) == expected
+    assert find(table, query).absent == []
 
 
 def test_a_query_says_how_it_was_read():

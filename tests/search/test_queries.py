@@ -49,6 +49,9 @@ def index():
         ("[" + "child." * 4 + "pos=X]", "child", "3 steps"),
         ("[" + "(" * 99 + "pos=X" + ")" * 99 + "]", "(", "deep"),
         ("who|", "|", "between words"),
+        ("think OR believe", "OR", "write |"),
+        ("I AND think", "AND", "[]{0,10}"),
+        ("so{2}|very good", "|", "round brackets"),
         ('I "think', '"', "never closed"),
         ("{be}", "{", "[lemma=be]"),
         ("[]{0,2}", "[]{0,2}", "optional"),
@@ -73,7 +76,9 @@ def test_a_bad_query_is_pointed_at(index, query, place, says):
         '"I think"',
         "“I” “think”",
         "[word='I'] [ LEMMA == \"think\" ]",
-        "I | we th?nk",
+        "I|we th?nk",
+        "I think | we think",
+        "(I | we) think",
         "I\xa0th*",
         "[word=we|I] [pos=noun]",
         "[word=we | lemma=i] think",
@@ -88,6 +93,10 @@ def test_ways_to_say_the_same(index, query):
 @pytest.mark.parametrize("feature", ["so ?", "? *", '* "', '" [', "a|b & $"])
 def test_a_feature_with_special_marks_finds_itself(index, family, feature):
     assert Search(index, query_for(family, feature)).lines()["match"].tolist() == [feature] * 2
+
+
+def test_a_feature_in_capitals_is_not_taken_for_an_operator(index):
+    assert Search(index, query_for("word", "I AND SO")).hits == 0
 
 
 def test_any_string_gets_an_answer_or_a_message(index):
