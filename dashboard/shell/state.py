@@ -53,6 +53,8 @@ class _Page:
     pending: set[str] = field(default_factory=set)
     acted: bool = False
     """Whether the visitor changed something here, rather than arriving by a link or by Back."""
+    untouched: bool = True
+    """Whether the visitor has changed nothing since the page was opened."""
     link: _Link = field(default_factory=_Link)
     last_address: dict[str, list[str]] | None = None
 
@@ -69,6 +71,7 @@ def page_state(name: str) -> Iterator[None]:
     page = _page()
     collect()
     if page.acted:
+        page.untouched = False
         page.link = _Link()
     elif _address() != page.last_address:
         page.link = _Link(keys=list(_address()))
@@ -203,7 +206,10 @@ def control(
 
     entry = _page().entries[key]
     session = st.session_state
-    if entry.widget != widget or key not in session or session[key] != shown:
+    is_outdated = entry.widget != widget or key not in session or session[key] != shown
+    # A page may run again by itself before the browser has drawn the widget with its first value.
+    may_have_missed_it = _page().untouched and bool(shown_words)
+    if is_outdated or may_have_missed_it:
         session[key] = shown
     entry.widget = widget
     entry.shown = shown
