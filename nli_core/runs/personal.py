@@ -52,7 +52,7 @@ def _identifies_people(essays: pd.DataFrame, column: str) -> bool:
     sample = distinct.head(100)
     if sample.map(_is_language_or_country).mean() >= 0.9:
         return False
-    are_names = sample.map(_has_unusual_word).mean() > 0.5
+    are_names = sample.map(_looks_like_a_name).mean() > 0.5
     if headed_as_people and (are_names or len(distinct) > 2):  # Two plain values: yes and no.
         return True
     if are_names and has_many_values:
@@ -72,12 +72,15 @@ def _is_language_or_country(value: str) -> bool:
     return bool(family_of(value) or country_of(value))
 
 
-def _has_unusual_word(value: str) -> bool:
-    """Whether a value has a word that an English dictionary lacks, or has only as a name."""
+def _looks_like_a_name(value: str) -> bool:
+    """Whether a value has a word that an English dictionary lacks, or only words that are names."""
     if not re.search(r"[A-Za-z]", value):  # In another script, two characters make a name.
         return any(character.isalpha() for character in value)
     words = re.findall(r"[^\W\d_]{3,}", value.casefold())
-    return any(word not in english_words() for word in words)
+    dictionary = english_words()
+    if any(word not in dictionary for word in words):
+        return True
+    return bool(words) and all(word.title() in dictionary for word in words)  # As in Rose Brown.
 
 
 @cache

@@ -33,6 +33,7 @@ def table(header, values, writers):
         ("who", [name.upper() for name in NAMES]),
         ("who", [name.lower().replace(" ", ".") for name in NAMES]),
         ("who", NAMES[:6]),
+        ("who", ["Anna", "Ben", "Tom", "Rose Brown", "Peter", "John Smith"]),
         ("who", NAMES[:13]),  # Each name is shared by writers of different L1s.
         ("who", [f"王{character}" for character in "伟芳娜敏静磊"]),
         ("who", [f"P{number:02}" for number in range(24)]),
