@@ -32,7 +32,7 @@ def send_all(
 
     Raises `L1LensError` when it is no use going on. What was answered is then in the journal.
     """
-    waiting = list(reversed(messages))
+    waiting = list(messages)[::-1]
     if journal.rows:  # Otherwise the essays that stopped the last attempt would come first again.
         random.shuffle(waiting)
     requests = _Requests(chat)

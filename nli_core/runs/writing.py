@@ -193,6 +193,8 @@ def rename_run(path: Path, new: Path) -> None:
         _remove_leftovers(real)
         with _tags_on_hold(real):
             path.rename(new)
+        for journal in _journals(real):
+            journal.rename(beside(new, journal.suffix.removeprefix(".")))
 
 
 def can_delete(path: Path) -> bool:
@@ -221,8 +223,7 @@ def delete_run(path: Path) -> None:
                 "is a damaged run, remove it yourself."
             )
         _remove_leftovers(path)
-        journals = glob.escape(beside(path, "ask-").name) + "?" * 16
-        for journal in path.parent.glob(journals):
+        for journal in _journals(path):
             journal.unlink()  # The replies of an unfinished `ask` may quote the essays.
         with _tags_on_hold(path):
             path.rename(beside(path, "old"))  # No one sees half of it.
@@ -232,6 +233,12 @@ def delete_run(path: Path) -> None:
                 (path / DELETED).write_text(_DELETED_NOTE, encoding="utf-8")
             else:
                 path.rmdir()
+
+
+def _journals(path: Path) -> list[Path]:
+    """The files in which an unfinished `ask` about this run has saved its answers."""
+    pattern = glob.escape(beside(path, "ask-").name) + "?" * 16
+    return list(path.parent.glob(pattern))
 
 
 def _tags_on_hold(path: Path) -> AbstractContextManager[None]:

@@ -16,7 +16,7 @@ import pytest
 from nli_core import L1LensError, import_predictions, load_run, train
 from nli_core.importing import ask
 from nli_core.importing.chat import checked_address
-from nli_core.runs.writing import delete_run
+from nli_core.runs.writing import delete_run, rename_run
 from nli_core.schema import OUTSIDE
 
 KEY = "sk-not-a-real-key-0123456789"
@@ -286,7 +286,11 @@ def test_an_unfinished_asking_is_kept_until_its_run_is_deleted(asking, run, serv
     with pytest.raises(L1LensError, match=r"Answers so far \(2\) are kept"):
         asking(run, parallel=1)
     assert len(list(run.path.parent.iterdir())) == 2
-    delete_run(run.path)
+    renamed = run.path.with_name("renamed")
+    rename_run(run.path, renamed)
+    with pytest.raises(L1LensError, match=r"Answers so far \(2\) are kept"):
+        asking(renamed)
+    delete_run(renamed)
     assert not list(run.path.parent.iterdir())
 
 
