@@ -2,7 +2,8 @@
 
 from nli_core.patterns.applying import apply_corrections
 from nli_core.patterns.background import CREDIT, background
-from nli_core.patterns.finding import Library, Match, library
+from nli_core.patterns.finding import Library, library
+from nli_core.patterns.matches import Match
 from nli_core.patterns.records import LANGUAGE, Pattern
 
 __all__ = [

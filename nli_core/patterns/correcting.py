@@ -1,110 +1,159 @@
-"""A match's correction, from a template such as `{1} {2.ing}`. Where in doubt, there is none."""
+"""Making a rule's corrections fit the place where it matched.
+
+A filled template is not yet English. In “I'm agree” the match starts inside a word, in “an more
+easier way” the article has to follow, and in “DEPENDS OF” the new word needs capitals.
+"""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from nli_core.annotate.lexicon import is_misspelt, lexicon
-from nli_core.errors import L1LensError
-from nli_core.wording import listed
+from nli_core.patterns.dictionaries import indefinite_articles, lemmas
+from nli_core.patterns.forms import verb_for_number
+from nli_core.patterns.rules import MOST_WORDS
+from nli_core.patterns.templates import Template
+from nli_core.patterns.words import Word
 
-Words = dict[str, dict[str, str]]
-"""Each list's words, with what the list turns each into."""
+MOST_SUGGESTIONS = 3
 
-_FIELD = re.compile(r"\{(-?[1-9])(?:(:)(-?[1-9])?)?(?:\.([\w-]+))?\}")
-_RARE = 100
-"""The word list's count for a word that is hardly ever met."""
-_CLEAR_LEAD = 20
-"""How many times commoner than any other a word must be, to be taken for the one meant."""
-
-
-class Word(NamedTuple):
-    """A token of a match."""
-
-    text: str
-    lemma: str
-    glued: bool
+_SHORT_FORMS = ("n't", "nt", "'s", "'m", "'re", "'ve", "'ll", "'d")
+_SPACE_BEFORE_SHORT_FORM = re.compile(r" (?=(?:n['’]t|['’](?:s|m|re|ve|ll|d))\b)", re.IGNORECASE)
+_IRREGULAR_NEGATIVES = {"amn't": "am not", "willn't": "won't", "cann't": "can't"}
+_ARTICLE_AND_WORD = re.compile(r"(?<!\S)(an?) (?=([^\W_]+))", re.IGNORECASE)
+_SPACES = re.compile(r"\s+")
 
 
-def check_template(template: str, words: Words) -> None:
-    """Stop at a template that could not be filled."""
-    if re.search("[{}]", _FIELD.sub("", template)):
-        raise L1LensError("In a correction, braces hold a token's number: {1}, {-1} or {2:}.")
-    for *_, form in _FIELD.findall(template):
-        if form and form not in _FORMS and form not in words:
-            raise L1LensError(
-                f"“{form}” is neither a list nor one of {listed(_FORMS, None, 'or')}."
-            )
+class Fix(NamedTuple):
+    """What could stand at the characters `start:end` of an essay."""
+
+    start: int
+    end: int
+    correction: str | None
+    suggestions: tuple[str, ...]
 
 
-def correct(template: str, tokens: Sequence[Word], words: Words, opens: bool) -> str | None:
-    """The template filled from a match. If it `opens` a sentence, a capital stays first."""
-    first = tokens[0].text
-    capital = opens and first[0].isupper()
-    if capital and first != "I" and tokens[0].lemma.islower() and first[1:] == first[1:].lower():
-        tokens = [tokens[0]._replace(text=first.lower()), *tokens[1:]]
-    parts, done = [], 0
-    for found in _FIELD.finditer(template):
-        start = int(found[1])
-        last = int(found[3] or -1) if found[2] else start
-        start, last = (n - 1 if n > 0 else len(tokens) + n for n in (start, last))
-        chosen = tokens[max(start, 0) : last + 1]
-        text: str | None = "".join(" " * (not one.glued) + one.text for one in chosen).strip()
-        if found[4] and chosen:
-            text = _changed(chosen[0], found[4], words)
-        if text is None:
-            return None
-        parts += [template[done : found.start()], text]
-        done = found.end()
-    text = " ".join("".join([*parts, template[done:]]).split())
-    text = re.sub(r" (?=(n['’]t|['’](s|m|re|ve|ll|d))\b)", "", text)
-    return text[:1].upper() + text[1:] if capital else text
+def propose_fix(words: list[Word], safe: Template | None, others: Sequence[Template]) -> Fix:
+    """Fill a rule's templates from the `words` that it matched.
+
+    Parameters
+    ----------
+    words : list of Word
+        The match.
+    safe : Template or None
+        The rule's correction. It counts as a suggestion if one of its fields is in doubt.
+    others : sequence of Template
+        The rule's suggestions.
+
+    Returns
+    -------
+    Fix
+        It covers whole words, and an article before them that has to change.
+    """
+    texts = [word.text for word in words]
+    moves_capital = _has_opening_capital(words[0])
+    if moves_capital and words[0].lower != "i" and words[0].pos != "PROPN":
+        texts[0] = texts[0].lower()
+
+    first_choices = safe.fill(words, texts) if safe else None
+    drafts = list(first_choices.texts) if first_choices else []
+    is_safe = bool(first_choices and first_choices.sure and drafts)
+    for template in others:
+        drafts += template.fill(words, texts).texts
+    drafts = [" ".join(draft.split()) for draft in drafts]
+    if moves_capital:
+        drafts = [draft[:1].upper() + draft[1:] for draft in drafts]
+
+    words, drafts = _take_in_neighbours(words, drafts[:MOST_SUGGESTIONS])
+    start, end = words[0].start, words[-1].end
+    original = words[0].essay.text[start:end]
+    finished = [_finish(draft, original, words) for draft in drafts]
+    suggestions = tuple(dict.fromkeys(text for text in finished if text != original))
+    correction = finished[0] if is_safe and finished[0] != original else None
+    return Fix(start, end, correction, suggestions)
 
 
-def _changed(word: Word, form: str, words: Words) -> str | None:
-    """A list of the form's name holds its irregular cases."""
-    listed = words.get(form, {})
-    new = listed.get(word.text.lower()) or listed.get(word.lemma.lower())
-    if not new and form in _FORMS:
-        new = _FORMS[form](word)
-    return new if new and not is_misspelt(new) else None
+def _has_opening_capital(word: Word) -> bool:
+    """Whether a word's capital belongs to its place, at the start of a sentence or a quotation."""
+    if not word.text[0].isupper() or (word.text.isupper() and len(word.text) > 1):
+        return False
+    return word.before is None or (word.before.pos == "PUNCT" and word.before.lower != ",")
 
 
-def _suffixed(base: str, ending: str) -> str:
-    base = base.lower()
-    if re.search("[^aeiou]y$", base) and ending != "ing":
-        return base[:-1] + ("ies" if ending == "s" else f"i{ending}")
-    if ending == "s":
-        return base + ("es" if re.search("(s|x|z|ch|sh)$", base) else "s")
-    if base.endswith("e"):
-        return base + ending if ending == "ing" and base.endswith("ee") else base[:-1] + ending
-    doubled = base + base[-1] + ending
-    return doubled if doubled in lexicon("en").frequencies else base + ending
+def _is_short_form(word: Word | None) -> bool:
+    return word is not None and word.glued and word.lower in _SHORT_FORMS
 
 
-def _meant(word: Word) -> str | None:
-    known = lexicon("en")
-    near = sorted(known.near(word.text.lower()), key=known.frequencies.__getitem__, reverse=True)
-    counts = [known.frequencies[one] for one in near[:2]]
-    if not near or len(word.text) < 5 or counts[0] < _CLEAR_LEAD * max(sum(counts[1:]), _RARE):
-        return None
-    undoubled = [re.sub(r"(.)\1", r"\1", one) for one in (word.text.lower(), *near)]
-    if undoubled[0] in undoubled[2:]:  # "unoticed" is "unnoticed", although "noticed" is commoner.
-        return None
-    return near[0].capitalize() if word.text[0].isupper() else near[0]
+def _take_in_neighbours(words: list[Word], drafts: list[str]) -> tuple[list[Word], list[str]]:
+    """Widen a match and its drafts by the tokens that have to change with it."""
+    before, after = words[0].before, words[-1].after
+    if not drafts:
+        return words, drafts
+    if before and (_is_short_form(words[0]) or _needs_other_article(before, words[0], drafts)):
+        words = [before, *words]
+        drafts = [f"{before.text} {draft}".strip() for draft in drafts]
+    if after and _changes_number_of_subject(words[-1], after, drafts):
+        verbs = [verb_for_number(after, _ends_in_plural(draft)) for draft in drafts]
+        if set(verbs) != {after.lower} and len(words) < MOST_WORDS:
+            words = [*words, after]
+            drafts = [f"{draft} {verb}" for draft, verb in zip(drafts, verbs, strict=True)]
+            after = after.after
+    if after and _is_short_form(after) and after.lower in ("n't", "nt"):
+        words = [*words, after]
+        drafts = [f"{draft} n't" for draft in drafts]
+    return words, drafts
 
 
-_FORMS: dict[str, Callable[[Word], str | None]] = {
-    "base": lambda word: word.lemma.lower(),
-    "s": lambda word: _suffixed(word.lemma, "s"),
-    "plural": lambda word: _suffixed(word.lemma, "s"),
-    "ing": lambda word: _suffixed(word.lemma, "ing"),
-    "past": lambda word: _suffixed(word.lemma, "ed"),
-    "participle": lambda word: _suffixed(word.lemma, "ed"),
-    "er": lambda word: _suffixed(word.lemma, "er"),
-    "est": lambda word: _suffixed(word.lemma, "est"),
-    "lower": lambda word: word.text.lower(),
-    "capital": lambda word: word.text.capitalize(),
-    "a": lambda word: f"{'an' if word.text[0].lower() in 'aeio' else 'a'} {word.text}",
-    "spelt": _meant,
-}
+def _changes_number_of_subject(noun: Word, verb: Word, drafts: list[str]) -> bool:
+    """Whether a draft changes the number of a subject that stands just before its verb."""
+    shows_number = verb.tag in ("VBZ", "VBP") or verb.lower in ("was", "were")
+    if not shows_number or verb.glued or noun.relation not in ("nsubj", "nsubjpass"):
+        return False
+    if noun.tag not in ("NN", "NNS") or not all(drafts):
+        return False
+    changed = [draft for draft in drafts if not draft.lower().endswith(noun.lower)]
+    return any(_ends_in_plural(draft) != (noun.tag == "NNS") for draft in changed)
+
+
+def _ends_in_plural(draft: str) -> bool:
+    noun = draft.split()[-1].lower()
+    return noun == "people" or lemmas(noun, "noun")[:1] not in ([], [noun])
+
+
+def _needs_other_article(before: Word, first: Word, drafts: list[str]) -> bool:
+    if before.lower not in ("a", "an") or before.pos != "DET":
+        return False
+    openings = {draft.split()[0].lower() for draft in drafts if draft} - {first.lower}
+    return any(before.lower not in indefinite_articles(opening) for opening in openings)
+
+
+def _finish(draft: str, original: str, words: list[Word]) -> str:
+    """Join short forms, choose `a` or `an`, and restore the writer's typing."""
+    text = _SPACE_BEFORE_SHORT_FORM.sub("", draft)
+    for regular, irregular in _IRREGULAR_NEGATIVES.items():
+        text = text.replace(regular, irregular)
+    text = _ARTICLE_AND_WORD.sub(_fitting_article, text)
+    if "’" in original:
+        text = text.replace("'", "’")
+    if _is_in_capitals(original, words):
+        text = text.upper()
+    if text.count(" ") == 0:
+        return text
+    spaces = iter(_SPACES.findall(original))
+    return re.sub(" ", lambda _: next(spaces, " "), text)
+
+
+def _fitting_article(found: re.Match[str]) -> str:
+    article, word = found.groups()
+    fitting = indefinite_articles(word.lower())
+    is_letter = article == "A" and found.start() > 0  # As in "vitamin A and".
+    if is_letter or article.lower() in fitting:
+        return found[0]
+    return f"{article[0]}{fitting[0][1:]} "
+
+
+def _is_in_capitals(original: str, words: list[Word]) -> bool:
+    """A lone “I” or “A” is in capitals only if the next word is."""
+    if not original.isupper():
+        return False
+    after = words[-1].after
+    return sum(map(str.isalpha, original)) > 1 or (after is not None and after.text.isupper())

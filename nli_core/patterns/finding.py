@@ -1,8 +1,7 @@
-"""The library of patterns, and their matches in parsed text."""
+"""The library of patterns, and finding their matches in parsed text."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -10,114 +9,152 @@ import numpy as np
 
 from nli_core.annotate.parsed import Parsed
 from nli_core.features.tokens import Coded
-from nli_core.patterns.correcting import Word, correct
-from nli_core.patterns.records import Pattern, Records, Rule
+from nli_core.patterns.correcting import propose_fix
+from nli_core.patterns.matches import Match, separate
+from nli_core.patterns.records import Definitions, Pattern
+from nli_core.patterns.rules import MOST_WORDS, Rule
+from nli_core.patterns.words import Essay, Word
 from nli_core.search.matching import Matcher
 from nli_core.search.tokens import Attribute, Layer, TokenTable
 
-MOST_WORDS = 5
-"""The most words that an error covers."""
-_OWN = Path(__file__).parent / "data"
-_BATCH = 200
-
-
-@dataclass(frozen=True)
-class Match:
-    """A pattern at the characters `start:end` of a text as given."""
-
-    pattern: Pattern
-    start: int
-    end: int
-    correction: str | None
-    """What to put in their place, where that is safe to say."""
-
-    @property
-    def id(self) -> str:
-        """The pattern's id."""
-        return self.pattern.id
+_DATA = Path(__file__).parent / "data"
+BUILT_IN_FILES = (_DATA / "words.toml", *sorted((_DATA / "patterns").glob("*.toml")))
+_TEXTS_AT_ONCE = 200
 
 
 class Library:
-    """Patterns for English. Each finds its matches whatever the others find."""
+    """The built-in patterns for English, and those in a user's `files`."""
 
-    def __init__(self, files: Sequence[Path]) -> None:
-        self._records = Records()
+    def __init__(self, files: Sequence[Path] = ()) -> None:
+        definitions = Definitions()
+        for file in BUILT_IN_FILES:
+            definitions.read(file, check=False)  # The tests check them.
+        self._built_in_errors = {
+            pattern.id for pattern in definitions.patterns.values() if pattern.kind == "error"
+        }
         for file in files:
-            self._records.read(file)
-        self.patterns = self._records.patterns
+            definitions.read(file)
+        self.patterns = definitions.patterns
         """The patterns by their ids."""
+        self.rules = definitions.rules
+        """Each pattern's rules, by its id."""
 
     def find(self, parsed: Parsed) -> list[Match]:
-        """The matches in one text, in its order. Those of different patterns may overlap."""
+        """The matches in one text, in its order. Built-in errors never overlap one another."""
         return self.find_all([parsed])[0]
 
     def find_all(self, parses: Sequence[Parsed]) -> list[list[Match]]:
         """The matches in each of many texts."""
-        found: list[list[Match]] = [[] for _ in parses]
-        for offset in range(0, len(parses), _BATCH):
-            table = TokenTable(parses[offset : offset + _BATCH])
-            matcher = Matcher(table)
-            for pattern in self.patterns.values():
-                for first, stop, rule in self._places(pattern, matcher):
-                    essay = int(table.bounds.searchsorted(first, "right")) - 1
-                    match = self._match(pattern, rule, table, first, stop, table.texts[essay])
-                    found[offset + essay].append(match)
-        return [sorted(own, key=lambda match: (match.start, match.end)) for own in found]
+        found: list[list[Match]] = []
+        for offset in range(0, len(parses), _TEXTS_AT_ONCE):
+            found += self._find_in_table(TokenTable(parses[offset : offset + _TEXTS_AT_ONCE]))
+        return found
 
     def layer(self, table: TokenTable) -> Layer:
-        """The spans for `[pattern=…]`. Each pattern is run when a query first names it."""
+        """The spans that a search for `[pattern=…]` finds.
+
+        A pattern is run alone, when a query first names it, so it also counts the few places
+        that `find` gives to another pattern.
+        """
         patterns = list(self.patterns.values())
 
         @cache
         def spans(code: int) -> list[tuple[int, int]]:
-            places = self._places(patterns[code], Matcher(table))
-            return [(first, stop - first) for first, stop, _ in places]
+            places = self._places(patterns[code], Matcher(table), _essays(table))
+            return [(words[0].place, len(words)) for words, _ in places]
 
         def select(codes: list[int]) -> tuple[np.ndarray, np.ndarray]:
             rows = np.array([span for code in set(codes) for span in spans(code)], np.int64)
-            return rows.reshape(-1, 2)[:, 0], rows.reshape(-1, 2)[:, 1]
+            starts, lengths = rows.reshape(-1, 2).T
+            return starts, lengths
 
         return Layer(Attribute.of_tags(Coded.of(self.patterns), []), select)
 
-    def _places(self, pattern: Pattern, matcher: Matcher) -> list[tuple[int, int, Rule]]:
-        """Of matches that overlap, the earlier rule's is kept, and then the longer."""
-        found, taken, glued = [], set[int](), matcher.table.glued
-        for rule in self._records.rules[pattern.id]:
-            if any(map(matcher.table.vocabulary.isdisjoint, rule.needs)):
-                continue
-            for length, starts in sorted(matcher.matches(rule.query).items(), reverse=True):
-                for first in np.flatnonzero(matcher.flags(starts)).tolist():
-                    tokens = range(first, first + length)
-                    short = length - glued[first + 1 : tokens.stop].sum() <= MOST_WORDS
-                    if taken.isdisjoint(tokens) and (short or pattern.kind == "habit"):
-                        taken.update(tokens)
-                        found.append((first, first + length, rule))
+    def _find_in_table(self, table: TokenTable) -> list[list[Match]]:
+        matcher, essays = Matcher(table), _essays(table)
+        errors: list[list[Match]] = [[] for _ in essays]
+        others: list[list[Match]] = [[] for _ in essays]
+        nouns: list[set[int]] = [set() for _ in essays]
+        for pattern in self.patterns.values():
+            group = errors if pattern.id in self._built_in_errors else others
+            for words, rule in self._places(pattern, matcher, essays):
+                number = words[0].essay.number
+                fix = propose_fix(words, rule.correction, rule.suggestions)
+                group[number].append(Match(pattern, *fix, rule))
+                nouns[number].update(word.start for word in words if word.pos == "NOUN")
+
+        found = []
+        for essay in essays:
+            matches = separate(errors[essay.number], essay.text, nouns[essay.number])
+            matches += others[essay.number]
+            found.append(sorted(matches, key=lambda match: (match.start, match.end)))
         return found
 
-    def _match(
-        self, pattern: Pattern, rule: Rule, table: TokenTable, first: int, stop: int, text: str
-    ) -> Match:
-        spans, lemmas = table.spans[first:stop].tolist(), table.columns["lemma"]
-        start, end, correction = spans[0][0], spans[-1][1], None
-        if rule.correction is not None:
-            tokens = [
-                Word(text[slice(*span)], lemmas.shown[lemmas.codes[at]], table.glued[at])
-                for at, span in enumerate(spans, first)
-            ]
-            opens = first == 0 or table.room[first - 1] == 1
-            correction = correct(rule.correction, tokens, self._records.words, bool(opens))
-        return Match(pattern, start, end, correction if correction != text[start:end] else None)
+    def _places(
+        self, pattern: Pattern, matcher: Matcher, essays: list[Essay]
+    ) -> Iterator[tuple[list[Word], Rule]]:
+        """A pattern's matches. Of two that overlap, the earlier rule's wins, then the longer."""
+        table = matcher.table
+        taken: set[int] = set()
+        for rule in self.rules[pattern.id]:
+            if any(map(table.vocabulary.isdisjoint, rule.needed_words)):
+                continue
+            for places in _stretches(rule, matcher):
+                if not taken.isdisjoint(places):
+                    continue
+                essay = essays[table.bounds.searchsorted(places.start, "right") - 1]
+                words = [Word(essay, place) for place in places]
+                if _is_match(words, rule, pattern):
+                    taken.update(places)
+                    yield words, rule
+
+
+def _essays(table: TokenTable) -> list[Essay]:
+    return [Essay(table, number) for number in range(len(table.texts))]
+
+
+def _stretches(rule: Rule, matcher: Matcher) -> Iterator[range]:
+    """The tokens that fit a rule's query, the longest stretches first."""
+    for length, starts in sorted(matcher.matches(rule.query).items(), reverse=True):
+        for first in np.flatnonzero(matcher.flags(starts)).tolist():
+            yield range(first, first + length)
+
+
+def _is_match(words: list[Word], rule: Rule, pattern: Pattern) -> bool:
+    """Whether words that fit a rule's query also meet the limits that a query cannot state."""
+    n_words = 1 + sum(not word.glued for word in words[1:])
+    if pattern.kind == "error" and n_words > MOST_WORDS:
+        return False
+    if rule.only_with_suggestion:
+        return bool(propose_fix(words, rule.correction, rule.suggestions).suggestions)
+    return True
 
 
 def library(*files: str | os.PathLike[str]) -> Library:
-    """Our patterns, those in `files`, and those in the files that `L1LENS_PATTERNS` names."""
-    named = [*filter(None, os.environ.get("L1LENS_PATTERNS", "").split(os.pathsep)), *files]
-    paths = dict.fromkeys(Path(one).expanduser().resolve() for one in named)
-    return _library(tuple((path, path.exists() and path.stat().st_mtime_ns) for path in paths))
+    """Load the named patterns.
+
+    Parameters
+    ----------
+    *files : str or path
+        Pattern files of one's own. Those that `L1LENS_PATTERNS` names are added too.
+
+    Returns
+    -------
+    Library
+        The built-in patterns and the files'. It is kept until one of the files is edited.
+
+    Raises
+    ------
+    L1LensError
+        If a file cannot be used. The message names the pattern and the remedy.
+    """
+    from_environment = filter(None, os.environ.get("L1LENS_PATTERNS", "").split(os.pathsep))
+    paths = dict.fromkeys(Path(name).expanduser().resolve() for name in (*from_environment, *files))
+    edited = tuple(path.stat().st_mtime_ns if path.exists() else None for path in paths)
+    return _cached_library(tuple(paths), edited)
 
 
 @lru_cache(maxsize=4)
-def _library(files: tuple[tuple[Path, int], ...]) -> Library:
-    """A file that has been edited is read again."""
-    own = [_OWN / "words.toml", *sorted((_OWN / "patterns").glob("*.toml"))]
-    return Library([*own, *(path for path, _ in files)])
+def _cached_library(paths: tuple[Path, ...], edited: tuple[int | None, ...]) -> Library:
+    """The times at which the files were `edited` serve only as part of the cache's key."""
+    return Library(paths)

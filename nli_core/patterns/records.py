@@ -1,4 +1,4 @@
-"""Reading a pattern file, and saying what is wrong with one."""
+"""Reading pattern files, and saying what is wrong with one."""
 
 import re
 import tomllib
@@ -11,12 +11,23 @@ from typing import Any, Literal
 import msgspec
 
 from nli_core.errors import L1LensError
-from nli_core.patterns.correcting import Words, check_template
-from nli_core.search.query import Names, QueryError, parse_query
-from nli_core.search.terms import CHOICES, LAYERS, Query, Row, Token, fold, needs
+from nli_core.patterns.lists import read_list
+from nli_core.patterns.rules import Rule, check_rule, check_values, read_rule
+from nli_core.patterns.templates import WordLists
+from nli_core.search.query import Names, parse_query
+from nli_core.search.terms import Token
 
 LANGUAGE = "en"
 """The language that patterns are for."""
+
+
+class RuleRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One `[[pattern.rule]]` of a file: a query with an example or an explanation of its own."""
+
+    query: str
+    example: str | None = None
+    explanation: str | None = None
+    only_with_suggestion: bool = False
 
 
 class Pattern(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -27,13 +38,15 @@ class Pattern(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     name: str
     explanation: str
     topic: str = "Other"
-    query: str | tuple[str, ...]
-    """One query or several, each with its correction after ` => ` if it has a safe one."""
+    query: str | tuple[str, ...] = ()
+    """One query or several, each with its correction after `=>` if it has a safe one."""
+    rule: tuple[RuleRecord, ...] = ()
     link: Literal["articles", "subjects", "tense"] | None = None
     """The fact about a writer's language that is background to it."""
     examples: tuple[str, ...] = ()
     """Sentences with each match in square brackets: `It [depends of => depends on] you.`"""
     near_misses: tuple[str, ...] = ()
+    """Sentences with no match."""
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -42,77 +55,80 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     tokens: dict[str, str] = {}
 
 
-@dataclass(frozen=True)
-class Rule:
-    """One way in which a pattern shows."""
-
-    query: Query
-    correction: str | None
-    needs: list[frozenset[str]]
-
-
 @dataclass
-class Records:
+class Definitions:
     """What some files define. A file may use the lists and tokens of those read before it."""
 
     patterns: dict[str, Pattern] = field(default_factory=dict)
     rules: dict[str, list[Rule]] = field(default_factory=dict)
-    words: Words = field(default_factory=dict)
+    """Each pattern's rules, by its id."""
+    lists: WordLists = field(default_factory=dict)
     names: Names = field(default_factory=dict)
 
-    def read(self, path: Path) -> None:
-        """Add a file's lists, tokens and patterns."""
-        with _blaming(f"The pattern file {path}"):
+    def read(self, path: Path, *, check: bool = True) -> None:
+        """Add a file's lists, tokens and patterns.
+
+        Without `check`, slips that leave a rule readable are not looked for, which is quicker.
+        """
+        with _naming_the_place(f"The pattern file {path}"):
             file = msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), _File)
             if not (file.pattern or file.lists or file.tokens):
                 raise L1LensError("It is empty. Start each pattern with a line [[pattern]].")
         for name, words in file.lists.items():
-            listed = words.split() if isinstance(words, str) else words
-            entries = [entry.partition(">") for entry in listed]
-            self.words[name] = {fold(word): new.replace("_", " ") for word, _, new in entries}
-            self.names[name] = frozenset(self.words[name])
+            with _naming_the_place(f"In {path}, the list “{name}”{_users_of_list(name, file)}"):
+                self.lists[name] = read_list(words)
+                self.names[name] = frozenset(self.lists[name])
         for name, text in file.tokens.items():
-            with _blaming(f"In {path}, the token “{name}”"):
-                match self._query(text).marked.terms:
-                    case [Token(test)] if test:
-                        self.names[name] = test
-                    case _:
-                        raise L1LensError("Write one token in square brackets, as in [pos=NOUN].")
+            with _naming_the_place(f"In {path}, the token “{name}”"):
+                self._add_token(name, text, check)
         for number, record in enumerate(file.pattern, 1):
-            with _blaming(f"In {path}, the pattern “{record.get('id', number)}”"):
-                self._add(msgspec.convert(record, Pattern))
+            with _naming_the_place(f"In {path}, the pattern “{record.get('id', number)}”"):
+                self._add_pattern(msgspec.convert(record, Pattern), check)
 
-    def _add(self, pattern: Pattern) -> None:
+    def _add_token(self, name: str, text: str, check: bool) -> None:
+        query = parse_query(text, self.names)
+        if check:
+            check_values(query, self.lists)
+        match query.marked.terms:
+            case [Token(test)] if test:
+                self.names[name] = test
+            case _:
+                raise L1LensError("Write one token in square brackets, as in [pos=NOUN].")
+
+    def _add_pattern(self, pattern: Pattern, check: bool) -> None:
         if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", pattern.id):
             raise L1LensError("An id is small letters, digits and hyphens, as in missing-article.")
         if pattern.id in self.patterns:
             raise L1LensError("Another pattern has this id. Choose a new one.")
-        rules = []
-        for text in [pattern.query] if isinstance(pattern.query, str) else pattern.query or [""]:
-            query, arrow, correction = text.partition(" => ")
-            check_template(correction, self.words)
-            read = self._query(query)
-            needed = needs(Row((read.before, read.marked, read.after)))
-            rules.append(Rule(read, correction.strip() if arrow else None, needed))
-        self.patterns[pattern.id], self.rules[pattern.id] = pattern, rules
+        queries = [pattern.query] if isinstance(pattern.query, str) else pattern.query
+        records = [*map(RuleRecord, queries), *pattern.rule]
+        if not records:
+            raise L1LensError("It has no query. Add one, as in query = '[lemma=depend] of'.")
 
-    def _query(self, text: str) -> Query:
-        """A slip in a tag would match nothing, in silence, so tags are checked here."""
-        query = parse_query(text, self.names)
-        for condition in query.conditions:
-            name = condition.attribute
-            if name in LAYERS:
-                raise L1LensError(f"A pattern cannot ask for {name}=.")
-            if known := CHOICES.get(name) or self.words.get(f"all-{name}s"):
-                symbols = dict.fromkeys(map(str.lower, known), 0)
-                for value in (one for one in condition.values if not one.is_among(symbols)):
-                    problem = f"“{value.typed}” is none of the values of {name}: {' '.join(known)}"
-                    raise QueryError(problem, text, value.start, value.end)
-        return query
+        rules = []
+        for record in records:
+            explanation = record.explanation or pattern.explanation
+            rule = read_rule(
+                record.query, self.names, self.lists, explanation, record.only_with_suggestion
+            )
+            if check:
+                check_rule(rule, self.lists, is_error=pattern.kind == "error")
+            rules.append(rule)
+        self.patterns[pattern.id] = pattern
+        self.rules[pattern.id] = rules
+
+
+def _users_of_list(name: str, file: _File) -> str:
+    """Words that name the first pattern whose queries use a list, if one does."""
+    for record in file.pattern:
+        if f"@{name}" in str(record.get("query")):
+            return f" of the pattern “{record.get('id')}”"
+    return ""
 
 
 @contextmanager
-def _blaming(place: str) -> Iterator[None]:
+def _naming_the_place(place: str) -> Iterator[None]:
+    """Turn any fault in reading into a message that starts with where it lies."""
     try:
         yield
     except OSError as error:

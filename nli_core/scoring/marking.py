@@ -37,7 +37,8 @@ def find_patterns(parsed: Parsed, library: Library) -> list[PatternMatch]:
             one.start,
             one.end,
             one.correction,
-            one.pattern.explanation,
+            one.explanation,
+            suggestions=list(one.suggestions),
         )
         for one in library.find(parsed)
     ]

@@ -11,10 +11,13 @@ from nli_core.annotate.parser import parse
 from nli_core.annotate.preparing import prepare
 from nli_core.errors import L1LensError
 from nli_core.patterns import background, library
+from nli_core.patterns.finding import BUILT_IN_FILES
+from nli_core.patterns.records import Definitions
 from nli_core.search.matching import find
 from nli_core.search.tokens import TokenTable
 
 ESSAYS = Path(__file__).parent / "essays"
+FAULTY = Path(__file__).parent / "faulty"
 MUST_FIND = {
     "clean": ["was child", "without to", "something what", "in the internet"],
     "transfer": [
@@ -43,23 +46,50 @@ def parsed(*texts):
 
 
 def marked(text, matches):
+    """The text in the notation of the library's examples."""
     for match in reversed(matches):
-        correction = "" if match.correction is None else f" => {match.correction}"
-        own = text[match.start : match.end]
-        text = f"{text[: match.start]}[{own}{correction}]{text[match.end :]}"
+        shown = text[match.start : match.end]
+        others = match.suggestions
+        if match.correction is not None:
+            shown += f" => {match.correction}"
+            others = others[1:]
+        if others:
+            shown += f" ~> {' | '.join(others)}"
+        text = f"{text[: match.start]}[{shown}]{text[match.end :]}"
     return text
 
 
-def test_every_pattern_finds_its_examples_and_leaves_its_near_misses():
-    patterns = library().patterns.values()
-    assert len(patterns) >= 60 and all(one.examples and one.near_misses for one in patterns)
-    cases = [(one.id, case) for one in patterns for case in one.examples + one.near_misses]
-    texts = [re.sub(r"\[(.*?)( => .*?)?\]", r"\1", case) for _, case in cases]
-    found = library().find_all(parsed(*texts))
-    assert cases == [
-        (id_, marked(text, [match for match in matches if match.id == id_]))
-        for (id_, _), text, matches in zip(cases, texts, found, strict=True)
+def test_every_rule_gives_its_own_example():
+    known = library()
+    cases = [
+        (pattern.id, rule, record.example)
+        for pattern in known.patterns.values()
+        for rule, record in zip(known.rules[pattern.id], pattern.rule, strict=True)
     ]
+    texts = [re.sub(r"\[(.*?)( [=~]> .*?)?\]", r"\1", example) for *_, example in cases]
+    found = known.find_all(parsed(*texts))
+    assert len(cases) > 500
+    for (id_, rule, example), text, matches in zip(cases, texts, found, strict=True):
+        own = [match for match in matches if match.id == id_]
+        assert marked(text, own) == example
+        assert [match.rule for match in own] == [rule], example
+        assert own[0].suggestions or own[0].pattern.kind == "habit", example
+
+
+def test_every_pattern_leaves_its_near_misses():
+    patterns = library().patterns.values()
+    assert len(patterns) >= 60 and all(one.near_misses for one in patterns)
+    cases = [(one.id, text) for one in patterns for text in one.near_misses]
+    found = library().find_all(parsed(*(text for _, text in cases)))
+    for (id_, text), matches in zip(cases, found, strict=True):
+        assert id_ not in [match.id for match in matches], text
+
+
+def test_the_built_in_files_pass_the_checks_that_loading_them_skips():
+    definitions = Definitions()
+    for file in BUILT_IN_FILES:
+        definitions.read(file, check=True)
+    assert definitions.patterns == library().patterns
 
 
 @pytest.mark.parametrize("name", [*MUST_FIND, "british"])
@@ -82,7 +112,7 @@ def test_correct_text_in_capitals_has_no_errors():
 def test_places_are_in_the_text_as_given():
     text = "\ufeff  The ﬁrst day…\r\n\r\nHe don’t   like it."
     assert marked(text, library().find(*parsed(text))).endswith(
-        "[He don’t => He doesn't]   like it."
+        "[He don’t => He doesn’t]   like it."
     )
 
 
@@ -112,6 +142,35 @@ def test_a_file_of_ones_own_adds_to_the_library(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("tight-arrow", "It was [very nice => pleasant] and very good."),
+        ("list-with-commas", "It was [very nice] and [very good]."),
+    ],
+)
+def test_a_loosely_typed_file_works_as_meant(name, expected):
+    text = "It was very nice and very good."
+    assert marked(text, library(FAULTY / f"{name}.toml").find(*parsed(text))) == expected
+
+
+def test_an_error_too_long_ever_to_match_is_refused(tmp_path):
+    file = tmp_path / "own.toml"
+    error = OWN.replace('"habit"', '"error"').partition("query")[0]
+    file.write_text(error + "query = 'at the end of the day'", "utf-8")
+    with pytest.raises(L1LensError, match=r"vague-praise.*5 words at most"):
+        library(file)
+    with pytest.raises(L1LensError, match=r"“mine”.*token 5"):
+        library(FAULTY / "no-such-token.toml")
+
+
+def test_a_list_of_ones_own_leaves_the_built_in_corrections_alone(tmp_path):
+    file = tmp_path / "own.toml"
+    file.write_text('[lists]\nplural = "country>lands"', "utf-8")
+    text = "I saw many country."
+    assert library(file).find(*parsed(text))[0].correction == "many countries"
+
+
+@pytest.mark.parametrize(
     ("old", "new", "says"),
     [
         ('"habit"', '"mistake"', "kind \\(error or habit\\)"),
@@ -128,6 +187,18 @@ def test_a_file_of_ones_own_adds_to_the_library(tmp_path, monkeypatch):
         ("{1.vague}", "{first}", "token's number"),
         ("'", "", "not valid TOML"),
         (OWN, "", "empty"),
+        ("{1.vague}", "{2}", "vague-praise.*names token 2, but a match has only 1"),
+        ("{1.vague}", "{3:1}", "runs backwards"),
+        ("{1.vague}", "fine => good", "one => for its correction"),
+        (" => ", " -> ", "vague-praise.*Write => before"),
+        (" => ", "→", "vague-praise.*Write => before"),
+        ("nice>pleasant", "nice", "gives no replacements"),
+        ('"nice>pleasant good"', '["nice>pleasant", "not bad"]', "vague-praise.*“not bad” is more"),
+        ("nice>pleasant good", "nice>pleasant, not bad", "“not bad” is more than one token"),
+        ("nice>pleasant good", "nice>pleasant so-so", "“so-so” is more than one token"),
+        ("nice>pleasant good", "nice>pleasant good*", "cannot hold a wildcard"),
+        ("nice>pleasant good", "", "list “vague”.*empty"),
+        ("@last-noun", 'word="day out"', "hold one token"),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(tmp_path, old, new, says):
