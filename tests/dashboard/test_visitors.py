@@ -10,14 +10,14 @@ import pytest
 
 from dashboard import shell
 from dashboard.shell.navigation import PAGES
-from dashboard.shell.visitors import VisitorRun
-from nli_core import import_predictions, load_run, train
+from dashboard.shell.visitors import RunWithoutTags, VisitorRun
+from nli_core import L1LensError, import_predictions, load_run, train
 from nli_core.corpus import Corpus
 from nli_core.ownership import token
 from nli_core.run import Run
 from nli_core.runs.writing import amended_run
 from nli_core.training import add_corpus
-from tests.dashboard.components import words
+from tests.dashboard.components import drawn, pick, words
 from tests.synthetic import make_essays
 
 pytestmark = pytest.mark.slow
@@ -112,6 +112,16 @@ def test_a_table_that_nobody_thought_of_shows_only_numbers_and_l1s(tmp_path):
     assert shown == {"after": "Polish", "n": 3, "near": None, "quotes": None}
 
 
+@pytest.mark.parametrize("kind", [RunWithoutTags, VisitorRun])
+def test_no_visitor_reads_or_writes_tags(tmp_path, kind):
+    folder = shutil.copytree(FORMAT_2, tmp_path / "run")
+    load_run(folder).tag("e000", ["odd"])
+    assert kind.open(folder).tags().empty
+    with pytest.raises(L1LensError, match="owner"):
+        kind.open(folder).tag("e000", [])
+    assert load_run(folder).tags()["tag"].tolist() == ["odd"]
+
+
 @pytest.mark.filterwarnings("ignore::nli_core.errors.L1LensWarning")
 @pytest.mark.parametrize("kind", MAKERS)
 def test_an_owners_link_to_any_page_shows_no_essay_and_no_id(open_page, on_a_network, run_of, kind):
@@ -140,3 +150,24 @@ def test_a_visitor_is_told_of_a_filter_that_needs_the_essays(open_page, on_a_net
     link = {"true": "Polish", "words": "because"}
     assert "dropped" not in words(open_page("errors", run_of("trained"), token=token(), **link))
     assert "choice of “words”" in open_page("errors", run_of("trained"), **link).warning[0].value
+
+
+def test_a_link_to_an_open_essay_works_both_ways_and_holds_no_id(open_page, on_a_network, run_of):
+    run = run_of("trained")
+    for sender, receiver in [({"token": token()}, {}), ({}, {"token": token()})]:
+        sent = open_page("errors", run, result="All", **sender)
+        pick(sent, "Essays", drawn(sent, "Essays")["values"][3])
+        assert "example.org" not in str(sent.query_params)
+        link = {key: value for key, value in sent.query_params.items() if key != "run"}
+        received = open_page("errors", run, **link, **receiver)
+        table = drawn(received, "Essays")
+        assert is_open(received) and table["selected"] == table["values"][3]
+        assert "dropped" not in words(received)
+
+
+def test_a_real_id_opens_an_essay_for_the_owner_alone(open_page, on_a_network, run_of):
+    link = {"result": "All", "item": ESSAYS[5].id}
+    owner = open_page("errors", run_of("trained"), token=token(), **link)
+    assert is_open(owner) and "example.org" not in str(owner.query_params)
+    visitor = open_page("errors", run_of("trained"), **link)
+    assert not is_open(visitor) and "choice of “item”" in words(visitor)
