@@ -95,7 +95,11 @@ _ANSWER_HEADING, _L1_HEADING, _OTHER_HEADING = (
     for words in (_ANSWER, _L1, _VAGUE_HEADING)
 )
 
-_MARKDOWN = re.compile(r"(?m)[*`]|^\s{0,4}(?:#+|[-•>]|\d[.)]|[A-K][.)]) +")
+# Markdown, HTML's emphasis and a terminal's colours.
+_FORMATTING = re.compile(
+    r"(?m)</?(?:b|i|p|em|strong)>|&nbsp;|\x1b?\[[\d;]+m|"
+    r"[*`]|^\s{0,4}(?:#+|[-•>]|\d[.)]|[A-K][.)]) +"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"”)]*\s+|\s*\n\s*")
 _REMARK_STARTS = re.compile(
     r"(?i)[,;:(—]|\s[-–]+\s|"
@@ -184,7 +188,7 @@ def _stated_in_words(text: str, known: Spellings) -> str | None:
     if tagged:
         return _verdict(tagged[-1].strip(), known)
 
-    sentences = [one for one in _SENTENCE_END.split(_MARKDOWN.sub("", text)) if one]
+    sentences = [one for one in _SENTENCE_END.split(_FORMATTING.sub("", text)) if one]
     for heading in (_ANSWER_HEADING, _L1_HEADING, _OTHER_HEADING):
         places = [place for place, sentence in enumerate(sentences) if heading.match(sentence)]
         if not places:

@@ -166,6 +166,8 @@ def test_what_an_answer_names(answer, label):
         ("**Answer**: Polish (confidence: 80%)", "Polish"),
         ("The writer is a native speaker of Polish.", "Polish"),
         ("I would say Polish.", "Polish"),
+        ("<b>The L1 is Polish.</b>&nbsp;", "Polish"),
+        ("\x1b[32mAnswer: Polish\x1b[0m", "Polish"),
         ("The essay was most likely written by a native Polish speaker.", "Polish"),
         ("Predicted L1 - Polish", "Polish"),
     ],
