@@ -38,8 +38,8 @@ PUBLIC_COLUMNS = {
     "status",
     "study",
     "task",
+    "topic",
     "trained_on",
-    "trait",
     "type",
 }
 """The columns of text that a run without text has too. Columns of L1s need not be listed."""

@@ -14,6 +14,7 @@ from nli_core.corpus.duplicates import near_duplicates
 from nli_core.runs.edits import write_edits
 from nli_core.runs.writing import Draft
 from nli_core.scoring.establishing import find_signs
+from nli_core.scoring.traits import trait_table
 
 
 def record_essays(
@@ -24,7 +25,7 @@ def record_essays(
     keep_text: bool,
     **parsing: Any,
 ) -> list[Parsed]:
-    """Parse the essays, and write their text, corrections, copies and reasons.
+    """Parse the essays, and write their text, corrections, copies, reasons and traits.
 
     `draft` already has its `preparation` and `evaluation`. `table` has the essays' rows of
     `essays.parquet` with `copy_group`, and gains what the parse gives.
@@ -36,9 +37,10 @@ def record_essays(
     draft.info["parser"] = {"name": parser.name, "version": parser.version, "source": parser.source}
     table["n_tokens"] = [len(one.starts) for one in parsed]
     write_edits(draft, table, parsed, keep_text)
-    copies = table["id"][table["copy_group"].notna()]
-    draft.table("duplicates", near_duplicates({essay: texts[essay] for essay in copies}))
+    has_copies = table["copy_group"].notna().any()
+    draft.table("duplicates", near_duplicates(texts if has_copies else {}))
     draft.table("reasons", find_signs(table, parsed, parser.language, split=split))
+    draft.table("traits", trait_table(table, texts, parsed, parser.language, parsing["progress"]))
     if keep_text:
         draft.table("texts", pd.DataFrame(texts.items(), columns=["id", "text"]))
     return parsed
