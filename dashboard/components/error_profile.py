@@ -1,4 +1,4 @@
-"""What was corrected in an L1's essays: each type's rate, beside the other L1s'."""
+"""The learner errors that were corrected in an L1's essays, by type, beside the other L1s'."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -44,7 +44,8 @@ def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaG
     if rows.empty:
         return
     kinds, colours = rows["type"].tolist(), palette.colours(run.labels)
-    place = kinds.index(shell.remembered("error", kinds) or next(iter(found["type"]), ANY))
+    default = ANY if found.empty else found["type"].iloc[0]
+    place = kinds.index(shell.remembered("error", kinds) or default)
     chosen = rows.iloc[place]
     left, right = st.columns([3, 2], gap="medium")
     with left:
@@ -85,28 +86,31 @@ def error_profile(run: Run, label: str, answer: DeltaGenerator, controls: DeltaG
         )
         alike = strata_of(run.essays, adjust).alike
         left_out = int((~run.essays["corrected"]).sum())
-        st.caption(
+        caption = (
             f"Rates as counted, with 95% intervals. The test compares {shell.md('writers' + alike)}"
             ", and q is corrected for every type and L1."
-            + f" It leaves out {counted(left_out, 'essay')} that nobody corrected."
-            * bool(left_out)
         )
+        if left_out:
+            caption += f" It leaves out {counted(left_out, 'essay')} that nobody corrected."
+        st.caption(caption)
 
 
 def _answer(rows: pd.DataFrame, found: pd.DataFrame, label: str) -> str:
     name = f"**{shell.md(label)}**"
     if rows.empty:
-        return f"Nobody corrected the essays of {name} writers, so their errors are unknown."
+        return (
+            f"Nobody corrected the essays of {name} writers, so their learner errors are unknown."
+        )
     total = rows[rows["type"] == ANY].iloc[0]
-    said = f"{name} writers get **{rate_text(total['per_1000'])}** corrections per 1,000 words"
+    opening = f"{name} writers get **{rate_text(total['per_1000'])}** corrections per 1,000 words"
     if pd.isna(total["q"]):
-        return f"{said}. Too few corrected essays of other L1s are comparable for a test."
-    said += f", and the others {rate_text(total['other_per_1000'])}."
+        return f"{opening}. Too few corrected essays of other L1s are comparable for a test."
+    opening += f", and the others {rate_text(total['other_per_1000'])}."
     if found.empty:
-        return f"{said} No type is commoner in theirs beyond noise."
+        return f"{opening} No type is commoner in theirs beyond noise."
     best = found.iloc[0]
     return (
-        f"{said} The type that goes with them most surely is **{best['name']}**: "
+        f"{opening} The type that goes with them most surely is **{best['name']}**: "
         f"{rate_text(best['per_1000'])} against {rate_text(best['other_per_1000'])}."
     )
 

@@ -1,4 +1,7 @@
-"""`l1lens report`, and the summary that follows a command which wrote a run."""
+"""`l1lens report`, and the summary that follows a command which wrote a run.
+
+Each function imports what it needs, so that `l1lens --help` does not wait for pandas.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ def report(
         bool, Option("--with-text", help="Let the HTML file quote essays.")
     ] = False,
 ) -> None:
-    """Report a run's scores, confusions, calibration and studies, and audit it for leaks."""
+    """Report a run's scores, where and why it goes wrong, and audit it for leaks."""
     from nli_core.report import build_report, render_html, render_text
     from nli_core.run import load_run
 
@@ -59,26 +62,34 @@ def print_outcome(run: Run) -> None:
 
     comparable = published.comparable(run.info)
     rows = []
-    for model in [*(run.models if comparable else main_models(run.models)), *run.sentence_models]:
+    essay_models = run.models if comparable else main_models(run.models)
+    for model in [*essay_models, *run.sentence_models]:
         found = summary(run.predictions(model))
         row = [
             model,
             f"{int(found['n']):,}",
             f"{found['accuracy']:.3f}",
             f"{found['macro_f1']:.3f}",
+            f"{found['macro_f1_low']:.3f} to {found['macro_f1_high']:.3f}",
         ]
-        row.append(f"{found['macro_f1_low']:.3f} to {found['macro_f1_high']:.3f}")
-        rows.append(row + [str(published.MACRO_F1.get(model, ""))] * comparable)
+        if comparable:
+            row.append(str(published.MACRO_F1.get(model, "")))
+        rows.append(row)
     headers = ["Model", "n", "Accuracy", "Macro-F1", "95% interval"]
-    print_table(headers + ["Published macro-F1"] * comparable, rows)
+    if comparable:
+        headers.append("Published macro-F1")
+    print_table(headers, rows)
     print(
         f"\nChance is {about.chance(run):.3f}, with {counted(len(about.tested_labels(run)), 'L1')}."
     )
-    if covered := coverage(run):
+    covered = coverage(run)
+    if covered:
         print(plain(covered))
-    if (check := check_corpora(run)) and check.status == "warning":
+    check = check_corpora(run)
+    if check and check.status == "warning":
         print(plain(check.summary))
-    if crossed := crossing(run):
+    crossed = crossing(run)
+    if crossed:
         print(plain(crossed.answer))
     say(f'Wrote {run.path}. Browse it with: l1lens dashboard --runs "{run.path.parent}"')
 

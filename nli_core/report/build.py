@@ -1,4 +1,4 @@
-"""Every figure of the report, as values that strict JSON can hold."""
+"""`build_report`: every figure of the report, as values that strict JSON can hold."""
 
 import dataclasses
 import math
@@ -13,40 +13,85 @@ from nli_core.analysis.confidence import calibration
 from nli_core.analysis.confidence.conformal import quality_of
 from nli_core.analysis.confidence.probabilities import has_probabilities
 from nli_core.analysis.features.signs import telling
-from nli_core.analysis.mistakes import confusion
+from nli_core.analysis.mistakes import confusion, slices
+from nli_core.analysis.mistakes.doubtful import LISTED, doubtful_labels
+from nli_core.analysis.mistakes.filters import is_right
 from nli_core.analysis.mistakes.kept_columns import with_kept
-from nli_core.analysis.mistakes.slices import accuracy_by, worst_slices
 from nli_core.analysis.scores import metrics, published
 from nli_core.analysis.scores.leaderboard import leaderboard
+from nli_core.analysis.scores.writers import score_per_writer
 from nli_core.run import Run
 from nli_core.schema import CORPUS
+from nli_core.scoring.causes import leading_words
+from nli_core.scoring.slicing import slice_table
 from nli_core.summaries.about import coverage, description, holding_out, left_out, size
 from nli_core.summaries.audit import audit, audit_summary
+from nli_core.summaries.causes import causes_summary
 from nli_core.summaries.corpora import crossing
 from nli_core.summaries.findings import base_model, findings, findings_summary
+from nli_core.summaries.slices import missing_traits, slices_summary
 from nli_core.summaries.studies import studies
+from nli_core.summaries.writers import doubtful_method, doubtful_summary, per_writer_summary
 from nli_core.version import __version__
 
 Report = dict[str, Any]
 
 _TOEFL_LAYOUTS = ("toefl11", "nli-2013", "nli-2017")
 _MOST_SLICES = 10
+_MOST_CELLS = 3
 
 
 def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
-    """The run's scores, errors, calibration, audit and findings. It holds no essay text.
+    """Work out everything that the report says about a run.
 
-    Sections about a single model describe `model`, the run's first. An undefined value is None.
-    `word` writes the audit's remedies, which by default name options as Python does.
+    An older or imported run first has the traits of its essays measured, which can take seconds.
+
+    Parameters
+    ----------
+    run : Run
+        A run with at least one model.
+    word : callable, default=str
+        Writes the audit's remedies. By default they name options as Python does.
+
+    Returns
+    -------
+    dict
+        What `l1lens report --json` prints. Tables are lists of records, and an undefined value is
+        None. It holds no essay's text and none of your tags, but it does hold ids.
+
+        - `run`, `version`, `corpus`, `evaluation`, `settings`, `labels`: what was done.
+        - `models`, `sentence_models`, `baselines`, `descriptions`, `imported`, `published`,
+          `corpora`, `calibration`: every model's scores. `reference` is the model that the others
+          are tested against.
+        - `per_l1`, `per_writer`, `confusions`, `causes`, `slices`, `doubtful_labels`,
+          `conformal`: where `model`, the run's default model, goes right and wrong.
+        - `reasons`: what goes with each L1 among the writers.
+        - `studies`, `audit`, `audit_summary`, `findings`, `findings_summary`: how far to trust it.
+
+    Raises
+    ------
+    L1LensError
+        If the run has no model.
+
+    Examples
+    --------
+    >>> import nli_core
+    >>> from nli_core.report import build_report
+    >>> report = build_report(nli_core.load_run())
+    >>> report["model"]
+    'ensemble'
+    >>> report["slices"]["summary"]
+    'Of the ... essays ...'
     """
-    model, labels = run.models[0], run.labels
+    model, labels = run.default_model, run.labels
     rows = run.predictions(model)
-    reference, every = base_model(run), [*run.models, *run.sentence_models]
+    reference = base_model(run)
+    all_models = [*run.models, *run.sentence_models]
     board = leaderboard({name: run.predictions(name) for name in run.models}, reference)
+    confusions = confusion.top_confusions(rows, labels)
     checks = [dataclasses.replace(check, remedy=word(check.remedy)) for check in audit(run)]
-    kept = with_kept(rows, run.essays)
-    tested, slices = findings(run), worst_slices(kept)
-    return _plain(
+    paper_findings = findings(run)
+    return _json_ready(
         {
             "run": run.name,
             "version": __version__,
@@ -57,7 +102,7 @@ def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
             "model": model,
             "reference": reference,
             "imported": list(run.info.get("imported", {})),
-            "descriptions": {name: run.describe(name) for name in every},
+            "descriptions": {name: run.describe(name) for name in all_models},
             "baselines": metrics.baselines(rows, about.tested_labels(run)).to_dict("index"),
             "models": board.drop(columns=["paper_row", "published"]),
             "sentence_models": metrics.model_scores(
@@ -66,18 +111,14 @@ def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
             "published": _published(run),
             "corpora": crossing(run),
             "per_l1": metrics.per_class(rows, labels),
-            "confusions": confusion.top_confusions(rows, labels),
-            "slices": {
-                "prompt": accuracy_by(kept, "prompt"),
-                "level": accuracy_by(kept, "level"),
-                "corpus": accuracy_by(kept, CORPUS) if CORPUS in kept else [],
-                "tested": len(slices),
-                "worse": slices["significant"].sum(),
-                "worst": slices[slices["significant"].astype(bool)].head(_MOST_SLICES),
-            },
+            "per_writer": _per_writer(run, model),
+            "confusions": confusions,
+            "causes": _causes(run, model, confusions),
+            "slices": _slices(run, model),
+            "doubtful_labels": _doubtful_labels(run, model),
             "calibration": [
                 _calibration(run, name)
-                for name in every
+                for name in all_models
                 if has_probabilities(run.predictions(name), labels)
             ],
             "conformal": quality_of(run, model),
@@ -85,8 +126,8 @@ def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
             "studies": {study.key: study for study in studies(run)},
             "audit_summary": audit_summary(checks),
             "audit": checks,
-            "findings_summary": findings_summary(tested),
-            "findings": tested,
+            "findings_summary": findings_summary(paper_findings),
+            "findings": paper_findings,
         }
     )
 
@@ -109,12 +150,62 @@ def _corpus(run: Run) -> Report:
     }
 
 
+def _causes(run: Run, model: str, confusions: pd.DataFrame) -> list[Report]:
+    """The causes of the largest cells, where the run has them without fitting anything again."""
+    if not run.cell_causes.is_ready(model):
+        return []
+    rows = run.predictions(model)
+    # A cell is compared with its L1's rightly classified essays, so there must be some.
+    comparable = confusions["gold"].isin(rows["gold"][is_right(rows)])
+    cells = []
+    for cell in confusions[comparable].head(_MOST_CELLS).to_dict("records"):
+        causes = run.causes(cell["gold"], cell["predicted"], model)
+        record = {key: cell[key] for key in ("gold", "predicted", "n")}
+        record["summary"] = causes_summary(causes, cell["n"])
+        record["words"] = leading_words(causes, cell["n"])
+        cells.append(record)
+    return cells
+
+
+def _slices(run: Run, model: str) -> Report:
+    """Accuracy by prompt, level and corpus, and the slices that stand out. Tags are left out."""
+    kept = with_kept(run.predictions(model), run.essays)
+    tested = slice_table(run, model)
+    found = slices.findings(tested)
+    return {
+        "summary": slices_summary(tested),
+        "note": missing_traits(run),
+        "prompt": slices.accuracy_by(kept, "prompt"),
+        "level": slices.accuracy_by(kept, "level"),
+        "corpus": slices.accuracy_by(kept, CORPUS) if CORPUS in kept else [],
+        "tested": len(tested),
+        "worse": len(found),
+        "worst": found.assign(rest=found["other_accuracy"]).head(_MOST_SLICES),
+    }
+
+
+def _doubtful_labels(run: Run, model: str) -> Report:
+    table = doubtful_labels(run.predictions(model), run.labels)
+    return {
+        "summary": doubtful_summary(table),
+        "method": doubtful_method(table),
+        "swap_trial": table.attrs["swap_trial"],
+        "writers": table.head(LISTED),
+    }
+
+
+def _per_writer(run: Run, model: str) -> Report | None:
+    table = score_per_writer(run.predictions(model), run.labels)
+    return None if table is None else {"summary": per_writer_summary(table, model), "table": table}
+
+
 def _joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
 def _reasons(run: Run) -> pd.DataFrame | None:
-    if (signs := run.table("reasons")) is None:
+    signs = run.table("reasons")
+    if signs is None:
         return None
     columns = ["l1", "family", "feature", "name", "users", "writers", "other_users"]
     rows = pd.concat([telling(signs, label) for label in run.labels])
@@ -144,7 +235,7 @@ def _calibration(run: Run, model: str) -> Report:
     }
 
 
-def _plain(value: Any) -> Any:
+def _json_ready(value: Any) -> Any:
     """Tables become lists of records, NumPy's numbers Python's, and NaN None."""
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
@@ -153,9 +244,9 @@ def _plain(value: Any) -> Any:
     elif dataclasses.is_dataclass(value):
         value = vars(value)
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _json_ready(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_json_ready(item) for item in value]
     if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
         return None
     return value

@@ -40,9 +40,13 @@ def figures(run: Run, report: Report) -> dict[str, list[Figure]]:
     for part in (_scores, _errors, _confidence, _studies, _findings):
         for key, caption, chart in part(run, report):
             wide = key in ("size", "length") or (key == "confusions" and len(run.labels) > 12)
-            annotated = key.startswith(("slices", "sets", "findings"))
-            svg = to_svg(chart, _WHOLE if wide else _ANNOTATED if annotated else _HALF)
-            figure = Figure(caption, svg, wide)
+            if wide:
+                width = _WHOLE
+            elif key.startswith(("slices", "sets", "findings")):
+                width = _ANNOTATED
+            else:
+                width = _HALF
+            figure = Figure(caption, to_svg(chart, width), wide)
             drawn.setdefault(key, []).append(figure)
     return drawn
 
@@ -71,9 +75,11 @@ def _errors(run: Run, report: Report) -> Iterator[_Chart]:
         table = pd.DataFrame(report["slices"][column])
         if len(table) > 1:
             largest = slices.largest(table, _MOST_VALUES)
-            part = f", the {len(largest)} largest of {len(table):,}" * (len(table) > len(largest))
+            caption = f"Accuracy by {column}"
+            if len(table) > len(largest):
+                caption += f", the {len(largest)} largest of {len(table):,}"
             chart = estimates.slices_chart(largest, overall, about.chance(run))
-            yield "slices", f"Accuracy by {column}{part}", chart
+            yield "slices", caption, chart
 
 
 def _confidence(run: Run, report: Report) -> Iterator[_Chart]:
@@ -87,7 +93,8 @@ def _confidence(run: Run, report: Report) -> Iterator[_Chart]:
         unit = "sentences" if model in run.sentence_models else "essays"
         chart = confidence.abstention_chart(table, chance, unit)
         yield "calibration", f"{model}: accuracy when it may abstain", chart
-    if sets := report["conformal"]:
+    sets = report["conformal"]
+    if sets:
         chart = estimates.coverage_chart(pd.DataFrame(sets["by_label"]), sets["target"], run.labels)
         yield "sets", "Coverage by L1", chart
         yield "sets", "Set sizes", confidence.set_sizes_chart(pd.DataFrame(sets["sizes"]), "essays")

@@ -18,9 +18,29 @@ _ADDRESS = re.compile(r"[^\s@]+@[^\s,]+")
 
 
 def render_html(run: Run, *, include_text: bool = False, word: Callable[[str], str] = str) -> str:
-    """The report with its charts, and `build_report`'s data, less all ids, in `#report-data`.
+    """Make the report as one HTML page with its charts, as `l1lens report --html` writes it.
 
-    `include_text` adds the essays behind the most confident errors. `word` is `build_report`'s.
+    The page runs no script and loads nothing. It is made to be sent round, so it holds no essay's
+    or writer's id. The rest of `build_report`'s data is in its element `#report-data`, as JSON.
+
+    Parameters
+    ----------
+    run : Run
+        A run with at least one model.
+    include_text : bool, default=False
+        Also quote the 20 essays that the default model gets most confidently wrong.
+    word : callable, default=str
+        Writes the audit's remedies. By default they name options as Python does.
+
+    Returns
+    -------
+    str
+        The page. Save it as UTF-8.
+
+    Raises
+    ------
+    L1LensError
+        If the run has no model, or `include_text` is set and its essays are not at hand.
     """
     # Altair takes a second to import, which the text report has no need to wait for.
     import jinja2
@@ -54,14 +74,30 @@ def _without_ids(report: Report) -> Report:
         for row in check["table"] or ():
             row.pop("id", None)
             row.pop("writer", None)
-    for row in report["slices"]["worst"]:  # A kept column may name each class's teacher.
-        row |= {k: _ADDRESS.sub("(an address)", v) for k, v in row.items() if isinstance(v, str)}
-    if small := report["corpus"]["small_labels"]:
-        report["corpus"]["small_labels"] = hide_unknown_labels(small)
+    for place, row in enumerate(report["doubtful_labels"]["writers"], 1):
+        row["writer"] = f"No. {place}"
+    # A kept column may name each class's teacher.
+    report["slices"] = _without_addresses(report["slices"])
+    report["audit"] = [
+        _without_addresses(check) if check["key"] == "slices" else check
+        for check in report["audit"]
+    ]
+    corpus = report["corpus"]
+    if corpus["small_labels"]:
+        corpus["small_labels"] = hide_unknown_labels(corpus["small_labels"])
     return report
+
+
+def _without_addresses(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_addresses(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_addresses(item) for item in value]
+    return _ADDRESS.sub("(an address)", value) if isinstance(value, str) else value
 
 
 def _examples(run: Run, model: str) -> list[dict[Any, Any]]:
     wrong = select(run.predictions(model), Filter(outcome="wrong"))
-    rows = ordered(wrong.assign(text=row_texts(wrong, run.texts())), "confidently-wrong")
-    return rows[rows["text"] != ""].head(_EXAMPLES).fillna({"confidence": 0}).to_dict("records")
+    wrong = wrong.assign(text=row_texts(wrong, run.texts()))
+    surest = ordered(wrong[wrong["text"] != ""], "confidently-wrong").head(_EXAMPLES)
+    return surest.fillna({"confidence": 0}).to_dict("records")

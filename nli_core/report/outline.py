@@ -1,4 +1,4 @@
-"""The report in words and tables, which the terminal and the HTML file each lay out their way."""
+"""The report's sections as sentences and tables. `text.py` and `html.py` lay them out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from nli_core.analysis.scores.leaderboard import main_models
 from nli_core.notation import p_value, percent, score, signed
 from nli_core.report.build import Report
+from nli_core.summaries import slices, writers
 from nli_core.summaries.shortlists import shortlist_answer, shortlist_method
 from nli_core.summaries.studies import TITLES, printed
 from nli_core.wording import counted, listed
@@ -35,16 +36,18 @@ class Section:
     """Checks or findings, each with `key, status, title, summary, remedy`."""
     terms: dict[str, str] = field(default_factory=dict)
     """What the names in the table stand for."""
+    further: list[str] = field(default_factory=list)
+    """Paragraphs that follow the lead."""
 
 
 def outline(report: Report) -> list[Section]:
     """The sections that this run has something for, in order."""
-    scores = (_corpus, _models, _corpora, _published, _classes)
-    errors = (_confusions, _slices, _calibration, _sets, _reasons)
-    sections = [section for part in (*scores, *errors) if (section := part(report))]
+    scores = (_corpus, _models, _corpora, _published, _classes, _per_writer)
+    errors = (_confusions, _causes, _slices, _doubtful_labels, _calibration, _sets, _reasons)
+    sections = [make_section(report) for make_section in (*scores, *errors)]
     claims = [row | {"title": row["claim"], "remedy": ""} for row in report["findings"]]
     return [
-        *sections,
+        *(section for section in sections if section is not None),
         *map(_study, report["studies"].values()),
         Section("audit", "Audit", report["audit_summary"], verdicts=report["audit"]),
         Section("findings", "The paper's findings", report["findings_summary"], verdicts=claims),
@@ -60,17 +63,25 @@ def credit(report: Report) -> str:
 
 def _corpus(report: Report) -> Section:
     corpus = report["corpus"]
-    length = f"An essay has {n:.0f} tokens on average." if (n := corpus["mean_tokens"]) else ""
-    warned = [c for c in report["audit"] if (c["key"], c["status"]) == ("corpus", "warning")]
-    lead = " ".join([corpus["summary"], *(check["summary"] for check in warned)])
-    return Section("corpus", "Corpus", lead, note=f"{length} {corpus['notes']}".strip())
+    lead, note = corpus["summary"], corpus["notes"]
+    for check in report["audit"]:
+        if check["key"] == "corpus" and check["status"] == "warning":
+            lead += f" {check['summary']}"
+    if corpus["mean_tokens"]:
+        note = f"An essay has {corpus['mean_tokens']:.0f} tokens on average. {note}"
+    return Section("corpus", "Corpus", lead, note=note.strip())
 
 
 def _models(report: Report) -> Section:
     best = max(report["models"], key=lambda row: (row["n"], row["macro_f1"]))
     chance, majority = report["baselines"]["chance"], report["baselines"]["majority"]
     rows = [
-        [row["model"], _ranged(row, "macro_f1", score), percent(row["accuracy"]), *_test(row)]
+        [
+            row["model"],
+            _with_interval(row, "macro_f1", score),
+            percent(row["accuracy"]),
+            *_test_cells(row),
+        ]
         for row in [*report["models"], *report["sentence_models"]]
     ]
     for name, row in (("(chance)", chance), ("(majority class)", majority)):
@@ -78,7 +89,7 @@ def _models(report: Report) -> Section:
     header = ["Model", "Macro-F1 (95%)", "Accuracy", "Gain", "p", "Verdict"]
     lead = (
         f"The {best['model']} model {'leads with' if len(report['models']) > 1 else 'has'} "
-        f"macro-F1 {_ranged(best, 'macro_f1', score)} "
+        f"macro-F1 {_with_interval(best, 'macro_f1', score)} "
         f"on {counted(best['n'], 'essay')}; chance is "
         f"{score(chance['macro_f1'])}."
     )
@@ -97,28 +108,32 @@ def _models(report: Report) -> Section:
     return Section("models", "Models", lead, Listing(header, rows, (1, 5)), note, terms=terms)
 
 
-def _test(row: Report) -> list[str]:
+def _test_cells(row: Report) -> list[str]:
     if row.get("p") is None:
         return ["", "", row.get("verdict", "by sentence")]
     return [signed(row["difference"]), p_value(row["p"]), row["verdict"]]
 
 
 def _corpora(report: Report) -> Section | None:
-    if not (found := report["corpora"]):
+    found = report["corpora"]
+    if not found:
         return None
     table = Listing(found["printed"][0], found["printed"][1:]) if found["printed"] else None
     return Section("corpora", "Within and across corpora", found["answer"], table, found["method"])
 
 
 def _published(report: Report) -> Section | None:
-    if not (paper := report["published"]):
+    paper = report["published"]
+    if not paper:
         return None
     own = {row["model"]: row for row in [*report["models"], *report["sentence_models"]]}
     rows = [
         [
             row["title"],
             f"{row['macro_f1']:.4f}",
-            _ranged(own[row["model"]], "macro_f1", "{:.4f}".format) if row["model"] in own else "–",
+            _with_interval(own[row["model"]], "macro_f1", "{:.4f}".format)
+            if row["model"] in own
+            else "–",
         ]
         for row in paper["rows"]
     ]
@@ -129,23 +144,24 @@ def _published(report: Report) -> Section | None:
 
 
 def _classes(report: Report) -> Section:
-    two = "{:.2f}".format
+    two_digits = "{:.2f}".format
     present = [row for row in report["per_l1"] if row["n"]]
     rows = [
         [
             row["label"],
             f"{row['n']:,}",
-            *(_ranged(row, key, two) for key in ("precision", "recall", "f1")),
+            *(_with_interval(row, key, two_digits) for key in ("precision", "recall", "f1")),
         ]
         for row in present
     ]
     ranked = sorted(present, key=lambda row: row["f1"])
     worst, best = ranked[0], ranked[-1]
-    lead = f"The {report['model']} model has an F1 of {two(best['f1'])} for every L1."
-    if two(worst["f1"]) != two(best["f1"]):
+    lead = f"The {report['model']} model has an F1 of {two_digits(best['f1'])} for every L1."
+    if two_digits(worst["f1"]) != two_digits(best["f1"]):
         lead = (
-            f"The {report['model']} model does best on {best['label']} (F1 {two(best['f1'])}) "
-            f"and worst on {worst['label']} ({two(worst['f1'])})."
+            f"The {report['model']} model does best on {best['label']} "
+            f"(F1 {two_digits(best['f1'])}) and worst on {worst['label']} "
+            f"({two_digits(worst['f1'])})."
         )
     table = Listing(["L1", "Essays", "Precision (95%)", "Recall (95%)", "F1 (95%)"], rows)
     return Section("classes", "Scores by L1", lead, table)
@@ -156,7 +172,7 @@ def _confusions(report: Report) -> Section:
         return Section("confusions", "Confusions", f"The {report['model']} model makes no errors.")
     first = report["confusions"][0]
     lead = (
-        f"The {report['model']} model's commonest error takes {first['gold']} for "
+        f"The {report['model']} model most often takes {first['gold']} for "
         f"{first['predicted']}: {first['row_share']:.0%} of {counted(first['row_total'], 'essay')}."
     )
     rows = [
@@ -172,29 +188,64 @@ def _confusions(report: Report) -> Section:
     return Section("confusions", "Confusions", lead, table)
 
 
-def _slices(report: Report) -> Section | None:
-    slices = report["slices"]
-    if not slices["tested"]:
+def _causes(report: Report) -> Section | None:
+    if not report["causes"]:
         return None
-    lead = (
-        f"{slices['worse'] or 'None'} of {counted(slices['tested'], 'slice')} of the essays "
-        f"{'are' if slices['worse'] > 1 else 'is'} worse than the rest beyond noise."
+    rows, paragraphs = [], []
+    for cell in report["causes"]:
+        name = f"{cell['gold']} taken for {cell['predicted']}"
+        paragraphs.append(f"{name}: {cell['summary']}")
+        for place, word in enumerate(cell["words"]):
+            in_cell = f"{word['essays']:,} of {cell['n']:,}"
+            rows.append(
+                [name if place == 0 else "", word["cause"], f"{word['share']:.0%}", in_cell]
+            )
+    table = Listing(["Cell", "Word", "Share of the gap", "Essays"], rows, (1,)) if rows else None
+    note = (
+        "The gap is how much further the model leans to the wrong L1 in the cell than in the "
+        "essays that it gets right. It is about the model, not the language."
     )
-    rows = [
-        [
-            row["slice"],
-            f"{row['n']:,}",
-            _rate(row, "accuracy"),
-            f"{row['rest']:.0%}",
-            p_value(row["q"]),
-        ]
-        for row in slices["worst"]
-    ]
-    if not rows:
-        return Section("slices", "Slices", lead)
-    table = Listing(["Slice", "Essays", "Accuracy (95%)", "The rest", "q"], rows)
-    note = "q is the p-value, corrected for the number of slices by Benjamini–Hochberg."
-    return Section("slices", "Slices", lead, table, note)
+    lead, *others = paragraphs
+    return Section("causes", "Causes of the largest cells", lead, table, note, further=others)
+
+
+def _slices(report: Report) -> Section | None:
+    found = report["slices"]
+    if not found["tested"]:
+        return None
+    note = f"{slices.METHOD} {found['note']}".strip()
+    if not found["worst"]:
+        return Section("slices", "Slices", found["summary"], note=note)
+    table = _listing([slices.slice_cells(row) for row in found["worst"]], words=(3,))
+    verb = "stands" if found["worse"] == 1 else "stand"
+    note = (
+        f"{found['worse']} of {counted(found['tested'], 'slice')} {verb} out. “Pulled to” is how "
+        f"often other L1s get that answer, in the slice and outside it. {note}"
+    )
+    return Section("slices", "Slices", found["summary"], table, note)
+
+
+def _doubtful_labels(report: Report) -> Section:
+    found = report["doubtful_labels"]
+    if not found["writers"]:
+        return Section("doubtful", "Doubtful labels", found["summary"])
+    lead = f"These writers' essays speak most against their label. {found['summary']}"
+    table = _listing([writers.doubtful_cells(row) for row in found["writers"]], words=(1, 2))
+    return Section("doubtful", "Doubtful labels", lead, table, found["method"])
+
+
+def _per_writer(report: Report) -> Section | None:
+    found = report["per_writer"]
+    if found is None:
+        return None
+    table = _listing([writers.per_writer_cells(row) for row in found["table"]])
+    note = writers.PER_WRITER_METHOD
+    return Section("writers", "Scores by writer", found["summary"], table, note)
+
+
+def _listing(rows: list[dict[str, str]], words: tuple[int, ...] = ()) -> Listing:
+    """A table from rows that have their cells by column title."""
+    return Listing(list(rows[0]), [list(row.values()) for row in rows], words)
 
 
 def _calibration(report: Report) -> Section:
@@ -223,14 +274,16 @@ def _calibration(report: Report) -> Section:
     )
     sizes = {row["model"]: row["n"] for row in [*report["models"], *report["sentence_models"]]}
     for row in shown:
-        if row["n"] < (size := sizes[row["model"]]):
+        size = sizes[row["model"]]
+        if row["n"] < size:
             note += f" Only {row['n']:,} of {size:,} from {row['model']} have probabilities."
     table = Listing(["Model", "ECE", "Noise", f"Top-{k} accuracy", "Verdict"], rows, (4,))
     return Section("calibration", "Calibration", lead, table, note)
 
 
 def _sets(report: Report) -> Section | None:
-    if not (sets := report["conformal"]):
+    sets = report["conformal"]
+    if not sets:
         return None
     lead = shortlist_answer(sets, len(report["labels"]))
     rows = [
@@ -243,14 +296,16 @@ def _sets(report: Report) -> Section | None:
 
 
 def _reasons(report: Report) -> Section | None:
-    if (found := report["reasons"]) is None:
+    found = report["reasons"]
+    if found is None:
         return None
     title, labels = "What goes with each L1", report["labels"]
     if not found:
         return Section("reasons", title, "No pattern, word or phrase goes with an L1 beyond noise.")
     by_l1 = {label: [row for row in found if row["l1"] == label] for label in labels}
     lead = f"The test over the run's writers establishes {counted(len(found), 'reason')}"
-    if lacking := [label for label in labels if not by_l1[label]]:
+    lacking = [label for label in labels if not by_l1[label]]
+    if lacking:
         lead += f", and none for {listed(lacking, last='or')}"
     rows = [
         [
@@ -274,13 +329,17 @@ def _reasons(report: Report) -> Section | None:
 
 def _study(study: Report) -> Section:
     header, *rows = printed(study["key"], study["table"])
-    table = Listing(header, rows, (len(header) - 1,) * (study["key"] == "ablation"))
+    ends_in_words = study["key"] in ("ablation", "change")
+    table = Listing(header, rows, (len(header) - 1,) if ends_in_words else ())
     return Section(study["key"], TITLES[study["key"]], study["answer"], table, study["method"])
 
 
-def _ranged(row: Report, key: str, write: Callable[[float], str]) -> str:
+def _with_interval(row: Report, key: str, write: Callable[[float], str]) -> str:
     values = [row[name] for name in (key, f"{key}_low", f"{key}_high")]
-    return "–" if None in values else "{} ({}–{})".format(*map(write, values))
+    if None in values:
+        return "–"
+    value, low, high = map(write, values)
+    return f"{value} ({low}–{high})"
 
 
 def _rate(row: Report, key: str) -> str:

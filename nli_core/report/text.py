@@ -17,7 +17,28 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def render_text(report: Report, width: int | None = None) -> str:
-    """Plain text, `width` columns wide; by default the terminal's width, from 80 to 100."""
+    """Lay a report out as plain text, as `l1lens report` prints it.
+
+    Parameters
+    ----------
+    report : dict
+        What `build_report` returned.
+    width : int, optional
+        The number of columns. By default the terminal's, but from 80 to 100.
+
+    Returns
+    -------
+    str
+        The text, with no colours or escape codes.
+
+    Examples
+    --------
+    >>> import nli_core
+    >>> from nli_core.report import build_report, render_text
+    >>> text = render_text(build_report(nli_core.load_run()))
+    >>> text.splitlines()[0]
+    'L1 Lens report: kupa-keys'
+    """
     width = width or min(max(shutil.get_terminal_size().columns, 80), 100)
     output = io.StringIO()
     console = Console(
@@ -27,14 +48,16 @@ def render_text(report: Report, width: int | None = None) -> str:
     for section in outline(report):
         console.print()
         _section(console, section)
-    if source := credit(report):
+    source = credit(report)
+    if source:
         console.print("", _text(source), sep="\n")
     return "".join(f"{line.rstrip()}\n" for line in output.getvalue().splitlines())
 
 
 def _section(console: Console, section: Section) -> None:
     _heading(console, section.title, "─")
-    console.print(_text(section.lead))
+    for paragraph in [section.lead, *section.further]:
+        console.print(_text(paragraph))
     if section.table:
         console.print()
         console.print(_grid(section.table))
@@ -45,9 +68,9 @@ def _section(console: Console, section: Section) -> None:
     for verdict in section.verdicts:
         console.print()
         console.print(_text(f"[{verdict['status'].upper()}] {verdict['title']}"))
-        remedy = verdict["remedy"] and f"Remedy: {verdict['remedy']}"
-        for line in filter(None, [verdict["summary"], remedy]):
-            console.print(Padding.indent(_text(line), 4))
+        console.print(Padding.indent(_text(verdict["summary"]), 4))
+        if verdict["remedy"]:
+            console.print(Padding.indent(_text(f"Remedy: {verdict['remedy']}"), 4))
     if section.note:
         console.print()
         console.print(_text(section.note))

@@ -12,6 +12,7 @@ from nli_core.analysis.audit import tables
 from nli_core.analysis.audit.names import name_examples
 from nli_core.analysis.audit.prompt_leak import PromptLeak, prompt_leak, telling_prompts
 from nli_core.analysis.mistakes.kept_columns import kept_columns
+from nli_core.analysis.mistakes.slices import findings
 from nli_core.analysis.scores.comparison import compare
 from nli_core.analysis.scores.corpora import has_several, main_sources
 from nli_core.analysis.source import RunTables
@@ -19,7 +20,10 @@ from nli_core.corpus.duplicates import near_duplicates
 from nli_core.errors import Advice, Message, Option
 from nli_core.models.recipes import CONTENT_FREE, DOCUMENT, ENSEMBLE
 from nli_core.notation import p_value, score, signed
+from nli_core.runs.stored import StoredRun
 from nli_core.schema import CORPUS, TRAINING_ONLY, EvaluationInfo
+from nli_core.scoring.slicing import slice_table
+from nli_core.summaries.slices import slice_cells, slices_summary
 from nli_core.wording import counted, listed, p_text
 
 LEAK_P, LEAK_GAIN = 0.01, 0.02
@@ -37,7 +41,9 @@ TOP_FEATURES = 100
 NAME_SHARE, NAME_SHARE_OF_ONE = 0.05, 0.15
 """The share of names that is too much among all the top features, and among one L1's."""
 
-_AS_GIVEN = "Expect higher scores from any system that trained on the split as it is given."
+_EXPECT_HIGHER_SCORES = (
+    "Expect higher scores from any system that trained on the split as it is given."
+)
 
 
 @dataclass(frozen=True)
@@ -54,22 +60,23 @@ class Check:
     table: pd.DataFrame | None = None
 
 
-def audit(run: RunTables) -> list[Check]:
+def audit(run: StoredRun) -> list[Check]:
     """Every check, in a fixed order. Two are only for several corpora, and for kept columns."""
     info, essays = run.info, run.essays
     pairs = run.table("duplicates")
-    if pairs is None and (texts := run.texts()):
-        pairs = near_duplicates(texts)
+    if pairs is None and run.texts():
+        pairs = near_duplicates(run.texts())
     corpora = check_corpora(run)
     kept = kept_columns(essays.drop(columns=CORPUS) if corpora else essays)
     checks = [
         corpora,
-        check_prompts(essays, _held_out_whole(run) == "prompt"),
+        check_prompts(essays, _unit_held_out(run) == "prompt"),
         check_duplicates(essays, pairs, info["evaluation"]),
         check_writers(run),
         check_classes(essays, run.labels, info["corpus"].get("small_labels") or {}),
         check_names(run),
         check_topic(run),
+        check_slices(run),
         check_columns(essays, kept) if len(kept.columns) else None,
     ]
     return [check for check in checks if check]
@@ -103,19 +110,22 @@ def check_corpora(run: RunTables) -> Check | None:
     blind = essays["gold"].value_counts(normalize=True).max()
     summary = (
         f"A guess from the corpus alone is right for {right:.0%} of the essays, and always naming "
-        f"the commonest L1 for {blind:.0%}. With L1s weighted equally, that guess {_reaches(leak)}."
+        f"the commonest L1 for {blind:.0%}. With L1s weighted equally, that guess "
+        f"{_score_in_words(leak)}."
     )
     figures = {"lone_labels": len(lone), "accuracy": right, **vars(leak)}
-    if _held_out_whole(run) == "corpus":
+    if _unit_held_out(run) == "corpus":
         summary += " This run holds out whole corpora, so its scores do not gain from that."
-        if unshared := run.info["corpus"].get("unshared_labels"):
+        unshared = run.info["corpus"].get("unshared_labels")
+        if unshared:
             summary += f" It leaves out the L1s of one corpus alone: {listed(unshared, None)}."
         return result("clear", summary, figures, table=table)
-    if lone.empty and nearly.empty and not _leaks(leak):
+    if lone.empty and nearly.empty and not _predicts_l1(leak):
         return result("clear", f"Every L1 is in several corpora. {summary}", figures, table=table)
     for how, labels in (("almost all", nearly), ("all", lone)):
         groups = labels.groupby("corpus").groups.items()
-        if names := "; ".join(f"{listed(l1s, None)} from {name}" for name, l1s in groups):
+        names = "; ".join(f"{listed(l1s, None)} from {name}" for name, l1s in groups)
+        if names:
             summary = f"Some L1s have {how} their essays in one corpus: {names}. {summary}"
     summary += " Part of a model's score may be a corpus's tasks and typing rather than language."
     remedy = _train_again(Option("group_by", "corpus"), "what carries over")
@@ -136,10 +146,10 @@ def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check
     leak = prompt_leak(essays)
     summary = (
         f"Guessing from the prompt alone ({counted(prompts, 'prompt')}, writers held out) "
-        f"{_reaches(leak)}."
+        f"{_score_in_words(leak)}."
     )
     figures, table = {"prompts": prompts, **vars(leak)}, telling_prompts(essays)
-    if not _leaks(leak):
+    if not _predicts_l1(leak):
         return result("clear", summary, figures, table=table)
     if prompts_held_out:
         summary += " This run holds out whole prompts, so its scores do not gain from that."
@@ -157,38 +167,42 @@ def check_duplicates(
     if pairs is None:
         reason = "The run holds neither the essays' text nor a list of duplicates."
         return result("cannot be checked", reason, remedy="Import it again with a text column.")
-    table, said = tables.copies(essays, pairs), []
+    table, sentences = tables.copies(essays, pairs), []
     groups = table.groupby("group")
     figures = {"essays": len(table), "groups": groups.ngroups}
     remedy = "Keep one essay of each group, and train again."
-    if crossing := evaluation.get("crossing_copies"):
+    crossing = evaluation.get("crossing_copies")
+    if crossing:
         figures["crossing_copies"] = crossing
-        said.append(
+        sentences.append(
             f"Copies or near-copies cross the corpus's own split for "
             f"{counted(crossing, 'test essay')}. Training left them out, so this run's scores do "
             "not gain from it."
         )
     if table.empty and crossing:
-        return result("warning", said[0], figures, _AS_GIVEN)
+        return result("warning", sentences[0], figures, _EXPECT_HIGHER_SCORES)
     if table.empty:
         summary = f"No two of the {len(essays):,} essays are copies or near-copies."
         return result("clear", summary, figures)
-    said.append(
+    sentences.append(
         f"{len(table):,} essays form {counted(groups.ngroups, 'group')} of copies or near-copies."
     )
     split = (groups["fold"].transform("nunique") > 1) & (table["fold"] != TRAINING_ONLY)
-    figures["held_out_with_copy"] = leaked = 0 if "copy_group" in essays else int(split.sum())
-    figures["groups_with_several_l1s"] = mixed = int((groups["gold"].nunique() > 1).sum())
+    copies_share_folds = "copy_group" in essays
+    leaked = 0 if copies_share_folds else int(split.sum())
+    mixed = int((groups["gold"].nunique() > 1).sum())
+    figures |= {"held_out_with_copy": leaked, "groups_with_several_l1s": mixed}
     if leaked:
-        said.append(
+        sentences.append(
             f"A copy in another fold or split exists for {counted(leaked, 'held-out essay')}."
         )
     else:
-        said.append("Each copy counts as an essay, so the intervals are too narrow.")
-        said += ["None was tested by a model that saw another."] * ("copy_group" in essays)
+        sentences.append("Each copy counts as an essay, so the intervals are too narrow.")
+        if copies_share_folds:
+            sentences.append("None was tested by a model that saw another.")
     if mixed:
-        said.append(f"The copies have different L1s in {counted(mixed, 'group')}.")
-    return result("warning", " ".join(said), figures, remedy, table)
+        sentences.append(f"The copies have different L1s in {counted(mixed, 'group')}.")
+    return result("warning", " ".join(sentences), figures, remedy, table)
 
 
 def check_writers(run: RunTables) -> Check:
@@ -196,7 +210,8 @@ def check_writers(run: RunTables) -> Check:
     result = partial(Check, "writers", "Writers on both sides of the split")
     essays, evaluation = run.essays, run.info["evaluation"]
     shared, writers = tables.on_both_sides(essays), essays["writer"].nunique()
-    if recorded := evaluation.get("shared_writers"):
+    recorded = evaluation.get("shared_writers")
+    if recorded:
         dropped = evaluation.get("dropped_essays") or 0
         summary = (
             f"The corpus's own split has {counted(recorded, 'writer')} on both sides. Training "
@@ -204,8 +219,10 @@ def check_writers(run: RunTables) -> Check:
             "from it."
         )
         figures = {"shared_writers": recorded, "dropped_essays": dropped}
-        return result("warning", summary, figures, _AS_GIVEN, shared if len(shared) else None)
-    if len(shared) and not _held_out_whole(run):
+        return result(
+            "warning", summary, figures, _EXPECT_HIGHER_SCORES, shared if len(shared) else None
+        )
+    if len(shared) and not _unit_held_out(run):
         summary = (
             f"The essays of {len(shared):,} of {counted(writers, 'writer')} lie on both "
             "sides, so a model can score by recognising the person."
@@ -224,7 +241,7 @@ def check_writers(run: RunTables) -> Check:
         remedy = Message("Name the writers' column with ", Option("writer_column"), ".")
         return result("cannot be checked", reason, remedy=remedy)
     summary = f"Each of the {writers:,} writers stays on one side."
-    if _held_out_whole(run) == "prompt":
+    if _unit_held_out(run) == "prompt":
         summary = "Each fold holds out whole prompts, and trains on no essay by their writers."
     return result("clear", summary, {"shared_writers": 0})
 
@@ -260,7 +277,7 @@ def check_names(run: RunTables) -> Check:
     if run.info["settings"].get("mask_names"):
         return result("clear", "Names were hidden from every feature in training.", {"share": 0})
     if markers is None or markers.empty:
-        reason = "The run holds no list of each L1's telling features."
+        reason = "The run holds no list of each L1's heaviest features."
         return result("cannot be checked", reason, remedy=_train_with(run, DOCUMENT))
     top = markers[markers["rank"] <= TOP_FEATURES]
     names = top[top["is_name"].astype(bool)]
@@ -324,6 +341,31 @@ def check_topic(run: RunTables) -> Check:
     return result("warning", summary, figures | {"share": share}, remedy)
 
 
+def check_slices(run: StoredRun) -> Check:
+    """Whether some kind of essay, such as those in capitals, misleads the default model."""
+    result = partial(Check, "slices", "Slices that mislead the model")
+    tested = slice_table(run, run.default_model)
+    found, summary = findings(tested), slices_summary(tested)
+    if tested.empty:
+        remedy = "Make the run again with the essays' text, prompts or levels."
+        return result("cannot be checked", summary, remedy=remedy)
+    figures = {"tested": len(tested), "findings": len(found)}
+    if found.empty:
+        return result("clear", summary, figures)
+    if len(found) > 1:
+        summary += f" That is the strongest of {len(found)} slices that stand out."
+    remedy = Message(
+        "The overall score hides this, so report the slice beside it. ",
+        Advice(
+            "The Errors page of `l1lens dashboard` opens its essays.",
+            "Read its essays to see what they share.",
+            "`Run.slices` lists every slice, and `Run.in_slice` gives its essays.",
+        ),
+    )
+    table = pd.DataFrame([slice_cells(row) for row in found.to_dict("records")])
+    return result("warning", summary, figures, remedy, table)
+
+
 def check_columns(essays: pd.DataFrame, kept: pd.DataFrame) -> Check:
     """Whether one of the user's own columns predicts the L1, so that it can pass for language."""
     result = partial(Check, "columns", "Your own columns as clues to the L1")
@@ -332,18 +374,22 @@ def check_columns(essays: pd.DataFrame, kept: pd.DataFrame) -> Check:
         (name, kept[name].nunique(), leak.macro_f1, leak.null_mean, p_value(leak.p, leak.bound))
         for name, leak in leaks.items()
     ]
-    telling = [f"“{name}” alone {_reaches(leak)}" for name, leak in leaks.items() if _leaks(leak)]
+    clues = [
+        f"“{name}” alone {_score_in_words(leak)}"
+        for name, leak in leaks.items()
+        if _predicts_l1(leak)
+    ]
     if not rows:
         return result("clear", "No kept column sorts the writers into groups.", {"columns": 0})
     table = pd.DataFrame(rows, columns=["column", "values", "macro_f1", "shuffled", "p"])
-    figures = {"columns": len(table), "telling": len(telling)}
-    if not telling:
+    figures = {"columns": len(table), "telling": len(clues)}
+    if not clues:
         names = listed([f"“{name}”" for name in table["column"]])
         summary = f"Guessing from {names} does not clearly beat shuffled L1s."
         return result("clear", summary, figures, table=table)
     summary = (
-        f"Guessing from {'; from '.join(telling)}. No model sees these columns, but what looks "
-        "like a trait of an L1 may be a trait of such a group."
+        f"Guessing from {'; from '.join(clues)}. No model sees these columns, but what looks "
+        "like a habit of an L1 may be a habit of such a group."
     )
     remedy = (
         "Split by the column on the Errors and Search pages, to see if a result holds within it."
@@ -351,20 +397,20 @@ def check_columns(essays: pd.DataFrame, kept: pd.DataFrame) -> Check:
     return result("warning", summary, figures, remedy, table)
 
 
-def _held_out_whole(run: RunTables) -> str | None:
+def _unit_held_out(run: RunTables) -> str | None:
     """`prompt` or `corpus`, if the run's own folds are those. A scored corpus has no folds."""
     unit = run.info["settings"].get("group_by", "writer")
     return unit if unit != "writer" and run.info["evaluation"]["kind"] == "folds" else None
 
 
-def _reaches(leak: PromptLeak) -> str:
+def _score_in_words(leak: PromptLeak) -> str:
     return (
         f"reaches macro-F1 {leak.macro_f1:.2f}, against {leak.null_mean:.2f} with the L1s "
         f"shuffled ({p_text(leak.p, leak.bound)})"
     )
 
 
-def _leaks(leak: PromptLeak) -> bool:
+def _predicts_l1(leak: PromptLeak) -> bool:
     return leak.p <= LEAK_P and leak.macro_f1 - leak.null_mean >= LEAK_GAIN
 
 

@@ -47,7 +47,7 @@ class Finding:
 
 
 def base_model(run: RunTables) -> str:
-    """The paper's document classifier, or the run's first model where it has none."""
+    """The paper's document classifier, or the run's default model where it has none."""
     return "document" if "document" in run.models else run.models[0]
 
 
@@ -72,8 +72,11 @@ def findings_summary(tested: Sequence[Finding]) -> str:
         "does not hold": ("does not hold", "do not hold"),
         "unclear": ("is unclear", "are unclear"),
     }
-    counts = {status: sum(finding.status == status for finding in tested) for status in verbs}
-    parts = [f"{count} {verbs[status][count > 1]}" for status, count in counts.items() if count]
+    parts = []
+    for status, (singular, plural) in verbs.items():
+        count = sum(finding.status == status for finding in tested)
+        if count:
+            parts.append(f"{count} {singular if count == 1 else plural}")
     return f"Of the paper's {len(tested)} findings, {listed(parts)} on this run."
 
 
@@ -126,14 +129,14 @@ def errors_stay_related(documents: pd.DataFrame, labels: Sequence[str]) -> Findi
     groupings = _groupings(labels)
     pairs = ["–".join(pair) for pair in PAIRS]
     absent = [pair for pair in pairs if pair not in groupings]
-    within = listed(["families", *(pair for pair in pairs if pair in groupings)])
+    within = listed(["language families", *(pair for pair in pairs if pair in groupings)])
     result = partial(Finding, "families", f"Errors concentrate within {within}")
     note = ""
     if absent:
         names = [name for pair in PAIRS for name in pair if name not in labels]
         note = f" {listed(absent)} cannot be tested, as the run lacks {listed(names)}."
     if not groupings:
-        return result("unclear", f"No two of the run's L1s share a family.{note}")
+        return result("unclear", f"No two of the run's L1s share a language family.{note}")
     related = np.logical_or.reduce(list(groupings.values()))
     if related.sum() == len(labels) * (len(labels) - 1):
         return result("unclear", f"All of the run's L1s are related, so every error is too.{note}")

@@ -6,6 +6,7 @@ from scipy.special import softmax
 
 from nli_core.run import Run, load_run
 from nli_core.runs.writing import new_run
+from tests.synthetic import SIGNALS, make_essays
 
 LABELS = ["Dutch", "German", "Italian", "Spanish"]
 
@@ -99,3 +100,15 @@ def bare_run(path, chance_right=0.6, labels=LABELS):
     """An imported run of ids, true L1s and answers, and nothing else."""
     rows = answered(np.resize(labels, 60), chance_right, labels=labels, fold=0, n_tokens=None)
     return write_run(path, {"mine": rows}, labels=labels, evaluation={"kind": "imported"})
+
+
+def capitals_run(path):
+    """Every eighth essay is in capitals and called Spanish. Four in five of the rest are right."""
+    essays = make_essays(writers=20)
+    shouted = np.arange(80) % 8 == 0
+    rows = answered([essay.l1 for essay in essays], np.arange(80) % 5 > 0, labels=list(SIGNALS))
+    rows.loc[shouted, "predicted"] = "Spanish"
+    texts = [e.text.upper() if own else e.text for e, own in zip(essays, shouted, strict=True)]
+    tables = {"texts": rows[["id"]].assign(text=texts)}
+    about = {"labels": list(SIGNALS), "evaluation": {"kind": "imported"}}
+    return write_run(path, {"mine": rows}, tables=tables, **about)

@@ -25,6 +25,7 @@ def clean():
     rows = answered(
         np.array(LABELS)[writer // 30],
         0.6,
+        seed=1,  # With the prompts' seed, the wrong answers would follow the prompts.
         writer=[f"w{number}" for number in writer],
         fold=writer % 5,
         prompt=random.choice(["p1", "p2", "p3"], 240),
@@ -58,8 +59,8 @@ def only_warning(checks):
 
 def test_a_clean_run_raises_no_warning(checked):
     checks = checked()
-    assert [check.status for check in checks.values()] == ["clear"] * 6
-    assert audit_summary(list(checks.values())) == "No warning from 6 checks."
+    assert [check.status for check in checks.values()] == ["clear"] * 7
+    assert audit_summary(list(checks.values())) == "No warning from 7 checks."
 
 
 def test_a_planted_prompt(clean, checked):
@@ -171,7 +172,7 @@ def test_a_kept_column_that_follows_the_l1_is_named(clean):
 def test_a_stray_essay_does_not_hide_that_an_l1_comes_from_one_corpus(clean, checked):
     essays = clean["rows"].assign(checksum="", meta_corpus=["a", "a", "b", "b"] * 60)
     clean["essays"] = essays
-    assert [check.status for check in checked().values()] == ["clear"] * 7
+    assert [check.status for check in checked().values()] == ["clear"] * 8
     essays.loc[1:59, "meta_corpus"] = "b"
     warning = only_warning(checked())
     assert "almost all their essays in one corpus: Dutch from b." in warning.summary
@@ -183,7 +184,7 @@ def test_what_cannot_be_checked_says_why(clean, checked):
     clean["rows"] = clean["rows"].assign(prompt=None, fold=0)
     checks = checked(evaluation={"kind": "imported"})
     made = [key for key, check in checks.items() if check.status != "cannot be checked"]
-    assert made == ["classes", "topic"]
+    assert made == ["classes", "topic", "slices"]
     assert "no prompts" in checks["prompt"].summary
     assert "4 more cannot be made" in audit_summary(list(checks.values()))
 

@@ -1,6 +1,7 @@
+import pandas as pd
 import pytest
 
-from nli_core.analysis.mistakes.filters import Filter, ordered, select
+from nli_core.analysis.mistakes.filters import Filter, containing, ordered, select
 from tests.analysis.planted import table
 
 ROWS = table(
@@ -11,7 +12,6 @@ ROWS = table(
     prompt=["p", "q", "p", None],
     level=["B1", "B1", "C1", "C1"],
 )
-TEXTS = {"e0": "The cat sat.", "e1": "A category (of\nC++ code).", "e2": "I don’t, Cat. 我喜欢猫"}
 
 
 def numbers(rows):
@@ -27,26 +27,18 @@ def numbers(rows):
         (Filter("right", {"level": ["C1"]}), [3]),
         (Filter(ranges={"confidence": (0.7, 0.8)}), [1, 2]),
         (Filter(None, {"prompt": ["p"]}, {"n_tokens": (20, 40)}), [2]),
-        (Filter(words="CAT"), [0, 2]),
-        (Filter(words="cat*"), [0, 1, 2]),
-        (Filter(words="sat cat"), [0]),
-        (Filter(words='"sat cat"'), []),
-        (Filter(words='"of c++"'), [1]),
-        (Filter(words="(of"), [1]),
-        (Filter(words="don't"), [2]),
-        (Filter(words="喜欢"), [2]),
-        (Filter(words=".*x"), []),
-        (Filter(words='" "'), [0, 1, 2, 3]),
-        (Filter(values={"gold": ["c"]}, words="cat"), []),
+        (Filter(values={"gold": ["c"]}), []),
     ],
 )
 def test_select(wanted, expected):
-    assert numbers(select(ROWS, wanted, TEXTS)) == expected
+    assert numbers(select(ROWS, wanted)) == expected
 
 
-def test_words_are_looked_for_in_the_sentence_alone():
-    rows = table(["a"] * 2, ["a"] * 2, id="e", index=[0, 1], start=[0, 8], end=[7, 15])
-    assert select(rows, Filter(words="two"), {"e": "One is. Two is."})["index"].tolist() == [1]
+def test_a_match_counts_for_its_essay_or_for_its_sentence_alone():
+    matches = pd.DataFrame({"id": ["e1", "e1", "other"], "start": [8, 12, 0]})
+    assert numbers(containing(ROWS, matches)) == [1]
+    rows = table(["a"] * 2, ["a"] * 2, id="e1", index=[0, 1], start=[0, 8], end=[8, 15])
+    assert containing(rows, matches)["index"].tolist() == [1]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,15 @@ from sklearn.metrics import top_k_accuracy_score
 
 from nli_core import load_run
 from nli_core.runs.writing import amended_run
-from tests.analysis.planted import LABELS, answered, bare_run, calibrated, full_run, write_run
+from tests.analysis.planted import (
+    LABELS,
+    answered,
+    bare_run,
+    calibrated,
+    capitals_run,
+    full_run,
+    write_run,
+)
 from tests.dashboard.components import click, column, drawn, pick, said, saved
 
 pytestmark = pytest.mark.slow
@@ -61,6 +69,11 @@ def test_words_filter_sentences(open_page, run):
     assert "**36** of 360 sentences" in said(app)
 
 
+def test_words_are_a_query_as_on_search(open_page, run):
+    assert "**36** of 120 essays" in said(open_page("errors", run, result="All", words="is gr?en"))
+    assert open_page("errors", run, words="[lemma=").error
+
+
 def test_an_empty_selection_says_so_and_can_be_cleared(open_page, run):
     app = open_page("errors", run, result="All", words="purple")
     assert "No essays meet all of these conditions." in said(app)
@@ -82,16 +95,16 @@ def test_a_class_and_a_model_with_no_errors(open_page, tmp_path):
     run = write_run(tmp_path / "run", models)
     assert "**0** of 40 essays" in said(open_page("errors", run, true="Dutch"))
     assert "gets all 40 held-out essays right" in said(open_page("errors", run, model="perfect"))
-    assert "**None** of 4 slices" in said(
+    assert "No slice of this run" in said(
         open_page("errors", run, model="perfect", errors_tab="Slices")
     )
 
 
 def test_a_weak_prompt_heads_the_slices(open_page, tmp_path):
     app = open_page("errors", weak_prompt_run(tmp_path / "run"), errors_tab="Slices")
-    first = drawn(app, "The worst slices")["rows"][0]
-    assert [cell["text"] for cell in first[:3]] == ["prompt hard", "40", "0%"]
-    assert "records no levels" in said(app)
+    (only,) = drawn(app, "Slices")["rows"]
+    assert [cell["text"] for cell in only[:3]] == ["prompt hard", "40", "0% against 100%"]
+    assert "Of the essays with prompt hard, 0% are classified rightly, against 100%" in said(app)
 
 
 def test_a_bare_run_offers_only_what_it_can_support(open_page, tmp_path):
@@ -124,8 +137,7 @@ def test_from_a_slice_to_its_errors_to_a_file(open_page, tmp_path):
     by_chart = click(
         open_page("errors", run, errors_tab="Slices"), "accuracy-by-prompt", key="hard"
     )
-    by_table = pick(open_page("errors", run, errors_tab="Slices"), "The worst slices", "0")
-    assert by_chart.query_params == by_table.query_params == {"run": "weak", "prompts": "hard"}
+    assert by_chart.query_params == {"run": "weak", "prompts": "hard"}
     name, content = saved(by_chart, "selection.csv")
     assert name == "weak_selection_mine_hard_wrong.csv"
     lines = content.decode("utf-8-sig").splitlines()
@@ -147,7 +159,7 @@ def test_a_kept_column_filters_and_slices(open_page, tmp_path):
         draft.table("essays", run.essays.assign(**{"meta_$age$": age.astype(str)}))
     run = load_run(run.path)
     app = open_page("errors", run, errors_tab="Slices")
-    assert column(drawn(app, "The worst slices"), "Slice")[0] == "$age$ 10–19"
+    assert column(drawn(app, "Slices"), "Slice")[0] == "$age$ 10–19"
     assert [title.value for title in app.header][-1] == r"Accuracy by \$age\$"
     app = open_page("errors", run, result="All", **{"meta_$age$": ["10–19", "40–49"]})
     assert "**60** of 120 essays" in said(app)
@@ -156,6 +168,34 @@ def test_a_kept_column_filters_and_slices(open_page, tmp_path):
 
 
 def test_slices_within_noise_are_not_listed(open_page, run):
-    app = open_page("errors", run, errors_tab="Slices")
-    assert said(app).count("**None** of") == 1
-    assert drawn(app, "The worst slices") is None
+    app = open_page("errors", run, model="stacked", errors_tab="Slices")
+    assert "none has lower accuracy or a pull towards one L1 beyond noise" in said(app)
+    assert drawn(app, "Slices") is None
+    assert len(drawn(app.toggle("all_slices").set_value(True).run(), "Slices")["rows"]) == 8
+
+
+def test_a_slice_of_the_text_opens_its_essays_and_filters_the_predictions(open_page, tmp_path):
+    run = capitals_run(tmp_path / "run")
+    app = pick(open_page("errors", run, errors_tab="Slices"), "Slices", "Written in capitals")
+    essays = drawn(app, "Essays")
+    assert [text.isupper() for text in column(essays, "Text")] == [True] * 10
+    assert column(essays, "True L1")[-2:] == ["Spanish", "Spanish"]  # Those pulled come first.
+    next(button for button in app.button if button.label.startswith("Filter")).click().run()
+    assert "**8** of 80 essays, in the slice **Written in capitals**" in said(app)
+    next(button for button in app.button if button.label == "Clear filters").click().run()
+    assert app.query_params == {"run": "run"}
+
+
+def test_tags_filter_and_slice(open_page, tmp_path):
+    run = weak_prompt_run(tmp_path / "run")
+    for essay in range(38, 44):  # Two right answers and four wrong ones.
+        run.tag(f"e{essay}", ["odd"])
+    assert "**4** of 120 essays" in said(open_page("errors", run, tags="odd"))
+    (tag,) = drawn(open_page("errors", run, errors_tab="Tags"), "Slices")["rows"]
+    assert [cell["text"] for cell in tag[:3]] == ["Tagged “odd”", "6", "33% against 68%"]
+
+
+def test_the_link_to_a_cell_carries_the_model(open_page, run):
+    app = open_page("errors", run, model="stacked", true="Dutch", taken_for="German")
+    (link,) = [one.proto for one in app.main.get("page_link")]
+    assert link.query_string == "run=full&left=stacked&gold=Dutch&predicted=German"

@@ -110,7 +110,12 @@ def test_html_keeps_names_as_text_and_embeds_the_data(html, report):
     assert page.tags.count("svg") >= 12
     assert all(name in page.text for name in [ODD[0], ODD[1], ODD[3], *CORPUS.values()])
     assert "<" not in page.data
-    assert json.loads(page.data) == report
+    embedded = json.loads(page.data)
+    hidden = embedded["doubtful_labels"]["writers"]
+    for row, named in zip(hidden, report["doubtful_labels"]["writers"], strict=True):
+        assert row["writer"].startswith("No. ")
+        row["writer"] = named["writer"]
+    assert embedded == report
 
 
 @pytest.mark.slow
@@ -128,6 +133,16 @@ def test_a_bare_run_says_what_it_lacks(tmp_path, chance_right):
     assert "The predictions have no probabilities." in Page(render_html(run)).text
     with pytest.raises(L1LensError, match="cannot include them"):
         render_html(run, include_text=True)
+
+
+@pytest.mark.slow
+def test_the_largest_cells_come_with_their_causes(tiny_run):
+    report = build_report(tiny_run)
+    cell, largest = report["causes"][0], report["confusions"][0]
+    assert (cell["gold"], cell["predicted"]) == (largest["gold"], largest["predicted"])
+    shares = tiny_run.causes(cell["gold"], cell["predicted"]).set_index("cause")["share"]
+    assert cell["words"][0]["share"] == shares[cell["words"][0]["cause"]]
+    assert cell["summary"] in " ".join(render_text(report).split())
 
 
 @pytest.mark.slow

@@ -1,15 +1,11 @@
 """Choosing and ordering prediction rows, of essays or of sentences."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-
-_TERM = re.compile(r'["“]([^"”]+)["”]|(\S+)')
-_APOSTROPHES = str.maketrans("’‘", "''")
 
 
 @dataclass(frozen=True)
@@ -21,19 +17,15 @@ class Filter:
     """The values wanted in some columns."""
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """The least and the most that is wanted in others."""
-    words: str = ""
-    """Whole words and "quoted phrases", in any case. One that ends in * matches as a prefix."""
 
     @property
     def narrows(self) -> bool:
         """Whether it asks for anything but right or wrong answers."""
-        return bool(self.ranges or self.words) or any(self.values.values())
+        return bool(self.ranges) or any(self.values.values())
 
 
-def select(
-    predictions: pd.DataFrame, wanted: Filter, texts: Mapping[str, str] | None = None
-) -> pd.DataFrame:
-    """The rows that meet `wanted`. A row without text holds no words."""
+def select(predictions: pd.DataFrame, wanted: Filter) -> pd.DataFrame:
+    """The rows that meet `wanted`."""
     keep = np.ones(len(predictions), bool)
     for column, values in wanted.values.items():
         if values:
@@ -42,11 +34,20 @@ def select(
         keep &= predictions[column].astype(float).between(*ends).to_numpy()
     if wanted.outcome:
         keep &= is_right(predictions) == (wanted.outcome == "right")
-    rows = predictions[keep]
-    for pattern in _patterns(wanted.words):
-        found = row_texts(rows, texts or {})
-        rows = rows[np.array([pattern.search(text) is not None for text in found], bool)]
-    return rows
+    return predictions[keep]
+
+
+def containing(rows: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
+    """The essays or sentences that hold one of `matches`.
+
+    A match has its essay's `id` and, to be found in a sentence, the character `start`.
+    """
+    if "start" not in rows:
+        return rows[rows["id"].isin(matches["id"])]
+    sentences = rows[["id", "start", "end"]].assign(row=np.arange(len(rows)))
+    pairs = sentences.merge(matches[["id", "start"]].rename(columns={"start": "at"}), on="id")
+    inside = (pairs["start"] <= pairs["at"]) & (pairs["at"] < pairs["end"])
+    return rows.iloc[np.unique(pairs["row"][inside.fillna(False)])]
 
 
 def ordered(rows: pd.DataFrame, order: str) -> pd.DataFrame:
@@ -83,22 +84,3 @@ def row_texts(rows: pd.DataFrame, texts: Mapping[str, str]) -> list[str]:
         return essays
     spans = rows[["start", "end"]].fillna(0).astype(int).to_numpy().tolist()
     return [text[start:end] for text, (start, end) in zip(essays, spans, strict=True)]
-
-
-def _patterns(words: str) -> list[re.Pattern[str]]:
-    patterns = []
-    for phrase, word in _TERM.findall(words.translate(_APOSTROPHES)):
-        term = (phrase or word).strip()
-        stem = term[:-1] if len(term) > 1 and term.endswith("*") else term
-        if stem.strip():
-            body = r"\s+".join(map(re.escape, stem.split())).replace("'", "['’‘]")
-            before = r"\b" if _is_spaced_letter(stem[0]) else ""
-            after = r"\b" if stem == term and _is_spaced_letter(stem[-1]) else ""
-            patterns.append(re.compile(before + body + after, re.IGNORECASE))
-    return patterns
-
-
-def _is_spaced_letter(character: str) -> bool:
-    # Thai, Chinese and Japanese put no spaces between words, so they have no edges to ask for.
-    unspaced = "\u0e00" <= character <= "\u0eff" or "\u3040" <= character <= "\u9fff"
-    return character.isalnum() and not unspaced

@@ -1,23 +1,32 @@
-"""Accuracy in parts of the data, and a search for the parts where it is worst."""
+"""Accuracy in parts of the data, and a search for the parts where a model goes wrong."""
 
-from itertools import combinations
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis.inference.rates import group_rates
+from nli_core.analysis.inference.rates import group_rates, overall_rate
+from nli_core.analysis.inference.stratified import Outcome, log_p_more_often
+from nli_core.analysis.mistakes.candidates import Slice
 from nli_core.analysis.mistakes.filters import is_right
-from nli_core.analysis.mistakes.kept_columns import facets, kept_names, sliced
-from nli_core.schema import KEPT_PREFIX
-from nli_core.wording import counted
-
-MIN_WRITERS = 8
-"""A slice with fewer writers is not tested."""
+from nli_core.analysis.mistakes.kept_columns import facets, sliced
 
 FALSE_DISCOVERY_RATE = 0.05
 
-_COLUMNS = ["slice", "n", "writers", "accuracy", "low", "high", "rest", "p", "q", "significant"]
-_CONDITIONS = ["gold", "prompt", "level", "shortest", "longest"]
+COLUMNS = [
+    *("slice", "essays", "writers", "accuracy", "other_accuracy"),
+    *("pulled_to", "share", "other_share", "q"),
+    *("p", "significant", "effect", "explained_by", "expected_accuracy", "low", "high"),
+    *("n", "share_n", "share_low", "share_high", "source", "change", "phrase"),
+]
+"""The columns of `rank_slices`. `Run.slices` describes them."""
+
+PULL, LOWER_ACCURACY = "pull", "lower accuracy"
+"""The values of `effect`."""
+
+_STILL_CLEAR = np.log(0.001)
+_MOST_FINDINGS_COMPARED = 20
 
 
 def accuracy_by(predictions: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -29,104 +38,189 @@ def accuracy_by(predictions: pd.DataFrame, column: str) -> pd.DataFrame:
     return table[["value", "n", "writers", "accuracy", "low", "high"]]
 
 
-def title_of(column: str) -> str:
-    """What a column that slices is called in a sentence."""
-    return "true L1" if column == "gold" else column.removeprefix(KEPT_PREFIX)
-
-
 def largest(table: pd.DataFrame, most: int) -> pd.DataFrame:
     """The `most` values of an `accuracy_by` table that have the most rows, in their order."""
     return table.nlargest(most, "n").sort_index()
 
 
-def worst_slices(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Every slice that was tested, the strongest evidence of low accuracy first.
+def rank_slices(
+    predictions: pd.DataFrame, labels: Sequence[str], slices: Sequence[Slice]
+) -> pd.DataFrame:
+    """Test each slice for lower accuracy and for a pull towards one L1, the strongest first.
 
-    A slice fixes one or two of true L1, quarter of the lengths and the `facets`. `rest` is the
-    accuracy of all other rows, `p` the one-sided p-value of being worse than they are, and `q` its
-    Benjamini-Hochberg correction over all the slices. A slice of two conditions must also be worse
-    than the rest of each, so that one hard L1 does not fill the list.
-
-    `slice` names it; `gold, prompt, level, shortest, longest` and the kept columns hold its
-    conditions.
+    Both tests compare rows of the same true L1, and allow for rows that share a writer. Tags are
+    corrected apart from the other slices, so tagging an essay changes no other row.
     """
-    from scipy import stats
+    answers = _Answers(predictions, labels)
+    families = [
+        [one for one in slices if (one.source == "tag") == tagged] for tagged in (False, True)
+    ]
+    tables = [_test_family(answers, family) for family in families if family]
+    if not tables:
+        return pd.DataFrame(columns=COLUMNS).astype({"q": float, "significant": bool})
+    table = pd.concat(tables).sort_values(["q", "log_cost"], kind="stable", ignore_index=True)
+    return table[COLUMNS]
 
-    right, writer = is_right(predictions), _writers(predictions)
-    values = predictions[["gold"]].assign(
-        **{name: sliced(predictions[name]) for name in facets(predictions)},
-        length=_length_bands(predictions["n_tokens"].astype(float)),
+
+def findings(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `rank_slices` that stand out by themselves.
+
+    Tags never count: people mostly tag the essays that the model got wrong.
+    """
+    return table[table["significant"] & table["explained_by"].isna() & (table["source"] != "tag")]
+
+
+class _Answers:
+    """A model's predictions as numbers, with the outcomes that slices are tested for."""
+
+    def __init__(self, predictions: pd.DataFrame, labels: Sequence[str]) -> None:
+        self.labels = list(labels)
+        self.gold = pd.Index(labels).get_indexer(predictions["gold"])
+        self.predicted = pd.Index(labels).get_indexer(predictions["predicted"])
+        self.right = is_right(predictions)
+        self.writers = _writers(predictions)
+        self.essays = pd.factorize(predictions["id"])[0]
+        self._all = self._tally(np.arange(len(predictions)))
+
+    def outcome(self, pulled_to: int | None, within: Slice | None = None) -> Outcome:
+        """A wrong answer or, among other L1s' rows, the answer `pulled_to`.
+
+        Rows are compared within their true L1, and on the same side of the slice `within`.
+        """
+        strata, n_strata = self.gold.copy(), len(self.labels)
+        if within is not None:
+            strata[within.rows] += n_strata
+            n_strata *= 2
+        if pulled_to is None:
+            return Outcome(~self.right, strata, self.writers, n_strata)
+        strata[self.gold == pulled_to] = -1
+        return Outcome(self.predicted == pulled_to, strata, self.writers, n_strata)
+
+    def gains_most(self, one: Slice) -> int | None:
+        """The L1 whose share of other L1s' rows rises most in a slice; None if none rises."""
+        inside, outside = self._shares(one)
+        gains = np.nan_to_num(inside - outside)
+        return int(gains.argmax()) if gains.max() > 0 else None
+
+    def describe(self, one: Slice, pulled_to: int | None) -> dict[str, Any]:
+        """A slice's sizes and rates."""
+        writers = pd.factorize(self.writers[one.rows])[0]
+        accuracy = overall_rate(self.right[one.rows], writers)
+        inside = self._tally(one.rows)
+        rows, right, _ = inside
+        other_rows, other_right, _ = self._all - inside
+        with np.errstate(invalid="ignore"):  # An L1 that lies wholly inside is its own standard.
+            usual = np.where(other_rows > 0, other_right / other_rows, right / rows)
+        figures = {
+            "slice": one.name,
+            "phrase": one.phrase,
+            "source": one.source,
+            "change": one.change,
+            "n": len(one.rows),
+            "essays": len(np.unique(self.essays[one.rows])),
+            "writers": writers.max() + 1,
+            "accuracy": accuracy["rate"],
+            "low": accuracy["low"],
+            "high": accuracy["high"],
+            "other_accuracy": other_right.sum() / other_rows.sum(),
+            "expected_accuracy": np.nansum(rows * usual) / rows.sum(),
+        }
+        if pulled_to is None:
+            return figures
+        others = self.gold[one.rows] != pulled_to
+        share = overall_rate(self.predicted[one.rows][others] == pulled_to, writers[others])
+        return figures | {
+            "pulled_to": self.labels[pulled_to],
+            "share": share["rate"],
+            "share_n": share["n"],
+            "share_low": share["low"],
+            "share_high": share["high"],
+            "other_share": self._shares(one)[1][pulled_to],
+        }
+
+    def _tally(self, rows: np.ndarray) -> np.ndarray:
+        """For each L1: its rows, its right answers, and other L1s' rows that are taken for it."""
+        gold, predicted, right = self.gold[rows], self.predicted[rows], self.right[rows]
+        parts = (gold, gold[right], predicted[~right & (predicted >= 0)])
+        return np.array([np.bincount(part, minlength=len(self.labels)) for part in parts])
+
+    def _shares(self, one: Slice) -> list[np.ndarray]:
+        """How often other L1s' rows are taken for each L1, inside a slice and outside it."""
+        inside = self._tally(one.rows)
+        with np.errstate(invalid="ignore"):
+            return [taken / (rows.sum() - rows) for rows, _, taken in (inside, self._all - inside)]
+
+
+def _test_family(answers: _Answers, slices: Sequence[Slice]) -> pd.DataFrame:
+    """The rows of slices that share one allowance of false alarms."""
+    gainers = [answers.gains_most(one) for one in slices]
+    for_accuracy = _log_p(answers, slices, [None] * len(slices))
+    # The L1 was chosen by looking at the answers, so its p-value pays for all the L1s.
+    for_pull = _log_p(answers, slices, gainers) + np.log(len(answers.labels))
+    is_pull = for_pull < for_accuracy
+    log_p = np.minimum(for_pull, for_accuracy) + np.log(2)
+
+    # Benjamini and Hochberg's correction, weighted, over the best slice of each group.
+    weights = np.array([one.weight for one in slices])
+    log_cost = pd.Series(log_p - np.log(weights / weights.sum()))
+    groups = [one.group or one.name for one in slices]
+    best = log_cost.sort_values(kind="stable").groupby(pd.Series(groups)).head(1).index.to_numpy()
+    q = np.exp(log_cost[best].to_numpy()) / np.arange(1, len(best) + 1)
+    q = np.minimum.accumulate(q[::-1])[::-1].clip(max=1)
+
+    records = [answers.describe(slices[place], gainers[place]) for place in best]
+    table = pd.DataFrame(records).reindex(columns=COLUMNS)
+    table = table.assign(
+        q=q,
+        p=np.exp(log_p[best]).clip(max=1),
+        log_cost=log_cost[best].to_numpy(),
+        significant=q <= FALSE_DISCOVERY_RATE,
+        effect=np.where(is_pull[best], PULL, LOWER_ACCURACY),
     )
-    codes = {name: pd.factorize(values[name], sort=True)[0] + 1 for name in values}
-    varied = [name for name in values if values[name].nunique() > 1]
-    everything = group_rates(np.zeros(len(right), int), right, writer)
-    singles = {name: group_rates(codes[name], right, writer) for name in varied}
+    significant = best[table["significant"]]
+    outcomes = [gainers[place] if is_pull[place] else None for place in significant]
+    explained = _explained_by(answers, [slices[place] for place in significant], outcomes)
+    table["explained_by"] = pd.Series(explained, dtype="str")
+    return table.astype({"pulled_to": "str", "change": "str", "share_n": "Int64"})
 
-    found = []
-    for names in [*combinations(varied, 1), *combinations(varied, 2)]:
-        group = codes[names[0]] * (len(right) + 1) + codes[names[-1]]
-        rates, first = group_rates(group, right, writer), np.unique(group, return_index=True)[1]
-        wholes = [everything.loc[np.zeros(len(rates), int)]]
-        if len(names) == 2:
-            wholes += [singles[name].loc[codes[name][first]] for name in names]
-        own = values[list(names)].iloc[first].set_index(rates.index).astype(object)
-        tested = (rates["writers"] >= MIN_WRITERS) & own.notna().all(axis=1)
-        for whole in wholes:
-            tested &= rates["n"] < whole["n"].to_numpy()
-        if tested.any():
-            rates, wholes = rates[tested], [whole[tested.to_numpy()] for whole in wholes]
-            p = np.max([_p_worse(rates, whole) for whole in wholes], axis=0)
-            found.append(rates.assign(rest=_rest(rates, wholes[0]), p=p).join(_named(own[tested])))
-    columns = [*_COLUMNS, *_CONDITIONS, *(KEPT_PREFIX + name for name in kept_names(predictions))]
-    if not found:
-        return pd.DataFrame(columns=columns)
-    table = pd.concat(found, ignore_index=True).rename(columns={"rate": "accuracy"})
-    table["q"] = stats.false_discovery_control(table["p"])
-    table["significant"] = table["q"] <= FALSE_DISCOVERY_RATE
-    return table.sort_values(["p", "accuracy"], ignore_index=True).reindex(columns=columns)
+
+def _log_p(
+    answers: _Answers,
+    slices: Sequence[Slice],
+    pulled_to: Sequence[int | None],
+    within: Slice | None = None,
+) -> np.ndarray:
+    """Each slice's log p for a pull towards its L1 or, where that is None, for lower accuracy."""
+    outcomes = {label: answers.outcome(label, within) for label in set(pulled_to)}
+    pairs = zip(slices, pulled_to, strict=True)
+    return log_p_more_often(np.array([outcomes[label].counts(one.rows) for one, label in pairs]))
+
+
+def _explained_by(
+    answers: _Answers, slices: Sequence[Slice], pulled_to: Sequence[int | None]
+) -> list[str | None]:
+    """For each significant slice, strongest first, the stronger one that accounts for it.
+
+    If capitals pull the answers, so does whatever goes with capitals. Such a slice loses most of
+    its evidence once essays in capitals are compared only with each other.
+    """
+    explained: list[str | None] = [None] * len(slices)
+    if len(slices) < 2:
+        return explained
+    alone = _log_p(answers, slices, pulled_to)
+    waiting = list(range(len(slices)))
+    for _ in range(_MOST_FINDINGS_COMPARED):
+        if len(waiting) < 2:
+            break
+        stronger = slices[waiting.pop(0)]
+        weaker = [slices[place] for place in waiting]
+        beside = _log_p(answers, weaker, [pulled_to[place] for place in waiting], stronger)
+        for place, log_p in zip(waiting, beside, strict=True):
+            if log_p > max(alone[place] / 2, _STILL_CLEAR):
+                explained[place] = stronger.name
+        waiting = [place for place in waiting if explained[place] is None]
+    return explained
 
 
 def _writers(rows: pd.DataFrame) -> np.ndarray:
     return pd.factorize(rows["writer"], use_na_sentinel=False)[0]
-
-
-def _length_bands(length: pd.Series) -> pd.Series | None:
-    """Each row's quarter of the lengths, as the pair of its fewest and most tokens."""
-    if length.nunique() < 2:
-        return None
-    band = pd.qcut(length, 4, labels=False, duplicates="drop")
-    ends = length.groupby(band).agg(["min", "max"]).astype(int)
-    return band.map({key: (low, high) for key, low, high in ends.itertuples()})
-
-
-def _named(conditions: pd.DataFrame) -> pd.DataFrame:
-    """Slices' conditions with their name in `slice`, and with the ends of a band of lengths."""
-    table = conditions.copy()
-    if "length" in table:
-        bands = list(table["length"])
-        table[["shortest", "longest"]] = bands
-        table["length"] = [f"{a}–{b} tokens" if a < b else counted(a, "token") for a, b in bands]
-    phrases = [[f"{title_of(name)} {one}" for one in table[name]] for name in conditions.columns]
-    return table.assign(slice=[", ".join(row) for row in zip(*phrases, strict=True)])
-
-
-def _rest(part: pd.DataFrame, whole: pd.DataFrame) -> np.ndarray:
-    """The accuracy of the rows of `whole` that are not in `part`."""
-    (n, rate), (total, overall) = (t[["n", "rate"]].to_numpy().T for t in (part, whole))
-    return np.clip((total * overall - n * rate) / (total - n), 0, 1)
-
-
-def _p_worse(part: pd.DataFrame, whole: pd.DataFrame) -> np.ndarray:
-    """Fisher's one-sided test of `part` against the rest of `whole`, on effective counts.
-
-    Shrinking the counts to what they are worth as independent rows is Rao and Scott's correction.
-    """
-    from scipy import stats
-
-    worth = (whole["effective"] / whole["n"]).to_numpy()
-    inside = np.round(part["effective"].to_numpy())
-    outside = np.round((whole["n"].to_numpy() - part["n"].to_numpy()) * worth)
-    # Rounding never makes a slice look worse than it is.
-    hits = np.ceil(part["rate"].to_numpy() * inside - 1e-9)
-    other_hits = np.floor(_rest(part, whole) * outside + 1e-9)
-    return np.clip(stats.hypergeom.cdf(hits, inside + outside, hits + other_hits, inside), 0, 1)

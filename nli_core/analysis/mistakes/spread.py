@@ -1,4 +1,4 @@
-"""The shape of a model's errors: how they spread, and where they gather."""
+"""Two tests on model errors: over how many L1s they spread, and if related L1s get more."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,10 +54,14 @@ def error_spread(
     alike. None if no L1 has two writers' errors on both sides.
     """
     random = np.random.default_rng(0)
-    sides = [dict(iter(_errors(rows, labels).groupby("gold"))) for rows in (documents, sentences)]
-    entropies, alike, total = np.zeros((2, _DRAWS)), np.zeros((2, _DRAWS)), 0
-    for gold in sorted(sides[0].keys() & sides[1].keys()):
-        both = [side[gold] for side in sides]
+    essay_errors = dict(iter(_errors(documents, labels).groupby("gold")))
+    sentence_errors = dict(iter(_errors(sentences, labels).groupby("gold")))
+    # Each has a row for essays and one for sentences. `alike` is what chance alone would give.
+    entropies = np.zeros((2, _DRAWS))
+    alike = np.zeros((2, _DRAWS))
+    total = 0
+    for gold in sorted(essay_errors.keys() & sentence_errors.keys()):
+        both = [essay_errors[gold], sentence_errors[gold]]
         size = min(errors["writer"].nunique() for errors in both)
         if size > 1:
             total += size
@@ -88,7 +92,8 @@ def concentration(rows: pd.DataFrame, labels: Sequence[str], related: np.ndarray
     both_ways = rates + rates.T
     orders = random.permuted(np.tile(np.arange(len(labels)), (_PERMUTATIONS, 1)), axis=1)
     moved = orders[:, first], orders[:, second]
-    null, same = both_ways[moved].sum(axis=1) / rates.sum(), related[moved].all(axis=1).sum()
+    null = both_ways[moved].sum(axis=1) / rates.sum()
+    same = related[moved].all(axis=1).sum()
     share = float(rates[related].sum() / rates.sum())
 
     inside = related[errors["gold"], errors["predicted"]]

@@ -1,5 +1,6 @@
 """Scores by the length of a sentence or an essay: the paper's Figure 1."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,7 +26,8 @@ def bin_starts(lengths: np.ndarray, bins: int, equal_width: bool = False) -> np.
     """
     if equal_width:
         least, most = lengths.min(), np.quantile(lengths, 0.99, method="lower")
-        return np.arange(least, most + 1, -((least - most - 1) // bins))
+        width = math.ceil((most - least + 1) / bins)
+        return np.arange(least, most + 1, width)
     return np.unique(np.sort(lengths)[np.arange(bins) * len(lengths) // bins])
 
 
@@ -34,7 +36,7 @@ def by_length(
 ) -> pd.DataFrame:
     """Per bin that has rows: its name in `tokens`, `shortest`, `longest`, and its `summary`."""
     rows = with_length(rows)
-    lengths = _of(rows, only)["n_tokens"].to_numpy()
+    lengths = _of_l1s(rows, only)["n_tokens"].to_numpy()
     if not len(lengths):
         return pd.DataFrame(columns=["tokens", "shortest", "longest", "n"])
     starts = bin_starts(lengths, bins, equal_width)
@@ -55,9 +57,10 @@ def trend(rows: pd.DataFrame, only: Sequence[str] = ()) -> Effect | None:
     It is the least-squares slope within each L1, so that an easy L1 which also writes long
     sentences cannot produce it. The interval is clustered by writer.
     """
-    rows = _of(with_length(rows), only)
+    rows = _of_l1s(with_length(rows), only)
     data = pd.DataFrame({"x": np.log2(rows["n_tokens"].to_numpy(float)), "y": is_right(rows) * 1.0})
-    x, y = (data - data.groupby(rows["gold"].to_numpy()).transform("mean")).to_numpy().T
+    l1_means = data.groupby(rows["gold"].to_numpy()).transform("mean")
+    x, y = (data - l1_means).to_numpy().T
     writer, writers = pd.factorize(rows["writer"], use_na_sentinel=False)
     if len(writers) < 3 or x @ x < 1e-9:
         return None
@@ -77,5 +80,5 @@ def chance(rows: pd.DataFrame, labels: Sequence[str], only: Sequence[str] = ()) 
     return {"accuracy": guess, "macro_f1": float((2 * shares * guess / (shares + guess)).mean())}
 
 
-def _of(rows: pd.DataFrame, only: Sequence[str]) -> pd.DataFrame:
+def _of_l1s(rows: pd.DataFrame, only: Sequence[str]) -> pd.DataFrame:
     return rows[rows["gold"].isin(only)] if only else rows
