@@ -1,4 +1,4 @@
-"""Features, numbers and excerpts as a reader meets them in a table."""
+"""Table cells for features, in plain words and with a link to their search, and text excerpts."""
 
 from dashboard import shell
 from dashboard.components.picker import Cell
@@ -9,7 +9,7 @@ from nli_core.search import query_for
 def search_address(family: str, feature: str) -> str | None:
     """The address of the Search page with a feature's query, if it has one."""
     query = query_for(family, feature)
-    return query and shell.address("search", {"q": query})
+    return shell.address("search", {"q": query}) if query else None
 
 
 def search_cell(family: str, feature: str) -> Cell:

@@ -7,6 +7,7 @@ text and what goes with an L1 among the run's writers, which says nothing about 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -164,11 +165,10 @@ def _held_out_essay(
         score = _chosen_among(stored, among)
         answer = _answer(run, score, model, memory)
 
-        with top.container(horizontal=True, vertical_alignment="center"):
-            subject = "it" if answer is score else f"sentence {(memory.sentence or 0) + 1}"
-            st.markdown(verdict_sentence(answer, source.gold, subject), width="stretch")
-            label, against = _choose_pair(score, memory)
-        if score is not stored and score.probabilities:
+        subject = "it" if answer is score else f"sentence {(memory.sentence or 0) + 1}"
+        answer_row = top.container(horizontal=True, vertical_alignment="center")
+        answer_row.markdown(verdict_sentence(answer, source.gold, subject), width="stretch")
+        if among and score.probabilities:
             top.caption(
                 "Every answer here is chosen again among the L1s that both runs know: "
                 f"{shell.md(listed(score.probabilities, None))}. Their probabilities are scaled "
@@ -176,14 +176,30 @@ def _held_out_essay(
             )
         shell.offer_text(run, "held-out-text")
 
+        tabs = _tabs(run, score, change, is_from_search=bool(marks))
+        with tabs[MODELS]:
+            every_verdict(run, answer, source.gold, memory, with_chart=tabs[MODELS].open)
+        name = next(name for name, tab in tabs.items() if tab.open)
+        if name == MODELS:
+            return
+        if name == WHAT_IF:
+            with tabs[name]:
+                what_if(run, score.text, score.model, memory, essay_id=essay_id, change=change)
+            return
+        with answer_row:
+            label, against = _choose_pair(score, memory)
         view = _View(run, essay_id, source.gold, score, source, memory, marks, label, against)
-        _tabs(view, answer, among, change)
+        with tabs[name], shell.messages():
+            if name == WHY:
+                _why(view)
+            elif name == SENTENCES:
+                _sentences(view, among)
+            else:
+                _marks_and_reasons(view)
 
 
 def _chosen_among(score: Score, labels: Sequence[str] | None) -> Score:
-    if labels is None or set(score.probabilities) <= set(labels):
-        return score
-    return evidence.among(score, labels)
+    return evidence.among(score, labels) if labels else score
 
 
 def _answer(run: Run, score: Score, model: str, memory: Memory) -> Score:
@@ -207,35 +223,22 @@ def _choose_pair(score: Score, memory: Memory) -> tuple[str | None, str | None]:
         return label, choose("Against", others, "against", placeholder="Against")
 
 
-def _tabs(view: _View, answer: Score, among: Sequence[str] | None, change: str | None) -> None:
-    run, score = view.run, view.score
-    tabs: dict[str, Callable[[], None]] = {WHY: partial(_why, view)}
+def _tabs(run: Run, score: Score, change: str | None, *, is_from_search: bool) -> dict[str, Any]:
+    """Draw the tabs that this essay has something for, and return them by name, still empty."""
+    names = [WHY]
     if score.sentences:
-        tabs[SENTENCES] = partial(_sentences, view, among)
+        names.append(SENTENCES)
     if score.text:
-        tabs[MARKS] = partial(_marks_and_reasons, view)
+        names.append(MARKS)
     if score.text and run.scoring_models:
-        tabs[WHAT_IF] = partial(
-            what_if,
-            run,
-            score.text,
-            score.model,
-            view.memory,
-            essay_id=view.essay_id,
-            change=change,
-        )
+        names.append(WHAT_IF)
+    names.append(MODELS)
     first = WHY
     if change:
         first = WHAT_IF
-    elif view.marks:  # It was opened from a search, which is about the language.
+    elif is_from_search:  # A search is about the language.
         first = MARKS
-    *containers, models = shell.tabs([*tabs, MODELS], "item_tab", first)
-    with models:
-        every_verdict(run, answer, view.gold, view.memory, with_chart=models.open)
-    for container, draw in zip(containers, tabs.values(), strict=True):
-        if container.open:
-            with container, shell.messages():
-                draw()
+    return dict(zip(names, shell.tabs(names, "item_tab", first), strict=True))
 
 
 def _why(view: _View) -> None:
@@ -278,6 +281,7 @@ def _sentences(view: _View, among: Sequence[str] | None) -> None:
         if gifts:
             tints = reader.tinted_by_evidence(gifts, label, against, run.labels)
         _text_by_sentence(score, tints, view.marks, memory)
+        st.caption(f"Select a sentence, and “{WHY}” explains it on its own.")
     sentences(run, score, gifts, [label, against or view.gold], memory)
 
 

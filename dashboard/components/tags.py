@@ -53,7 +53,10 @@ def tag_editor(run: Run, essay_id: str) -> None:
     with shell.messages():
         _save_edits()
     if _unsaved_edits():
-        st.button("Try saving again", icon=":material/save:")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("Your last change waits in this tab until it is saved.", width="content")
+            st.button("Try saving again", icon=":material/save:")
+            st.button("Discard it", type="tertiary", on_click=_unsaved_edits().clear)
         return
     with shell.messages():
         annotations = _read_and_warn(run)
@@ -97,8 +100,8 @@ def _submit(run: Run, essay_id: str, before: Annotation, after: Annotation) -> N
     _unsaved_edits().append(partial(save_edit, run, essay_id, before, after))
     try:
         _save_edits()
-    except L1LensError:  # The editor tries again, and shows the cause.
-        st.toast("That could not be saved yet. Open an essay to see why.", duration="long")
+    except L1LensError:  # The editor tries again and shows the cause, but it may just have closed.
+        st.toast(f"Your change to essay {shell.md(essay_id)} is not saved yet.", duration="long")
 
 
 def _unsaved_edits() -> list[partial[None]]:

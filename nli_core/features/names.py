@@ -1,4 +1,4 @@
-"""Telling names of people, places and languages from other words."""
+"""Finding the names of people, places and languages in a text, so that they can be masked."""
 
 import re
 from collections.abc import Sequence
@@ -53,7 +53,9 @@ def _gazetteer(language: str) -> frozenset[str]:
         stems = languages
     endings = _DEMONYM_ENDINGS.get(language, ())
     derived = {stem + end for stem in stems if len(stem) >= _SHORTEST_STEM for end in endings}
-    return frozenset(languages | countries | derived | set(_PLACES.split())) - {""}
+    names = languages | countries | derived | set(_PLACES.split())
+    names.discard("")  # Most pairs of letters are no code, and so have no name.
+    return frozenset(names)
 
 
 def find_names(
@@ -67,10 +69,10 @@ def find_names(
 
     def could_be_name(word: str) -> bool:
         lower = word.lower()
-        shouted = word.isupper() and lower in ordinary.frequencies
-        return word[0].isupper() and not (
-            shouted or lower in ordinary.common or lower in _GREETINGS
-        )
+        if not word[0].isupper() or lower in ordinary.common or lower in _GREETINGS:
+            return False
+        is_ordinary_word_in_capitals = word.isupper() and lower in ordinary.frequencies
+        return not is_ordinary_word_in_capitals
 
     listed = np.array([word.lower() in names for word in words], dtype=bool)
     possible = np.array([could_be_name(word) for word in words], dtype=bool)

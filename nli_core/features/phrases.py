@@ -14,7 +14,7 @@ from nli_core.features.terms import FINE_TAGS, MARKS, RELATIONS, WORD_CLASSES, T
 _GAPS = {" ": "a space", "  ": "two spaces", "\t": "a tab", "\xa0": "a no-break space"}
 _NUMBERS = {2: "two", 3: "three", 4: "four"}
 # In a name of the typing families, "a" is a word in lower case, "A" any other word, "0" a number.
-_SHAPE_AND_GAP = re.compile(r"([aA0](?:[aA0]|['’´`](?=a))*|\.{3}|\S)(\s*)")
+_SHAPE_AND_GAP = re.compile(r"(^'a|[aA0](?:[aA0]|['’´`](?=a))*|\.{3}|\S)(\s*)")
 _NO_SPACE_BEFORE = {*",.;:!?)/-", "..."}
 _NO_SPACE_AFTER = {*"(/-"}
 _HABITS = {
@@ -249,6 +249,8 @@ def _shape_name(shape: str) -> str:
     """Name a word's shape. “Word”, “WORD” and “I” all have the shape of a word with capitals."""
     if not _has_word(shape):
         return _without_article(_mark(shape))
+    if shape == "'a":
+        return "apostrophe with letters, as in “'s”"
     if shape == "0":
         return "number"
     if "0" in shape:

@@ -29,6 +29,7 @@ CASES = [
     ("habit", ",a ", "no space after a comma, in comma + no space + lower-case word"),
     ("habit", "A A A ", "three words with capitals in a row"),
     ("habit", "A\n", "any word with capitals, then a line break"),
+    ("habit", "'a a ", "apostrophe with letters, as in “'s” + lower-case word"),
     ("habit", "0 a. ", "number + lower-case word + full stop"),
     ("habit", ".  ", "a full stop followed by two spaces"),
     ("habit", "a a aa'a ", "two lower-case words + lower-case word ending in “n't”"),
