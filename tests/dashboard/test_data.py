@@ -87,7 +87,8 @@ def test_correcting_a_column_then_training_and_cancelling(open_page, own, idle):
     labelled(app.selectbox, "L1").select("At *home*").run()
     assert "**20 essays** in **2 L1s**; 1 more was skipped" in words(app)
     spellings = app.dataframe[0].value
-    assert spellings.iloc[:2, :3].to_numpy().tolist() == [
+    assert spellings["As typed"][0] == ""  # What was left out comes first.
+    assert spellings.iloc[1:, :3].to_numpy().tolist() == [
         ["DEU", "German", 10],
         ["pl", "Polish", 10],
     ]
