@@ -154,7 +154,8 @@ def _summary(scores: dict[str, Score], n_files: int, model: str) -> str:
     if shared:
         pattern = shared[0].pattern
         essays = counted(len(shared[0].matches), "essay")
-        summary += f" The commonest {pattern.kind} is **{shell.md(pattern.name)}**, in {essays}."
+        kind = "learner error" if pattern.kind == "error" else "habit"
+        summary += f" The commonest {kind} is **{shell.md(pattern.name)}**, in {essays}."
     return summary
 
 
@@ -252,14 +253,14 @@ def _row(run: Run, result: FileResult, typed_l1: str | None) -> list[Cell | str]
         n_warnings -= 1
     if score.note_on_corpus:
         held_out = "not held out" if score.seen_in_training else "held out"
-        notes.append(f"One of the run’s own essays, {held_out}.")
+        notes.append(f"A corpus essay, {held_out}.")
         n_warnings -= 1
     errors = f"{count_errors(score.patterns):,}"
     if has_patterns(run) and not was_checked(score):
-        notes.append("Not English, so not checked for errors.")
+        notes.append("Not English, so not checked.")
         errors = "–"
     if n_warnings:
-        notes.append(f"Open it for {counted(n_warnings, 'warning')}.")
+        notes.append(f"{counted(n_warnings, 'warning')}.")
 
     answer = f"{score.predicted} {score.probabilities[score.predicted]:.0%}"
     rival = "" if score.is_clear else f"{score.ranked[1]} is close"

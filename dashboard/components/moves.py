@@ -10,6 +10,7 @@ from dashboard.components.feature_words import excerpt
 from dashboard.components.memory import Memory
 from dashboard.components.picker import Cell, Column, picker
 from nli_core.notation import signed
+from nli_core.results import CLEAR_MARGIN
 from nli_core.scoring.before_after import Comparison
 from nli_core.scoring.differences import count_changed_words
 from nli_core.wording import counted
@@ -24,7 +25,7 @@ def what_happened(comparison: Comparison) -> str:
     before, after = comparison.before, comparison.after
 
     def with_figures(label: str) -> str:
-        figures = f"{before.probabilities[label]:.0%} → {after.probabilities[label]:.0%}"
+        figures = f"{before.probabilities[label]:.0%}\u00a0→\u00a0{after.probabilities[label]:.0%}"
         return f"**{shell.md(label)}** ({figures})"
 
     n_words = count_changed_words(comparison.pieces)
@@ -36,15 +37,19 @@ def what_happened(comparison: Comparison) -> str:
     else:
         cause = "With only spacing or punctuation changed"
 
-    if not comparison.is_flipped:
-        return f"{cause}, the answer stays {with_figures(after.predicted)}."
-    sentence = (
-        f"{cause}, the answer **flips** from {with_figures(before.predicted)} to "
-        f"{with_figures(after.predicted)}."
-    )
-    if not before.is_clear and not after.is_clear:
-        sentence += " It is a near tie both times, so the flip says little."
-    return sentence
+    old, new = before.predicted, after.predicted
+    if comparison.is_flipped:
+        outcome = f"{cause}, the answer **flips** from {with_figures(old)} to {with_figures(new)}."
+    else:
+        outcome = f"{cause}, the answer stays {with_figures(new)}."
+
+    gains = {label: after.probabilities[label] - p for label, p in before.probabilities.items()}
+    if comparison.is_flipped and gains[new] - gains[old] < CLEAR_MARGIN:
+        outcome += " The two were nearly tied and still are, so the flip says little."
+    winner = max(gains, key=gains.__getitem__)
+    if winner != new and gains[winner] >= CLEAR_MARGIN:
+        outcome += f" {with_figures(winner)} gains most."
+    return outcome
 
 
 def choose_pair(comparison: Comparison, memory: Memory) -> tuple[str, str]:

@@ -68,7 +68,7 @@ def leaders(verdict: Verdict) -> list[str]:
 
 def _choose_pair(run: Run, score: Score, memory: Memory) -> tuple[str | None, str | None]:
     """The writer's L1 and the one to set it against, as far as the visitor chose them."""
-    choose = partial(shell.choose_or_none, width=180, scope=memory.scope)
+    choose = partial(shell.choose_or_none, width=170, scope=memory.scope)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.container(width="stretch").header("What is in this essay?", anchor=False)
         boxes = st.container(horizontal=True, width="content")

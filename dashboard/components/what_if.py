@@ -45,6 +45,8 @@ class _Draft:
     steps: list[_Step] = field(default_factory=list, repr=False)
     wanted_change: str | None = None
     """A named change that was clicked and is yet to be applied."""
+    was_changed: bool = False
+    """Whether it has ever been changed, even if that was undone."""
 
     @property
     def text(self) -> str:
@@ -53,6 +55,7 @@ class _Draft:
     def add(self, text: str, title: str) -> None:
         if text != self.text:
             self.steps = [*self.steps, _Step(text, title)][-_MOST_STEPS:]
+            self.was_changed = True
 
     def ask_for(self, change: str) -> None:
         self.wanted_change = change
@@ -128,21 +131,19 @@ def what_if(
         before = memory.result(("before", model, keep_all, essay), lambda: score_as(text, essay))
         return compare_scores(before, after)
 
-    buttons = st.container()
+    _change_buttons(run, draft, essay_id, memory)
     comparison = None
     with st.container(), shell.messages(), st.spinner(_waiting_note(essay_id), show_time=True):
         _apply_wanted_change(run, draft, essay_id)
         if draft.text != text:
             comparison = memory.result(("what if", model, keep_all, draft.text), compare)
-    with buttons:
-        _change_buttons(run, draft, essay_id, memory)
     with st.container(), shell.messages():
         if comparison is not None:
             _show_comparison(run, comparison, draft, memory)
         elif draft.text == text:
             _show_original(run, scored or _stored_score(run, essay_id, model), draft, memory)
         else:  # It could not be scored, and a message has said why. The words must not be lost.
-            _history(draft, memory)
+            _outcome(draft, "This version could not be scored.", memory)
             _editor(draft, [_passage_data([], [Piece(draft.text, draft.text)])], [], memory)
 
 
@@ -188,7 +189,7 @@ def _apply_wanted_change(run: Run, draft: _Draft, essay_id: str | None) -> None:
 
 
 def _change_buttons(run: Run, draft: _Draft, essay_id: str | None, memory: Memory) -> None:
-    is_corpus_text = draft.text == run.texts().get(essay_id or "")
+    is_corpus_text = draft.text == run.texts().get(essay_id or "") and not draft.wanted_change
     with st.container(horizontal=True, gap="xsmall"):
         for change in run.changes(essay_id):
             st.button(
@@ -202,10 +203,14 @@ def _change_buttons(run: Run, draft: _Draft, essay_id: str | None, memory: Memor
             )
 
 
-def _history(draft: _Draft, memory: Memory) -> None:
-    """What has been done to the text, and the ways back."""
+def _outcome(draft: _Draft, outcome: str, memory: Memory) -> None:
+    """What came of the changes, what they were, and the ways back."""
     titles = dict.fromkeys(step.title for step in draft.steps)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    left, right = st.columns([11, 9], gap="medium")
+    with left.container(gap=None):
+        st.markdown(outcome)
+        st.caption(f"After {shell.md(listed(titles))}. Nothing is stored.")
+    with right.container(horizontal=True, horizontal_alignment="right"):
         st.button("Undo", key=memory.key("undo"), icon=":material/undo:", on_click=draft.undo)
         st.button(
             "Back to the original",
@@ -213,7 +218,6 @@ def _history(draft: _Draft, memory: Memory) -> None:
             icon=":material/restart_alt:",
             on_click=draft.reset,
         )
-        st.caption(f"After {shell.md(listed(titles))}. Nothing is stored.", width="content")
 
 
 def _show_original(run: Run, score: Score | None, draft: _Draft, memory: Memory) -> None:
@@ -237,7 +241,8 @@ def _show_original(run: Run, score: Score | None, draft: _Draft, memory: Memory)
 
     left, right = st.columns([11, 9], gap="medium")
     with left:
-        _editor(draft, passages, spans, memory, start_at=memory.sentence)
+        start_at = None if draft.was_changed else memory.sentence
+        _editor(draft, passages, spans, memory, start_at=start_at)
     if score is not None:
         with right:
             shell.show_chart(
@@ -251,7 +256,7 @@ def _show_original(run: Run, score: Score | None, draft: _Draft, memory: Memory)
 def _show_comparison(run: Run, comparison: Comparison, draft: _Draft, memory: Memory) -> None:
     before, after = comparison.before, comparison.after
     about = (memory.about or {}) | {"Model": after.model}
-    st.markdown(what_happened(comparison))
+    _outcome(draft, what_happened(comparison), memory)
     for warning in after.warnings:
         if warning not in (*before.warnings, after.note_on_corpus):
             st.warning(shell.md(in_page_terms(warning)), icon=":material/warning:")
@@ -269,7 +274,6 @@ def _show_comparison(run: Run, comparison: Comparison, draft: _Draft, memory: Me
     spans = [passage.span for passage in comparison.passages]
     with left:
         _editor(draft, passages, spans, memory, moves=f"move to {label} from {against}")
-        _history(draft, memory)
     with right:
         shell.show_chart(
             before_and_after_bars(before.probabilities, after.probabilities, run.labels),

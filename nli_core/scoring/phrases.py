@@ -4,6 +4,7 @@ On its own, a correction such as ", but → ," cannot be read. In its phrase it 
 """
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from nli_core.results import PatternMatch, Score
 
 _WORDS_AROUND = 3
 _CHARACTERS_AROUND = 60
+_NEIGHBOURS = 10
+"""How many marks on either side could lie in a phrase. A text may have thousands."""
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|(?<=[.!?][\"”’')])\s|\n")
 _TOKEN = re.compile(r"[\w'’]+|\W")
 
@@ -73,7 +76,8 @@ def phrase_of(score: Score, match: PatternMatch) -> Phrase:
     """
     first = max(match.start - _CHARACTERS_AROUND, 0)
     last = match.end + _CHARACTERS_AROUND
-    for other in score.patterns:
+    place = bisect_left(score.patterns, match.start, key=lambda other: other.start)
+    for other in score.patterns[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]:
         if other.kind == "error" and other.end <= match.start:
             first = max(first, other.end)
         elif other.kind == "error" and other.start >= match.end:

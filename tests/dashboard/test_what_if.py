@@ -44,7 +44,8 @@ def shown_text(app):
 
 
 def figures(before, after, label):
-    return f"**{label}** ({before.probabilities[label]:.0%} → {after.probabilities[label]:.0%})"
+    old, new = before.probabilities[label], after.probabilities[label]
+    return f"**{label}** ({old:.0%}\u00a0→\u00a0{new:.0%})"
 
 
 def test_a_sentence_is_edited_in_place_and_its_move_is_shown_with_a_way_back(paste, tiny_run):

@@ -26,6 +26,7 @@ function drawPiece(piece) {
   if (piece.old === undefined) return [piece.new];
   const added = element("ins", "", visible(piece.new, true));
   if (piece.recased) {
+    added.className = "recased";
     added.title = `Was: ${piece.old}`;
     return [added];
   }
