@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -13,6 +14,7 @@ from dashboard.components.memory import memory_of
 from dashboard.components.new_text import answer_for, for_download, new_text, track_record
 from dashboard.components.patterns import class_patterns
 from dashboard.components.picker import Cell, Column, paged, picker
+from dashboard.components.scorable import require_allowed
 from dashboard.components.uploaded import MOST_FILES, MOST_MEGABYTES, Upload, Uploads
 from dashboard.components.waiting import progress_bar
 from dashboard.shell.fields import in_page_terms
@@ -112,7 +114,13 @@ def _score(run: Run, model: str, file: Upload, typed_l1: str | None) -> FileResu
     if file.result is None or file.scored_with != settings:
         with progress_bar() as progress:
             file.result = score_file(
-                run.scorer, file.name, file.content, model, file.options, progress=progress
+                run.scorer,
+                file.name,
+                file.content,
+                model,
+                file.options,
+                progress=progress,
+                check=partial(require_allowed, run, model),
             )
         file.scored_with = settings
         file.asked.update(file.result.asks)

@@ -63,7 +63,9 @@ class _EssayMark:
 
 def open_pattern(pattern_id: str) -> None:
     """Unfold a pattern in the list of the whole text. For a click on one of its marks."""
-    shell.update(_pattern=pattern_id, item_sentence=0)
+    shell.update(_pattern=pattern_id)
+    if shell.value("item_sentence"):  # Otherwise the address stays, and Back needs no extra step.
+        shell.update(item_sentence=0)
 
 
 def text_patterns(run: Run, score: Score, memory: Memory, submission: Submission) -> list[Mark]:

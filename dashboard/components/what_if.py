@@ -13,6 +13,7 @@ from dashboard import shell
 from dashboard.components.browser import mount
 from dashboard.components.memory import Memory
 from dashboard.components.moves import choose_pair, moves_table, what_happened
+from dashboard.components.scorable import require_allowed
 from dashboard.components.waiting import may_refit, progress_bar
 from dashboard.shell.fields import in_page_terms
 from nli_core.changes import CHANGES, CORRECTED
@@ -125,6 +126,7 @@ def what_if(
             return run.score(version, model, as_essay=essay, keep_all=keep_all, progress=progress)
 
     def compare() -> Comparison:
+        require_allowed(run, model, draft.text)
         after = score_as(draft.text, essay_id)
         # If the edit made the text a corpus essay, that essay's model must score both.
         essay = after.corpus_essay

@@ -17,13 +17,13 @@ from dashboard.components.new_text import (
     new_text,
     what_to_expect,
 )
+from dashboard.components.scorable import require_allowed
 from dashboard.components.uploaded import Paste
 from dashboard.components.waiting import progress_bar
 from dashboard.shell.navigation import PAGES
 from nli_core.errors import L1LensError
 from nli_core.results import Score
 from nli_core.run import Run
-from nli_core.scoring.checks import require_scorable
 from nli_core.scoring.classroom import NOT_CHECKED, tally, was_checked
 from nli_core.scoring.differences import is_edited_version
 from nli_core.scoring.marking import has_patterns
@@ -139,7 +139,7 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
             )
         what_to_expect(run, model)
         return
-    require_scorable(text)
+    require_allowed(run, model, text)
     paste = follow_the_box(text)
     if paste.earlier_text:
         st.button(

@@ -51,15 +51,35 @@ def score_file(
     *,
     as_essay: AsEssay = None,
     progress: Progress = silent,
+    check: Callable[[str], None] = require_scorable,
 ) -> FileResult:
-    """Read and score one file. A fault of the run, rather than of the file, is raised."""
+    """Read and score one file. A fault of the run, rather than of the file, is raised.
+
+    Parameters
+    ----------
+    scorer : Scorer
+        A run's `scorer`.
+    name, content : str, bytes
+        The file's name, whose ending tells its format, and what it holds.
+    options : ReadOptions
+        Of these, `encoding`, `tracked` and `keep_all` apply.
+    model, l1, library, as_essay, progress
+        As in `Run.score`, where `library` holds the patterns.
+    check : callable, optional
+        Raises `L1LensError` for a text that is not to be scored.
+
+    Returns
+    -------
+    FileResult
+        With the score, or with the reason why the file has none.
+    """
     preparation = scorer.run.info["preparation"]
     keep_all = bool(options.keep_all)
     try:
         read = read_essay(
             name, content, options.encoding, preparation, tracked=options.tracked, keep_all=keep_all
         )
-        require_scorable(read.text)
+        check(read.text)
     except L1LensError as error:
         return FileResult(name, error=error.message, asks=error.options)
     score = scorer.score(

@@ -76,3 +76,33 @@ def test_on_a_phone_a_mark_opens_its_pattern_and_back_leaves_a_file(visit):
         assert 0 <= (box := part.bounding_box())["x"] <= 390 - box["width"]
     page.go_back()
     page.get_by_role("row", name="a.txt").wait_for()
+
+
+def test_a_correction_is_typed_and_a_sentence_rewritten_in_place(visit):
+    tab = visit("essay")
+    page, filler = tab.page, "My friend likes 😀 the book. "
+    paste(tab, f"{filler * 12}It depends of you.")
+    rows = page.get_by_role("grid", name="Each sentence").get_by_role("row")
+    page.get_by_role("button", name="Show all 13 sentences").click()
+    assert rows.count() == 14
+
+    essay(tab).locator(".error").click()
+    page.get_by_role("textbox", name="Your correction").fill("is up to")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="It is up to you.", pressed=True).wait_for()
+    page.get_by_role("button", name="Dismiss", exact=True).click()
+    page.get_by_text("and 1 dismissed").wait_for()
+    tab.settle()
+    assert "likely error" not in page.locator(".st-key-answer").inner_text()
+
+    page.get_by_role("tab", name="What if?").click()
+    text = page.get_by_role("group", name="The text to change")
+    text.get_by_role("button").last.click()
+    page.get_by_role("textbox", name="Sentence 13").fill("It depends on <b>.")
+    page.keyboard.press("Control+Enter")
+    text.locator("ins").first.wait_for()
+    assert "".join(text.locator("del").all_text_contents()) == "of you"
+    assert "".join(text.locator("ins").all_text_contents()) == "on <b>"
+    page.get_by_role("button", name="Back to the original").click()
+    text.locator("ins").first.wait_for(state="detached")
+    assert text.text_content() == f"{filler * 12}It depends of you."

@@ -118,3 +118,12 @@ def test_no_accuracy_is_quoted_where_no_model_held_the_essay_out(paste, tiny_run
     app = paste(f"{next(iter(tiny_run.texts().values()))} That is all.")
     assert "not held out" in app.warning[0].value
     assert "right about" not in words(app) and "Shortlist" not in words(app)
+
+
+def test_a_visitor_cannot_start_a_large_refit_by_pasting(paste, tiny_run, address, monkeypatch):
+    address("0.0.0.0")
+    monkeypatch.setenv("L1LENS_SHARE_TEXT", "1")
+    monkeypatch.setattr("dashboard.components.waiting.LARGEST_SHARED_REFIT", 10)
+    text = next(iter(tiny_run.texts().values()))
+    assert "too large to be fitted again" in paste(f"{text} That is all.").error[0].value
+    assert "too large to be fitted again" in words(open_what_if(paste(text)))
