@@ -79,7 +79,8 @@ class Influences:
             shared.append(shared_phrases(features.parsed, other, by_token))
 
         table = run.essays.iloc[training.essays[strongest]][["id", "gold"]]
-        return table.reset_index(drop=True).assign(push=pushes[strongest], shared=shared)
+        table = table.reset_index(drop=True)
+        return table.assign(push=pushes[strongest], alike=products[strongest] > 0, shared=shared)
 
     def _place_of(self, essay_id: str) -> int:
         essays = self._run.essays
