@@ -28,13 +28,9 @@ class Memory:
     """What to call when the visitor states the writer's L1."""
     about: dict[str, str] | None = None
     """What its downloads say that they show."""
-    name: str = "Essay"
-    keep_all: bool = False
     sentence: int | None = None
     feature: str | None = None
     reason: tuple[str, str] | None = None
-    refitted: set[str] = field(default_factory=set)
-    """The models whose fold the visitor asked to have fitted again."""
     _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def key(self, *parts: object) -> str:

@@ -1,7 +1,11 @@
 """Charts and tables, each with its downloads.
 
-A download is a button like any other. The page runs again with every control as it now stands,
-makes the file and hands it to the browser, so no file is older than the screen or than the server.
+A download is an ordinary button. The page runs again with every control as it now stands, makes
+the file, and hands it to the browser through `page.js`.
+
+`st.download_button` cannot do this job. Its file belongs to the page's last run, so someone who
+types a filter and then clicks it gets the unfiltered file. And after the server has been restarted,
+a click on it does nothing.
 """
 
 import base64

@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard.shell.access import AS_OWNER, may_read_essays, recognise_owner
 from dashboard.shell.navigation import PAGES, link, sections
 from dashboard.shell.runs import current_run, pick_run
-from dashboard.shell.state import dropped_from_link, page_state
+from dashboard.shell.state import dropped_from_link, page_state, value
 from dashboard.shell.text import header, lacks, md, messages
 from nli_core.sharing import heavy_work
 from nli_core.wording import listed
@@ -17,6 +17,7 @@ _ICON = _SHELL.parent / "icon.svg"
 _LOGO = _SHELL.parent / "logo.svg"
 _PAGES_WITHOUT_A_MODEL = ("Search", "Languages", "Data")
 _LONGEST_KEY = 40
+_DROPPED_ICON = ":material/link_off:"
 
 
 def show_app() -> None:
@@ -45,7 +46,9 @@ def show_app() -> None:
                 _ask_for_a_model(page.title)
         dropped = dropped_from_link()
         if dropped:
-            notice.warning(_about_dropped(dropped), icon=":material/link_off:")
+            notice.warning(_about_dropped(dropped), icon=_DROPPED_ICON)
+            if value("item") or value("line"):  # The page scrolls past the notice to that essay.
+                st.toast(_about_dropped(dropped), icon=_DROPPED_ICON, duration="long")
 
 
 def _ask_for_a_model(title: str) -> None:

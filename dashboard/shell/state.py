@@ -70,7 +70,9 @@ def page_state(name: str) -> Iterator[None]:
         st.session_state["page-state"] = _Page(name)
     page = _page()
     collect()
+    old_link_keys = []
     if page.acted:
+        old_link_keys = page.link.keys
         page.untouched = False
         page.link = _Link()
     elif _address() != page.last_address:
@@ -86,6 +88,8 @@ def page_state(name: str) -> Iterator[None]:
     for key in set(page.entries) - page.drawn:
         _write(key, [])
         del page.entries[key]
+    for key in set(old_link_keys) - page.drawn - page.looked_at:
+        _write(key, [])  # It waited for its control, such as one that needs the essays, in vain.
     page.last_address = _address()
     page.acted = False
     page.pending.clear()  # A download whose button has gone must not start when it comes back.

@@ -76,9 +76,9 @@ _MISPLACED = {
     "\\": "A backslash goes before the mark that you want to find, as in \\*.",
 }
 _SEARCH_ENGINE_OPERATORS = {
-    "OR": "For either of two words or phrases, write | between them, as in: in fact | indeed",
-    "AND": "For one word after another in a sentence, leave a gap, as in: both []{0,10} and",
-    "NOT": "To rule out a word in one place, use a condition, as in: depend [word!=on]",
+    "OR": "For either of two words or phrases, write | between them, as in “so | thus”.",
+    "AND": "For two words in one sentence, leave a gap, as in “if []{0,9} then”.",
+    "NOT": "To rule out a word in one place, use a condition, as in “depend [word!=on]”.",
 }
 
 
@@ -271,8 +271,8 @@ class _QueryReader:
             problem = f"A name goes in square brackets, as in [lemma={text}]."
         elif text in _SEARCH_ENGINE_OPERATORS and stands_between and not self.is_pattern:
             problem = (
-                f"“{text}” is not an operator here. To find the word, write it in small letters. "
-                f"{_SEARCH_ENGINE_OPERATORS[text]}"
+                f"“{text}” is not an operator here. {_SEARCH_ENGINE_OPERATORS[text]} "
+                "To find the word itself, write it in small letters."
             )
         else:
             return

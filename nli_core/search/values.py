@@ -32,6 +32,8 @@ def read_value(
 ) -> Value:
     """The value that the characters `start:end` of a query stand for."""
     text = scanner.text[start:end].strip()
+    if text.isascii() and text.isalnum():  # Most values are, and the patterns have thousands.
+        return Value(text if keep_case else text.lower(), False, text, start, end, quoted)
     regex = _REGEX.search(text)
     if regex:
         problem = "Regular expressions are not read. Use * for any letters, as in inform*."

@@ -51,6 +51,7 @@ def test_a_saved_link_sets_the_same_controls(open_page, link):
     shown = [widget.value for kind in WIDGETS for widget in getattr(app.main, kind)]
     assert [key for key, (_, value) in pairs.items() if value not in shown] == []
     assert app.title and not app.error
+    assert not [notice.value for notice in app.warning if "dropped" in notice.value]
 
 
 @pytest.mark.slow

@@ -72,6 +72,7 @@ def test_a_links_lost_choices_are_named_until_the_visitor_changes_something(link
     assert app.run().session_state["dropped"] == dropped
     assert app.slider("span").set_value((1, 2)).run().session_state["dropped"] == []
     assert app.run().session_state["dropped"] == []
+    assert "words" not in app.query_params
 
 
 def test_changing_the_first_model_on_compare_keeps_the_second(open_page, tmp_path):

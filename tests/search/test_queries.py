@@ -50,7 +50,7 @@ def index():
         ("[" + "(" * 99 + "pos=X" + ")" * 99 + "]", "(", "deep"),
         ("who|", "|", "between words"),
         ("think OR believe", "OR", "write |"),
-        ("I AND think", "AND", "[]{0,10}"),
+        ("I AND think", "AND", "leave a gap"),
         ("so{2}|very good", "|", "round brackets"),
         ('I "think', '"', "never closed"),
         ("{be}", "{", "[lemma=be]"),
