@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.concordance import search_lines
-from dashboard.components.indexing import indexed
+from dashboard.components.indexing import prepare_index
 from dashboard.components.picker import Cell, Column, picker
 from dashboard.components.waiting import may_refit, progress_bar
 from nli_core.analysis.inference.frequency import LEVEL
@@ -235,7 +235,7 @@ def _every_use(cell: _WrongCell, word: str) -> None:
     if query is None:
         return
     with shell.messages():
-        indexed(cell.run)
+        prepare_index(cell.run)
         ids = cell.rows["id"].unique().tolist()
         st.markdown(f"**“{shell.md(word)}” in these essays**")
         found = cell.run.search(query, where={"id": ids})

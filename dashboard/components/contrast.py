@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
 from dashboard.components.concordance import search_lines
-from dashboard.components.indexing import choose_groups, group_colours, indexed, show_remarks
+from dashboard.components.indexing import choose_groups, group_colours, prepare_index, show_remarks
 from dashboard.components.picker import Cell, Column, paged, picker
 from nli_core.analysis.inference.frequency import LEVEL
 from nli_core.charts.search import contrast_scatter
@@ -48,7 +48,7 @@ def contrast(run: Run, l1: str, answer: DeltaGenerator, controls: DeltaGenerator
     if not shell.offer_text(run, "contrast-text"):
         return
     with shell.messages():
-        indexed(run)
+        prepare_index(run)
         with st.spinner("Testing every word and pattern"):
             found = _contrast(run, groups, names, adjust)
         if kind is not None:

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import shell
-from dashboard.components.indexing import indexed
+from dashboard.components.indexing import prepare_index
 from dashboard.components.slices import tested_slices
 from dashboard.components.tags import tags_by_essay
 from nli_core.analysis.mistakes import filters
@@ -120,7 +120,7 @@ def apply_filters(run: Run, model: str, rows: pd.DataFrame, choices: Choices) ->
     if choices.tags:
         rows = rows[has_any_tag(rows["id"], tags_by_essay(run), choices.tags)]
     if choices.words:
-        indexed(run)
+        prepare_index(run)
         rows = filters.containing(rows, _matches(run, choices.words, "start" in rows))
     return rows
 

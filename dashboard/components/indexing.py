@@ -18,7 +18,7 @@ from nli_core.wording import listed
 _AS_ONE = "They count as one group, such as the languages without articles."
 
 
-def indexed(run: Run) -> None:
+def prepare_index(run: Run) -> None:
     """Get the essays ready to search, with a progress bar while they are parsed."""
     waiting = "Reading the essays. Only the first search waits for this."
     with progress_bar() as progress, st.spinner(waiting):

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import shell
 from dashboard.components.concordance import search_lines
 from dashboard.components.feature_words import search_cell
-from dashboard.components.indexing import indexed
+from dashboard.components.indexing import prepare_index
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.intake.study import offer_reasons
 from dashboard.shell.display import download_row
@@ -149,7 +149,7 @@ def in_context(run: Run, label: str, row: pd.Series, ids: list[str] | None = Non
         st.caption("Search cannot look for this kind of feature. An essay's arithmetic marks it.")
     elif shell.offer_text(run, "context-text"):
         with shell.messages():
-            indexed(run)
+            prepare_index(run)
             whose = "these" if ids else f"{shell.md(label)} writers'"
             st.markdown(f"**In {whose} essays:** {shell.md(row['name'])}")
             found = run.search(query, where={"id": ids} if ids else None)

@@ -10,7 +10,7 @@ from dashboard.components.concordance import search_lines
 from dashboard.components.indexing import (
     choose_groups,
     group_colours,
-    indexed,
+    prepare_index,
     show_remarks,
     values_by_column,
 )
@@ -155,7 +155,7 @@ def show_forms(found: Search, l1: str | None, table: pd.DataFrame) -> None:
 def show_results(run: Run, query: str, by: str | None, value: str | None) -> None:
     groups, adjust = choose_groups(run)
     parse_query(query)  # A slip should not wait for the parser.
-    indexed(run)
+    prepare_index(run)
     search = partial(run.search, query, l1=groups, adjust=adjust)
     found = search(where={by: value} if by and value else None)
     with answer:
