@@ -115,4 +115,5 @@ def _open_change(run: Run, model: str, row: changes.Row) -> None:
         key="flipped",
         extra=[titles[column] for column in shown],
         about={"Model": model, "Change": name},
+        change=name if known else None,
     )

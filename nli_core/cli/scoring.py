@@ -1,4 +1,4 @@
-"""`l1lens score`."""
+"""`l1lens score`. Its functions import what they use, so that `--help` starts at once."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from nli_core.cli.options import Force, Json, NoText, Out, with_options
 from nli_core.cli.output import in_flags, plain, print_json, print_table, say
 from nli_core.errors import L1LensError
 from nli_core.options import ReadOptions
+from nli_core.progress import Progress
 from nli_core.wording import listed
 
 if TYPE_CHECKING:
@@ -56,6 +57,10 @@ def score(
         list[Path] | None,
         Option(metavar="FILE", help="Also look for your own patterns. Repeatable."),
     ] = None,
+    as_essay: Annotated[
+        str | None,
+        Option(metavar="ID", help="Score by the model that held out this essay of the run."),
+    ] = None,
     *,
     options: ReadOptions,
 ) -> None:
@@ -69,6 +74,8 @@ def score(
 
         if len(files) > 1:
             raise L1LensError("--out takes one labelled corpus. Name one, or leave --out off.")
+        if as_essay is not None:
+            raise L1LensError("--as-essay is for single essays. Leave it off, or leave --out off.")
         keep = not no_text
         print_outcome(
             score_corpus(opened, files[0], out, keep_text=keep, force=force, read_options=options)
@@ -88,10 +95,30 @@ def score(
     from nli_core.scoring.batch import score_file
     from nli_core.scoring.marking import named_l1
 
-    stated, known = named_l1(opened, l1), library(*patterns or [])
-    model = opened.scorer.scoring_model(model)  # Named, it is the only one that a fold must fit.
-    one = partial(score_file, opened.scorer, model=model, options=options, l1=stated, library=known)
-    _score_essays(opened, _results(files, one), json, csv)
+    score_one = partial(
+        score_file,
+        opened.scorer,
+        model=opened.scorer.scoring_model(model),  # Named, it is the only one that a fold must fit.
+        options=options,
+        l1=named_l1(opened, l1),
+        library=library(*patterns or []),
+        as_essay=as_essay,
+        progress=_first_stage_notice(),
+    )
+    _score_essays(opened, _results(files, score_one), json, csv)
+
+
+def _first_stage_notice() -> Progress:
+    """Only an edited corpus essay takes long. Bars would cut into the results, so say it once."""
+    said = False
+
+    def notice(stage: str, done: int, total: int) -> None:
+        nonlocal said
+        if not said:
+            say("Fitting the model that held this essay out, which takes a while.")
+            said = True
+
+    return notice
 
 
 def _score_essays(run: Run, found: Iterator[FileResult], json: bool, csv: bool) -> None:

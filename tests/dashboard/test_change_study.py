@@ -21,5 +21,14 @@ def test_a_row_opens_its_flipped_essays_even_in_a_run_without_text(open_page, pl
     assert "Spanish" not in column(essays, "Taken for")
 
 
+def test_a_flipped_essay_opens_before_and_after(open_page, planted):  # noqa: F811
+    app = open_page("audit", planted, change="upper-case")
+    pick(app, "Essays", drawn(app, "Essays")["values"][0])
+    passages = drawn(app, "The text to change")["passages"]
+    changed = [piece for passage in passages for piece in passage["words"] if "old" in piece]
+    assert changed
+    assert all(piece["new"] == piece["old"].upper() for piece in changed)
+
+
 def test_a_run_without_the_study_offers_it(open_page, tiny_run):
     assert "Run the studies" in [button.label for button in open_page("audit", tiny_run).button]

@@ -14,6 +14,7 @@ from nli_core import L1LensError
 from nli_core.corpus import Corpus
 from nli_core.scoring.caveats import caveats
 from nli_core.scoring.recognising import WordingIndex
+from tests.cli.test_commands import l1lens  # noqa: F401
 from tests.release.test_formats import FIXTURES
 from tests.synthetic import make_essays
 
@@ -134,3 +135,15 @@ def test_released_runs_hold_their_essays_out_too(name):
     assert (score.corpus_essay, score.probabilities) == ("e007", stored.probabilities)
     assert_adds_up(score)
     assert run.score(text + ADDED, run.default_model).corpus_essay == "e007"
+
+
+def test_the_command_names_the_essay_and_takes_its_id(l1lens, tiny_run):  # noqa: F811
+    text, options = tiny_run.texts()["e007"], ["score", "-", "--run", tiny_run.path]
+    record = json.loads(l1lens(*options, "--json", stdin=text.encode()).out)
+    assert record["corpus_essay"] == "e007"
+    assert record["probabilities"] == tiny_run.held_out("e007").probabilities
+
+    done = l1lens(*options, "--as-essay", "e007", stdin=ADDED.encode())
+    expected = tiny_run.score(ADDED, "ensemble", as_essay="e007")
+    assert f"{expected.probabilities[expected.predicted]:.1%}" in done.out
+    assert "as corpus essay e007 (held out)" in done.out
