@@ -56,10 +56,8 @@ def _study_seconds(run: Run) -> tuple[float, float]:
 
 
 def study(scratch: Path) -> Iterator[Result]:
-    """All the changes against training, and against the same on half the corpus."""
-    run = load_run()
-    run.score("This loads the parser, which neither size should pay for.")
-    fitting, changing = _study_seconds(run)
+    """All the changes against training."""
+    fitting, changing = _study_seconds(load_run())
     tree, flags = Path(__file__).parents[1], ["--min-essays", "30", "--no-rfe"]
     training = train(tree, "kupa-keys", scratch / "run", *flags, cache=scratch / "empty-cache")
     yield ratio(
@@ -70,24 +68,34 @@ def study(scratch: Path) -> Iterator[Result]:
         f"The fits take {fitting:.1f} s. Training ranks no features",
     )
 
+
+def growth(scratch: Path) -> Iterator[Result]:
+    """The changes alone, against the same on half the corpus. The two samples differ by chance."""
     half = Corpus("half", kupa.largest(8)[::2])
     smaller = nli_core.train(half, scratch / "half", models=[ENSEMBLE], rfe=False, progress=False)
+    for change in smaller.changes():  # Neither size should pay for loading parser and word lists.
+        smaller.change_text(half.essays[0].text, change.name)
+    _, on_whole = _study_seconds(load_run())
     _, on_half = _study_seconds(smaller)
-    yield ratio("The changes alone, against those on half the corpus", changing, on_half, 1.15)
+    yield ratio("The changes alone, against those on half the corpus", on_whole, on_half, 1.15)
 
 
 def main() -> int:
     """Measure the chosen parts. The exit status is 1 if a target is missed."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.changes", description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["editing", "study"], help="by default, both")
+    parser.add_argument(
+        "part", nargs="?", choices=["editing", "study", "growth"], help="default: all"
+    )
     part = parser.parse_args().part
     print(machine(), flush=True)
 
     def results(scratch: Path) -> Iterator[Result]:
-        if part != "study":
+        if part in (None, "editing"):
             yield from editing()
-        if part != "editing":
+        if part in (None, "study"):
             yield from study(scratch)
+        if part in (None, "growth"):
+            yield from growth(scratch)
 
     with tempfile.TemporaryDirectory() as scratch:
         return report(results(Path(scratch)))

@@ -565,6 +565,130 @@ class Run(StoredRun, Searchable):
         with reporting(progress) as report:
             return try_change(self.scorer, change, model, limit, report)
 
+    def slices(
+        self, model: str | None = None, *, progress: Progress | bool = False
+    ) -> pd.DataFrame:
+        """Find the kinds of essay on which a model goes wrong.
+
+        Slices are made from traits of the text, such as capitals, misspellings or a topic, and from
+        length, prompt, level, kept columns and your tags. Each is tested for lower accuracy and for
+        a pull towards one L1, within the true L1 and with writers as the units. An older or
+        imported run first has the traits of its essays measured.
+
+        Parameters
+        ----------
+        model : str, optional
+            By default `default_model`. For a sentence model, the rates are of sentences.
+        progress : bool or callable, default False
+            True for bars on standard error, or a function of `(stage, done, total)`.
+
+        Returns
+        -------
+        DataFrame
+            A row per tested slice, the strongest first. A graded trait is listed at its best cut.
+
+            - `slice`: its name, such as "Written in capitals". `phrase` is the same within a
+              sentence, and `source` is "text", "metadata" or "tag".
+            - `essays`, `writers`, `n`: its size. `n` counts predictions.
+            - `accuracy`, `other_accuracy`: inside it and outside. `low` and `high` are the first's
+              95% interval, and `expected_accuracy` is the second at the slice's own mix of L1s.
+            - `pulled_to`: the L1 that gains most, or missing if none gains.
+            - `share`, `other_share`: how often essays of other L1s get that answer, inside and
+              outside. The first rests on `share_n` predictions, from `share_low` to `share_high`.
+            - `effect`: the stronger test, "pull" or "lower accuracy", and `p` its p-value.
+            - `q`: `p` corrected for all the slices. `significant` is `q <= 0.05`.
+            - `explained_by`: a stronger slice that accounts for this one, if there is any.
+            - `change`: the name that `try_change` takes to test it, if there is one.
+
+        Raises
+        ------
+        L1LensError
+            If the run has no such model.
+
+        Examples
+        --------
+        >>> run = load_run()
+        >>> first = run.slices().iloc[0]
+        >>> len(run.in_slice(first["slice"])) == int(first["essays"])
+        True
+        """
+        from nli_core.scoring.slicing import slice_table
+
+        with reporting(progress) as report:
+            return slice_table(self, model or self.default_model, self._tags_by_essay(), report)
+
+    def in_slice(self, name: str, model: str | None = None) -> pd.DataFrame:
+        """Get the predictions in one slice.
+
+        Parameters
+        ----------
+        name : str
+            A value of `slice` in `slices`.
+        model : str, optional
+            By default `default_model`.
+
+        Returns
+        -------
+        DataFrame
+            Those rows of `predictions`.
+
+        Raises
+        ------
+        L1LensError
+            If the run has no such slice or model.
+        """
+        from nli_core.scoring.slicing import slice_predictions
+
+        return slice_predictions(self, model or self.default_model, name, self._tags_by_essay())
+
+    def _tags_by_essay(self) -> dict[str, list[str]]:
+        tagged = self.tags().dropna(subset="tag")
+        by_essay = tagged[tagged["tag"] != ""].groupby("id")["tag"]
+        return {str(essay): list(tags) for essay, tags in by_essay}
+
+    def doubtful_labels(self, model: str | None = None) -> pd.DataFrame:
+        """List the writers whose essays, taken together, speak most against their label.
+
+        This is a list for checking the data, and no evidence about a person: a model is wrong
+        about many writers whose label is right.
+
+        Parameters
+        ----------
+        model : str, optional
+            By default `default_model`.
+
+        Returns
+        -------
+        DataFrame
+            A row per writer for whom another L1 beats the label, the strongest first.
+
+            - `writer`, `gold`, `essays`: the writer, their label and their held-out essays.
+            - `suggested`: the L1 that those essays favour.
+            - `strength`: its log-odds against `gold`, summed over the essays. For a model without
+              probabilities it is the lead in votes, and `attrs["unit"]` says so.
+
+            `attrs["swap_trial"]` says how well the list works in this run. When `swapped` of its
+            `writers` get a wrong label at random, `precision` is the share of the first `top` who
+            are such writers, `chance` that of a random list, and `recall` the share of them found.
+
+        Raises
+        ------
+        L1LensError
+            If the run has no such model.
+
+        Examples
+        --------
+        >>> doubtful = load_run().doubtful_labels()
+        >>> list(doubtful.columns)
+        ['writer', 'gold', 'suggested', 'essays', 'strength']
+        >>> trial = doubtful.attrs["swap_trial"]
+        >>> trial["precision"] > trial["chance"]
+        True
+        """
+        from nli_core.analysis.mistakes.doubtful import doubtful_labels
+
+        return doubtful_labels(self.predictions(model or self.default_model), self.labels)
+
     def tag(self, id: str, tags: Sequence[str], note: str | None = None) -> None:
         """Set an essay's tags, and optionally its note.
 

@@ -8,8 +8,9 @@ from dashboard.components.item_list import item_list
 from dashboard.components.picker import Cell, Column, picker
 from dashboard.components.study import study_answer
 from dashboard.intake.study import offer_change_study
+from dashboard.shell.state import pending
 from nli_core.analysis.scores.changes import NAMED_L1, flipped, tried_essays
-from nli_core.changes import CHANGES
+from nli_core.changes import CHANGES, CONTROL
 from nli_core.charts import palette
 from nli_core.notation import points, signed
 from nli_core.run import Run
@@ -20,9 +21,10 @@ from nli_core.wording import counted
 _COLUMNS = [
     Column("Change", kind="wrap"),
     Column("Essays altered", 12, "number", "The others had nothing to change.", lesser=True),
-    Column("Answers that flip", 24, "bar", "Of all the sampled essays, altered or not."),
+    Column("Answers that flip", 19, "bar", "Of all the sampled essays, altered or not."),
+    Column("Interval", 10, "number"),
     Column("Change in macro-F1", 18, "number"),
-    Column("L1 that gains", 22, "wrap", "Its share of all the answers grows beyond noise."),
+    Column("L1 that gains", 22, "text", "Its share of all the answers grows beyond noise."),
 ]
 
 
@@ -53,21 +55,27 @@ def change_study(run: Run) -> None:
         key="changes",
         values=list(rows),
         selected=opened,
-        on_pick=lambda name: shell.update(change=None if name == opened else name, item=None),
-        reveal=opened,
+        on_pick=lambda name: _select(None if name == opened else name),
     )
     _method_and_downloads(study)
+    _reveal_once(opened)
     if opened is not None:
         _open_change(run, study.model, rows[opened])
 
 
+def _select(change: str | None) -> None:
+    """The page's lists share the key `item`, so only one is open at a time."""
+    shell.update(change=change, item=None, doubtful=None)
+
+
 def _cells(run: Run, row: changes.Row) -> list[Cell | str]:
-    flips_interval = f"{row['flips_low']:.0%} to {row['flips_high']:.0%}"
+    flips_interval = f"{100 * row['flips_low']:.0f}–{row['flips_high']:.0%}"
     f1_interval = f"{signed(row['difference_low'])} to {signed(row['difference_high'])}"
     return [
-        row["name"],
+        Cell(row["name"], note="The control" if row["setting"] == CONTROL else ""),
         f"{row['changed']:,} of {row['n']:,}",
-        Cell(f"{row['flips']:.0%} ({flips_interval})", size=row["flips"]),
+        Cell(f"{row['flips']:.0%}", size=row["flips"]),
+        flips_interval,
         Cell(signed(row["difference"]), note=f1_interval),
         _gain_cell(run, row),
     ]
@@ -104,8 +112,8 @@ def _open_change(run: Run, model: str, row: changes.Row) -> None:
     essays = _flipped_essays(run, name)
     st.subheader(f"{shell.md(row['name'])}: {counted(len(essays), 'flipped answer')}", anchor=False)
     known = CHANGES.get(name)
-    description = known.description if known else ""
-    st.markdown(shell.md(f"{description} {changes.effect_in_words(row)}."))
+    if known:
+        st.caption(f"{shell.md(known.description)} The essays that moved most come first.")
     titles = {"after": "Once changed", "target": "Country of"}
     shown = ["after", "target"] if essays["target"].notna().any() else ["after"]
     item_list(
@@ -117,3 +125,12 @@ def _open_change(run: Run, model: str, row: changes.Row) -> None:
         about={"Model": model, "Change": name},
         change=name if known else None,
     )
+
+
+def _reveal_once(change: str | None) -> None:
+    """Scroll here when a click or a link opens a change. An open essay scrolls to itself."""
+    last: dict[str, str | None] = shell.private("revealed change", dict)
+    if change and change != last.get("name") and shell.value("item") is None:
+        pending().add("reveal")
+    last["name"] = change
+    shell.reveal()

@@ -5,8 +5,10 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.components.change_study import change_study
+from dashboard.components.doubtful import doubtful_section
 from dashboard.components.feature_words import excerpt
 from dashboard.components.picker import printed_table
+from dashboard.components.slices import prepare_traits, slice_links
 from dashboard.shell.fields import in_page_terms
 from dashboard.shell.navigation import PAGES
 from nli_core.charts.estimates import finding_chart
@@ -49,6 +51,8 @@ def show_check(run: Run, check: Check) -> None:
         st.markdown(shell.md(check.summary))
         if check.remedy:
             st.markdown(f":material/build: {shell.md(in_page_terms(check.remedy))}")
+        if check.key == "slices" and check.status != "cannot be checked":
+            slice_links(run)
         if check.table is not None:
             with st.expander("Evidence", type="compact"):
                 show_evidence(run, check, check.table)
@@ -87,12 +91,14 @@ def show_finding(finding: Finding) -> None:
 
 run = shell.current_run()
 shell.header(PAGES["audit"].question)
-checks = checks_of(run, run.table("duplicates") is None and bool(run.texts()))
+prepare_traits(run)
+checks = checks_of(run, bool(run.texts()))
 shell.answer(audit_summary(checks))
 for check in sorted(checks, key=lambda check: check.status != "warning"):
     show_check(run, check)
 
 change_study(run)
+doubtful_section(run)
 
 st.header("Do the paper's findings hold here?", anchor=False)
 tested = shell.per_run(findings)(run)

@@ -49,15 +49,13 @@ class Recogniser:
 
     def essay(self, essay_id: str, text: str | None = None) -> CorpusEssay:
         """The essay with this id, and whether `text` is that essay unchanged."""
-        essays = self._run.essays
-        rows = essays[essays["id"] == essay_id] if isinstance(essay_id, str) else essays[:0]
-        if rows.empty:
+        if not isinstance(essay_id, str) or essay_id not in self._by_id.index:
             raise L1LensError(
                 f"The run {self._run.name} has no essay {essay_id!r}. Give ",
                 Option("as_essay"),
                 " an id from the run's table of essays, as text.",
             )
-        row = rows.iloc[0]
+        row = self._by_id.loc[essay_id].to_dict()
         # Another run's models scored a transferred corpus, and they knew none of its prompts.
         saw_prompt = self._run.info["evaluation"]["kind"] != "transfer" and pd.notna(row["prompt"])
         prompt = row["prompt"] if saw_prompt else None
@@ -79,6 +77,10 @@ class Recogniser:
             return None
         essay_id = self._wording.source_of(text)
         return None if essay_id is None else self.essay(essay_id)
+
+    @once_property
+    def _by_id(self) -> pd.DataFrame:
+        return self._run.essays.set_index("id")[["gold", "fold", "prompt", "checksum"]]
 
     @once_property
     def _wording(self) -> "WordingIndex":

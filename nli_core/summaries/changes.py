@@ -14,7 +14,7 @@ from nli_core.wording import counted
 
 Row = Mapping[Any, Any]
 
-QUESTION = "What changes its answer?"
+QUESTION = "What changes the model’s answer?"
 HEADER = ["Change", "Altered", "Flips (95%)", "Macro-F1 change (95%)", "L1 that gains (95%)"]
 
 

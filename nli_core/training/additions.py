@@ -17,6 +17,7 @@ from nli_core.runs.weights import require_own_fits
 from nli_core.runs.writing import RANKED, Draft, amended_run
 from nli_core.scoring.establishing import find_signs
 from nli_core.scoring.refitting import rebuild_dataset
+from nli_core.scoring.traits import trait_table
 from nli_core.sharing import ALL_CORES
 from nli_core.training.ranking import write_rankings
 from nli_core.training.studies import write_studies
@@ -72,6 +73,8 @@ def add_reasons(
 ) -> Run:
     """Test what goes with each L1 among a run's writers, as training does, and store it.
 
+    It also stores the traits of each text, from which `Run.slices` are made.
+
     Parameters
     ----------
     run : Run, str or path
@@ -97,6 +100,9 @@ def add_reasons(
         old = work.run
         split = old.info["evaluation"]["kind"] == "split"
         work.draft.table("reasons", find_signs(old.essays, work.parsed, old.language, split=split))
+        texts = dict(zip(old.essays["id"], (one.given for one in work.parsed), strict=True))
+        traits = trait_table(old.essays, texts, work.parsed, old.language, work.report)
+        work.draft.table("traits", traits)
     return load_run(old.path)
 
 

@@ -67,6 +67,8 @@ def change_effects(rows: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
         - `gain`: by how much its share of the answers grows.
         - `to_gainer`: the share of the flips that go to it.
     """
+    # Numbered in order, the writers are resampled alike under their pseudonyms.
+    rows = rows.assign(writer=pd.factorize(rows["writer"])[0])
     flips = _rate(rows, rows["before"] != rows["after"])
     essays = rows[["id", "writer", "gold"]]
     tested = compare(
@@ -91,7 +93,7 @@ def change_effects(rows: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
 
 
 def _rate(rows: pd.DataFrame, hits: pd.Series) -> dict[str, float]:
-    return overall_rate(hits.to_numpy(bool), pd.factorize(rows["writer"])[0])
+    return overall_rate(hits.to_numpy(bool), rows["writer"].to_numpy())
 
 
 def _largest_gain(rows: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
