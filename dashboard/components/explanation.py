@@ -21,7 +21,7 @@ from nli_core.notation import signed
 from nli_core.results import Contribution, Explanation, Score, Verdict
 from nli_core.run import Run
 
-ABOUT_BIAS = "The bias is the log-odds of an average training text, from which all else counts."
+_ABOUT_BIAS = "The bias is the log-odds of an average training text, from which all else counts."
 
 _LISTED_FEATURES = 10
 _OPPOSING_FEATURES = 3
@@ -167,7 +167,7 @@ def _family_totals(run: Run, found: Explanation, about: About) -> None:
     )
     st.caption(
         f"Steps to the right speak for {shell.md(found.label)}, and steps to "
-        f"the left for {shell.md(found.against)}. {ABOUT_BIAS}"
+        f"the left for {shell.md(found.against)}. {_ABOUT_BIAS}"
     )
 
 

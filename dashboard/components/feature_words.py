@@ -1,8 +1,7 @@
-"""Table cells for features, in plain words and with a link to their search, and text excerpts."""
+"""Helpers for table cells: the link from a feature to its search, and the start of a text."""
 
 from dashboard import shell
 from dashboard.components.picker import Cell
-from nli_core.features.catalogue import FAMILIES, describe
 from nli_core.search import query_for
 
 
@@ -16,13 +15,6 @@ def search_cell(family: str, feature: str) -> Cell:
     """A link to a feature's search, or an empty cell."""
     link = search_address(family, feature)
     return Cell("Search" if link else "", link=link)
-
-
-def feature_cell(family: str, feature: str, note: str = "") -> Cell:
-    """A feature in plain words, over its family and `note`."""
-    return Cell(
-        describe(family, feature), note=" · ".join(filter(None, [FAMILIES[family].title, note]))
-    )
 
 
 def excerpt(text: str, length: int = 200) -> str:

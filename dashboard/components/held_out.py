@@ -289,11 +289,11 @@ def _marks_and_reasons(view: _View) -> None:
     """The learner errors and habits in the text, and the patterns that go with an L1."""
     left, right = st.columns([11, 9], gap="medium")
     with right:
-        marks = held_out_patterns(view.run, view.score, view.essay_id, view.gold, view.memory)
+        found = held_out_patterns(view.run, view.score, view.essay_id, view.gold, view.memory)
         rings = _reasons(view)
     with left:
         corrections = _corrections(view.run, view.essay_id)
-        marks = [*view.marks, *marks, *rings, *corrections]
+        marks = [*view.marks, *found, *rings, *corrections]
         _text_by_sentence(view.score, ([], []), marks, view.memory)
 
 

@@ -66,7 +66,7 @@ def tag_editor(run: Run, essay_id: str) -> None:
         note_key = f"note-{hash((run.path, essay_id, saved.note)):x}"
         left, right = st.columns([9, 11], gap="small")
         left.multiselect(
-            "Your tags",
+            "Tag this essay",
             tag_names(_tags_only(annotations)),
             saved.tags,
             key=tags_key,

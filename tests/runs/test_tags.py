@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from nli_core import load_run, paths
-from nli_core.analysis.mistakes.tagged import UNTAGGED, counts_by_cell, has_any_tag, tag_columns
+from nli_core.analysis.mistakes.tagged import UNTAGGED, counts_by_cell, has_any_tag
 from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.runs.tags import Annotation, save_edit
 from nli_core.runs.writing import amended_run, delete_run, new_run, rename_run
@@ -221,11 +221,10 @@ def test_the_shipped_runs_tags_outlast_an_upgrade(run, tiny_run, tmp_path, monke
     assert listed(load_run(upgraded)) == [("e001", "a", "")]
 
 
-def test_tags_filter_slice_and_count():
+def test_tags_filter_and_count():
     rows = pd.DataFrame({"id": list("abcde"), "gold": list("XXXYY"), "predicted": list("YYYYX")})
     tags = {"a": ["caps", "short"], "b": ["caps"], "e": ["short"], "gone": ["caps"]}
     assert list(rows["id"][has_any_tag(rows["id"], tags, ["short", UNTAGGED])]) == list("acde")
-    assert list(tag_columns(rows["id"], tags)["meta_tag: caps"]) == ["yes", "yes", "no", "no", "no"]
     assert counts_by_cell(rows, tags).to_numpy().tolist() == [
         ["X", "Y", 3, 2, "caps", 2],
         ["X", "Y", 3, 2, "short", 1],

@@ -1,11 +1,9 @@
-"""A user's tags as something to filter, slice and count predictions by."""
+"""A user's tags as something to filter and count predictions by."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
-
-from nli_core.schema import KEPT_PREFIX
 
 Tags = Mapping[str, Sequence[str]]
 """Each tagged essay's tags, by its id."""
@@ -30,16 +28,6 @@ def has_any_tag(ids: pd.Series, tags: Tags, wanted: Sequence[str]) -> pd.Series:
     if UNTAGGED in wanted:
         chosen |= ~ids.isin([essay_id for essay_id, own in tags.items() if own])
     return chosen
-
-
-def tag_columns(ids: pd.Series, tags: Tags) -> pd.DataFrame:
-    """Make a column of "yes" and "no" for each tag, which is sliced as a kept column is."""
-    answers = pd.CategoricalDtype(["yes", "no"], ordered=True)
-    columns = {}
-    for tag in tag_names(tags):
-        has_it = has_any_tag(ids, tags, [tag]).map({True: "yes", False: "no"})
-        columns[f"{KEPT_PREFIX}tag: {tag}"] = has_it.astype(answers)
-    return pd.DataFrame(columns, ids.index)
 
 
 def counts_by_cell(predictions: pd.DataFrame, tags: Tags) -> pd.DataFrame:
