@@ -52,7 +52,7 @@ def influential_essays(
             Column("Push", 9, "number", "Its part of the score, beyond an average essay’s"),
             Column("Wording that they share", kind="wrap"),
         ],
-        [_cells(row, colours, question) for row in records.values()],
+        [_cells(row, colours) for row in records.values()],
         key=memory.key("influences"),
         values=list(records),
         selected=chosen,
@@ -98,11 +98,10 @@ def _find(run: Run, essay_id: str, model: str, question: Question) -> pd.DataFra
         return None
 
 
-def _cells(row: dict[Any, Any], colours: dict[str, str], question: Question) -> list[Cell | str]:
+def _cells(row: dict[Any, Any], colours: dict[str, str]) -> list[Cell | str]:
     phrases = " · ".join(f"“{phrase}”" for phrase in row["shared"]) or "–"
     # The model learns as much from what an L1's essays are not like.
-    is_unlike = row["gold"] == question.against
-    shared = Cell(phrases, note="It pushes by being unlike this essay" if is_unlike else "")
+    shared = Cell(phrases, note="" if row["alike"] else "It pushes by being unlike this essay")
     return [row["id"], Cell(row["gold"], colours[row["gold"]]), signed(row["push"]), shared]
 
 

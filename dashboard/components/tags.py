@@ -140,11 +140,17 @@ def _draw_counts(run: Run, model: str, counts: pd.DataFrame) -> None:
     for _, cell in counts.groupby(["gold", "predicted"], sort=False):
         first = cell.iloc[0]
         pairs = zip(cell["tag"], cell["count"], strict=True)
+        filters = {
+            "true": first["gold"],
+            "taken_for": first["predicted"],
+            "tags": list(cell["tag"]),
+        }
+        essays = shell.address("errors", {"model": model, "result": "All", **filters})
         rows.append(
             [
                 Cell(first["gold"], colours.get(first["gold"])),
                 Cell(first["predicted"], colours.get(first["predicted"])),
-                Cell(f"{first['tagged']:,} of {first['essays']:,}"),
+                Cell(f"{first['tagged']:,} of {first['essays']:,}", link=essays),
                 Cell(" · ".join(f"{tag} ({count:,})" for tag, count in pairs)),
             ]
         )

@@ -41,7 +41,7 @@ _DISTINCT = (
 )
 _GOLDEN = 0.381966
 """The golden angle, as a share of the colour wheel."""
-_LEAST_HUE_DISTANCE = 55
+_LEAST_HUE_DISTANCE = 40
 
 
 def colours(labels: Sequence[str]) -> dict[str, str]:

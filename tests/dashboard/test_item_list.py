@@ -8,10 +8,10 @@ from tests.dashboard.components import column, drawn, saved, words
 pytestmark = pytest.mark.slow
 
 
-def listing(run, model):
+def listing(run, model, change=None):
     from dashboard.components.item_list import item_list
 
-    item_list(run, model, run.predictions(model)[::-1], key="items")
+    item_list(run, model, run.predictions(model)[::-1], key="items", change=change)
 
 
 def test_the_list_is_one_page_in_the_order_given(show, tiny_run):
@@ -46,6 +46,14 @@ def test_next_steps_on_to_the_lists_next_page(show, tiny_run):
     assert column(drawn(app, "Essays"), "Essay") == ids[10:20]
     app.button(key="items-previous").click().run()
     assert drawn(app, "Essays")["selected"] == f"-1:{ids[9]}"
+
+
+def test_a_list_for_a_change_opens_its_essays_with_it_applied(show, tiny_run):
+    app = show(listing, tiny_run, "ensemble", "upper-case", item="e001")
+    first_word = tiny_run.texts()["e001"].split()[0].strip(",")
+    shown = [one.proto.json for one in app.get("bidi_component")]
+    assert any(first_word.upper() in data for data in shown) and not first_word.isupper()
+    assert drawn(app, "The evidence") is None
 
 
 def untagged(run):
