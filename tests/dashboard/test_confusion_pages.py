@@ -160,7 +160,8 @@ def test_from_a_cell_to_its_surest_essay(open_page, tiny_run):
     inside = rows[(rows["gold"] == gold) & (rows["predicted"] == predicted)]
     app = click(open_page("confusion", tiny_run), "confusion-left", gold=gold, predicted=predicted)
     pick(app, "Essays", drawn(app, "Essays")["values"][0])
-    assert app.query_params["item"] == inside.loc[inside["confidence"].idxmax(), "id"]
+    surest = inside.loc[inside["confidence"].idxmax(), "id"]
+    assert f"Essay {surest}" in [header.value for header in app.header]
     assert drawn(app, "Every model")
 
 
