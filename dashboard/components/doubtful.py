@@ -67,7 +67,8 @@ def doubtful_section(run: Run) -> None:
 
 
 def _toggle(chosen: str | None, picked: str) -> None:
-    shell.update(doubtful=None if picked == chosen else picked)
+    # Audit lists one group of essays at a time, so an opened change is closed.
+    shell.update(doubtful=None if picked == chosen else picked, change=None)
 
 
 def _rows(run: Run, table: pd.DataFrame) -> list[list[Cell | str]]:

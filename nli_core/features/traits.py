@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -30,6 +31,7 @@ _GREETING = re.compile(
 _MOSTLY_CAPITALS = 0.5
 _HARDLY_ANY_CAPITALS = 0.001
 _SHORTEST_CHECKED_WORD = 3
+_REMEMBERED_WORDS = 8192
 
 
 class Text:
@@ -100,7 +102,7 @@ def _in_mixed_case(measure: Callable[[Text], float]) -> Callable[[Text], float]:
 
 
 def _words_in_capitals(text: Text) -> float:
-    return text.per_100_words(sum(len(word) > 1 and word.isupper() for word in text.words))
+    return text.per_100_words(sum(len(word) > 1 for word in filter(str.isupper, text.words)))
 
 
 def _small_starts(text: Text) -> float:
@@ -109,24 +111,29 @@ def _small_starts(text: Text) -> float:
 
 def _names(text: Text) -> float:
     """Countries and languages, and other words with a capital inside a sentence."""
-    capitalised = [
-        place > 0 and word.istitle() and "'" not in word
-        for sentence in text.sentences
-        for place, word in enumerate(sentence)
-    ]
-    proper = np.array(capitalised)
-    if text.language == "de":  # Every German noun has a capital.
-        proper[:] = False
-    found = find_names(text.words, np.arange(len(text.words)), proper, text.language)
-    return text.per_100_words(int(found.sum()))
+    count = 0
+    for first, *others in text.sentences:
+        count += _is_name(first, False, text.language)
+        count += sum(_is_name(word, True, text.language) for word in others)
+    return text.per_100_words(count)
+
+
+@lru_cache(_REMEMBERED_WORDS)
+def _is_name(word: str, inside_sentence: bool, language: str) -> bool:
+    # Every German noun has a capital, so there it says nothing.
+    capitalised = inside_sentence and word.istitle() and "'" not in word and language != "de"
+    return bool(find_names([word], np.zeros(1, int), np.array([capitalised]), language)[0])
 
 
 def _misspellings(text: Text) -> float:
-    """Words in no word list. One with a capital may be a name, so it does not count."""
-    checked = [
-        word for word in text.words if len(word) >= _SHORTEST_CHECKED_WORD and not word.istitle()
-    ]
-    return text.per_100_words(sum(is_misspelt(word, text.language) for word in checked))
+    return text.per_100_words(sum(_is_misspelling(word, text.language) for word in text.words))
+
+
+@lru_cache(_REMEMBERED_WORDS)
+def _is_misspelling(word: str, language: str) -> bool:
+    """A word with a capital may be a name, so it does not count."""
+    is_checked = len(word) >= _SHORTEST_CHECKED_WORD and not word.istitle()
+    return is_checked and is_misspelt(word, language)
 
 
 def _has_list(text: Text) -> bool:
