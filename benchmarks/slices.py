@@ -34,7 +34,7 @@ PULL = 0.7
 
 @dataclass(frozen=True)
 class Plant:
-    """A change to some essays, and how the name of the slice that it makes must end or begin."""
+    """A change to some essays, and words that the name of the first slice must have."""
 
     title: str
     change: Callable[[str], str]

@@ -68,7 +68,7 @@ def doubtful_section(run: Run) -> None:
 
 def _toggle(chosen: str | None, picked: str) -> None:
     # Audit lists one group of essays at a time, so an opened change is closed.
-    shell.update(doubtful=None if picked == chosen else picked, change=None)
+    shell.update(doubtful=None if picked == chosen else picked, change=None, item=None)
 
 
 def _rows(run: Run, table: pd.DataFrame) -> list[list[Cell | str]]:

@@ -24,14 +24,9 @@ _PAGE = 8
 _COLUMNS = [
     Column("Slice", kind="wrap"),
     Column("Essays", 8, "number"),
-    Column("Accuracy", 17, "number", "In the slice, against the rest"),
-    Column(
-        "Pulled to",
-        27,
-        "wrap",
-        "The L1 that gains most, and how often other L1s get that answer: in the slice, against "
-        "the rest",
-    ),
+    Column("What is counted", 25, "wrap", "“Wrongly called” counts the essays of other L1s"),
+    Column("In the slice", 11, "number"),
+    Column("In the rest", 11, "number"),
     Column("q", 8, "number", "The p-value, corrected for all the slices that were tried"),
 ]
 
@@ -132,8 +127,12 @@ def _slice_table(
             key="slices",
             values=names[page],
             selected=chosen,
-            on_pick=lambda name: shell.update(slice=name, errors_tab="Slices"),
+            on_pick=partial(_toggle, chosen),
         )
+
+
+def _toggle(chosen: str | None, picked: str) -> None:
+    shell.update(slice=None if picked == chosen else picked, errors_tab="Slices", item=None)
 
 
 def _cells(row: Mapping[Any, Any]) -> list[Cell | str]:

@@ -64,7 +64,7 @@ def headline(run: Run, model: str) -> str:
     worst = filters.ordered(wrong, "confidently-wrong").iloc[0]
     if pd.notna(worst["confidence"]):
         text += (
-            f" Its surest error takes {shell.md(worst['gold'])} for "
+            f" Its surest wrong answer takes {shell.md(worst['gold'])} for "
             f"{shell.md(worst['predicted'])}, at {worst['confidence']:.0%}."
         )
     return text
@@ -153,7 +153,7 @@ def show_accuracy_by(run: Run, model: str) -> None:
         about={"Model": model},
         legend="Bars are 95% intervals.",
     )
-    caption = "Click one to list its errors."
+    caption = "Click one to list its wrong answers."
     if len(table) > len(largest):
         caption += f" These are the {len(largest)} largest of {len(table):,}; the CSV has all."
     st.caption(caption)

@@ -211,7 +211,7 @@ TRAITS = {
     "paragraphs": Trait(
         lambda text: len(text.paragraphs) if len(text.paragraphs) > 1 else math.nan,
         high="With many paragraphs",
-        unit="",
+        unit="in all",
         change="one-paragraph",
     ),
 }

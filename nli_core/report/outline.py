@@ -216,11 +216,11 @@ def _slices(report: Report) -> Section | None:
     note = f"{slices.METHOD} {found['note']}".strip()
     if not found["worst"]:
         return Section("slices", "Slices", found["summary"], note=note)
-    table = _listing([slices.slice_cells(row) for row in found["worst"]], words=(3,))
+    table = _listing([slices.slice_cells(row) for row in found["worst"]], words=(2,))
     verb = "stands" if found["worse"] == 1 else "stand"
     note = (
-        f"{found['worse']} of {counted(found['tested'], 'slice')} {verb} out. “Pulled to” is how "
-        f"often other L1s get that answer, in the slice and outside it. {note}"
+        f"{found['worse']} of {counted(found['tested'], 'slice')} {verb} out. “Wrongly called” "
+        f"counts the essays of other L1s. {note}"
     )
     return Section("slices", "Slices", found["summary"], table, note)
 

@@ -59,15 +59,19 @@ def slices_summary(table: pd.DataFrame, unit: str = "essays") -> str:
 
 
 def slice_cells(row: Row) -> dict[str, str]:
-    """A row of `Run.slices` as text, by the titles of its columns."""
-    pull = "–"
-    if pd.notna(row["pulled_to"]):
-        pull = f"{row['pulled_to']}: {row['share']:.0%} against {row['other_share']:.0%}"
+    """A row of `Run.slices` as text, by the titles of its columns. It shows the stronger test."""
+    if row["effect"] == PULL:
+        measure = f"Wrongly called {row['pulled_to']}"
+        inside, outside = row["share"], row["other_share"]
+    else:
+        measure = "Classified rightly"
+        inside, outside = row["accuracy"], row["other_accuracy"]
     return {
         "Slice": row["slice"],
         "Essays": f"{row['essays']:,}",
-        "Accuracy": f"{row['accuracy']:.0%} against {row['other_accuracy']:.0%}",
-        "Pulled to": pull,
+        "What is counted": measure,
+        "In the slice": f"{inside:.0%}",
+        "In the rest": f"{outside:.0%}",
         "q": p_value(row["q"]),
     }
 

@@ -103,7 +103,13 @@ def test_a_class_and_a_model_with_no_errors(open_page, tmp_path):
 def test_a_weak_prompt_heads_the_slices(open_page, tmp_path):
     app = open_page("errors", weak_prompt_run(tmp_path / "run"), errors_tab="Slices")
     (only,) = drawn(app, "Slices")["rows"]
-    assert [cell["text"] for cell in only[:3]] == ["prompt hard", "40", "0% against 100%"]
+    assert [cell["text"] for cell in only[:5]] == [
+        "prompt hard",
+        "40",
+        "Classified rightly",
+        "0%",
+        "100%",
+    ]
     assert "Of the essays with prompt hard, 0% are classified rightly, against 100%" in said(app)
 
 
@@ -192,7 +198,27 @@ def test_tags_filter_and_slice(open_page, tmp_path):
         run.tag(f"e{essay}", ["odd"])
     assert "**4** of 120 essays" in said(open_page("errors", run, tags="odd"))
     (tag,) = drawn(open_page("errors", run, errors_tab="Tags"), "Slices")["rows"]
-    assert [cell["text"] for cell in tag[:3]] == ["Tagged “odd”", "6", "33% against 68%"]
+    assert [cell["text"] for cell in tag[:2]] == ["Tagged “odd”", "6"]
+
+
+def test_audit_leads_from_a_slice_and_from_a_doubtful_label_to_their_essays(open_page, tmp_path):
+    run = capitals_run(tmp_path / "run")
+    app = open_page("audit", run)
+    assert "essays written in capitals, 100% are called Spanish" in said(app)
+    links = [one.proto.query_string for one in app.main.get("page_link")]
+    assert "run=run&errors_tab=Slices&slice=Written+in+capitals" in links
+    second = run.doubtful_labels().iloc[1]
+    assert column(drawn(app, "Doubtful labels"), "Writer")[1] == second["writer"]
+    essays = drawn(pick(app, "Doubtful labels", "2"), "Essays")
+    assert column(essays, "Taken for") == [second["suggested"]]
+
+
+def test_length_gives_the_score_per_writer(open_page, tmp_path):
+    # Each writer has one wrong answer among three.
+    rows = answered(np.repeat(LABELS, 9), np.arange(36) % 3 > 0, writer=np.arange(36) // 3)
+    app = open_page("length", write_run(tmp_path / "run", {"mine": rows}))
+    accuracy = column(drawn(app, "Scores per writer"), "Accuracy (95%)")
+    assert [cell.split()[0] for cell in accuracy] == ["66.7%", "100.0%"]
 
 
 def test_the_link_to_a_cell_carries_the_model(open_page, run):

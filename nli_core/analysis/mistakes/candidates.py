@@ -24,7 +24,6 @@ _SAME_AS_METADATA = 0.7
 
 # How many plain traits each of these is worth when the tests share their allowance of false alarms.
 _WEIGHT_OF_A_COLUMN = 2.0
-_WEIGHT_OF_AN_END = 0.1
 _WEIGHT_OF_ALL_TOPICS = 1.5
 _WEIGHT_OF_ALL_PAIRS = 2.0
 
@@ -124,23 +123,27 @@ def _by_trait(trait: Trait, values: np.ndarray) -> Iterator[Slice]:
     known = values[~np.isnan(values)]
     if not len(known):
         return
-    upper, lower = trait.present or trait.high, trait.absent or trait.low
+    upper_group = trait.present or trait.high
+    lower_group = trait.absent or trait.low
+    # A rate is mostly tested as present or not. Where that makes no sense, its ends weigh more.
+    end_weight = 0.1 if trait.present else 0.25
+    absent_weight = 0.25 if trait.high else 1.0
     found = []
     if trait.present:
-        found.append(_named(trait.present, values > 0, 1.0, upper))
+        found.append(_named(trait.present, values > 0, 1.0, upper_group))
     if trait.absent and np.mean(known == 0) <= 0.5:  # Otherwise these are just the usual essays.
-        found.append(_named(trait.absent, values == 0, 0.25, lower))
+        found.append(_named(trait.absent, values == 0, absent_weight, lower_group))
     for share in _ENDS:
         if trait.high:
             least = _rounded(np.quantile(known, 1 - share, method="higher"), np.floor)
-            name = f"{trait.high} ({f'{least:g} or more {trait.unit}'.strip()})"
+            name = f"{trait.high} ({least:g} or more {trait.unit})"
             if least > 0:
-                found.append(_named(name, values >= least, _WEIGHT_OF_AN_END, upper))
+                found.append(_named(name, values >= least, end_weight, upper_group))
         if trait.low:
             most = _rounded(np.quantile(known, share, method="lower"), np.ceil)
-            name = f"{trait.low} ({f'{most:g} or fewer {trait.unit}'.strip()})"
+            name = f"{trait.low} ({most:g} or fewer {trait.unit})"
             if most > 0:
-                found.append(_named(name, values <= most, _WEIGHT_OF_AN_END, lower))
+                found.append(_named(name, values <= most, end_weight, lower_group))
     distinct: dict[bytes, Slice] = {}
     for one in found:
         distinct.setdefault(one.rows.tobytes(), replace(one, change=trait.change))
