@@ -12,12 +12,12 @@ import pandas as pd
 
 from benchmarks.measuring import print_table, verdict
 from nli_core import load_run
-from nli_core.analysis.features.signs import telling
+from nli_core.analysis.features.reason_table import select_reasons
 from nli_core.annotate.parsed import Parsed
 from nli_core.patterns import library
 from nli_core.runs.parses import parse_essays
-from nli_core.scoring.establishing import find_signs
 from nli_core.scoring.marking import find_patterns
+from nli_core.scoring.reason_tests import build_reason_table
 from nli_core.scoring.reasons import reasons_in
 
 LEAST_RATIO, LEAST_PER_ESSAY, MOST_SHUFFLED = 1.5, 0.12, 0.1
@@ -25,7 +25,7 @@ LEAST_RATIO, LEAST_PER_ESSAY, MOST_SHUFFLED = 1.5, 0.12, 0.1
 
 def counts(signs: pd.DataFrame, parsed: Sequence[Parsed], labels: list[str]) -> np.ndarray:
     """How many reasons each essay gets for each L1."""
-    by_l1 = [telling(signs, l1).to_dict("records") for l1 in labels]
+    by_l1 = [select_reasons(signs, l1).to_dict("records") for l1 in labels]
     texts = [(one, find_patterns(one, library())) for one in parsed]
     return np.array([[len(reasons_in(*text, own)) for own in by_l1] for text in texts])
 
@@ -43,7 +43,7 @@ def main() -> int:
     found = np.zeros((len(essays), len(labels)))
     for fold in sorted(set(essays["fold"]) - {-1}):
         unseen = (essays["fold"] == fold).to_numpy()
-        signs = find_signs(essays.assign(fold=unseen - 1), parsed, run.language, split=True)
+        signs = build_reason_table(essays.assign(fold=unseen - 1), parsed, run.language, split=True)
         found[unseen] = counts(signs, [parsed[n] for n in np.flatnonzero(unseen)], labels)
     tested = (essays["fold"] >= 0).to_numpy()
     own = found[np.arange(len(essays)), gold][tested].mean()
@@ -53,7 +53,9 @@ def main() -> int:
     for seed in range(given.shuffles):
         first = np.unique(writer, return_index=True)[1]
         stated = np.random.default_rng(seed).permutation(gold[first])[writer]
-        signs = find_signs(essays.assign(gold=np.array(labels)[stated]), parsed, run.language)
+        signs = build_reason_table(
+            essays.assign(gold=np.array(labels)[stated]), parsed, run.language
+        )
         # Whichever L1 is asked for, by a model's answer or by a teacher, this is the most.
         shares.append(len(set().union(*signs["essays"])) / len(essays))
 

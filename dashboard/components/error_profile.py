@@ -11,7 +11,7 @@ from dashboard import shell
 from dashboard.components.indexing import choose_adjust
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.shell.navigation import address
-from nli_core.analysis.features.errors import ANY, error_profiles
+from nli_core.analysis.features.learner_errors import ANY, error_profiles
 from nli_core.analysis.inference.frequency import LEVEL
 from nli_core.analysis.inference.strata import strata_of
 from nli_core.charts import palette

@@ -14,7 +14,7 @@ from dashboard.components.memory import Memory
 from dashboard.components.picker import Cell, Column, picker
 from dashboard.components.reader import Marks, highlighted
 from dashboard.shell.display import About
-from nli_core.analysis.features.evidence import contribution_table, running_total
+from nli_core.analysis.features.contributions import contribution_table, running_total
 from nli_core.charts import palette
 from nli_core.charts.essay import waterfall
 from nli_core.notation import signed

@@ -26,7 +26,7 @@ from dashboard.components.sentences import sentences
 from dashboard.components.tags import tag_editor
 from dashboard.components.verdicts import every_verdict, models_own_words, verdict_sentence
 from dashboard.components.what_if import what_if
-from nli_core.analysis.features import evidence
+from nli_core.analysis.features import contributions
 from nli_core.features.terms import error_name
 from nli_core.results import Score, Span
 from nli_core.run import Run
@@ -199,7 +199,7 @@ def _held_out_essay(
 
 
 def _chosen_among(score: Score, labels: Sequence[str] | None) -> Score:
-    return evidence.among(score, labels) if labels else score
+    return contributions.restrict_to_labels(score, labels) if labels else score
 
 
 def _answer(run: Run, score: Score, model: str, memory: Memory) -> Score:
@@ -275,7 +275,7 @@ def _sentences(view: _View, among: Sequence[str] | None) -> None:
     run, memory = view.run, view.memory
     score = _chosen_among(view.source.with_evidence(), among)
     label, against = view.pair(score.predicted)
-    gifts = evidence.sentence_gifts(score, label, against) if score.baseline else []
+    gifts = contributions.sentence_contributions(score, label, against) if score.baseline else []
     if score.text:
         tints: reader.Tints = [], []
         if gifts:

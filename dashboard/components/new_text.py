@@ -14,7 +14,7 @@ from dashboard.components.text_details import CHOICES, leaders, text_details
 from dashboard.components.uploaded import Submission
 from dashboard.components.what_if import what_if
 from dashboard.shell.fields import in_page_terms
-from nli_core.analysis.features.evidence import score_table
+from nli_core.analysis.features.contributions import score_table
 from nli_core.analysis.scores.metrics import per_class
 from nli_core.charts.essay import probability_bars
 from nli_core.charts.scores import INTERVALS, class_chart

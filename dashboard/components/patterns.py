@@ -17,7 +17,7 @@ from dashboard.components.browser import mount
 from dashboard.components.memory import Memory
 from dashboard.components.reader import Mark
 from dashboard.components.uploaded import Submission
-from nli_core.analysis.features.signs import PATTERN, shares
+from nli_core.analysis.features.reason_table import PATTERN, shares
 from nli_core.charts import palette
 from nli_core.patterns import CREDIT, library
 from nli_core.report.feedback import feedback_sheets

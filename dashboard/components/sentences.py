@@ -10,7 +10,11 @@ from dashboard.components.browser import mount
 from dashboard.components.feature_words import excerpt
 from dashboard.components.memory import Memory
 from dashboard.components.reader import MOST_SENTENCES
-from nli_core.analysis.features.evidence import running_evidence, score_table, tint_strength
+from nli_core.analysis.features.contributions import (
+    running_contributions,
+    score_table,
+    tint_strength,
+)
 from nli_core.charts import palette
 from nli_core.charts.essay import running_lines
 from nli_core.notation import signed
@@ -66,7 +70,7 @@ def _running_total(run: Run, score: Score, pair: list[str | None], memory: Memor
             shown.append(label)
     selected = None if memory.sentence is None else memory.sentence + 1
     shell.show_chart(
-        running_lines(running_evidence(score, shown), run.labels, selected),
+        running_lines(running_contributions(score, shown), run.labels, selected),
         "running-total",
         "The running total of the sentences' contributions to the leading L1s",
         data=lambda: score_table(score, run.labels),

@@ -14,7 +14,7 @@ from dashboard.components.reasons import reasons_panel
 from dashboard.components.sentences import sentences
 from dashboard.components.uploaded import Submission
 from dashboard.components.waiting import progress_bar
-from nli_core.analysis.features.evidence import sentence_gifts, weightiest
+from nli_core.analysis.features.contributions import sentence_contributions, strongest_sentences
 from nli_core.errors import L1LensError
 from nli_core.patterns import library
 from nli_core.results import Explanation, Score, Span, Verdict
@@ -39,7 +39,7 @@ def text_details(
     reviewed = submission.review.apply(score)
     known = stated if stated in run.labels else None
     label = known or score.predicted
-    contributions = sentence_gifts(score, label, against) if score.baseline else []
+    contributions = sentence_contributions(score, label, against) if score.baseline else []
 
     left, right = st.columns([11, 9], gap="medium")
     text = left.container()
@@ -121,7 +121,7 @@ def _selected_sentence(
             lines.append(f"On its own it is as much like {first} as {second}.")
         lines.append("One sentence is little to go on.")
     if contributions:
-        most_for, most_against = weightiest(contributions)
+        most_for, most_against = strongest_sentences(contributions)
         side = "for" if contributions[index] >= 0 else "against"
         weight = "clearly" if index in (*most_for, most_against) else "a little"
         lines.append(f"In the model’s answer it counts {weight} {side} {shell.md(label)}.")
@@ -173,7 +173,7 @@ def _essay(
 
 
 def _note_on_tints(contributions: list[float], label: str) -> str:
-    most_for, most_against = weightiest(contributions, 1)
+    most_for, most_against = strongest_sentences(contributions, 1)
     note = "The tint is each sentence’s contribution: "
     if most_for:
         note += f"sentence **{most_for[0] + 1}** speaks most for {label}"

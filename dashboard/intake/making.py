@@ -202,9 +202,9 @@ def _scorer() -> Run:
 
 def _forecast_scoring(form: Form, whole: Corpus, run: Run) -> Forecast:
     """Follow scoring's own rules."""
-    from nli_core.scoring.transfer import scorable  # It loads the parser.
+    from nli_core.scoring.transfer import keep_scorable_essays  # It loads the parser.
 
-    kept = scorable(run, whole, form.reading.get("language"))
+    kept = keep_scorable_essays(run, whole, form.reading.get("language"))
     notes = kept.notes[len(whole.notes) :]
     notes += [
         f"Left out: {n:,} ({why})." for why, n in kept.skipped.items() if why not in whole.skipped

@@ -58,7 +58,7 @@ def show_reliability(run: Run, model: str, name: str, colour: str) -> None:
 
 def show_curves(run: Run, model: str) -> None:
     top_k, abstention = curves(run, model)
-    few, surest = calibration.telling_rows(top_k, abstention)
+    few, surest = calibration.rows_to_quote(top_k, abstention)
     unit = shell.unit(run, model)
     show = partial(shell.show_chart, about={"Model": model}, legend=BAND)
     left, right = st.columns(2, gap="large")

@@ -31,7 +31,7 @@ MOST_SIDE_BY_SIDE = 12
 def counted_rows(run: Run, model: str, by_family: bool) -> tuple[pd.DataFrame, list[str]]:
     """A model's predictions and labels, as L1s or as language families."""
     rows = run.predictions(model)[["writer", "gold", "predicted"]]
-    return confusion.collapse(rows, run.labels) if by_family else (rows, run.labels)
+    return confusion.merge_language_families(rows, run.labels) if by_family else (rows, run.labels)
 
 
 @shell.per_run
@@ -203,9 +203,9 @@ with answer:
 labels = sorted(tables[models[0]]["gold"].unique())
 order = labels
 if ordering == "Confusability":
-    order = confusion.by_confusability(tables[models[0]])
+    order = confusion.order_by_confusability(tables[models[0]])
 elif ordering == "Family":
-    order = confusion.by_family(labels)
+    order = confusion.order_by_language_family(labels)
 answers = list(labels)
 if any(OUTSIDE in set(table["predicted"]) for table in tables.values()):
     answers.append(OUTSIDE)
@@ -236,7 +236,7 @@ with charts:
         if has_one_model:
             st.caption(f"This run has one model, so none stands beside it. {shell.ADD_A_MODEL}")
     if by_family:
-        members = pd.Series(confusion.families(run.labels))
+        members = pd.Series(confusion.language_families(run.labels))
         groups = members.index.groupby(members).items()
         st.caption(" · ".join(f"**{md(name)}**: {md(listed(own, None))}" for name, own in groups))
 

@@ -5,8 +5,8 @@ import streamlit as st
 from dashboard import shell
 from dashboard.components.contrast import contrast
 from dashboard.components.error_profile import error_profile
-from dashboard.components.markers import markers
-from dashboard.components.signs import clearest_l1, signs
+from dashboard.components.l1_contributions import markers
+from dashboard.components.l1_reasons import clearest_l1, signs
 from dashboard.shell.navigation import PAGES
 
 CONTRAST, WEIGHTS = "Contrast", "The model's arithmetic"

@@ -16,7 +16,7 @@ from nli_core.models.recipes import SENTENCE
 from nli_core.notation import score, signed, with_interval
 from nli_core.run import Run
 from nli_core.summaries import studies, table_2
-from nli_core.summaries.corpora import Crossing, crossing
+from nli_core.summaries.corpora import CorpusComparison, compare_corpora
 from nli_core.summaries.findings import base_model
 from nli_core.wording import counted, p_text
 
@@ -76,11 +76,11 @@ def differences(run: Run, table: pd.DataFrame, reference: str) -> None:
     )
     st.caption(
         "Bars are 95% intervals. Click a model to see which essays it fixed and broke. "
-        + table_2.optimism(run.info)
+        + table_2.tuning_caveat(run.info)
     )
 
 
-def corpora(found: Crossing) -> None:
+def corpora(found: CorpusComparison) -> None:
     """Each corpus's model on its own essays, and on the others'."""
     st.header("Does it carry over to another corpus?", anchor=False)
     st.markdown(md(found.answer))
@@ -136,7 +136,7 @@ table = board(run, reference)
 with answer:
     shell.answer(headline(table, reference))
 differences(run, table, reference)
-if crossed := shell.per_run(crossing)(run):
+if crossed := shell.per_run(compare_corpora)(run):
     corpora(crossed)
 
 st.header("Would more data help?", anchor=False)

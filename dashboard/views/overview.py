@@ -17,7 +17,7 @@ from nli_core.charts.scores import INTERVALS, TITLES, class_chart, model_chart
 from nli_core.notation import percent
 from nli_core.run import Run
 from nli_core.summaries import table_2
-from nli_core.summaries.about import coverage, description, holding_out, left_out, size
+from nli_core.summaries.about import coverage, description, how_held_out, left_out, size
 from nli_core.summaries.audit import check_corpora
 from nli_core.wording import counted, listed
 
@@ -49,7 +49,7 @@ def open_l1(model: str, side: str, mark: dict[str, str]) -> None:
 def corpus(run: Run) -> None:
     """What the corpus is, how its predictions were held out, and what the scores leave out."""
     name = run.info["corpus"].get("name") or run.name
-    said = [f"{size(run.essays)}.", description(run), holding_out(run)]
+    said = [f"{size(run.essays)}.", description(run), how_held_out(run)]
     st.markdown(f"**{md(name)}**: {md(' '.join(filter(None, said)))}")
     lost = left_out(run)
     if lost:
@@ -81,7 +81,7 @@ def models(run: Run, scores: pd.DataFrame, baselines: pd.DataFrame) -> None:
     st.caption(
         f"{what_is_scored(scores)} Bars are 95% intervals from resampling writers. “Majority” "
         f"answers {md(baselines.loc['majority', 'label'])} for every essay. Macro-F1 counts each "
-        "L1 equally, whatever its size. " + table_2.optimism(run.info)
+        "L1 equally, whatever its size. " + table_2.tuning_caveat(run.info)
     )
     glossary(run, list(scores["model"]))
 
@@ -102,7 +102,7 @@ def beside_the_paper(run: Run, scores: pd.DataFrame) -> None:
     """Why a run that follows the paper's recipe scores far below it, where that is so."""
     paper, own = published.MACRO_F1["document"], scores[scores["model"] == "document"]
     trained = run.info["evaluation"].get("kind") in ("folds", "split")
-    reasons = table_2.handicaps(run.essays)
+    reasons = table_2.harder_than_paper(run.essays)
     if own.empty or not trained or not reasons or own["macro_f1_high"].iloc[0] > paper - 0.1:
         return
     with st.container(border=True):

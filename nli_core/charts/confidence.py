@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from nli_core.charts import marks
-from nli_core.charts.curves import level
+from nli_core.charts.curves import reference_line
 from nli_core.charts.palette import ACCENT, INK, MUTED
 
 _HEIGHT = 340
@@ -22,7 +22,7 @@ def reliability_chart(table: pd.DataFrame, chance: float, colour: str = ACCENT) 
     sizes = base.mark_text(baseline="bottom", dy=-8, y=0, **marks.ASIDE)
     layers = [
         diagonal.mark_line(color=MUTED, strokeWidth=1).encode(x, y.title("Accuracy")),
-        *level("chance", chance, "accuracy", MUTED),
+        *reference_line("chance", chance, "accuracy", MUTED),
         base.mark_rule(color=colour, strokeWidth=2, opacity=0.45).encode(y="low:Q", y2="high:Q"),
         base.mark_circle(color=colour, opacity=1).encode(size, y="value:Q"),
         sizes.encode(alt.Text("n:Q", format=","), x="middle:Q"),
@@ -51,7 +51,10 @@ def abstention_chart(table: pd.DataFrame, chance: float, unit: str) -> alt.Layer
     """Accuracy against the share of the essays or sentences that the model answers."""
     x = alt.X("coverage:Q", title=f"Share of {unit} answered, the most confident first", **_SHARE)
     base = _base(table, x, alt.Tooltip("threshold", title="Confidence at least", format=".1%"))
-    layers = [*_band(base, "Accuracy of the answers"), *level("chance", chance, "accuracy", MUTED)]
+    layers = [
+        *_band(base, "Accuracy of the answers"),
+        *reference_line("chance", chance, "accuracy", MUTED),
+    ]
     return alt.LayerChart(layer=layers, height=_HEIGHT)
 
 

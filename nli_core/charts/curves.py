@@ -27,7 +27,9 @@ def length_chart(
         shade=np.where(rows["key"] == chosen, 0.14, 0.0),
     )
     title = f"Length in tokens; grey bars count {unit}"
-    base = along(rows, alt.X("key:N", sort=None, title=title, axis=slanted(rows["key"])), metric)
+    base = curve_base(
+        rows, alt.X("key:N", sort=None, title=title, axis=slanting_axis(rows["key"])), metric
+    )
     hue = palette.SECOND if unit == "sentences" else palette.ACCENT
     narrow = _too_narrow(rows["n"].map("{:,}".format), 5.5)
     sizes = base.mark_text(
@@ -42,14 +44,14 @@ def length_chart(
     layers = [
         base.mark_bar(color=palette.MUTED, opacity=0.25, aria=False).encode(y="bar:Q", y2="floor"),
         sizes.encode(y="bar:Q", text=alt.Text("n:Q", format=",")),
-        *level("overall", overall, metric, hue, crossed=True),
+        *reference_line("overall", overall, metric, hue, crossed=True),
         *curve(base, metric, chance, hue, floor),
         targets.encode(alt.FillOpacity("shade:Q", scale=None)).add_params(marks.click("key")),
     ]
     return alt.LayerChart(layer=layers, height=330)
 
 
-def along(rows: pd.DataFrame, x: alt.X, metric: str) -> alt.Chart:
+def curve_base(rows: pd.DataFrame, x: alt.X, metric: str) -> alt.Chart:
     """The base of a `curve` through the rows of `dots`."""
     tips = [*marks.tips(name="At"), *marks.estimate_tips(TITLES[metric], number_of(metric))]
     return alt.Chart(rows).encode(x=x, tooltip=tips)
@@ -64,7 +66,7 @@ def curve(
     scale = alt.Scale(domain=[floor, ticks[-1]], nice=False)
     y = alt.Y("value:Q", title=TITLES[metric], scale=scale, axis=axis)
     return [
-        *level("chance", chance, metric, palette.MUTED),
+        *reference_line("chance", chance, metric, palette.MUTED),
         base.mark_rule(color=hue, **marks.INTERVAL).encode(y="low:Q", y2="high:Q"),
         base.transform_filter("!datum.apart").mark_line(color=hue).encode(y="value:Q"),
         base.mark_circle(color=hue, size=80, opacity=1).encode(y=y),
@@ -77,7 +79,7 @@ def _ticks(rows: pd.DataFrame, chance: float) -> list[float]:
     return np.arange(0, min(highest + step, 1 + step / 2), step).round(2).tolist()
 
 
-def slanted(names: pd.Series) -> alt.Axis:
+def slanting_axis(names: pd.Series) -> alt.Axis:
     """An axis that shows every name, and turns them where the screen is too narrow."""
     narrow = _too_narrow(names, 7)
     cramped = f"width < {24 * len(names)}"
@@ -95,7 +97,7 @@ def _too_narrow(texts: pd.Series, letter: float) -> str:
     return f"width < {(letter * texts.str.len().max() + 4) * len(texts):.0f}"
 
 
-def level(
+def reference_line(
     name: str, value: float, metric: str, colour: str, *, crossed: bool = False
 ) -> list[alt.Chart]:
     """A dashed line with its name and value: under its end or, if data cross it, over the plot."""

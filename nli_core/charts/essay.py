@@ -135,7 +135,7 @@ def _chance_rule(x: Spec, chance: float) -> Spec:
 def running_lines(
     totals: list[dict[str, Any]], labels: Sequence[str], selected: int | None
 ) -> Spec:
-    """A line for each L1 of `running_evidence`, with a rule at the `selected` sentence's number."""
+    """A line for each L1 of `running_contributions`, with a rule at the `selected` sentence."""
     shown = list(dict.fromkeys(row["label"] for row in totals))
     last = totals[-1]["sentence"]
     step = math.ceil(last / _MOST_POINTS)

@@ -56,11 +56,11 @@ def gap_chart(
     clickable: bool = True,
 ) -> alt.LayerChart:
     """Each model's difference from the reference of a `leaderboard`, grey where within noise."""
-    rows = judged(board[board["difference"].notna()], "difference", "+.3f")
+    rows = dots_with_verdicts(board[board["difference"].notna()], "difference", "+.3f")
     return dot_chart(rows, title, "+.3f", {reference: 0}, reach=[-0.01, 0.01], clickable=clickable)
 
 
-def judged(board: pd.DataFrame, metric: str, number: str) -> pd.DataFrame:
+def dots_with_verdicts(board: pd.DataFrame, metric: str, number: str) -> pd.DataFrame:
     """The `dots` of a board's models, each with the words and the colour of its `verdict`."""
     rows, verdicts = dots(board, "model", metric, number), board["verdict"]
     hues = [palette.VERDICTS.get(verdict, palette.MUTED) for verdict in verdicts]

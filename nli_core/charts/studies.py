@@ -5,9 +5,9 @@ import pandas as pd
 
 from nli_core.analysis.scores.studies import POOLED, WHOLE
 from nli_core.charts import palette
-from nli_core.charts.curves import along, curve, slanted
+from nli_core.charts.curves import curve, curve_base, slanting_axis
 from nli_core.charts.estimates import dot_chart, dots
-from nli_core.charts.scores import TITLES, gap_chart, judged, number_of
+from nli_core.charts.scores import TITLES, dots_with_verdicts, gap_chart, number_of
 from nli_core.summaries.studies import Study
 
 
@@ -32,7 +32,10 @@ def _ablation_charts(study: Study) -> dict[str, tuple[str, alt.LayerChart]]:
     rules = {"chance": study.chance, "all groups": whole["macro_f1"].iloc[0]}
     return {
         "ablation-without": (lost, gap_chart(without, "all groups", lost, clickable=False)),
-        "ablation-alone": (kept, dot_chart(judged(only, "macro_f1", ".3f"), kept, ".3f", rules)),
+        "ablation-alone": (
+            kept,
+            dot_chart(dots_with_verdicts(only, "macro_f1", ".3f"), kept, ".3f", rules),
+        ),
     }
 
 
@@ -54,13 +57,13 @@ def _length_chart(study: Study, metric: str) -> alt.LayerChart:
     """A score on the first sentences, the whole essays, and a writer's essays together."""
     steps = study.table["setting"].str.extract(r"first:(\d+)")[0].fillna(study.table["name"])
     x = alt.X(
-        "step:N", sort=list(steps), title="Sentences read from the start", axis=slanted(steps)
+        "step:N", sort=list(steps), title="Sentences read from the start", axis=slanting_axis(steps)
     )
     return _steps(study, steps, x, metric)
 
 
 def _steps(study: Study, steps: pd.Series, x: alt.X, metric: str) -> alt.LayerChart:
     rows = dots(study.table, "name", metric, number_of(metric).replace(".1%", ".0%"))
-    base = along(rows.assign(step=steps, apart=study.table["setting"] == POOLED), x, metric)
+    base = curve_base(rows.assign(step=steps, apart=study.table["setting"] == POOLED), x, metric)
     texts = base.mark_text(dy=-12, color=palette.INK, aria=False).encode(y="high:Q", text="text:N")
     return alt.LayerChart(layer=[*curve(base, metric, study.chance), texts], height=290)

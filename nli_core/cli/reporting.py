@@ -58,7 +58,7 @@ def print_outcome(run: Run) -> None:
     from nli_core.analysis.scores.metrics import summary
     from nli_core.summaries.about import coverage
     from nli_core.summaries.audit import check_corpora
-    from nli_core.summaries.corpora import crossing
+    from nli_core.summaries.corpora import compare_corpora
 
     comparable = published.comparable(run.info)
     rows = []
@@ -88,7 +88,7 @@ def print_outcome(run: Run) -> None:
     check = check_corpora(run)
     if check and check.status == "warning":
         print(plain(check.summary))
-    crossed = crossing(run)
+    crossed = compare_corpora(run)
     if crossed:
         print(plain(crossed.answer))
     say(f'Wrote {run.path}. Browse it with: l1lens dashboard --runs "{run.path.parent}"')

@@ -12,7 +12,7 @@ from nli_core.analysis import about
 from nli_core.analysis.confidence import calibration
 from nli_core.analysis.confidence.conformal import quality_of
 from nli_core.analysis.confidence.probabilities import has_probabilities
-from nli_core.analysis.features.signs import telling
+from nli_core.analysis.features.reason_table import select_reasons
 from nli_core.analysis.mistakes import confusion, slices
 from nli_core.analysis.mistakes.doubtful import LISTED, doubtful_labels
 from nli_core.analysis.mistakes.filters import is_right
@@ -24,10 +24,10 @@ from nli_core.run import Run
 from nli_core.schema import CORPUS
 from nli_core.scoring.causes import leading_words
 from nli_core.scoring.slicing import slice_table
-from nli_core.summaries.about import coverage, description, holding_out, left_out, size
+from nli_core.summaries.about import coverage, description, how_held_out, left_out, size
 from nli_core.summaries.audit import audit, audit_summary
 from nli_core.summaries.causes import causes_summary
-from nli_core.summaries.corpora import crossing
+from nli_core.summaries.corpora import compare_corpora
 from nli_core.summaries.findings import base_model, findings, findings_summary
 from nli_core.summaries.slices import missing_traits, slices_summary
 from nli_core.summaries.studies import studies
@@ -109,7 +109,7 @@ def build_report(run: Run, *, word: Callable[[str], str] = str) -> Report:
                 {name: run.predictions(name) for name in run.sentence_models}
             ),
             "published": _published(run),
-            "corpora": crossing(run),
+            "corpora": compare_corpora(run),
             "per_l1": metrics.per_class(rows, labels),
             "per_writer": _per_writer(run, model),
             "confusions": confusions,
@@ -143,7 +143,7 @@ def _corpus(run: Run) -> Report:
         "labels": essays["gold"].value_counts().reindex(run.labels, fill_value=0).to_dict(),
         "summary": _joined(
             f"{corpus.get('name') or run.name}: {size(essays)}.",
-            holding_out(run),
+            how_held_out(run),
             coverage(run),
         ),
         "notes": _joined(description(run), left_out(run)),
@@ -208,7 +208,7 @@ def _reasons(run: Run) -> pd.DataFrame | None:
     if signs is None:
         return None
     columns = ["l1", "family", "feature", "name", "users", "writers", "other_users"]
-    rows = pd.concat([telling(signs, label) for label in run.labels])
+    rows = pd.concat([select_reasons(signs, label) for label in run.labels])
     return rows[[*columns, "other_writers", "ratio", "q"]]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nli_core.analysis.features.signs import GAP, PATTERN, telling
+from nli_core.analysis.features.reason_table import GAP, PATTERN, select_reasons
 from nli_core.annotate.parsed import Parsed, Span
 from nli_core.errors import Advice, L1LensError, Message
 from nli_core.patterns import library
@@ -82,7 +82,7 @@ def reasons_in(
 @lru_cache(maxsize=32)
 def _signs(run: StoredRun, label: str, against: str | None) -> list[Sign]:
     table = run.table("reasons")
-    return [] if table is None else list(telling(table, label, against).to_dict("records"))
+    return [] if table is None else list(select_reasons(table, label, against).to_dict("records"))
 
 
 def no_reasons(

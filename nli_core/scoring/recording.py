@@ -13,7 +13,7 @@ from nli_core.corpus import Essay
 from nli_core.corpus.duplicates import near_duplicates
 from nli_core.runs.edits import write_edits
 from nli_core.runs.writing import Draft
-from nli_core.scoring.establishing import find_signs
+from nli_core.scoring.reason_tests import build_reason_table
 from nli_core.scoring.traits import trait_table
 
 
@@ -39,7 +39,7 @@ def record_essays(
     write_edits(draft, table, parsed, keep_text)
     has_copies = table["copy_group"].notna().any()
     draft.table("duplicates", near_duplicates(texts if has_copies else {}))
-    draft.table("reasons", find_signs(table, parsed, parser.language, split=split))
+    draft.table("reasons", build_reason_table(table, parsed, parser.language, split=split))
     draft.table("traits", trait_table(table, texts, parsed, parser.language, parsing["progress"]))
     if keep_text:
         draft.table("texts", pd.DataFrame(texts.items(), columns=["id", "text"]))

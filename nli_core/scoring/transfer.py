@@ -63,7 +63,7 @@ def score_corpus(
         )
     inputs = [corpus, options.join, run.path / "run.json"]
     corpus = prepare_corpus(
-        scorable(run, read_corpus(corpus, options), options.language), keep_text
+        keep_scorable_essays(run, read_corpus(corpus, options), options.language), keep_text
     )
     if absent := sorted(set(run.labels) - {essay.l1 for essay in corpus.essays}):
         message = (
@@ -110,7 +110,7 @@ def _predictions(
     return tables
 
 
-def scorable(run: StoredRun, corpus: Corpus, stated: str | None = None) -> Corpus:
+def keep_scorable_essays(run: StoredRun, corpus: Corpus, stated: str | None = None) -> Corpus:
     """The corpus less the essays on which the run's predictions would not be fair.
 
     `stated` is the language that the user says they are written in.

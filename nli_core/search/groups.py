@@ -8,7 +8,7 @@ import pandas as pd
 
 from nli_core.analysis.inference.frequency import Cells
 from nli_core.analysis.inference.strata import NOTHING, column_named, columns_of, strata_of
-from nli_core.analysis.mistakes.kept_columns import BLANK, sliced
+from nli_core.analysis.mistakes.kept_columns import BLANK, categories_with_blank
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.search.index import Index
 from nli_core.wording import counted, listed
@@ -54,7 +54,7 @@ def as_list(given: object) -> list[str]:
 def columns_to_split_by(essays: pd.DataFrame) -> dict[str, pd.Categorical]:
     """The prompt, the level and the kept columns, where they have values. Numbers are in bins."""
     return {
-        name: pd.Categorical(sliced(column))
+        name: pd.Categorical(categories_with_blank(column))
         for name, column in columns_of(essays).items()
         if column.notna().any()
     }

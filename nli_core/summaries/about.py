@@ -25,7 +25,7 @@ def description(run: RunTables) -> str:
     return text
 
 
-def holding_out(run: RunTables) -> str:
+def how_held_out(run: RunTables) -> str:
     """Why the predictions can be taken as held out, or that they cannot."""
     evaluation, settings = run.info["evaluation"], run.info["settings"]
     tested = counted(len(run.predictions(run.models[0])), "essay")

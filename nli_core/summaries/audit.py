@@ -10,7 +10,7 @@ import pandas as pd
 from nli_core.analysis.about import chance, knows_writers
 from nli_core.analysis.audit import tables
 from nli_core.analysis.audit.names import name_examples
-from nli_core.analysis.audit.prompt_leak import PromptLeak, prompt_leak, telling_prompts
+from nli_core.analysis.audit.prompt_leak import PromptLeak, favoured_l1_by_prompt, prompt_leak
 from nli_core.analysis.mistakes.kept_columns import kept_columns
 from nli_core.analysis.mistakes.slices import findings
 from nli_core.analysis.scores.comparison import compare
@@ -148,7 +148,7 @@ def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check
         f"Guessing from the prompt alone ({counted(prompts, 'prompt')}, writers held out) "
         f"{_score_in_words(leak)}."
     )
-    figures, table = {"prompts": prompts, **vars(leak)}, telling_prompts(essays)
+    figures, table = {"prompts": prompts, **vars(leak)}, favoured_l1_by_prompt(essays)
     if not _predicts_l1(leak):
         return result("clear", summary, figures, table=table)
     if prompts_held_out:

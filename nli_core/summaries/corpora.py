@@ -11,7 +11,7 @@ from nli_core.wording import counted, listed
 
 
 @dataclass(frozen=True)
-class Crossing:
+class CorpusComparison:
     """The corpora within and across. Without a table, `answer` says why there is none."""
 
     answer: str
@@ -21,14 +21,14 @@ class Crossing:
     """A header, and a row for each corpus that was trained on."""
 
 
-def crossing(run: RunTables) -> Crossing | None:
+def compare_corpora(run: RunTables) -> CorpusComparison | None:
     """How far a model of one corpus carries over to another; None in a run of one corpus."""
     if not has_several(run.essays) or run.info["evaluation"]["kind"] not in ("folds", "split"):
         return None
     table, answers = within_and_across(run), run.table("corpora")
     folds = run.info["settings"].get("folds")
     if table is None or answers is None:
-        return Crossing(
+        return CorpusComparison(
             f"The corpora cannot be compared. That needs two L1s with {folds} or more writers "
             "in each of them, and a model of whole essays that is no stack."
         )
@@ -51,4 +51,4 @@ def crossing(run: RunTables) -> Crossing | None:
     for name, rows in table.groupby("trained_on"):
         cells = [with_interval(row, "macro_f1", score) for row in rows.to_dict("records")]
         printed.append([str(name), *cells])
-    return Crossing(answer, method, table, printed)
+    return CorpusComparison(answer, method, table, printed)

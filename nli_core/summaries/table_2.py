@@ -13,7 +13,7 @@ from nli_core.notation import p_value, score, signed, with_interval
 _TUNED_ON = ("kupa-keys", "merlin")
 
 
-def optimism(info: Mapping[str, Any]) -> str:
+def tuning_caveat(info: Mapping[str, Any]) -> str:
     """A caveat for a run, given its `run.json`, on a corpus that shaped the ensemble; or ""."""
     if "ensemble" in info.get("scoring_models", []) and info["corpus"].get("layout") in _TUNED_ON:
         return "The ensemble was developed on this corpus, so its figures are somewhat optimistic."
@@ -80,7 +80,7 @@ def published_note(info: Mapping[str, Any]) -> str:
     )
 
 
-def handicaps(essays: pd.DataFrame) -> dict[str, str]:
+def harder_than_paper(essays: pd.DataFrame) -> dict[str, str]:
     """The ways in which a run's essays make the task harder than the paper's, each with figures."""
     found = {}
     if len(essays) < TRAINING_ESSAYS / 2:

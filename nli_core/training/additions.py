@@ -15,7 +15,7 @@ from nli_core.runs.parses import parse_essays
 from nli_core.runs.texts import join_corpus
 from nli_core.runs.weights import require_own_fits
 from nli_core.runs.writing import RANKED, Draft, amended_run
-from nli_core.scoring.establishing import find_signs
+from nli_core.scoring.reason_tests import build_reason_table
 from nli_core.scoring.refitting import rebuild_dataset
 from nli_core.scoring.traits import trait_table
 from nli_core.sharing import ALL_CORES
@@ -99,7 +99,9 @@ def add_reasons(
     with _amending(run, "reasons", corpus, jobs, progress) as work:
         old = work.run
         split = old.info["evaluation"]["kind"] == "split"
-        work.draft.table("reasons", find_signs(old.essays, work.parsed, old.language, split=split))
+        work.draft.table(
+            "reasons", build_reason_table(old.essays, work.parsed, old.language, split=split)
+        )
         texts = dict(zip(old.essays["id"], (one.given for one in work.parsed), strict=True))
         traits = trait_table(old.essays, texts, work.parsed, old.language, work.report)
         work.draft.table("traits", traits)

@@ -173,8 +173,8 @@ def test_only_the_2017_test_set_is_comparable(layout, kind, expected):
 
 def test_handicaps_are_only_those_that_the_corpus_has():
     like_toefl = pd.DataFrame({"gold": ["A", "B"] * 6000, "n_tokens": 335, "level": "high"})
-    assert table_2.handicaps(like_toefl) == {}
+    assert table_2.harder_than_paper(like_toefl) == {}
     small = pd.DataFrame({"gold": [*"AAAB"], "n_tokens": 200, "level": ["C1", "B2.ii", "C2", "B1"]})
-    figures = " ".join(table_2.handicaps(small).values())
+    figures = " ".join(table_2.harder_than_paper(small).values())
     for part in ("4 against 12,100", "200 tokens", "75% are", "from 1 to 3"):
         assert part in figures

@@ -44,15 +44,15 @@ def test_top_confusions_by_hand():
 
 def test_confusable_labels_become_neighbours():
     cells = confusion.cells(table("AABBCCDD", "ACBDCADB"), list("ABCD"))
-    order = confusion.by_confusability(cells)
+    order = confusion.order_by_confusability(cells)
     assert {frozenset(order[:2]), frozenset(order[2:])} == {frozenset("AC"), frozenset("BD")}
 
 
 def test_families():
     labels = ["Class 7", "French", "German", "Spanish"]
-    assert confusion.by_family(labels) == ["German", "French", "Spanish", "Class 7"]
+    assert confusion.order_by_language_family(labels) == ["German", "French", "Spanish", "Class 7"]
     rows = table(["French", "German", "Class 7"], ["Spanish", "French", OUTSIDE])
-    merged, families = confusion.collapse(rows, labels)
+    merged, families = confusion.merge_language_families(rows, labels)
     assert families == ["Class 7", "Germanic", "Romance"]
     assert merged["gold"].tolist() == ["Romance", "Germanic", "Class 7"]
     assert merged["predicted"].tolist() == ["Romance", "Romance", OUTSIDE]

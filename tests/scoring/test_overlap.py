@@ -10,7 +10,7 @@ from nli_core.corpus import Corpus
 from nli_core.report import build_report, render_text
 from nli_core.runs.pseudonyms import pseudonymised
 from nli_core.runs.rows import essay_table
-from nli_core.scoring.transfer import scorable, score_corpus
+from nli_core.scoring.transfer import keep_scorable_essays, score_corpus
 from tests.analysis.planted import answered, write_run
 from tests.synthetic import SIGNALS, make_essays
 
@@ -36,19 +36,22 @@ def run(request, tmp_path):
 
 def test_numbers_that_only_recur_are_other_people(run):
     # Moved on by three, 48 of the 57 shared numbers still have the same L1.
-    kept = scorable(run, Corpus("second", numbered(1, start=3)))
+    kept = keep_scorable_essays(run, Corpus("second", numbered(1, start=3)))
     assert len(kept.essays) == 60
     assert "57 writer ids of this corpus, but 9 have another L1" in kept.notes[0]
 
 
 def test_the_same_l1_throughout_shows_the_same_people(run):
     essays = numbered(1)[::2] + numbered(2, start=100)[1::2]
-    kept = scorable(run, Corpus("second", essays))
+    kept = keep_scorable_essays(run, Corpus("second", essays))
     assert kept.essays == essays[30:]
     assert "taken for the same people" in kept.notes[0]
     with pytest.raises(L1LensError, match="writer_column='none'"):
-        scorable(run, Corpus("second", numbered(1)))
-    assert len(scorable(run, Corpus("second", numbered(1), writers_known=False)).essays) == 60
+        keep_scorable_essays(run, Corpus("second", numbered(1)))
+    assert (
+        len(keep_scorable_essays(run, Corpus("second", numbered(1), writers_known=False)).essays)
+        == 60
+    )
 
 
 def test_a_training_essay_gives_its_writer_away_under_any_id(run):
@@ -56,7 +59,7 @@ def test_a_training_essay_gives_its_writer_away_under_any_id(run):
     near = " One more." * bool(run.texts())
     essays[0] = replace(essays[0], text=old[5].text + near)
     essays[1] = replace(essays[1], writer=essays[0].writer)
-    assert scorable(run, Corpus("second", essays)).essays == essays[2:]
+    assert keep_scorable_essays(run, Corpus("second", essays)).essays == essays[2:]
 
 
 @pytest.mark.slow

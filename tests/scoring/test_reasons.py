@@ -13,7 +13,7 @@ from nli_core.patterns import library
 from nli_core.report import build_report, render_text
 from nli_core.results import Reason, Writers
 from nli_core.runs.parses import parse_essays
-from nli_core.scoring.establishing import find_signs
+from nli_core.scoring.reason_tests import build_reason_table
 from nli_core.scoring.reasons import no_reasons
 from nli_core.training import add_reasons
 from tests.synthetic import SIGNALS, essay_text, make_essays, write_csv
@@ -90,7 +90,7 @@ def test_a_named_pattern_is_a_reason_and_its_words_are_not_given_again(run):
 
 
 def test_another_language_has_no_named_patterns(run, parsed):
-    assert set(find_signs(run.essays, parsed, "de")["family"]) <= {"word", "function"}
+    assert set(build_reason_table(run.essays, parsed, "de")["family"]) <= {"word", "function"}
 
 
 def test_the_report_lists_what_is_established(run):
@@ -151,19 +151,23 @@ def test_with_shuffled_labels_hardly_any_essay_gets_a_reason(run, parsed):
     for seed in range(10):
         labels = np.random.default_rng(seed).permutation(writers["gold"].tolist())
         gold = run.essays["writer"].map(dict(zip(writers["writer"], labels, strict=True)))
-        table = find_signs(run.essays.assign(gold=gold), parsed, "en")
+        table = build_reason_table(run.essays.assign(gold=gold), parsed, "en")
         shares.append(len(set().union(*table["essays"])) / len(gold))
     assert np.mean(shares) <= 0.1
     assert len(set().union(*run.table("reasons")["essays"])) > 0.9 * len(run.essays)
 
 
 def test_nothing_is_established_where_each_l1_has_a_prompt_of_its_own(run, parsed):
-    assert not established(find_signs(run.essays.assign(prompt=run.essays["gold"]), parsed, "en"))
+    assert not established(
+        build_reason_table(run.essays.assign(prompt=run.essays["gold"]), parsed, "en")
+    )
 
 
 def test_a_splits_test_writers_are_not_counted(run, parsed):
     tested = run.essays["writer"].str.endswith(("-0", "-1"))
-    table = find_signs(run.essays.assign(fold=np.where(tested, 0, -1)), parsed, "en", split=True)
+    table = build_reason_table(
+        run.essays.assign(fold=np.where(tested, 0, -1)), parsed, "en", split=True
+    )
     assert set(table["writers"]) == {10}
 
 

@@ -13,7 +13,7 @@ from nli_core.corpus import Corpus, Essay
 from nli_core.errors import L1LensWarning
 from nli_core.fitting.settings import Settings
 from nli_core.report import build_report, render_text
-from nli_core.summaries.corpora import crossing
+from nli_core.summaries.corpora import compare_corpora
 from nli_core.training.essays import select_essays
 from tests.synthetic import SIGNALS, essay_text
 
@@ -45,7 +45,7 @@ def run(corpora, tmp_path_factory):
 
 
 def test_what_holds_within_each_corpus_is_shown_not_to_carry_over(run):
-    scores = crossing(run).table.set_index(["trained_on", "tested_on"])
+    scores = compare_corpora(run).table.set_index(["trained_on", "tested_on"])
     assert scores["n"].tolist() == [24] * 4
     assert scores.loc[[("a", "a"), ("b", "b")], "macro_f1"].min() > 0.9
     assert scores.loc[[("a", "b"), ("b", "a")], "macro_f1"].max() < 0.1

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import nli_core
-from nli_core.analysis.features.errors import error_profiles
+from nli_core.analysis.features.learner_errors import error_profiles
 from nli_core.corpus import ReadOptions
 from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.models.recipes import choose_recipes

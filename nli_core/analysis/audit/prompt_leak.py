@@ -61,7 +61,7 @@ def prompt_leak(essays: pd.DataFrame, column: str = "prompt") -> PromptLeak:
     )
 
 
-def telling_prompts(essays: pd.DataFrame) -> pd.DataFrame:
+def favoured_l1_by_prompt(essays: pd.DataFrame) -> pd.DataFrame:
     """`prompt, essays, favoured_l1, share, overall`: each prompt's most over-represented L1.
 
     `share` is that L1's part of the prompt's essays and `overall` its part of all essays. The

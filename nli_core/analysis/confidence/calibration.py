@@ -131,7 +131,7 @@ def accuracy_by_coverage(predictions: Rows, labels: Sequence[str], steps: int = 
     return pd.DataFrame(rows).rename(columns={"rate": "accuracy"})
 
 
-def telling_rows(top_k: pd.DataFrame, by_coverage: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+def rows_to_quote(top_k: pd.DataFrame, by_coverage: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """The rows to quote: three guesses, or fewer among few L1s; and the surest quarter."""
     guesses = min(3, len(top_k) // 2)
     return top_k.iloc[guesses - 1], by_coverage[by_coverage["coverage"] >= 0.25].iloc[0]

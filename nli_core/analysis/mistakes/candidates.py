@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from nli_core.analysis.mistakes.kept_columns import facets, sliced
+from nli_core.analysis.mistakes.kept_columns import categories_with_blank, facets
 from nli_core.features.traits import TRAITS, Trait
 from nli_core.schema import KEPT_PREFIX
 
@@ -70,7 +70,7 @@ def candidate_slices(
         wholly_inside = (counts == rows_by_writer[own]).sum()
         return min(len(own), len(rows_by_writer) - wholly_inside) >= least
 
-    columns = {name: sliced(predictions[name]) for name in facets(predictions)}
+    columns = {name: categories_with_blank(predictions[name]) for name in facets(predictions)}
     columns = {name: column for name, column in columns.items() if column.nunique() > 1}
     found = []
     for name, column in columns.items():

@@ -62,12 +62,12 @@ def top_confusions(rows: pd.DataFrame, labels: Sequence[str], limit: int = 8) ->
     return top.assign(**ends).reset_index(drop=True)
 
 
-def by_family(labels: Sequence[str]) -> list[str]:
+def order_by_language_family(labels: Sequence[str]) -> list[str]:
     """The labels with each language family together, and those of no known family last."""
     return sorted(labels, key=lambda name: (not family_of(name), family_of(name) or "", name))
 
 
-def by_confusability(table: pd.DataFrame) -> list[str]:
+def order_by_confusability(table: pd.DataFrame) -> list[str]:
     """The labels of a `cells` table, so that those taken for each other are neighbours."""
     from scipy.cluster import hierarchy
 
@@ -80,14 +80,16 @@ def by_confusability(table: pd.DataFrame) -> list[str]:
     return [labels[place] for place in hierarchy.leaves_list(tree)]
 
 
-def families(labels: Sequence[str]) -> dict[str, str]:
+def language_families(labels: Sequence[str]) -> dict[str, str]:
     """Each label's language family. A label of no known family stands for itself."""
     return {label: family_of(label) or label for label in labels}
 
 
-def collapse(rows: pd.DataFrame, labels: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+def merge_language_families(
+    rows: pd.DataFrame, labels: Sequence[str]
+) -> tuple[pd.DataFrame, list[str]]:
     """The rows and the labels, with each L1 replaced by its family."""
-    family = families(labels)
+    family = language_families(labels)
     gold, predicted = (rows[side].map(family).fillna(OUTSIDE) for side in ("gold", "predicted"))
     return rows.assign(gold=gold, predicted=predicted), sorted(set(family.values()))
 

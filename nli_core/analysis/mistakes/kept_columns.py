@@ -39,7 +39,10 @@ def with_kept(rows: pd.DataFrame, essays: pd.DataFrame) -> pd.DataFrame:
     """
     by_id = essays.set_index("id")
     return rows.assign(
-        **{name: sliced(by_id[name]).reindex(rows["id"]).array for name in facets(essays)}
+        **{
+            name: categories_with_blank(by_id[name]).reindex(rows["id"]).array
+            for name in facets(essays)
+        }
     )
 
 
@@ -49,7 +52,7 @@ def facets(table: pd.DataFrame) -> list[str]:
     return [name for name in names if name in table and table[name].notna().any()]
 
 
-def sliced(column: pd.Series) -> pd.Series:
+def categories_with_blank(column: pd.Series) -> pd.Series:
     """A column's `categories` and, last, `BLANK`, so that the slices add up to the whole."""
     is_done = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
     own = column if is_done else categories(column)

@@ -10,7 +10,7 @@ from nli_core.analysis.inference.rates import group_rates, overall_rate
 from nli_core.analysis.inference.stratified import Outcome, log_p_more_often
 from nli_core.analysis.mistakes.candidates import Slice
 from nli_core.analysis.mistakes.filters import is_right
-from nli_core.analysis.mistakes.kept_columns import facets, sliced
+from nli_core.analysis.mistakes.kept_columns import categories_with_blank, facets
 
 FALSE_DISCOVERY_RATE = 0.05
 
@@ -32,7 +32,7 @@ _MOST_FINDINGS_COMPARED = 20
 def accuracy_by(predictions: pd.DataFrame, column: str) -> pd.DataFrame:
     """`value, n, writers, accuracy, low, high` for each slice of a column that has any values."""
     rows = predictions if column in facets(predictions) else predictions[:0]
-    own = sliced(rows[column]).cat
+    own = categories_with_blank(rows[column]).cat
     rates = group_rates(own.codes.to_numpy(), is_right(rows), _writers(rows))
     table = rates.assign(value=own.categories, accuracy=rates["rate"]).reset_index(drop=True)
     return table[["value", "n", "writers", "accuracy", "low", "high"]]

@@ -32,7 +32,7 @@ def overview(run: RunTables) -> pd.DataFrame:
     return scores.sort_values(["unit", "macro_f1"], ascending=[True, False], ignore_index=True)
 
 
-def against(predictions: Mapping[str, pd.DataFrame], reference: str) -> pd.DataFrame:
+def compare_with_reference(predictions: Mapping[str, pd.DataFrame], reference: str) -> pd.DataFrame:
     """Each `model`'s `summary`, and the paired test of its macro-F1 against `reference`.
 
     A `verdict` is borderline where the difference passes its own test but not Holm's adjustment
@@ -75,7 +75,7 @@ def leaderboard(
     }
     names = [name for name in dict.fromkeys([*in_paper, *predictions]) if name]
     rows = [in_paper.get(name) for name in names]
-    return against({name: predictions[name] for name in names}, reference).assign(
+    return compare_with_reference({name: predictions[name] for name in names}, reference).assign(
         paper_row=[row.title if row else None for row in rows],
         published=[row.macro_f1 if row else float("nan") for row in rows],
     )

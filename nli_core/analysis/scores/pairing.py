@@ -130,7 +130,7 @@ def compare_runs(
         rows = replace(rows, a=choose_among(rows.a, labels), b=choose_among(rows.b, labels))
     x, y = rows.a, rows.b
     if by_family:
-        (x, _), (y, labels) = (confusion.collapse(each, labels) for each in (x, y))
+        (x, _), (y, labels) = (confusion.merge_language_families(each, labels) for each in (x, y))
     if rows.paired and (found := compare(x, y)):
         macro_f1, accuracy, changes = found.macro_f1, found.accuracy, outcomes(x, y)
     else:

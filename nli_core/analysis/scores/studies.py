@@ -15,7 +15,7 @@ from scipy import sparse
 from nli_core.analysis.inference.bootstrap import interval, resample
 from nli_core.analysis.mistakes.filters import is_right
 from nli_core.analysis.scores.comparison import Difference, compare, swapped_sums
-from nli_core.analysis.scores.leaderboard import against
+from nli_core.analysis.scores.leaderboard import compare_with_reference
 from nli_core.analysis.scores.metrics import model_scores
 from nli_core.analysis.source import RunTables
 
@@ -26,7 +26,7 @@ WHOLE, POOLED = "all", "writer"
 def by_group(run: RunTables) -> pd.DataFrame | None:
     """The model without each group of families and with that group alone, against the whole.
 
-    The table has the columns of `leaderboard.against`, the `group`, and the `kind` of setting.
+    The table has the columns of `compare_with_reference`, the `group`, and the `kind` of setting.
     """
     rows = _settings(run, "ablation")
     if len(rows) < 2:
@@ -34,7 +34,7 @@ def by_group(run: RunTables) -> pd.DataFrame | None:
     parts = []
     for prefix in ("without:", "only:"):  # Each kind is corrected for its own number of tests.
         settings = {key: own for key, own in rows.items() if key.startswith((WHOLE, prefix))}
-        parts.append(against(settings, WHOLE))
+        parts.append(compare_with_reference(settings, WHOLE))
     table = pd.concat(parts).drop_duplicates("model", ignore_index=True)
     setting_parts = table["model"].str.partition(":")
     kind, group = setting_parts[0], setting_parts[2]

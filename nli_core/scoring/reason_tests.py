@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nli_core.analysis.features.signs import GAP, PATTERN, counted_essays
+from nli_core.analysis.features.reason_table import GAP, PATTERN, counted_essays
 from nli_core.analysis.inference.frequency import LEVEL, Cells, Surplus, false_discovery, users
 from nli_core.analysis.inference.strata import strata_of
 from nli_core.annotate.parsed import Parsed
@@ -36,7 +36,7 @@ _FORMS = {
 """The English tags that stand for something that is taught."""
 
 
-def find_signs(
+def build_reason_table(
     essays: pd.DataFrame, parsed: Sequence[Parsed], language: str, *, split: bool = False
 ) -> pd.DataFrame:
     """The table `reasons.parquet`. Of a corpus's own `split`, only the training side is counted."""

@@ -2,7 +2,11 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from nli_core.analysis.features.signs import compared, counted_essays, telling
+from nli_core.analysis.features.reason_table import (
+    compare_with_others,
+    counted_essays,
+    select_reasons,
+)
 
 SIGNS = pd.DataFrame(
     [
@@ -18,7 +22,7 @@ SIGNS = pd.DataFrame(
 
 
 def test_the_others_are_pooled_and_have_scipys_wilson_interval():
-    row = compared(SIGNS, "A").set_index("feature").loc["wide"]
+    row = compare_with_others(SIGNS, "A").set_index("feature").loc["wide"]
     assert (row["share"], row["other_share"], row["other_rate"]) == (0.8, 0.3, 0.01)
     assert row["ratio"] == pytest.approx(4, abs=0.1)
     expected = binomtest(15, 50).proportion_ci(method="wilson")
@@ -26,10 +30,10 @@ def test_the_others_are_pooled_and_have_scipys_wilson_interval():
 
 
 def test_a_reason_needs_a_wide_gap_and_to_hold_against_its_rival():
-    assert telling(SIGNS, "A")["feature"].tolist() == ["wide"]
-    assert telling(SIGNS, "A", "C")["feature"].tolist() == ["wide"]
-    assert telling(SIGNS, "A", "B").empty and telling(SIGNS, "B").empty
-    assert telling(SIGNS, "Korean").empty and telling(SIGNS[:0], "A").empty
+    assert select_reasons(SIGNS, "A")["feature"].tolist() == ["wide"]
+    assert select_reasons(SIGNS, "A", "C")["feature"].tolist() == ["wide"]
+    assert select_reasons(SIGNS, "A", "B").empty and select_reasons(SIGNS, "B").empty
+    assert select_reasons(SIGNS, "Korean").empty and select_reasons(SIGNS[:0], "A").empty
 
 
 def test_a_copy_counts_once_and_a_split_counts_only_its_training_writers():

@@ -5,10 +5,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import shell
 from dashboard.components.feature_words import search_cell
+from dashboard.components.l1_reasons import in_context
 from dashboard.components.picker import Cell, Column, paged, picker
-from dashboard.components.signs import in_context
 from dashboard.shell.display import download_row
-from nli_core.analysis.features.markers import distinct
+from nli_core.analysis.features.top_features import drop_repeats
 from nli_core.charts import palette
 from nli_core.features.catalogue import FAMILIES, describe
 from nli_core.run import Run
@@ -32,7 +32,7 @@ def markers(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerat
             f"These features add most to the document model's score for **{shell.md(label)}**. "
             "They are its arithmetic, not findings: a model of shuffled labels has such a list too."
         )
-    rows = distinct(own[own["family"] == family])
+    rows = drop_repeats(own[own["family"] == family])
     rows = rows.assign(name=[describe(family, one, examples=False) for one in rows["feature"]])
     rows = rows.drop_duplicates("name")
     values = rows["feature_id"].astype(str).tolist()

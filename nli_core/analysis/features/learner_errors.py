@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nli_core.analysis.features.signs import counted_essays
+from nli_core.analysis.features.reason_table import counted_essays
 from nli_core.analysis.inference import frequency
 from nli_core.analysis.inference.strata import strata_of
 

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from nli_core.analysis.features.markers import distinct
+from nli_core.analysis.features.top_features import drop_repeats
 
 
 def test_a_marker_that_repeats_a_heavier_one_goes():
@@ -9,5 +9,5 @@ def test_a_marker_that_repeats_a_heavier_one_goes():
         [*rows, ("In order for", 1, 2), ("since", 11, 30)], columns=["feature", "w_A", "w_B"]
     )
     markers["family"] = "word"
-    assert distinct(markers)["feature"].tolist() == ["in order", "in", "since"]
-    assert distinct(markers[:0]).empty
+    assert drop_repeats(markers)["feature"].tolist() == ["in order", "in", "since"]
+    assert drop_repeats(markers[:0]).empty

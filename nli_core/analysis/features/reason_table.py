@@ -23,7 +23,9 @@ def counted_essays(essays: pd.DataFrame, *, split: bool) -> np.ndarray:
     return (~tested & ~repeated).to_numpy()
 
 
-def compared(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
+def compare_with_others(
+    signs: pd.DataFrame, label: str, against: str | None = None
+) -> pd.DataFrame:
     """An L1's rows, the surest first, beside the counts of `against` or of all the others.
 
     Each side has `share, low, high` of its writers, and a `rate` per word. The other side's
@@ -38,9 +40,11 @@ def compared(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.
     return rows.sort_values("q", kind="stable")
 
 
-def telling(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
+def select_reasons(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
     """The rows of `compared` that can be a reason for `label`: established, and by a wide gap."""
-    rows = compared(signs[signs.groupby(_KEY)["established"].transform("any")], label, against)
+    rows = compare_with_others(
+        signs[signs.groupby(_KEY)["established"].transform("any")], label, against
+    )
     holds = np.array([against in (None, *rivals) for rivals in rows["rivals"]], bool)
     wide = (rows["ratio"] >= GAP) & (rows["share"] > rows["other_share"])
     return rows[rows["established"] & wide & holds]

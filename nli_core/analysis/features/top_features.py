@@ -7,7 +7,7 @@ import pandas as pd
 _SAME_WRITERS = 0.7
 
 
-def distinct(markers: pd.DataFrame) -> pd.DataFrame:
+def drop_repeats(markers: pd.DataFrame) -> pd.DataFrame:
     """One family's markers, less each that extends a heavier one, or overlaps one as common.
 
     So “in order” stands for “in order to”, “order to” and “order”, but not for “in”.

@@ -1,6 +1,6 @@
 import pytest
 
-from nli_core.analysis.features import evidence
+from nli_core.analysis.features import contributions
 from nli_core.results import Score, SentenceScore, Verdict
 
 WHOLE = {"A": 0.6, "B": 0.4}
@@ -25,11 +25,11 @@ SCORE = Score(
     [(0.05, 8, 0), (0.125, 8, 0), (0.375, 4, 0.5), (0.5, 4, 1), (1, 8, 1), (0.55, 2, 0.3)],
 )
 def test_tints_measure_the_distance_from_chance(probability, n_labels, strength):
-    assert evidence.tint_strength(probability, n_labels) == pytest.approx(strength)
+    assert contributions.tint_strength(probability, n_labels) == pytest.approx(strength)
 
 
 def test_the_score_table_has_the_essay_and_then_its_sentences():
-    assert evidence.score_table(SCORE, ["B", "A"]).to_csv(index=False).split() == [
+    assert contributions.score_table(SCORE, ["B", "A"]).to_csv(index=False).split() == [
         "model,sentence,start,end,text,predicted,p_B,p_A,e_B,e_A",
         "document,,,,,A,0.4,0.6,0.125,-0.125",
         "sentence-ensemble,1,0,4,One.,A,0.375,0.625,-0.75,0.75",
@@ -41,16 +41,16 @@ def test_choosing_again_among_some_l1s():
     p, logits = {"A": 0.5, "B": 0.1, "C": 0.4}, {"A": 3.0, "B": -2.0, "C": -1.0}
     sentences = [SentenceScore("A", p, "One.", 0, 4, logits)]
     score = Score("A", p, "m", "One.", 2, {"m": Verdict("A", p)}, sentences, baseline=logits)
-    found = evidence.among(score, ["B", "C"])
+    found = contributions.restrict_to_labels(score, ["B", "C"])
     for verdict in (found, found.verdicts["m"], found.sentences[0]):
         assert (verdict.predicted, verdict.probabilities) == ("C", {"B": 0.2, "C": 0.8})
     assert found.baseline == found.sentences[0].evidence == {"B": -0.5, "C": 0.5}
 
 
 def test_what_sentences_give_adds_up_from_the_baseline():
-    assert evidence.sentence_gifts(SCORE, "A") == [0.75, -0.5]
-    assert evidence.sentence_gifts(SCORE, "B", "A") == [-1.5, 1]
-    totals = evidence.running_evidence(SCORE, ["A"])
+    assert contributions.sentence_contributions(SCORE, "A") == [0.75, -0.5]
+    assert contributions.sentence_contributions(SCORE, "B", "A") == [-1.5, 1]
+    totals = contributions.running_contributions(SCORE, ["A"])
     assert [(row["sentence"], row["total"]) for row in totals] == [
         (0, -0.125),
         (1, 0.625),
@@ -68,11 +68,11 @@ def test_what_sentences_give_adds_up_from_the_baseline():
     ],
 )
 def test_only_sentences_that_matter_are_named(gifts, named):
-    assert evidence.weightiest(gifts) == named
+    assert contributions.strongest_sentences(gifts) == named
 
 
 def test_the_running_total_ends_at_the_score():
-    parts = evidence.running_total(0.5, {"char": -1.0, "pos": 0.0, "word": 2.0})
+    parts = contributions.running_total(0.5, {"char": -1.0, "pos": 0.0, "word": 2.0})
     assert parts.values.tolist() == [
         ["Bias", 0.5, 0, 0.5],
         ["Words", 2, 0.5, 2.5],

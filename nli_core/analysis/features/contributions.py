@@ -49,7 +49,7 @@ def score_table(score: Score, labels: Sequence[str]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(["sentence", "start", "end"], "Int64"))
 
 
-def among(score: Score, labels: Sequence[str]) -> Score:
+def restrict_to_labels(score: Score, labels: Sequence[str]) -> Score:
     """A score with every answer chosen again among some of its L1s."""
 
     def chosen(verdict: V) -> V:
@@ -71,14 +71,14 @@ def among(score: Score, labels: Sequence[str]) -> Score:
     )
 
 
-def sentence_gifts(score: Score, label: str, against: str | None = None) -> list[float]:
+def sentence_contributions(score: Score, label: str, against: str | None = None) -> list[float]:
     """What each sentence gives to `label`, beyond `against` or else beyond the average L1."""
     return [
         own.evidence[label] - (own.evidence[against] if against else 0) for own in score.sentences
     ]
 
 
-def weightiest(gifts: Sequence[float], most: int = 3) -> tuple[list[int], int | None]:
+def strongest_sentences(gifts: Sequence[float], most: int = 3) -> tuple[list[int], int | None]:
     """The sentences that give most, the largest first, and the one that takes most away.
 
     None is named that weighs less than a third as much as the heaviest.
@@ -89,7 +89,7 @@ def weightiest(gifts: Sequence[float], most: int = 3) -> tuple[list[int], int | 
     return [index for index in order[:most] if gifts[index] > least], taking
 
 
-def running_evidence(score: Score, labels: Sequence[str]) -> list[dict[str, Any]]:
+def running_contributions(score: Score, labels: Sequence[str]) -> list[dict[str, Any]]:
     """`sentence, label, total`: the baseline as sentence 0, with each sentence added in turn."""
     return [
         {"sentence": number, "label": label, "total": total}

@@ -14,7 +14,7 @@ from dashboard.components.indexing import prepare_index
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.intake.study import offer_reasons
 from dashboard.shell.display import download_row
-from nli_core.analysis.features.signs import PATTERN, compared, shares
+from nli_core.analysis.features.reason_table import PATTERN, compare_with_others, shares
 from nli_core.charts.estimates import usage_chart
 from nli_core.patterns import LANGUAGE, library
 from nli_core.results import Writers
@@ -28,7 +28,7 @@ _PAGE = 8
 @shell.per_run
 def _rows(run: Run, label: str) -> pd.DataFrame:
     """What is established, patterns before words, and then the L1's commonest other patterns."""
-    rows = compared(run.table("reasons"), label).drop(columns=["rivals", "essays"])
+    rows = compare_with_others(run.table("reasons"), label).drop(columns=["rivals", "essays"])
     named = rows["family"] == PATTERN
     found = (rows[own & rows["established"]] for own in (named, ~named))
     rest = rows[named & ~rows["established"] & (rows["users"] + rows["other_users"] > 0)]
