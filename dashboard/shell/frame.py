@@ -67,4 +67,4 @@ def _about_dropped(choices: list[str]) -> str:
     )
     if may_read_essays():
         return message
-    return f"{message} Visitors cannot read or search the essays. {AS_OWNER}"
+    return f"{message} Visitors are shown less than the owner. {AS_OWNER}"
