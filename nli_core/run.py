@@ -396,7 +396,9 @@ class Run(StoredRun, Searchable):
         -------
         pandas.DataFrame
             A row per training essay, the strongest first: its `id` and its L1, `gold`; `push`,
-            its term in the log-odds; and `shared`, a list of phrases that both essays have.
+            its term in the log-odds; `shared`, a list of phrases that both essays have; and
+            `alike`, False where it pushes by being unlike this essay, as one of the L1 `against`
+            does.
 
         Raises
         ------

@@ -111,6 +111,7 @@ def _open_change(run: Run, model: str, row: changes.Row) -> None:
     name = row["setting"]
     essays = _flipped_essays(run, name)
     st.subheader(f"{shell.md(row['name'])}: {counted(len(essays), 'flipped answer')}", anchor=False)
+    st.markdown(shell.md(f"{changes.effect_in_words(row)}."))
     known = CHANGES.get(name)
     if known:
         st.caption(f"{shell.md(known.description)} The essays that moved most come first.")
