@@ -76,6 +76,7 @@ def _without_ids(report: Report) -> Report:
             row.pop("writer", None)
     for place, row in enumerate(report["doubtful_labels"]["writers"], 1):
         row["writer"] = f"No. {place}"
+    report["doubtful_labels"]["method"] += " Their ids are on the Audit page, and not in this file."
     # A kept column may name each class's teacher.
     report["slices"] = _without_addresses(report["slices"])
     report["audit"] = [

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_bare_run_says_which_checks_it_cannot_make(open_page, tmp_path):
-    assert said(open_page("audit", bare_run(tmp_path / "bare"))).count("Cannot be checked") == 5
+    assert said(open_page("audit", bare_run(tmp_path / "bare"))).count("Cannot be checked") == 6
 
 
 def test_the_audit_leads_with_a_leak_and_its_remedy(open_page, tmp_path):

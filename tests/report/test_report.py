@@ -115,6 +115,7 @@ def test_html_keeps_names_as_text_and_embeds_the_data(html, report):
     for row, named in zip(hidden, report["doubtful_labels"]["writers"], strict=True):
         assert row["writer"].startswith("No. ")
         row["writer"] = named["writer"]
+    embedded["doubtful_labels"]["method"] = report["doubtful_labels"]["method"]
     assert embedded == report
 
 
