@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from dashboard import shell
 from dashboard.intake.form import FIELD_WIDTH, Form
 from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, NONE, in_page_terms
@@ -61,13 +62,14 @@ def files_row(form: Form) -> DeltaGenerator:
 
 def fold(form: Form, name: str, label: str, icon: str, needed: bool = False) -> DeltaGenerator:
     """A folded section. It opens when it becomes `needed`, and only the user closes it."""
-    key, session = f"{form.kind}-fold-{name}-{form.several}", st.session_state
-    old_label, was_needed = session.get(f"{key}-last", (label, False))
-    session[f"{key}-last"] = label, needed
+    key = f"{form.kind}-fold-{name}-{form.several}"
+    last_drawn: dict[str, tuple[str, bool]] = shell.private("folds", dict)
+    old_label, was_needed = last_drawn.get(key, (label, False))
+    last_drawn[key] = label, needed
     if needed and not was_needed:
-        session[key] = True
+        shell.set_widget(key, True)
     elif label != old_label:  # To Streamlit it is now another section, which would start closed.
-        session[key] = session.get(key, False)
+        shell.set_widget(key, shell.widget_value(key, False))
     return st.expander(label, key=key, icon=f":material/{icon}:", on_change="rerun")
 
 
@@ -196,7 +198,7 @@ def _editor(form: Form, found: list[FoundLabel], mapped: dict[str, str]) -> None
     ).astype({"Becomes": "string"})
 
     def change() -> None:
-        edits = st.session_state[key]["edited_rows"].items()
+        edits = shell.widget_value(key)["edited_rows"].items()
         new = {typed[int(row)]: (cells.get("Becomes") or "").strip() for row, cells in edits}
         form.reading["labels"] = (form.reading.get("labels") or {}) | new
 
