@@ -54,8 +54,10 @@ class SentenceScore(Verdict):
 
     Attributes
     ----------
-    predicted, probabilities
-        As in `Verdict`, for the sentence read on its own.
+    predicted : str
+        The L1 that the sentence reads most like on its own.
+    probabilities : dict of str to float
+        Each L1's probability for the sentence on its own.
     text : str
         The sentence.
     start, end : int
@@ -118,8 +120,10 @@ class Score(Verdict):
 
     Attributes
     ----------
-    predicted, probabilities
-        As in `Verdict`, for the whole essay.
+    predicted : str
+        The L1 that the model answers for the whole essay.
+    probabilities : dict of str to float
+        Each L1's probability. It is empty for an imported model that gave none.
     model : str
         The model that gave that answer.
     text : str
