@@ -8,7 +8,7 @@ import pandas as pd
 from nli_core.analysis import about
 from nli_core.analysis.confidence.calibration import accuracy_by_coverage
 from nli_core.analysis.mistakes import slices
-from nli_core.analysis.mistakes.confusion import by_family, cells
+from nli_core.analysis.mistakes.confusion import cells, order_by_language_family
 from nli_core.analysis.scores.leaderboard import main_models
 from nli_core.charts import confidence, estimates, scores, studies
 from nli_core.charts.confusion import matrix_chart
@@ -68,7 +68,9 @@ def _scores(run: Run, report: Report) -> Iterator[_Chart]:
 def _errors(run: Run, report: Report) -> Iterator[_Chart]:
     models = [report["model"], *run.sentence_models[:1]]
     for model in models if len(run.labels) <= _LARGEST_MATRIX else []:
-        chart = matrix_chart(cells(run.predictions(model), run.labels), by_family(run.labels))
+        chart = matrix_chart(
+            cells(run.predictions(model), run.labels), order_by_language_family(run.labels)
+        )
         yield "confusions", f"{model}: percent of each true L1", chart
     overall = next(row for row in report["models"] if row["model"] == report["model"])["accuracy"]
     for column in ("corpus", "prompt", "level"):
