@@ -1,4 +1,8 @@
-"""L1 labels as people write them, and the branch that each language belongs to."""
+"""Recognising languages and countries by their names and codes, and each language's family.
+
+The usual names are listed here. `langcodes` knows the rest, and is imported only when one is met,
+since it would slow the start of every command.
+"""
 
 import re
 import unicodedata
@@ -119,7 +123,8 @@ def family_of(label: str) -> str | None:
     if label in _FAMILY:
         return _FAMILY[label]
     name = normalise_label(label)
-    if name not in _FAMILY and (code := _code_of_name(name)):  # Such as Brazilian Portuguese.
+    code = None if name in _FAMILY else _code_of_name(name)
+    if code:  # Such as Brazilian Portuguese.
         name = _BY_CODE.get(code.split("-")[0], name)
     return _FAMILY.get(name)
 
@@ -174,7 +179,7 @@ def names_several(raw: str) -> bool:
         return True
     if _language(label) or len(label) > 4 * _LONGEST_NAME:
         return False
-    parts = [part for each in _JOINERS.split(label) if (part := each.strip("[]()'\" "))]
+    parts = filter(None, (part.strip("[]()'\" ") for part in _JOINERS.split(label)))
     listed = {_language(part) or ("other" if _OTHER.match(part) else None) for part in parts}
     adjacent = {_language(part) for part in re.split(r"[\s-]+", label)}
     return len(listed - {None}) > 1 or (len(adjacent) > 1 and None not in adjacent)
@@ -196,11 +201,14 @@ def _language(label: str) -> str | None:
         return None
     label = unicodedata.normalize("NFKC", label).rstrip(".,;")
     key = label.casefold()
-    if name := _BY_NAME.get(" ".join(re.sub(r"[(),]", " ", key).split())):
-        return name
-    if locale := _LOCALE.fullmatch(key):
+    words = " ".join(re.sub(r"[(),]", " ", key).split())
+    if words in _BY_NAME:
+        return _BY_NAME[words]
+    locale = _LOCALE.fullmatch(key)
+    if locale:
         return _from_code(*locale.groups())
-    if not (code := _code_of_name(label)):
+    code = _code_of_name(label)
+    if not code:
         return _named_twice(label)
     # A name with a region, such as Brazilian Portuguese, is a distinction that its user wants.
     return _from_code(code, None) if "-" not in code else None
@@ -227,7 +235,8 @@ def _from_code(code: str, region: str | None) -> str | None:
         return None
     language = langcodes.Language.get(code)
     short = language.language or ""
-    if name := _BY_CODE.get(code) or _BY_CODE.get(short):
+    name = _BY_CODE.get(code) or _BY_CODE.get(short)
+    if name:
         return name
     # Nearly any three letters code some small language, but "low" and "mix" do not mean to.
     return language.language_name() if len(short) == 2 else None
@@ -238,7 +247,8 @@ def _code_of_name(name: str, kind: str = "language") -> str | None:
 
     # `langcodes.find` also accepts prefixes, and so would take "Germany" for German.
     for language in ("en", "und") if kind == "language" else ("en",):
-        if codes := _names_in(language, kind).get(normalize_name(name)):
+        codes = _names_in(language, kind).get(normalize_name(name))
+        if codes:
             return str(codes[0].decode())
     return None
 

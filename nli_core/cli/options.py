@@ -42,7 +42,7 @@ _HELP = {
     "join": "Add the columns of this table, such as each writer's L1.",
     "join_on": "The column to join on, or OURS=THEIRS if its two names differ.",
     "tracked": "Read a document as it was before its tracked changes (reject), or after (accept).",
-    "keep_all": "Read comments, page numbers, references, headers and tags too.",
+    "keep_all": "Read comments, struck-out words, page numbers, references and tags too.",
     "keep_columns": "Keep this column in the run, to filter and slice by. Repeatable.",
 }
 # Fields that are typed otherwise than Python takes them: the flag, its value's name and type.

@@ -1,4 +1,4 @@
-"""Files in, essays out. docs/data.md lists the layouts and the limits."""
+"""Reading a corpus of essays from tables, folders and archives. See `read_corpus`."""
 
 from nli_core.corpus.named import fetch, find_named, store_named
 from nli_core.corpus.reading import Source, read_corpus

@@ -1,4 +1,4 @@
-"""The checks that every layout's essays go through."""
+"""The `Collector`, which checks each layout's rows, and keeps or skips them."""
 
 import re
 import unicodedata
@@ -47,11 +47,7 @@ def clean_value(value: str | None) -> str | None:
     line = " ".join(line.encode("utf-8", "replace").decode().split())
     if line in _ABSENT or _FORMULA_ERROR.fullmatch(line):
         return None
-    return (
-        line
-        if line.isascii()
-        else unicodedata.normalize("NFKC" if line.isdecimal() else "NFC", line)
-    )
+    return unicodedata.normalize("NFKC" if line.isdecimal() else "NFC", line)
 
 
 class Collector:
@@ -91,7 +87,8 @@ class Collector:
     ) -> None:
         """Offer one row. Its label is judged later, among all the others."""
         text = clean_text(text)
-        if reason := self.fault(text):
+        reason = self.fault(text)
+        if reason:
             self.skip(reason, place)
             return
         typed = tidy(l1.encode("utf-8", "replace").decode())[: 2 * limits.MAX_LABEL_CHARACTERS]

@@ -1,8 +1,7 @@
-"""Which column of a table plays which role, and the names of a split's parts."""
+"""Finding which column of a table plays which role, such as the text or the L1."""
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,7 +34,7 @@ class TableError(L1LensError):
 
 @contextmanager
 def understood(**known: Any) -> Iterator[None]:
-    """Add what is `known`, by the time that it is raised, to any problem that arises inside."""
+    """Turn an error inside the block into a `TableError` that carries these fields."""
     try:
         yield
     except L1LensError as error:
@@ -133,36 +132,41 @@ def assign(
     roles: Sequence[Role],
     chosen: Mapping[str, str | None],
     notes: list[str],
+    by_content: Mapping[str, list[str]] | None = None,
 ) -> dict[str, str]:
-    """The column for each role that has one: the user's choice, or else one with a usual name."""
-    columns: dict[str, str] = {}
-    for role in roles:
-        name = chosen.get(role.name)
-        if name and (column := column_named(header, name, role.option)):
-            columns[role.name] = column
+    """The column for each role that has one. Stops if two columns fit a role equally well.
+
+    The user's choice comes first, then the columns that `by_content` suggests, then a usual name.
+    """
+    named = {r.name: column_named(header, chosen.get(r.name) or "", r.option) for r in roles}
+    columns = {role: column for role, column in named.items() if column}
     # One column may give both the id and the writer, but the text or the L1 gives nothing else.
     taken = {column for role, column in columns.items() if role not in ("id", "writer")}
-    free = [column for column in header if column not in taken]
     unclear = []
-    for role in roles:
-        if chosen.get(role.name) is not None:
-            continue
-        tiers = named_for(role, free)
-        best = next((tier for tier in tiers if tier), [])
+    for role in (role for role in roles if chosen.get(role.name) is None):
+        own, usual, vague = named_for(role, [column for column in header if column not in taken])
+        suggested = (by_content or {}).get(role.name)
+        best = suggested or own or usual or vague
         if len(best) > 1 and role.must_be_clear:
-            unclear.append((role, best))
+            problem = f"More than one column could hold {role.meaning}: {listing(best)}. "
+            unclear.append(Message(problem, "Choose one with ", role.option, "."))
         elif best:
             columns[role.name] = best[0]
-            if others := [column for column in tiers[0] + tiers[1] if column != best[0]]:
-                notes.append(taken_for(role, best[0], others))
+            others = [c for c in (vague if suggested else own + usual) if c != best[0]]
+            instead = f", not {listing(others)}" if others else ""
+            if suggested or others:
+                taken.update(suggested or ())
+                told = f"{quoted(best[0])} was taken for {role.meaning}{instead}; "
+                notes.append(Message(told, role.option, " changes that."))
     if unclear:
-        raise TableError(choose_among(*unclear[0]), columns=columns)
+        raise TableError(Message(" ").join(unclear), columns=columns)
     return {role.name: columns[role.name] for role in roles if role.name in columns}
 
 
 def require(header: Sequence[str], columns: Mapping[str, str], *roles: Role) -> None:
     """Stop unless each of `roles` has a column."""
-    if lacking := [role for role in roles if role.name not in columns]:
+    lacking = [role for role in roles if role.name not in columns]
+    if lacking:
         raise TableError(
             f"No column was recognised for {' or '.join(role.meaning for role in lacking)}. "
             f"The columns are {listing(header, 12)}. Name the right one with ",
@@ -174,31 +178,12 @@ def require(header: Sequence[str], columns: Mapping[str, str], *roles: Role) -> 
         )
 
 
-def taken_for(role: Role, column: str, others: Sequence[str] = ()) -> Message:
-    """The note on a column that was chosen for the user."""
-    instead = f", not {listing(others)}" if others else ""
-    return Message(
-        f"{quoted(column)} was taken for {role.meaning}{instead}; ", role.option, " changes that."
-    )
-
-
-def choose_among(role: Role, columns: Sequence[str]) -> Message:
-    """The message for columns that fit a role equally well."""
-    return Message(
-        f"More than one column could hold {role.meaning}: {listing(columns)}. Choose one with ",
-        role.option,
-        ".",
-    )
-
-
 def named_for(role: Role, header: Sequence[str]) -> list[list[str]]:
     """The columns with the role's own name, those with a usual one, and those with a vague one."""
     # A repeated header is told apart as "text (2)", and competes with the first.
-    named = defaultdict(list)
-    for column in header:
-        named[key(re.sub(r" \(\d+\)$", "", column))].append(column)
+    keys = {column: key(re.sub(r" \(\d+\)$", "", column)) for column in header}
     return [
-        [column for name in names.split() for column in named[name]]
+        [column for name in names.split() for column in header if keys[column] == name]
         for names in (role.name, role.usual, role.vague)
     ]
 
@@ -212,7 +197,7 @@ def find_column(header: Sequence[str], name: str) -> str | None:
 def column_named(header: Sequence[str], name: str, option: Option) -> str | None:
     """The column that `option` names, or None if it says to use none."""
     column = find_column(header, name)
-    if column is None and name.casefold() != NO_COLUMN:
+    if column is None and name.casefold() not in ("", NO_COLUMN):
         problem = f"There is no column {quoted(name)}. Give "
         raise TableError(
             problem, option, f" one of {listing(header, 12)}.", absent=Option(option.name, name)

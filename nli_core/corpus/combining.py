@@ -1,4 +1,4 @@
-"""Several corpora as one, in which each keeps its own writers, prompts and levels."""
+"""Combining several corpora into one, in which each keeps its own writers, prompts and levels."""
 
 import re
 from collections import Counter
@@ -96,11 +96,10 @@ def _own_values(
     corpora: Mapping[str, Corpus], of: Callable[[Essay], str | None], general: re.Pattern[str]
 ) -> dict[tuple[str, str | None], str]:
     """By corpus and value, what a prompt or a level becomes: `P1` here is not `P1` there."""
-    values = {name: {v for e in one.essays if (v := of(e))} for name, one in corpora.items()}
+    values = {name: set(filter(None, map(of, one.essays))) for name, one in corpora.items()}
     local = {name: {v for v in own if not general.fullmatch(v)} for name, own in values.items()}
-    clash = len({v.casefold() for own in local.values() for v in own}) < sum(
-        map(len, local.values())
-    )
+    folded = [value.casefold() for own in local.values() for value in own]
+    clash = len(set(folded)) < len(folded)
     usual = one_spelling(value for own in values.values() for value in sorted(own))
     return {
         (name, value): f"{name}:{value}" if clash and value in local[name] else usual[value]

@@ -9,6 +9,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -34,23 +35,14 @@ def near_duplicates(texts: Mapping[str, str]) -> pd.DataFrame:
     `similarity` is the Jaccard index of word trigrams, without case, punctuation and spacing.
     A group of n copies is given as n - 1 pairs that connect it.
     """
-    ids: list[str] = []
-    trigrams: list[np.ndarray] = []
-    first_with: dict[bytes, str] = {}
-    pairs = []
     # The order decides which pairs are compared, so it must not change when ids become pseudonyms.
-    for essay_id, own in sorted(
-        _hashed_trigrams(texts), key=lambda one: (one[1].tobytes(), one[0])
-    ):
-        original = first_with.setdefault(own.tobytes(), essay_id)
-        if original == essay_id:
-            ids.append(essay_id)
-            trigrams.append(own)
-        else:
-            pairs.append((original, essay_id, 1.0))
-
-    for a, b, similarity in _near_copies(trigrams) if trigrams else ():
-        pairs.append((min(ids[a], ids[b]), max(ids[a], ids[b]), similarity))
+    ordered = sorted(_hashed_trigrams(texts), key=lambda one: (one[1].tobytes(), one[0]))
+    distinct, pairs = {}, []
+    for _, identical in groupby(ordered, key=lambda one: one[1].tobytes()):
+        (original, trigrams), *copies = identical
+        distinct[original] = trigrams
+        pairs += [(original, copy, 1.0) for copy, _ in copies]
+    pairs += _near_copies(list(distinct), list(distinct.values())) if distinct else []
 
     table = pd.DataFrame(pairs, columns=["id_a", "id_b", "similarity"])
     table = table.astype({"id_a": "str", "id_b": "str", "similarity": float})
@@ -88,8 +80,8 @@ def _hashed_trigrams(texts: Mapping[str, str]) -> Iterator[tuple[str, np.ndarray
             yield essay_id, np.unique((mixed >> np.uint64(32)).astype(np.uint32))
 
 
-def _near_copies(trigrams: list[np.ndarray]) -> Iterator[tuple[int, int, float]]:
-    """The positions of two texts and their similarity, for enough pairs to connect all copies."""
+def _near_copies(ids: list[str], trigrams: list[np.ndarray]) -> Iterator[tuple[str, str, float]]:
+    """The ids of two texts and their similarity, for enough pairs to connect all copies."""
     sizes = np.array([len(own) for own in trigrams])
     _, numbers, uses = np.unique(np.concatenate(trigrams), return_inverse=True, return_counts=True)
     holders = np.split(uses[numbers], np.cumsum(sizes)[:-1])
@@ -100,7 +92,8 @@ def _near_copies(trigrams: list[np.ndarray]) -> Iterator[tuple[int, int, float]]
         shared = holders[a][np.isin(trigrams[a], trigrams[b], assume_unique=True)]
         if _are_copies(holders[a], holders[b], shared, len(trigrams)):
             groups.merge(a, b)
-            yield a, b, len(shared) / (sizes[a] + sizes[b] - len(shared))
+            similarity = len(shared) / (sizes[a] + sizes[b] - len(shared))
+            yield min(ids[a], ids[b]), max(ids[a], ids[b]), similarity
 
 
 def _are_copies(one: np.ndarray, other: np.ndarray, shared: np.ndarray, n_texts: int) -> bool:

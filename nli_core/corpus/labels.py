@@ -1,4 +1,4 @@
-"""What becomes of each spelling of an L1: by the user's mapping, or else by what it names."""
+"""Turning each spelling of an L1 into a label, and pointing out the doubtful ones."""
 
 import re
 import shlex
@@ -48,7 +48,8 @@ class LabelMap:
     def unused(self, cells: Iterable[str]) -> list[Message]:
         """A note, if the mapping names a label that is not among `cells`."""
         found = Counter(map(tidy, cells)) if self._new else Counter()
-        if not (unused := [old for old in self._new if old not in found]):
+        unused = [old for old in self._new if old not in found]
+        if not unused:
             return []
         return [
             Message(
@@ -61,16 +62,16 @@ class LabelMap:
 
 def judge_labels(rows: Counter[str], mapping: LabelMap) -> list[FoundLabel]:
     """What each spelling becomes, given how many rows have it. The commonest comes first."""
-    found = {typed: _alone(typed, count, mapping) for typed, count in rows.most_common()}
+    found = {typed: _judge_alone(typed, count, mapping) for typed, count in rows.most_common()}
     own = [one for one in found.values() if one.label and mapping.get(one.typed) is None]
     usual = one_spelling(one.label or "" for one in own for _ in range(one.rows))
     found |= {one.typed: replace(one, label=usual[one.label or ""]) for one in own}
 
     # A number can be a class among numbers, but among languages it is a slip.
-    strangers = [one for one in own if not is_language(one.typed)]
+    unknown = [one for one in own if not is_language(one.typed)]
     total = sum(one.rows for one in found.values() if one.label)
-    share = sum(one.rows for one in strangers) / max(total, 1)
-    for one in strangers:
+    share = sum(one.rows for one in unknown) / max(total, 1)
+    for one in unknown:
         if share <= 1 / 2 and _PLACEHOLDER.fullmatch(one.typed):
             found[one.typed] = replace(one, label=None, remark=NO_L1)
         elif share <= 3 / 4:
@@ -78,8 +79,9 @@ def judge_labels(rows: Counter[str], mapping: LabelMap) -> list[FoundLabel]:
     return list(found.values())
 
 
-def _alone(typed: str, rows: int, mapping: LabelMap) -> FoundLabel:
-    if (new := mapping.get(typed)) is not None:
+def _judge_alone(typed: str, rows: int, mapping: LabelMap) -> FoundLabel:
+    new = mapping.get(typed)
+    if new is not None:
         return FoundLabel(typed, new or None, rows, "" if new else LEFT_OUT)
     if len(typed) > limits.MAX_LABEL_CHARACTERS or is_missing(typed):
         return FoundLabel(typed, None, rows, NO_L1)
@@ -114,16 +116,19 @@ def review_labels(found: Sequence[FoundLabel], mapping: LabelMap) -> list[Messag
     refuse_countries(found, mapping)
     own = [one for one in found if one.label and mapping.get(one.typed) is None]
     unused = mapping.unused(one.typed for one in found)
-    return [*unused, *_stranger_note(found), *_variety_notes(own)]
+    return [*unused, *_unknown_label_note(found), *_variety_notes(own)]
 
 
 def refuse_countries(found: Sequence[FoundLabel], mapping: LabelMap) -> None:
     """Stop at labels that read better as countries, unless the user has said what they are."""
     countries = _countries([one.typed for one in found if one.label])
-    if not (unsettled := {t: place for t, place in countries.items() if mapping.get(t) is None}):
+    unsettled = {typed: place for typed, place in countries.items() if mapping.get(typed) is None}
+    if not unsettled:
         return
     readings = (
-        quoted(typed) + (f" ({place.name}, or {normalise_label(typed)}?)" * is_language(typed))
+        f"{quoted(typed)} ({place.name}, or {normalise_label(typed)}?)"
+        if is_language(typed)
+        else quoted(typed)
         for typed, place in unsettled.items()
     )
     message = Message(
@@ -146,8 +151,8 @@ def _countries(labels: Sequence[str]) -> dict[str, languages.Country]:
     """The labels that name a country, and the codes that would be misread if they all do."""
     codes = [label for label in labels if re.fullmatch("[A-Za-z]{2}|[A-Z]{3}", label)]
     names = [label for label in labels if len(label) > 3 and not is_language(label)]
-    places = {label: place for label in codes + names if (place := languages.country_of(label))}
-    misread = {k: place for k, place in places.items() if normalise_label(k) != place.language}
+    places = {label: languages.country_of(label) for label in codes + names}
+    misread = {k: one for k, one in places.items() if one and normalise_label(k) != one.language}
 
     def is_country(code: str) -> bool:
         # More people speak English in the `UK` than Ukrainian anywhere; `AR` is the other way
@@ -158,36 +163,35 @@ def _countries(labels: Sequence[str]) -> dict[str, languages.Country]:
     doubtful = [code for code in codes if code in misread and is_country(code)]
     # A code such as `JA`, which is no country, speaks for languages in the codes of its own case.
     cases = {code.isupper() for code in doubtful}
-    against = [c for c in codes if c not in places and is_language(c) and c.isupper() in cases]
+    against = [c for c in codes if not places[c] and is_language(c) and c.isupper() in cases]
     if len(doubtful) > len(against):
         return misread
     return {label: place for label, place in misread.items() if label in names}
 
 
-def _stranger_note(found: Sequence[FoundLabel]) -> Iterator[Message]:
-    strangers = [one.typed for one in found if one.remark == NO_LANGUAGE]
-    if not strangers:
+def _unknown_label_note(found: Sequence[FoundLabel]) -> Iterator[Message]:
+    unknown = [one.typed for one in found if one.remark == NO_LANGUAGE]
+    if not unknown:
         return
     known = {one.label.casefold(): one.label for one in found if one.label and not one.remark}
-    near = get_close_matches(strangers[0].casefold(), known, 1, cutoff=0.7)
+    near = get_close_matches(unknown[0].casefold(), known, 1, cutoff=0.7)
     yield Message(
-        f"Other labels are languages, but not {listing(strangers, 8)}. Each counts as an L1 unless "
+        f"Other labels are languages, but not {listing(unknown, 8)}. Each counts as an L1 unless "
         "you correct it or leave it out with ",
         Option("labels"),
-        for_example({strangers[0]: known[near[0]] if near else ""}),
+        for_example({unknown[0]: known[near[0]] if near else ""}),
     )
 
 
 def _variety_notes(found: Sequence[FoundLabel]) -> Iterator[Message]:
-    varieties: dict[str | None, dict[str, str]] = defaultdict(dict)
+    varieties: dict[str | None, dict[str | None, str]] = defaultdict(dict)
     for one in found:
-        if variety := languages.variety_of(one.typed):
-            varieties[one.label].setdefault(variety, one.typed)
+        varieties[one.label].setdefault(languages.variety_of(one.typed), one.typed)
     for label, spellings in varieties.items():
-        if len(typed := list(spellings.values())) > 1:
+        typed = [spelling for variety, spelling in spellings.items() if variety]
+        if len(typed) > 1:
             yield Message(
-                f"{listed([quoted(one) for one in typed])} were merged as {label}. To keep them "
-                "apart, name each with ",
+                f"{listing(typed)} were merged as {label}. To keep them apart, name each with ",
                 Option("labels"),
                 for_example({typed[0]: typed[0]}),
             )

@@ -1,4 +1,4 @@
-"""Quoting a user's values in a message without letting them swamp it."""
+"""Helpers for messages: quoting a user's values, and explaining a damaged file."""
 
 import re
 from collections.abc import Iterable, Iterator

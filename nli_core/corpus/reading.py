@@ -1,4 +1,4 @@
-"""From a path or a name, or from several, to a corpus."""
+"""`read_corpus`, which finds a corpus's files and tries each known layout on them."""
 
 import os
 import re
@@ -25,9 +25,31 @@ Source = _One | Sequence[_One] | Mapping[str, _One]
 
 
 def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
-    """Read a table, a folder, an archive, a DataFrame, or a corpus that `fetch` knows by name.
+    """Read a corpus of essays, as `l1lens inspect` and `train` do.
 
-    A list of those, or a dictionary that names them, is read as one corpus.
+    Parameters
+    ----------
+    source : path, str, DataFrame, Corpus, or a list or dict of those
+        A table, a folder, an archive, or the name of a corpus that `fetch` has downloaded.
+        A list, or a dictionary that names them, is read as one corpus.
+    options : ReadOptions, optional
+        The columns to use, and other choices. By default they are worked out from the files.
+
+    Returns
+    -------
+    Corpus
+        The essays, with the rows that were skipped and a note on each guess.
+
+    Raises
+    ------
+    L1LensError
+        If the files cannot be read, or could be read in two ways. The message names the remedy.
+
+    Examples
+    --------
+    >>> corpus = read_corpus("essays.csv")
+    >>> len(corpus.essays), corpus.columns["l1"]
+    (60, 'l1')
     """
     # Scoring one essay imports this package too, and needs none of these.
     from nli_core.corpus.formats.tables import frame_table, is_frame
@@ -48,8 +70,9 @@ def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
         return table.read_given(frame_table(source), options)
     with open_files(locate(source), options.encoding) as files:
         for layout in (toefl, fce, merlin, table, folders):  # The most particular come first.
-            if corpus := layout.read(files, options):
-                _refuse_unused(corpus, options)
+            corpus = layout.read(files, options)
+            if corpus:
+                _refuse_column_options(corpus, options)
                 corpus.notes.extend(files.notes)
                 return corpus
         raise _unrecognised(files)
@@ -59,7 +82,7 @@ def _read_several(sources: Sequence[Any] | Mapping[str, Any], options: ReadOptio
     """Each option holds where it applies. A table that holds no essays is joined."""
     named = dict(sources) if isinstance(sources, Mapping) else _by_name(sources)
     alone = replace(options, join=None, join_on=None)
-    found = {name: _attempt(source, alone) for name, source in named.items()}
+    found = {name: _try_reading(source, alone) for name, source in named.items()}
     rosters = [name for name in found if getattr(found[name][0], "absent", None) == TEXT.option]
     roster = rosters[0] if options.join is None and len(rosters) == 1 < len(found) else None
     if roster or options.join is not None or options.join_on:
@@ -67,7 +90,7 @@ def _read_several(sources: Sequence[Any] | Mapping[str, Any], options: ReadOptio
         options = replace(options, join=named[roster]) if roster else options
         others = [name for name in found if name != roster]
         needy = [name for name in others if isinstance(found[name][0], L1LensError)]
-        joined = {name: _attempt(named[name], options) for name in needy or others}
+        joined = {name: _try_reading(named[name], options) for name in needy or others}
         fitting = {name: one for name, one in joined.items() if isinstance(one[0], Corpus)}
         if needy or fitting or not roster:  # A roster that fits nothing is a corpus with a fault.
             found = {name: found[name] for name in others}
@@ -88,31 +111,31 @@ def _read_several(sources: Sequence[Any] | Mapping[str, Any], options: ReadOptio
     return combine(corpora) if len(corpora) > 1 else corpora.popitem()[1]
 
 
-def _attempt(
+def _try_reading(
     source: Any, options: ReadOptions
-) -> tuple[Corpus | L1LensError, dict[Option, TableError]]:
+) -> tuple[Corpus | L1LensError, dict[Option, L1LensError]]:
     """What reading gives, without the options that name a column or a sheet that is not there."""
-    absent: dict[Option, TableError] = {}
+    absent: dict[Option, L1LensError] = {}
     while True:
         try:
             return read_corpus(source, options), absent
-        except TableError as error:
-            if not (option := error.absent) or option.value is None or option in absent:
+        except L1LensError as error:
+            option = getattr(error, "absent", None)
+            if not option or option.value is None or option in absent:
                 return error, absent
             absent[option] = error
             others = [name for name in options.keep_columns or () if name != option.value]
             rest: Any = others if option.name == "keep_columns" else None
             options = replace(options, **{option.name: rest})
-        except L1LensError as error:
-            return error, absent
 
 
 def _by_name(sources: Sequence[Any]) -> dict[str, Any]:
     """Each source under the shortest name that tells it from the others."""
     paths = [Path(one).resolve() for one in sources if isinstance(one, str | os.PathLike)]
-    if twice := [path for path, count in Counter(paths).items() if count > 1]:
-        raise L1LensError(f"{quoted(twice[0].name)} is given twice. Name each corpus once.")
-    choices = [_names(source, number) for number, source in enumerate(sources, start=1)]
+    for path in paths:
+        if paths.count(path) > 1:
+            raise L1LensError(f"{quoted(path.name)} is given twice. Name each corpus once.")
+    choices = [_possible_names(source, number) for number, source in enumerate(sources, start=1)]
     uses = Counter(name.casefold() for names in choices for name in set(names))
     return {
         next((name for name in names if uses[name.casefold()] == 1), f"{names[0]}-{number}"): source
@@ -120,7 +143,7 @@ def _by_name(sources: Sequence[Any]) -> dict[str, Any]:
     }
 
 
-def _names(source: Any, number: int) -> list[str]:
+def _possible_names(source: Any, number: int) -> list[str]:
     if not isinstance(source, str | os.PathLike):
         return [source.name if isinstance(source, Corpus) else f"corpus-{number}"]
     path = Path(os.path.abspath(source))  # noqa: PTH100 - a link keeps its own name
@@ -128,11 +151,12 @@ def _names(source: Any, number: int) -> list[str]:
     return [readable(name) for name in (stem, f"{path.parent.name}-{stem}", path.name)]
 
 
-def _refuse_unused(corpus: Corpus, options: ReadOptions) -> None:
-    """Ignoring a column of writers, say, would give scores that the user takes for held out."""
+def _refuse_column_options(corpus: Corpus, options: ReadOptions) -> None:
+    """Stop if an option names a column, and the corpus is no table. Ignoring it would mislead."""
     columns = (f"{role}_column" for role in ("writer", "prompt", "level", "split", "corrected"))
     for name in () if corpus.header else ("join", "keep_columns", *columns):
-        if (value := getattr(options, name)) is not None and str(value).casefold() != NO_COLUMN:
+        value = getattr(options, name)
+        if value is not None and str(value).casefold() != NO_COLUMN:
             column = value[0] if isinstance(value, tuple) else value
             raise TableError(
                 f"{quoted(corpus.name)} is not a table, so it has no columns for ",
@@ -149,17 +173,15 @@ def locate(source: object) -> Path:
             f"A corpus cannot be read from a {type(source).__name__}. Give a path, or a pandas "
             "DataFrame with text and l1 columns."
         )
-    name, path = str(source).lower(), Path(source)
-    try:
-        is_run = (path / "run.json").is_file()
-        exists = bool(name) and (path.is_file() or path.is_dir())
-    except OSError:
-        is_run = exists = False
-    if exists and not is_run:
-        return path
+    # Unlike the methods of Path, these are false for a name that is empty or too long.
+    is_run = os.path.isfile(Path(source, "run.json"))  # noqa: PTH113
+    if (os.path.isfile(source) or os.path.isdir(source)) and not is_run:  # noqa: PTH112, PTH113
+        return Path(source)
+    name = str(source).lower()
+    found = find_named(name)
+    if found:
+        return found
     if name in NAMED:
-        if found := find_named(name):
-            return found
         raise L1LensError(
             f"The corpus {name} is not on this machine. Download it",
             Advice(f" with `l1lens fetch {name}`", "", f" with nli_core.corpus.fetch({name!r})"),
@@ -179,7 +201,8 @@ def locate(source: object) -> Path:
 
 
 def _unrecognised(files: Files) -> L1LensError:
-    if inner := files.with_suffix(".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz"):
+    inner = files.with_suffix(".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz")
+    if inner:
         return L1LensError(
             f"{quoted(files.title)} holds no essays, only further archives: {listing(inner, 3)}. "
             "Name one of them, or unpack them into one folder."

@@ -1,4 +1,4 @@
-"""What every reader returns."""
+"""`Corpus` and `Essay`, which every reader returns, and a summary of them."""
 
 import hashlib
 from collections import Counter
@@ -30,7 +30,27 @@ class Correction:
 
 @dataclass(frozen=True, slots=True)
 class Essay:
-    """One text. Its `id` is unique in the corpus, and its line endings are `\\n`."""
+    """One text of a corpus.
+
+    Attributes
+    ----------
+    id : str
+        Unique in the corpus.
+    text : str
+        The essay, with `\\n` for its line endings.
+    l1 : str
+        The writer's native language, by its English name.
+    writer : str
+        Who wrote it. If the files do not say, each essay has a writer of its own.
+    prompt, level : str or None
+        The task, and the writer's proficiency.
+    split : {"train", "dev", "test"} or None
+        Its part, if the corpus has a split of its own.
+    kept : tuple of (str, str or None)
+        The name and the value of each column in `ReadOptions.keep_columns`.
+    correction : Correction or None
+        None if nobody corrected the essay, which does not make it free of errors.
+    """
 
     id: str
     text: str
@@ -39,11 +59,8 @@ class Essay:
     prompt: str | None = None
     level: str | None = None
     split: str | None = None
-    """`train`, `dev` or `test` when the corpus has a split of its own."""
     kept: tuple[tuple[str, str | None], ...] = ()
-    """The name and the value of each column in `ReadOptions.keep_columns`."""
     correction: Correction | None = None
-    """None if nobody corrected the essay, which does not make it free of errors."""
 
 
 class Place(NamedTuple):
@@ -83,38 +100,61 @@ class FoundLabel:
 
 @dataclass(frozen=True)
 class Corpus:
-    """The essays of one corpus, and what was understood while reading it."""
+    """The essays of one corpus, and what was understood while reading it.
+
+    Attributes
+    ----------
+    name : str
+        A published corpus's own name, or else that of the file or folder.
+    essays : list of Essay
+        The usable essays, in the order of the files.
+    layout : str
+        "table", "folders", "several", or a published corpus such as "merlin".
+    language : str or None
+        The code of the language that the essays are written in, where the layout states it.
+    licence, credit, description : str or None
+        What is known of a published corpus.
+    fetch_name : str or None
+        The name under which `fetch` knows it.
+    skipped : dict of str to int
+        How many rows were left out, by the reason. `skipped_rows` lists them.
+    notes : list of str
+        What was guessed or assumed, each with the option that changes it.
+    spellings : dict of str to str
+        Each label that the files spell in another way, such as "DEU", and what it became.
+    header, other_columns, shared_columns : list of str
+        A table's columns: all, those that have no role, and those that a joined table has too.
+    columns : dict of str to str
+        The column that was used for each role, such as "text" and "l1".
+    skipped_rows : list of SkippedRow
+        Where each skipped row is, and why it was left out.
+    found_labels : list of FoundLabel
+        Every spelling of an L1, the commonest first.
+    writers_known : bool
+        False if the files do not say who wrote most essays, which then count as a writer each.
+    parts : dict of str to Corpus
+        For several corpora, what is known of each, by its name and without its essays.
+    """
 
     name: str
     essays: list[Essay]
     layout: str = "table"
     language: str | None = None
-    """The language that the essays are written in, where the layout states it."""
     licence: str | None = None
     credit: str | None = None
     description: str | None = None
     fetch_name: str | None = None
-    """The name under which `l1lens fetch` knows this corpus."""
     skipped: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     spellings: dict[str, str] = field(default_factory=dict)
-    """Each label that the files spell in another way, such as `DEU`, and what it became."""
     header: list[str] = field(default_factory=list)
-    """Every column, where the corpus is a table."""
     columns: dict[str, str] = field(default_factory=dict)
-    """The column that was used for each role, such as `text` and `l1`."""
     skipped_rows: list[SkippedRow] = field(default_factory=list)
-    """What `skipped` counts, one by one."""
     found_labels: list[FoundLabel] = field(default_factory=list)
-    """Every spelling of an L1, the commonest first."""
     other_columns: list[str] = field(default_factory=list)
-    """The columns that have no role, which `ReadOptions.keep_columns` can keep."""
     shared_columns: list[str] = field(default_factory=list)
-    """The columns that the corpus and a joined table both have."""
     writers_known: bool = True
-    """False if the files do not say who wrote most essays, which then count as a writer each."""
     parts: dict[str, "Corpus"] = field(default_factory=dict)
-    """For several corpora, what is known of each, by its name and without its essays."""
 
     @property
     def checksum(self) -> str:
@@ -126,7 +166,26 @@ class Corpus:
 
 
 def summarise(corpus: Corpus) -> dict[str, Any]:
-    """What was understood, as the record of `l1lens inspect --json`."""
+    """Count what a corpus holds, as `l1lens inspect --json` does.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        As `read_corpus` returns it.
+
+    Returns
+    -------
+    dict
+        `essays`, `writers`, `prompts` and `corrected` are numbers. `labels`, `split` and `corpora`
+        count the essays of each. `levels` and `kept_columns` are lists of names. The other keys
+        are attributes of `Corpus`, in a form that JSON can hold.
+
+    Examples
+    --------
+    >>> from nli_core.corpus import read_corpus
+    >>> summarise(read_corpus("essays.csv"))["labels"]
+    {'German': 15, 'Italian': 15, 'Polish': 15, 'Spanish': 15}
+    """
     labels = Counter(essay.l1 for essay in corpus.essays)
     return {
         "essays": len(corpus.essays),

@@ -1,4 +1,7 @@
-"""Who wrote each essay. A person who counts as two can be on both sides of a split."""
+"""Working out who wrote each essay.
+
+This matters because a person who counts as two writers can be on both sides of a split.
+"""
 
 import math
 import re
@@ -16,7 +19,7 @@ from nli_core.options import NO_COLUMN
 from nli_core.wording import counted
 
 _POSSIBLE, _CLEAR = 2, 5
-"""Values for each L1."""
+"""How many values for each L1 make a column a possible, or a clear, list of writers."""
 _BY_CHANCE = 0.002
 _LONGEST_ID = 100
 _IN_A_NAME = (r"([^/]+)/[^/]+$", r"([^/]+)[_ .-][^/_ .-]+$")
@@ -36,7 +39,7 @@ _OTHER_VALUE = re.compile(r"(\d{4}-\d\d?-\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?)\
 
 
 def normalise_id(value: str) -> str:
-    """A key less what typing or a spreadsheet changes: its case, leading zeros and a final .0."""
+    """An id without what typing or a spreadsheet changes: case, leading zeros and a final .0."""
     return re.sub(r"^0*(\d+)(\.0)?$", r"\1", value.casefold())
 
 
@@ -53,43 +56,34 @@ def writers_column(
     scopes = [[""] * len(rows)]
     if len(set(zip(tables, l1s, strict=True))) > len(set(tables)) > 1:
         scopes.append(tables)  # Each may number its own writers.
-    found, numbered = {}, []
+    people, numbered, others = {}, [], []
     for column, cells in columns:
         own = [cells[at][:_LONGEST_ID] for at in rows]
-        if count := next(filter(None, (_people(own, scope, l1s) for scope in scopes)), 0):
-            found[column] = count
-        elif _numbered_by_l1(own, l1s) and not _OTHER_HEADER.search(words_of(column)):
+        count = max(_count_people(own, scope, l1s) for scope in scopes)
+        if _OTHER_HEADER.search(words_of(column)):
+            others += [column] if count else []
+        elif count:
+            people[column] = count
+        elif _numbered_by_l1(own, l1s):
             numbered.append(column)
-    others = [column for column in found if _OTHER_HEADER.search(words_of(column))]
-    if not (people := {column: found[column] for column in found if column not in others}):
-        if numbered:
-            raise L1LensError(
-                f"{listing(numbered)} could name the writers, since it counts from 1 within each "
-                "L1. Scores are too high unless a writer's essays stay together. Name their "
-                "column with ",
-                WRITER.option,
-                OR_NO_WRITERS,
-            )
-        if others:
-            told = f"Each value of {listing(others)} has essays of one L1, which a model may learn."
-            notes.append(Message(told, " To keep them in one fold, use ", WRITER.option, "."))
-        return None
     # A name and an address are one choice, since they sort the rows alike.
-    best, most = max(people.items(), key=lambda item: item[1])
-    is_clear = min(people.values()) > 0.9 * most and most >= _CLEAR * len(set(l1s))
-    message = Message(
-        f"{quoted(best)} was taken for the writer"
-        if is_clear
-        else f"{listing(people)} could name the writers",
-        ", since each value has essays of one L1. Scores are too high unless a writer's essays "
-        f"stay together. Name {'another' if is_clear else 'their'} column with ",
-        WRITER.option,
-        OR_NO_WRITERS,
-    )
-    if not is_clear:
-        raise L1LensError(message)
-    notes.append(message)
-    return best
+    best, most = max(people.items(), key=lambda item: item[1], default=("", 0))
+    if most >= _CLEAR * len(set(l1s)) and people and min(people.values()) > 0.9 * most:
+        told = f"{quoted(best)} was taken for the writer, since each value has essays of one L1. "
+        notes.append(Message(told, "Name another column with ", WRITER.option, OR_NO_WRITERS))
+        return best
+    if people or numbered:
+        cause = "each value has essays of one L1" if people else "it counts from 1 within each L1"
+        raise L1LensError(
+            f"{listing(people or numbered)} could name the writers, since {cause}. Scores are too "
+            "high unless a writer's essays stay together. Name their column with ",
+            WRITER.option,
+            OR_NO_WRITERS,
+        )
+    if others:
+        told = f"Each value of {listing(others)} has essays of one L1, which a model may learn."
+        notes.append(Message(told, " To keep them in one fold, use ", WRITER.option, "."))
+    return None
 
 
 def writers_in_names(
@@ -105,8 +99,8 @@ def writers_in_names(
     if not in_table:  # Each L1's folder may number its own, though a few tasks look the same.
         trials.append((l1s, 2 * _CLEAR, 5))
     for pattern, (scopes, for_each_l1, most_essays) in product(_IN_A_NAME, trials):
-        values = [found[1] if (found := re.search(pattern, stem)) else "" for stem in stems]
-        count = _people(values, scopes, l1s)
+        values = ["".join(re.findall(pattern, stem)) for stem in stems]
+        count = _count_people(values, scopes, l1s)
         if count >= max(for_each_l1 * len(set(l1s)), len(names) / most_essays):
             told = (
                 f"The writers were read off the essays' names, such as {quoted(values[-1])} off "
@@ -118,7 +112,7 @@ def writers_in_names(
     return list(essays)
 
 
-def _people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str]) -> int:
+def _count_people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str]) -> int:
     """How many values there are, if they are many and each keeps to one L1 in its scope; else 0."""
     distinct = len(set(zip(scopes, cells, strict=True)))
     crossing = len(set(zip(scopes, cells, l1s, strict=True))) - distinct - len(set(l1s))
@@ -152,7 +146,8 @@ def _numbered_by_l1(cells: Sequence[str], l1s: Sequence[str]) -> bool:
     """Whether each L1 counts from 1, with hardly a gap and a few essays to each number."""
     numbers = defaultdict(set)
     for cell, l1 in zip(cells, l1s, strict=True):
-        if found := re.fullmatch(r"\D{0,12}(\d{1,6})(\.0)?\s*", cell):
+        found = re.fullmatch(r"\D{0,12}(\d{1,6})(\.0)?\s*", cell)
+        if found:
             numbers[l1].add(int(found[1]))
         elif not is_missing(cell):
             return False
@@ -174,7 +169,7 @@ def same_people(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
 
 def tell_apart(essays: Sequence[Essay], places: Sequence[Place], notes: list[str]) -> list[Essay]:
     """The essays with one name for each person, and one person for each name."""
-    writers = _by_table(essays, _one_name_each(essays, notes), places, notes)
+    writers = _separate_by_table(essays, _one_name_each(essays, notes), places, notes)
     return [replace(essay, writer=name) for essay, name in zip(essays, writers, strict=True)]
 
 
@@ -196,7 +191,8 @@ def with_writers(essays: Sequence[Essay], notes: list[str], *, declined: bool) -
             f"Found more than one L1 for {counted(len(mixed), 'writer')}: {listing(mixed, 3)}. "
             "Each essay keeps its own."
         )
-    if l1s and (unnamed := sum(not essay.writer for essay in essays)):
+    unnamed = sum(not essay.writer for essay in essays)
+    if l1s and unnamed:
         notes.append(f"No writer is named for {counted(unnamed, 'essay')}; each counts as its own.")
     elif not l1s and not declined:
         notes.append(
@@ -213,7 +209,7 @@ def with_writers(essays: Sequence[Essay], notes: list[str], *, declined: bool) -
 
 
 def _one_name_each(essays: Sequence[Essay], notes: list[str]) -> list[str]:
-    """Writer `007` of one term is `7` in the next, which a spreadsheet saved."""
+    """Each essay's writer, with `007` and `7`, or `anna` and `Anna`, as one if the L1 agrees."""
     first: dict[tuple[str, str], str] = {}
     names = [first.setdefault((normalise_id(e.writer), e.l1), e.writer) for e in essays]
     for essay, name in zip(essays, names, strict=True):
@@ -226,7 +222,7 @@ def _one_name_each(essays: Sequence[Essay], notes: list[str]) -> list[str]:
     return names
 
 
-def _by_table(
+def _separate_by_table(
     essays: Sequence[Essay], writers: list[str], places: Sequence[Place], notes: list[str]
 ) -> list[str]:
     """The writers of stacked tables, kept apart where each table numbers its own."""
@@ -235,7 +231,8 @@ def _by_table(
         if writer:
             tables[place.file].setdefault(normalise_id(writer), essay.l1)
     recurring = Counter(writer for l1s in tables.values() for writer in l1s)
-    if not (shared := sum(count > 1 for count in recurring.values())):
+    shared = sum(count > 1 for count in recurring.values())
+    if not shared:
         return writers
 
     # Each table goes on with the numbering that it shares most writers with, or begins its own.
@@ -261,7 +258,8 @@ def _by_table(
     first: dict[tuple[str, str], str] = {}
     merged: dict[str, str] = {}
     for essay, writer, name in zip(essays, writers, names, strict=True):
-        if (earlier := first.setdefault((writer, essay.text), name)) != name:
+        earlier = first.setdefault((writer, essay.text), name)
+        if earlier != name:
             merged[name] = merged.get(earlier, earlier)
     notes.append(
         f"{found}, but with other L1s, so they were taken for different people, as in "

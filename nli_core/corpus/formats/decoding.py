@@ -1,9 +1,11 @@
-"""Bytes to text. Only Unicode can be recognised for sure, so anything else is told as a guess."""
+"""Decoding bytes to text. Any encoding but Unicode is a guess, which a note reports."""
 
 import codecs
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+import chardet
 
 from nli_core.corpus.messages import listing, quoted
 from nli_core.errors import L1LensError, Message, Option
@@ -36,7 +38,7 @@ def read_text(
     name: str, data: bytes, chosen: str | None = None, among: Sequence[str] = _USUAL
 ) -> Decoded:
     """The text of a whole file, with its line endings unchanged."""
-    codec = _known(chosen) if chosen else _detected(name, data, among)
+    codec = _checked_codec(chosen) if chosen else _detect(name, data, among)
     try:
         text = data.decode(codec).removeprefix("\ufeff")
     except UnicodeError as error:
@@ -54,7 +56,7 @@ def read_text(
 
 def read_names(archive: str, names: bytes, chosen: str | None = None) -> Decoded:
     """A zip's names, with NUL between them. `chosen` is the encoding of its texts."""
-    codec = codecs.lookup(_known(chosen or "utf-8")).name
+    codec = codecs.lookup(_checked_codec(chosen or "utf-8")).name
     paired = dict(zip(_WINDOWS, _FOR_NAMES, strict=True)).get(codec, codec)
     # Each folder counts once, and ASCII not at all: either would swamp what tells them apart.
     words = dict.fromkeys(word for word in re.split(rb"[\0/.]", names) if not word.isascii())
@@ -78,9 +80,7 @@ def guess_notes(guesses: Mapping[str, str | None]) -> list[Message]:
     ]
 
 
-def _detected(name: str, data: bytes, among: Sequence[str]) -> str:
-    import chardet
-
+def _detect(name: str, data: bytes, among: Sequence[str]) -> str:
     found = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=among, compat_names=False
     )
@@ -89,7 +89,7 @@ def _detected(name: str, data: bytes, among: Sequence[str]) -> str:
     return found["encoding"] or "utf-8"
 
 
-def _known(chosen: str) -> str:
+def _checked_codec(chosen: str) -> str:
     try:
         "a".encode(chosen)  # Unlike `codecs.lookup`, this refuses codecs such as zip and hex.
     except (LookupError, ValueError) as error:

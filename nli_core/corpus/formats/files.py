@@ -1,4 +1,4 @@
-"""A file, a folder or an archive as one list of named files. Nothing is unpacked to disk."""
+"""Opening a file, a folder or an archive as one list of named files. Nothing is unpacked."""
 
 import bz2
 import gzip
@@ -9,9 +9,10 @@ import stat
 import tarfile
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
@@ -20,24 +21,25 @@ from nli_core.corpus.formats.decoding import read_names
 from nli_core.corpus.messages import CONTROLS, parsing, quoted
 from nli_core.errors import L1LensError, Message
 
-Kind = Literal["file", "folder", "archive"]
 Opener = Callable[[], IO[bytes]]
 
 _COMPRESSORS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 _TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
 
 
+@dataclass
 class Files:
     """The files of one source, by their paths inside it."""
 
-    def __init__(
-        self, title: str, openers: dict[str, Opener], kind: Kind, notes: Iterable[str] = ()
-    ) -> None:
-        self.notes = list(notes)
-        self.title = title
-        self.kind = kind
-        self._openers = openers
-        self.names = sorted(openers)
+    title: str
+    openers: dict[str, Opener]
+    kind: Literal["file", "folder", "archive"]
+    notes: Sequence[str] = ()
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The paths, in alphabetical order."""
+        return sorted(self.openers)
 
     def with_suffix(self, *suffixes: str) -> list[str]:
         """The names that end in one of `suffixes`, in any letter case."""
@@ -45,7 +47,7 @@ class Files:
 
     def open(self, name: str) -> IO[bytes]:
         """A seekable stream of one file."""
-        return self._openers[name]()
+        return self.openers[name]()
 
     def read(self, name: str, size: int) -> bytes:
         """At most `size` bytes from the start of a file."""
@@ -58,7 +60,7 @@ class Files:
         One that is over the limit for a document is cut just beyond it.
         """
         wanted = set(names)
-        for name in self._openers:
+        for name in self.openers:
             if name in wanted:
                 yield name, self.read(name, limits.MAX_DOCUMENT_BYTES + 1)
 
@@ -124,7 +126,8 @@ def _walk(root: Path) -> Iterator[tuple[str, Any]]:
 
     seen = set()
     for folder, children, names in os.walk(root, onerror=refuse, followlinks=True):
-        if (real := Path(folder).resolve()) in seen:  # Links can form a loop.
+        real = Path(folder).resolve()
+        if real in seen:  # Links can form a loop.
             children.clear()
             continue
         seen.add(real)
@@ -148,7 +151,7 @@ def _zip_names(
 def _zip_entries(name: str, archive: zipfile.ZipFile, names: list[str]) -> dict[str, Opener]:
     found: dict[str, zipfile.ZipInfo] = {}
     for entry, path in zip(archive.infolist(), names, strict=True):
-        inside = _inside(name, path, stat.S_ISLNK(entry.external_attr >> 16))
+        inside = _entry_path(name, path, stat.S_ISLNK(entry.external_attr >> 16))
         is_file = not path.endswith(("/", "\\"))
         if inside and is_file and found.setdefault(inside, entry).CRC != entry.CRC:
             raise L1LensError(
@@ -162,7 +165,7 @@ def _tar_entries(name: str, archive: tarfile.TarFile) -> dict[str, Opener]:
     openers: dict[str, Any] = {}
     size = 0
     for count, entry in enumerate(archive, start=1):
-        inside = _inside(name, entry.name, entry.issym())
+        inside = _entry_path(name, entry.name, entry.issym())
         # A hard link is how tar stores a second copy; it can only name another entry.
         entry = archive.getmember(entry.linkname) if entry.islnk() else entry
         size += entry.size
@@ -172,7 +175,7 @@ def _tar_entries(name: str, archive: tarfile.TarFile) -> dict[str, Opener]:
     return openers
 
 
-def _inside(archive: str, entry: str, is_link: bool) -> str | None:
+def _entry_path(archive: str, entry: str, is_link: bool) -> str | None:
     """An entry's tidy path, or None for litter."""
     path = PurePosixPath(entry.replace("\\", "/"))
     if is_link or path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:[/\\]", entry):

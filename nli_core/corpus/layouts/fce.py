@@ -1,15 +1,15 @@
-"""CLC FCE, as its original XML or as the JSON Lines of the BEA-2019 shared task."""
+"""Reading CLC FCE, as its original XML or as the JSON Lines of the BEA-2019 shared task."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text, clean_value
 from nli_core.corpus.columns import split_in
-from nli_core.corpus.formats.documents.office import parse_xml
+from nli_core.corpus.formats.documents.office import Node, parse_xml
 from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.formats.tables import read_tables
 from nli_core.corpus.layouts.known import KNOWN
@@ -17,9 +17,6 @@ from nli_core.corpus.messages import parsing, quoted
 from nli_core.corpus.types import Corpus, Correction, Mark, Place
 from nli_core.errors import L1LensError
 from nli_core.options import ReadOptions
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
 
 _JSON_NAME = re.compile(r"fce[._-](train|dev|test)", re.IGNORECASE)
 _FIELDS = ("id", "l1", "q", "answer-s", "text", "edits")
@@ -126,7 +123,7 @@ def _read_xml(files: Files, names: list[str], collector: Collector) -> None:
             )
 
 
-def _answer(answer: "Element") -> tuple[str, Correction]:
+def _answer(answer: Node) -> tuple[str, Correction]:
     paragraphs = [[*_xml_pieces(p), ("\n", None, None)] for p in answer.iterfind("coded_answer/p")]
     # Dropping a correction that only inserted a word leaves two spaces that nobody wrote.
     lines = ["".join(old for old, *_ in pieces).split() for pieces in paragraphs]
@@ -134,7 +131,7 @@ def _answer(answer: "Element") -> tuple[str, Correction]:
     return text, _corrected(text, chain.from_iterable(paragraphs))
 
 
-def _xml_pieces(element: "Element") -> Iterator[Piece]:
+def _xml_pieces(element: Node) -> Iterator[Piece]:
     """A correction that holds others is one piece, from what was written to its last wording."""
     if any(child.tag in ("i", "c") for child in element) and element.tag == "NS":
         yield "".join(_outside("c", element)), "".join(_outside("i", element)), element.get("type")
@@ -145,7 +142,7 @@ def _xml_pieces(element: "Element") -> Iterator[Piece]:
         yield child.tail or "", None, None
 
 
-def _outside(tag: str, element: "Element") -> Iterator[str]:
+def _outside(tag: str, element: Node) -> Iterator[str]:
     yield element.text or ""
     for child in element:
         if child.tag != tag:

@@ -1,7 +1,8 @@
-"""A folder with one subfolder of essays for each L1, perhaps under train, dev and test."""
+"""Reading a folder with a subfolder of essays for each L1, perhaps under train, dev and test."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from statistics import median
 
@@ -34,7 +35,7 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
     nested = [name for name in files.with_suffix(*documents.SUFFIXES) if "/" in name]
     if not nested:
         return None
-    depth = _wrappers([name.split("/")[:-1] for name in nested])
+    depth = _enclosing_depth([name.split("/")[:-1] for name in nested])
     paths = {name: name.split("/")[depth:-1] for name in nested}
     has_split = all(split_named(path[0]) for path in paths.values() if path)
     placed = {name: path for name, path in paths.items() if len(path) > has_split}
@@ -47,7 +48,7 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
     # Classes are few and large, and people many and small.
     people = no_l1s and len(sizes) >= max(usual, 3 if usual == 1 else 5)
     if people and 2 * sum(collector.mapping.get(name) is None for name in sizes) > len(sizes):
-        raise _no_l1s(sizes, collector.mapping)
+        raise _people_error(sizes, collector.mapping)
     if not people and not options.labels and no_l1s:
         doubt = (
             f"The folders are not named for languages, but each counts as an L1: {listing(sizes)}."
@@ -91,8 +92,7 @@ def read_texts(
 
     With `prose_only`, that is without a header, tags or whatever else is not the writer's.
     """
-    texts, guesses, asides = {}, {}, {}
-    warnings: list[str] = []
+    found = {}
     keep_all = bool(options.keep_all)
     for name, data in each_document(files, names):
         try:
@@ -106,18 +106,16 @@ def read_texts(
             collector.skip(UNREADABLE, Place(name), note=error.message)
             continue
         # What is cut here is still too long to be kept, even less a header of metadata.
-        texts[name] = clean_text(read.text)[: 2 * limits.MAX_ESSAY_CHARACTERS]
-        guesses[name] = read.guess
-        if read.left_out:
-            asides[name] = read.left_out
-        warnings += read.warnings
-    collector.notes += [*guess_notes(guesses), *warnings[:_MOST_WARNINGS]]
+        found[name] = replace(read, text=clean_text(read.text)[: 2 * limits.MAX_ESSAY_CHARACTERS])
+    warnings = [warning for one in found.values() for warning in one.warnings]
+    asides = [one.left_out for one in found.values() if one.left_out]
+    collector.notes += guess_notes({name: one.guess for name, one in found.items()})
+    collector.notes += warnings[:_MOST_WARNINGS]
     if len(warnings) > _MOST_WARNINGS:
         collector.notes.append(f"There are {len(warnings):,} such warnings in all.")
     if asides:
-        every = list(chain.from_iterable(asides.values()))
-        collector.notes.append(left_out_note(every, counted(len(asides), "file")))
-    return texts
+        collector.notes.append(left_out_note(list(chain(*asides)), counted(len(asides), "file")))
+    return {name: one.text for name, one in found.items()}
 
 
 def each_document(files: Files, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
@@ -130,7 +128,7 @@ def each_document(files: Files, names: Iterable[str]) -> Iterator[tuple[str, byt
         yield name, data
 
 
-def _no_l1s(sizes: Counter[str], mapping: LabelMap) -> TableError:
+def _people_error(sizes: Counter[str], mapping: LabelMap) -> TableError:
     return TableError(
         f"The folders look like people, not L1s: {listing(sizes, 3)}. To give their L1s, ",
         _GIVE_A_TABLE,
@@ -141,7 +139,7 @@ def _no_l1s(sizes: Counter[str], mapping: LabelMap) -> TableError:
     )
 
 
-def _wrappers(folders: list[list[str]]) -> int:
+def _enclosing_depth(folders: list[list[str]]) -> int:
     """How many levels of single folders enclose the L1s' folders."""
     depth = 0
     while len({path[depth] for path in folders if len(path) > depth}) == 1 and any(

@@ -1,4 +1,4 @@
-"""MERLIN: one file per text, with a header of metadata."""
+"""Reading MERLIN, which has one file for each text, with a header of metadata."""
 
 import re
 from typing import Any
@@ -59,12 +59,13 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
 def _one_copy(files: Files) -> list[str]:
     names = files.with_suffix(".txt")
     # Where a text comes both without and with its corrections, the second copy takes its place.
-    if proper := {
+    proper = {
         name.lower().replace("meta_ltext_ths", "meta_ltext"): name
         for folder in ("meta_ltext", "meta_ltext_ths")
         for name in names
         if folder in name.lower().split("/")
-    }:
+    }
+    if proper:
         return list(proper.values())
     # Someone may name a folder further down, which only its files' headers give away.
     head = files.read(names[len(names) // 2], 4096) if names else b""
@@ -74,16 +75,14 @@ def _one_copy(files: Files) -> list[str]:
 
 
 def _one_language(names: list[str], wanted: str | None) -> tuple[str | None, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for name in names:
-        folder = name.rpartition("/")[0].rpartition("/")[2].title()
-        if folder in _CODES:
-            groups.setdefault(folder, []).append(name)
+    """The language to read and its files, where they lie in a folder for each language."""
+    folders = {name: name.rpartition("/")[0].rpartition("/")[2].title() for name in names}
+    groups = [language for language in _CODES if language in folders.values()]
     if not groups:
         return None, names
     language = normalise_label(wanted or "")
     if language not in _CODES and len(groups) == 1:
-        language = next(iter(groups))
+        language = groups[0]
     if language not in groups:
         choices = Message(" or ").join(Option("language", _CODES[each]) for each in groups)
         raise L1LensError(
@@ -92,4 +91,4 @@ def _one_language(names: list[str], wanted: str | None) -> tuple[str | None, lis
             choices,
             ".",
         )
-    return language, groups[language]
+    return language, [name for name in names if folders[name] == language]

@@ -1,9 +1,10 @@
-"""TOEFL11 and the two shared tasks made from it: essay files, and indexes that label them."""
+"""Reading TOEFL11 and the two shared tasks made from it: essay files, and indexes of L1s."""
 
 import csv
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from pathlib import PurePath
 
 from nli_core.corpus import limits
 from nli_core.corpus.collecting import NO_FILE, Collector
@@ -39,18 +40,6 @@ _LAYOUTS = {
 }
 
 
-@dataclass
-class _Entry:
-    """What the indexes, taken together, say about one essay."""
-
-    place: Place
-    file: str
-    l1: str = ""
-    prompt: str = ""
-    level: str = ""
-    split: str | None = None
-
-
 def read(files: Files, options: ReadOptions) -> Corpus | None:
     """Read whichever of the three layouts the files are in, with its official split."""
     for layout, (place, index) in _LAYOUTS.items():
@@ -64,54 +53,48 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
 def _read(
     files: Files, layout: str, essays: list[str], indexes: list[str], options: ReadOptions
 ) -> Corpus:
+    def identify(name: str, split: str | None) -> tuple[str | None, str]:
+        # Each part of the 2017 task numbers its own essays. A spreadsheet drops leading zeros.
+        return split if layout == "nli-2017" else None, stem(name).lstrip("0")
+
     collector = Collector(options)
-    entries = _entries(files, indexes, options, collector, by_split=layout == "nli-2017")
-    # The writer's own spacing is evidence, so an original replaces its tokenized copy.
-    ordered = sorted(essays, key=lambda name: "original" in name.lower().split("/"))
-    located = {(_folder_split(name, layout), _number(name)): name for name in ordered}
-    texts = read_texts(files, located.values(), options, collector)
-    if tokenized := sum("tokenized" in name.lower().split("/") for name in texts):
-        collector.notes.append(
-            f"Read {tokenized:,} essays from tokenized copies, for lack of originals."
-        )
-    has_split = any(entry.split for entry in entries.values())
-    unique = len({number for _, number in entries}) == len(entries)
-    for place, entry in entries.items():
-        name = located.pop(place, None)
-        if name is None:
-            collector.skip(NO_FILE, entry.place, entry.file)
-        elif has_split and not entry.split:
-            collector.skip("in no part of the split", entry.place, entry.file)
-        elif entry.l1 == _WITHHELD:
-            collector.skip(
-                NO_L1, entry.place, entry.l1, f"The L1 of essay {quoted(entry.file)} is withheld."
-            )
-        elif name in texts:
-            essay_id = stem(name) if unique else f"{entry.split}-{stem(name)}"
-            details = (essay_id, entry.prompt, entry.level, entry.split)
-            collector.add(entry.place, essay_id, texts[name], entry.l1, *details)
-    for name in located.values():
-        collector.skip("in no index", Place(name))
-    return collector.corpus(**KNOWN[layout], layout=layout)
-
-
-def _entries(
-    files: Files, indexes: list[str], options: ReadOptions, collector: Collector, *, by_split: bool
-) -> dict[tuple[str | None, str], _Entry]:
-    entries: dict[tuple[str | None, str], _Entry] = {}
-    for index in indexes:
-        split = split_in(stem(index))
+    places: dict[tuple[str | None, str], Place] = {}
+    entries: dict[tuple[str | None, str], dict[str, str]] = defaultdict(dict)
+    for index in indexes:  # Together they give each essay's file, L1, prompt, level and split.
         decoded = read_text(index, files.read(index, limits.MAX_DOCUMENT_BYTES), options.encoding)
         collector.notes.extend(decoded.notes)
         for number, row in _index_rows(index, decoded.text):
-            place = (split if by_split else None, _number(row["file"]))
-            entry = entries.setdefault(place, _Entry(Place(index, number), row["file"]))
-            if entry.l1 in ("", _WITHHELD):
-                entry.l1 = row.get("l1", "") or entry.l1
-            entry.prompt = entry.prompt or row.get("prompt", "")
-            entry.level = entry.level or row.get("level", "")
-            entry.split = entry.split or split
-    return entries
+            row["split"] = split_in(stem(index)) or ""
+            essay = identify(row["file"], row["split"])
+            places.setdefault(essay, Place(index, number))
+            stated = {role: cell for role, cell in row.items() if cell not in ("", _WITHHELD)}
+            entries[essay] = stated | entries[essay]
+    # The writer's own spacing is evidence, so an original replaces its tokenized copy.
+    ordered = sorted(essays, key=lambda name: "original" in name.lower().split("/"))
+    located = {identify(n, split_named(PurePath(n).parent.parent.name)): n for n in ordered}
+    texts = read_texts(files, located.values(), options, collector)
+    tokenized = sum("tokenized" in name.lower().split("/") for name in texts)
+    if tokenized:
+        collector.notes.append(
+            f"Read {tokenized:,} essays from tokenized copies, for lack of originals."
+        )
+    has_split = any("split" in entry for entry in entries.values())
+    unique = len({number for _, number in entries}) == len(entries)
+    for essay, entry in entries.items():
+        name, place, file = located.pop(essay, None), places[essay], entry.get("file", "")
+        if name is None:
+            collector.skip(NO_FILE, place, file)
+        elif has_split and "split" not in entry:
+            collector.skip("in no part of the split", place, file)
+        elif "l1" not in entry:
+            collector.skip(NO_L1, place, file, f"The L1 of essay {quoted(file)} is withheld.")
+        elif name in texts:
+            essay_id = stem(name) if unique else f"{entry.get('split')}-{stem(name)}"
+            details = (essay_id, entry.get("prompt"), entry.get("level"), entry.get("split"))
+            collector.add(place, essay_id, texts[name], entry["l1"], *details)
+    for name in located.values():
+        collector.skip("in no index", Place(name))
+    return collector.corpus(**KNOWN[layout], layout=layout)
 
 
 def _index_rows(name: str, text: str) -> Iterator[tuple[int, dict[str, str]]]:
@@ -138,12 +121,3 @@ def _by_content(cells: list[str]) -> dict[str, str]:
         else:
             record.setdefault("l1" if family_of(cell) else "prompt", cell)
     return record
-
-
-def _number(name: str) -> str:
-    """An essay's number without leading zeros, which a spreadsheet drops from an index."""
-    return stem(name).lstrip("0")
-
-
-def _folder_split(name: str, layout: str) -> str | None:
-    return split_named(name.split("/")[-3]) if layout == "nli-2017" else None

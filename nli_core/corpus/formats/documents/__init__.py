@@ -58,7 +58,7 @@ def read_essay(
     """
     suffix, guess = PurePosixPath(name).suffix.lower(), None
     reading = Reading(name, tracked, keep_all)
-    reading.check_size(len(data), limits.MAX_DOCUMENT_BYTES)
+    limits.check_document(name, len(data), limits.MAX_DOCUMENT_BYTES)
     if data.startswith(_OLD_OFFICE):
         is_locked = "EncryptedPackage".encode("utf-16-le") in data
         raise locked(name) if is_locked else _other_format(name)
@@ -82,7 +82,7 @@ def read_essay(
         read = read_text(name, data, encoding)
         text, guess = read.text, read.guess
         if suffix in (".html", ".htm", ".xhtml") or _WEB_PAGE.match(text):
-            reading.check_size(len(data), limits.MAX_MARKUP_BYTES)
+            limits.check_document(name, len(data), limits.MAX_MARKUP_BYTES)
             with parsing(name, "HTML"):
                 text = html_to_text(text, reading)
         elif suffix == ".xml":

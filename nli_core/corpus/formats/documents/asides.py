@@ -55,16 +55,12 @@ _LINE_END = re.compile("\r(?!\n)|[\v\x85\u2028\u2029]")
 _FINISHED = re.compile(r"""[.!?:…]["'”’)\]»]*$""")
 # Several plain words in angle brackets are a title, as many East Asian writers type it.
 _TAG_LINE = re.compile(
-    r"(<(?![A-Z]?[a-z']* [^<>=\d]*>)[^<>]{1,200}>([^<>.!?]{0,100}</[^<>]+>)?\s*)+"
+    r"(<(?!\?xml|[A-Z]?[a-z']* [^<>=\d]*>)[^<>]{1,200}>([^<>.!?]{0,100}</[^<>]+>)?\s*)+"
 )
 _FIELD = re.compile(r"[#@\[]? ?(\w[\w()/-]*(?: [\w()/-]+){0,4}) ?(?::\s|:(?=\w)|=|\t)\s*(.{0,120})")
 _IDENTIFIES = re.compile(r"(?i)\b(id|l1|language|tongue)\b")
 _FILLER = re.compile(r"[-=*_#]{3,}|[A-Z]+|[\w ]{1,30}:")
 _TAG = re.compile(r"(?<!<)<(/?)([\w*?][\w*?:.-]{0,40})( [^<>\n]{0,100})?(/?)>")
-_SECTION = re.compile(
-    r"(?i)(part|section|chapter|paragraph|question|answer|task|exercise|essay|text|topic|draft"
-    r"|step|day|week|reason|argument|example|figure|table|teil|aufgabe|frage|parte) ?\d+"
-)
 _ANCHOR = re.compile(r"\[([a-z]{1,2}|[A-Za-z]{0,12}\d{1,3}(?:R\d+)?)\]|[¹²³⁰⁴-⁹]+")
 _BALLOON = re.compile(
     r"(?m)^Comment(ed)? \[\w{1,12}\]:(.*[^.!?\s][ \r]*\n(?=\S)){0,5}.*|\[Comment\b[^\[\]]{1,500}\]"
@@ -206,8 +202,6 @@ def _header_end(lines: list[Line]) -> int:
     facts, end = set(), 0
     for line, below in pairwise(lines):
         field = _FIELD.fullmatch(line[0])
-        if line[0].startswith("<?xml"):
-            return 0
         if _TAG_LINE.fullmatch(line[0]):
             facts.add("id")
         elif field:
@@ -256,24 +250,16 @@ def _page_numbers_and_heads(lines: list[Line]) -> Iterator[Found]:
         if len(line[0]) <= _LONGEST_HEAD and line[0][-1] not in ".!?," and not line[0][0].islower():
             alike[re.sub(r"\d+", "0", line[0].removeprefix("Running head: "))].append(line)
     for group in alike.values():
-        pages = [_page_in(line[0]) for line in group]
         starts_page = any(line.string[line.start() - 1] == "\f" for line in group)
         interrupts = not in_a_sentence.isdisjoint(group)
         by_a_number = not beside_number.isdisjoint(group)
         if len(group) > 1:
-            counts_up = all(a and b == a + 1 for a, b in pairwise(pages))
-            is_head = counts_up or starts_page or interrupts or by_a_number
-        else:  # It could be the writer's own short line, so it must also look like a title.
-            is_title = starts_page or not _mostly_lower(group[0][0])
-            is_head = is_title and interrupts and (by_a_number or any(pages))
+            is_head = starts_page or interrupts or by_a_number
+        else:  # It could be the writer's own short line, so it must be a title with a number.
+            has_number = by_a_number or bool(re.search(r"\b\d{1,3}\b", group[0][0]))
+            is_head = interrupts and has_number and (starts_page or not _mostly_lower(group[0][0]))
         if is_head:
             yield from (("running head", *line.span()) for line in group)
-
-
-def _page_in(line: str) -> int:
-    """The number in a line such as "Lind 2". It is 0 for a line without one, and for "Part 2"."""
-    found = re.search(r"(?i)[\s|](\d{1,3})( of \d+)?$|^(\d{1,3})(\t|  )", line)
-    return int(found[1] or found[3]) if found and not _SECTION.fullmatch(line) else 0
 
 
 def _page_breaks(text: str, lines: list[Line]) -> list[Found]:

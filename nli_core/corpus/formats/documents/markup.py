@@ -11,6 +11,7 @@ from inscriptis.model.css import CssParse
 from inscriptis.model.tag import CustomHtmlTagHandlerMapping
 from lxml import etree, html
 
+from nli_core.corpus import limits
 from nli_core.corpus.formats.documents.reading import GAP, HIDDEN, STRUCK_OUT, Reading, tidy_text
 from nli_core.corpus.messages import quoted
 from nli_core.errors import L1LensError
@@ -44,17 +45,15 @@ def looks_like_html(text: str) -> bool:
 def html_to_text(markup: str, reading: Reading | None = None) -> str:
     """The text that a browser shows of a page or a fragment. Nothing is fetched or run."""
     reading = reading or Reading(markup)
-    reading.check_tags(markup.count("<"))
+    limits.check_document(reading.name, markup.count("<"), limits.MAX_TAGS, "tags of markup")
     markup = re.sub(r"(?i)</(body|html)\s*>", "", markup)  # A browser reads on after these.
     if not _BLOCK_TAG.search(markup):  # Then its own line breaks are all the layout that it has.
         markup = f"<pre>{markup}</pre>"
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
     page = html.document_fromstring(markup.encode("utf-8", "replace"), parser)
-    changes = list(page.iter("ins", "del"))
-    rejects = reading.rejects_changes(
-        one.get("data-author") or one.get("author") for one in changes
-    )
-    etree.strip_elements(page, "ins" if rejects else "del", with_tail=False)
+    authors = [one.get("data-author") or one.get("author") for one in page.iter("ins", "del")]
+    unwanted = "ins" if reading.rejects_changes(authors) else "del"
+    etree.strip_elements(page, unwanted, with_tail=False)
     etree.strip_tags(page, "ins", "del")  # Their own style often strikes them out.
     for kind, (style, path) in _UNWANTED.items():
         for node in [*page.xpath(path), *_styled(page, style)]:

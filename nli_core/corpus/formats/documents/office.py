@@ -44,8 +44,8 @@ def entities_refused(name: str) -> L1LensError:
 
 def parse_xml(name: str, markup: bytes) -> Node:
     """Parse XML within the limits, and refuse any that declares entities."""
-    Reading(name).check_size(len(markup), limits.MAX_MARKUP_BYTES)
-    Reading(name).check_tags(markup.count(b"<"))
+    limits.check_document(name, len(markup), limits.MAX_MARKUP_BYTES)
+    limits.check_document(name, markup.count(b"<"), limits.MAX_TAGS, "tags of markup")
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     if b"<!ENTITY" in markup.replace(b"\0", b""):
         raise entities_refused(name)
@@ -116,8 +116,8 @@ def _word_to_text(body: Node, styles: Node, reading: Reading) -> str:
             f"{quoted(reading.name)} has a part that is embedded as another file, and is not read. "
             "Open it in a word processor, and save all its text as one .docx or .txt."
         )
-    if sum(1 for _ in body.iter("{*}p", "{*}r", "{*}tc")) > _MOST_PIECES:
-        raise reading.too_much(f"{_MOST_PIECES:,} paragraphs and runs of text")
+    pieces = sum(1 for _ in body.iter("{*}p", "{*}r", "{*}tc"))
+    limits.check_document(reading.name, pieces, _MOST_PIECES, "paragraphs and runs of text")
     word, renamed = body.tag.removesuffix("document"), _FOR_MAMMOTH
     changes = body.iter("{*}ins", "{*}del", "{*}moveTo", "{*}moveFrom")
     authors = [_attribute(change, "author") for change in changes]
@@ -127,9 +127,8 @@ def _word_to_text(body: Node, styles: Node, reading: Reading) -> str:
         etree.SubElement(body.find(f"{word}body"), f"{word}p")
     for node in list(body.iter(*_tags(renamed))):
         node.tag = word + renamed[_name(node)]
-    for choice in list(body.iter("{*}Choice")):
-        if choice.getparent().find("{*}Fallback") is not None:
-            choice.clear()
+    for choice in body.findall(".//{*}Fallback/../{*}Choice"):  # The same content twice.
+        choice.clear()
     _leave_out_runs(body, styles, reading)
     _warn_of_unread(body, reading)
     foreign = {node.tag for node in body.iter() if not node.tag.startswith(word)}

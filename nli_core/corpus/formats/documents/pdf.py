@@ -47,14 +47,12 @@ def pdf_to_text(data: bytes, reading: Reading) -> str:
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
         raise locked(reading.name)
-    if len(reader.pages) > _MOST_PAGES:
-        raise reading.too_much(f"{_MOST_PAGES} pages")
+    limits.check_document(reading.name, len(reader.pages), _MOST_PAGES, "pages")
     size = 0
     for page in reader.pages:
         drawing = page.get_contents()
-        if drawing is not None:
-            size += len(drawing.get_data())
-            reading.check_size(size, limits.MAX_MARKUP_BYTES)
+        size += 0 if drawing is None else len(drawing.get_data())
+        limits.check_document(reading.name, size, limits.MAX_MARKUP_BYTES)
     pages, pictures = zip(*map(_read_page, reader.pages, count(1)), strict=True)
     lines = _without_heads(pages, reading)
     for number, covered in enumerate(pictures, 1):

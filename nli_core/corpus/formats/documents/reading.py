@@ -12,8 +12,6 @@ HIDDEN, STRUCK_OUT = "hidden passage", "struck-out passage"
 GAP = "\U000f0000"
 """A private-use character that stands where a passage was left out, until `tidy_text`."""
 
-_MOST_TAGS = 200_000
-
 
 @dataclass
 class Reading:
@@ -53,23 +51,6 @@ class Reading:
         """Leave out a comment or a footnote, or with `keep_all` put it after the text."""
         if not self.leaves_out(kind, text):
             self.margin.append(text.strip())
-
-    def check_size(self, size: int, limit: int) -> None:
-        """Refuse more bytes than `limit`."""
-        if size > limit:
-            raise self.too_much(f"{limit // 2**20} MB")
-
-    def check_tags(self, count: int) -> None:
-        """Refuse markup that would take long to read."""
-        if count > _MOST_TAGS:
-            raise self.too_much(f"{_MOST_TAGS:,} tags of markup")
-
-    def too_much(self, limit: str) -> L1LensError:
-        """The error for a document that is past a limit."""
-        return L1LensError(
-            f"{quoted(self.name)} holds more than {limit}, which is too much for one essay. "
-            "Save only the essay's text, and give each essay its own file."
-        )
 
 
 def tidy_text(text: str) -> str:

@@ -23,9 +23,11 @@ _MARGINS = {"annotation": "comment", "footnote": "footnote", "shptxt": "text box
 def rtf_to_text(data: bytes, reading: Reading) -> str:
     """The text, with a blank line after each paragraph."""
     bare = _PICTURE.sub("", striprtf.remove_pict_groups(data.decode("latin-1"))).rstrip("\0")
-    reading.check_size(len(bare), limits.MAX_MARKUP_BYTES // 10)
+    limits.check_document(reading.name, len(bare), limits.MAX_MARKUP_BYTES // 10)
     source = read_text(reading.name, bare.encode("latin-1")).text
-    reading.check_tags(source.count("\\") + source.count("{"))
+    limits.check_document(
+        reading.name, source.count("\\") + source.count("{"), limits.MAX_TAGS, "tags of markup"
+    )
     table = re.search(r"\\revtbl((\s*\{[^{}]*\})+)", source)
     names = re.findall(r"\{([^{};]*)", table[1]) if table else []
     authors = [name for name in map(striprtf.rtf_to_text, names) if name != "Unknown"] or [None]

@@ -1,10 +1,9 @@
-"""Any kind of table as a header and rows of strings."""
+"""Reading any kind of table as a header and rows of strings."""
 
 from collections.abc import Set
 
 from nli_core.corpus.formats.files import Files
 from nli_core.corpus.formats.tables.delimited import read_delimited
-from nli_core.corpus.formats.tables.excel import read_excel
 from nli_core.corpus.formats.tables.grid import Table
 from nli_core.corpus.formats.tables.records import frame_table, is_frame, read_json, read_parquet
 from nli_core.corpus.messages import parsing, quoted
@@ -44,6 +43,8 @@ def read_tables(files: Files, name: str, options: ReadOptions, known: Set[str]) 
             "password. Save it as .xlsx or .csv."
         )
     if head.startswith(b"PK\x03\x04") or lower.endswith((".xlsx", ".xlsm")):
+        from nli_core.corpus.formats.tables.excel import read_excel  # Slow to load.
+
         with parsing(name, "an Excel workbook"), files.open(name) as stream:
             return read_excel(name, stream, options.sheet, known)
     if head.startswith(b"PAR1") or lower.endswith(".parquet"):

@@ -1,4 +1,4 @@
-"""CSV and its relatives."""
+"""Reading CSV and other delimited text, whatever its separator and way of quoting."""
 
 import csv
 import io
@@ -48,8 +48,15 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
             Option("corrected_column"),
             ".",
         )
-    delimiter = _chosen(options.delimiter) if options.delimiter else _guess(sample, known)
-    _check_size(name, text, lines, _top(sample, delimiter), delimiter, known)
+    delimiter = (
+        _chosen_delimiter(options.delimiter)
+        if options.delimiter
+        else _guess_delimiter(sample, known)
+    )
+    if lines > limits.MAX_TABLE_ROWS:  # Counting the rows is far quicker than building them.
+        text.seek(0)
+        rows = filter(any, csv.reader(text, delimiter=delimiter))
+        check_size(name, sum(1 for _ in islice(rows, 1, limits.MAX_TABLE_ROWS + 2)), 1)
 
     errors = []
     for dialect in _dialects(sample, delimiter):
@@ -65,25 +72,6 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
     raise errors[0]
 
 
-def _check_size(
-    name: str, text: IO[str], lines: int, top: list[Row], delimiter: str, known: Set[str]
-) -> None:
-    """Refuse an oversized table by counting its rows, which is far quicker than building them."""
-    width = max((len(cells) for _, cells in top), default=1)
-    check_size(name, 0, width)
-    most = min(limits.MAX_TABLE_ROWS, limits.MAX_TABLE_CELLS // width)
-    if top and lines > most:
-        text.seek(0)
-        first = locate_header(top, known)[0] + 1
-        rows = islice(filter(any, csv.reader(text, delimiter=delimiter)), first, first + most + 1)
-        check_size(name, sum(1 for _ in rows), width)
-
-
-def _top(sample: str, delimiter: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
-    return list(islice(filled(enumerate(reader)), HEADER_WITHIN))
-
-
 def _dialects(sample: str, delimiter: str) -> Iterator[dict[str, Any]]:
     """Databases escape quotation marks with a backslash, and scripts often write TSV with none."""
     yield {}
@@ -95,7 +83,7 @@ def _dialects(sample: str, delimiter: str) -> Iterator[dict[str, Any]]:
         yield {"quoting": csv.QUOTE_NONE, "even": True}
 
 
-def _chosen(delimiter: str) -> str:
+def _chosen_delimiter(delimiter: str) -> str:
     character = _SPELLED.get(delimiter.lower(), delimiter)
     if len(character) != 1 or character in '"\r\n ':
         raise L1LensError(
@@ -106,12 +94,16 @@ def _chosen(delimiter: str) -> str:
     return character
 
 
-def _guess(sample: str, known: Set[str]) -> str:
-    if declared := re.match(r'"?sep=([,;|\t])"?\n', sample):  # Excel's own hint.
+def _guess_delimiter(sample: str, known: Set[str]) -> str:
+    """The separator that gives the most known headers, and then the most rows of one width."""
+    declared = re.match(r'"?sep=([,;|\t])"?\n', sample)  # Excel's own hint.
+    if declared:
         return declared[1]
 
     def fit(delimiter: str) -> tuple[int, int]:
-        if not (rows := _top(sample, delimiter)):
+        reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
+        rows = list(islice(filled(enumerate(reader)), HEADER_WITHIN))
+        if not rows:
             return 0, 0
         place, hits = locate_header(rows, known)
         width = len(rows[place][1])

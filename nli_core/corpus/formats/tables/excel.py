@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reading Excel workbooks. openpyxl is slow to load, so this is imported only for one."""
 
 import re
 import warnings
@@ -7,6 +7,8 @@ from collections.abc import Iterator, Set
 from contextlib import closing
 from itertools import chain
 from typing import IO, Any
+
+import openpyxl.utils.escape
 
 from nli_core.corpus.columns import TableError, find_column
 from nli_core.corpus.formats.documents.office import entities_refused
@@ -32,19 +34,18 @@ Merges = dict[int, list[tuple[int, int]]]
 
 def read_excel(name: str, stream: IO[bytes], sheet: str | None, known: Set[str]) -> list[Table]:
     """Read the chosen worksheet, or else each that is visible and has something in it."""
-    import openpyxl
-
-    merges = _scan(name, stream)
+    merges = _find_merged_cells(name, stream)
     tables = []
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # About styles and extensions.
         with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True)) as book:
             sheets = {each.title: each for each in book.worksheets}
             visible = [title for title in sheets if sheets[title].sheet_state == "visible"]
-            for title in [_named(list(sheets), sheet)] if sheet else visible:
+            for title in [_find_sheet(list(sheets), sheet)] if sheet else visible:
                 merged = merges.get(sheets[title]._worksheet_path, {})
                 rows = filled(_unmerged(_rows(sheets[title]), merged))
-                if first := next(rows, None):
+                first = next(rows, None)
+                if first:
                     tables.append(from_grid(name, chain([first], rows), known))
                     tables[-1].sheet = readable(title) if len(sheets) > 1 else None
     if not tables:
@@ -52,10 +53,8 @@ def read_excel(name: str, stream: IO[bytes], sheet: str | None, known: Set[str])
     return tables
 
 
-def _scan(name: str, stream: IO[bytes]) -> dict[str, Merges]:
+def _find_merged_cells(name: str, stream: IO[bytes]) -> dict[str, Merges]:
     """Check a workbook's size, and find the merged cells, which openpyxl does not stream."""
-    from openpyxl.utils import column_index_from_string
-
     merges: dict[str, Merges] = {}
     with zipfile.ZipFile(stream) as package:
         parts = package.infolist()
@@ -75,30 +74,35 @@ def _scan(name: str, stream: IO[bytes]) -> dict[str, Merges]:
                     continue
                 found = merges[part.filename] = {}
                 rows = cells = 0
-                while block := head + content.read(_BLOCK):
-                    cut = block.rfind(b">") + 1 or len(block)
-                    block, head = block[:cut], block[cut:]
+                while head:
+                    # A block ends with a tag, so that none is cut in two.
+                    block, end, rest = (head + content.read(_BLOCK)).rpartition(b">")
+                    head = (rest if end else b"") + content.read(1)
                     rows += block.count(b"</c></row>")
                     cells += block.count(b"</c>")
                     check_size(name, rows - HEADER_WITHIN, cells // max(rows, 1))
                     for column, first, last in _MERGED.findall(block):
-                        at = column_index_from_string(column.decode()) - 1
+                        at = openpyxl.utils.column_index_from_string(column.decode()) - 1
                         found.setdefault(int(first), []).append((at, int(last)))
     return merges
 
 
-def _named(titles: list[str], wanted: str) -> str:
-    if title := find_column(titles, wanted):
+def _find_sheet(titles: list[str], wanted: str) -> str:
+    title = find_column(titles, wanted)
+    if title:
         return title
-    problem = f"There is no sheet {quoted(wanted)}. Give "
-    choices = f" one of {listing(titles, 12)}."
-    raise TableError(problem, Option("sheet"), choices, absent=Option("sheet", wanted))
+    raise TableError(
+        f"There is no sheet {quoted(wanted)}. Give ",
+        Option("sheet"),
+        f" one of {listing(titles, 12)}.",
+        absent=Option("sheet", wanted),
+    )
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # The stated size is often wrong, either way.
     for number, cells in enumerate(sheet.iter_rows(), start=1):
-        yield number, [_shown(cell) for cell in cells]
+        yield number, [_as_shown(cell) for cell in cells]
 
 
 def _unmerged(rows: Iterator[Row], merges: Merges) -> Iterator[Row]:
@@ -114,12 +118,12 @@ def _unmerged(rows: Iterator[Row], merges: Merges) -> Iterator[Row]:
         yield number, cells
 
 
-def _shown(cell: Any) -> str:
-    from openpyxl.utils.escape import unescape
-
+def _as_shown(cell: Any) -> str:
     text = as_text(cell.value)
     if isinstance(cell.value, str):
-        return str(unescape(text))  # Excel stores a carriage return as _x000D_.
+        return str(
+            openpyxl.utils.escape.unescape(text)
+        )  # Excel stores a carriage return as _x000D_.
     if text.isdigit() and re.fullmatch("0+", cell.number_format or ""):
         return text.zfill(len(cell.number_format))
     return text

@@ -1,4 +1,4 @@
-"""Tables whose rows name their own fields: JSON Lines, JSON, Parquet and DataFrames."""
+"""Reading tables whose rows name their own fields: JSON Lines, JSON, Parquet and DataFrames."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from nli_core.errors import L1LensError
 if TYPE_CHECKING:
     import pandas as pd
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
 
 def read_json(name: str, stream: IO[bytes], chosen_encoding: str | None) -> Table:
@@ -27,10 +27,8 @@ def read_json(name: str, stream: IO[bytes], chosen_encoding: str | None) -> Tabl
     lines = decoded.text.count("\n{") + decoded.text.startswith("{")
     check_size(name, lines, 1)  # Those of JSON Lines, before any is parsed.
     values = list(islice(_values(name, decoded.text), limits.MAX_TABLE_ROWS + 1))
-    if len(values) == 1 and (items := _only_list(values[0][1])) is not None:
-        check_size(name, len(items), 1)
-        values = list(enumerate(items, start=1))
-    check_size(name, len(values), 1)
+    if len(values) == 1:
+        values = list(enumerate(_records_in(values[0][1]), start=1))
     for number, value in values:
         if not isinstance(value, dict):
             raise L1LensError(
@@ -49,27 +47,29 @@ def read_json(name: str, stream: IO[bytes], chosen_encoding: str | None) -> Tabl
 
 
 def _values(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    """Each JSON value in the text, with the line on which it starts."""
     decoder = json.JSONDecoder(parse_int=str, strict=False)
-    line, start, end = 1, 0, 0
-    while (space := _SPACE.match(text, end)) and space.end() < len(text):
-        line += text.count("\n", start, space.end())
-        start = space.end()
+    line, counted_to = 1, 0
+    opening = _NOT_SPACE.search(text)
+    while opening:
+        line += text.count("\n", counted_to, opening.start())
         try:
-            value, end = decoder.raw_decode(text, start)
+            value, end = decoder.raw_decode(text, opening.start())
         except json.JSONDecodeError as error:
             raise L1LensError(
                 f"Line {error.lineno} of {quoted(name)} is not valid JSON ({error.msg}). "
                 "Mend that line, or export the file again."
             ) from error
         yield line, value
+        counted_to, opening = opening.start(), _NOT_SPACE.search(text, end)
 
 
-def _only_list(value: Any) -> list[Any] | None:
-    """The records of `[…]` or of `{"essays": […]}`."""
+def _records_in(value: Any) -> list[Any]:
+    """The records of a file with one value: `[…]`, `{"essays": […]}`, or a single record."""
     if isinstance(value, dict):
         lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        return lists[0] if len(lists) == 1 else None
-    return value if isinstance(value, list) else None
+        return lists[0] if len(lists) == 1 else [value]
+    return value if isinstance(value, list) else [value]
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -82,7 +82,7 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]
 
 def read_parquet(name: str, stream: IO[bytes]) -> Table:
     """Read a Parquet file, counting its size as it unpacks."""
-    import pyarrow.parquet as pq
+    import pyarrow.parquet as pq  # Slow to load.
 
     file = pq.ParquetFile(stream)
     check_size(name, file.metadata.num_rows, file.metadata.num_columns)

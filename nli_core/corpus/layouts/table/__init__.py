@@ -1,11 +1,11 @@
-"""A table with one essay in each row, KUPA-KEYS and PELIC among them."""
+"""Reading a corpus from a table with one essay in each row, such as KUPA-KEYS or PELIC."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from nli_core.corpus import columns as roles
 from nli_core.corpus.collecting import Collector, clean_text, clean_value
-from nli_core.corpus.columns import CORPUS_ROLES, YES_OR_NO, TableError, key, understood
+from nli_core.corpus.columns import CORPUS_ROLES, YES_OR_NO, key, understood
 from nli_core.corpus.formats.files import Files, readable
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.layouts.known import KNOWN
@@ -16,14 +16,18 @@ from nli_core.corpus.layouts.table.corrected import (
     rows_of_further_correctors,
 )
 from nli_core.corpus.layouts.table.essay_files import file_column, with_texts
-from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers, prose_notes
+from nli_core.corpus.layouts.table.form_headers import (
+    columns_by_content,
+    prose_notes,
+    remove_further_headers,
+)
 from nli_core.corpus.layouts.table.html_cells import plain_texts
 from nli_core.corpus.layouts.table.ids_and_splits import settle_ids, settle_splits
 from nli_core.corpus.layouts.table.joining import Joined, join, table_to_join
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Corpus, Correction
 from nli_core.corpus.writers import OR_NO_WRITERS, l1s_by_writer, tell_apart, writers_column
-from nli_core.errors import L1LensError, Message, Option
+from nli_core.errors import L1LensError, Option
 from nli_core.options import ReadOptions
 
 PELIC_MIN_WORDS = 20
@@ -43,7 +47,8 @@ _SIGNATURES = {
 def read(files: Files, options: ReadOptions) -> Corpus | None:
     """Read the table or tables among `files`, if there are any."""
     other = table_to_join(files, options)
-    if table := find_table(files, options, other):
+    table = find_table(files, options, other)
+    if table:
         return _read(files, table, other, options)
     if other:  # Joined to a folder of essays, a table lists their files.
         return _read(files, other, None, options, _listing_column(files, other, options))
@@ -53,7 +58,7 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
 def read_given(table: Table, options: ReadOptions) -> Corpus:
     """Read a table that came from no file."""
     files = Files(table.name, {}, "file")
-    lift_further_headers(table)
+    remove_further_headers(table)
     return _read(files, table, table_to_join(files, options), options)
 
 
@@ -66,7 +71,7 @@ def _read(
     layout = next((name for name, needed in _SIGNATURES.items() if needed <= keys), "table")
     columns: dict[str, str] = {}
     with understood(header=joined.table.header, columns=columns, shared_columns=joined.shared):
-        found, listed = _columns(files, joined.table, layout, options, listed)
+        found, listed = _find_columns(files, joined.table, layout, options, listed)
         columns |= found
         return _build_corpus(files, joined, columns, listed, layout, options)
 
@@ -74,8 +79,9 @@ def _read(
 def _listing_column(files: Files, table: Table, options: ReadOptions) -> str:
     named = (options.join_on or "").rpartition("=")[2]
     with understood(header=table.header):
-        column = named and roles.column_named(table.header, named, Option("join_on"))
-    if column := column or file_column(files, table):
+        column = roles.column_named(table.header, named, Option("join_on"))
+    column = column or file_column(files, table)
+    if column:
         return column
     raise L1LensError(
         f"No column of {quoted(table.title)} names the files or folders in {quoted(files.title)}, "
@@ -85,7 +91,7 @@ def _listing_column(files: Files, table: Table, options: ReadOptions) -> str:
     )
 
 
-def _columns(
+def _find_columns(
     files: Files, table: Table, layout: str, options: ReadOptions, listed: str | None
 ) -> tuple[dict[str, str], str | None]:
     """The column for each role, and the one that names files if the essays are in those."""
@@ -95,23 +101,10 @@ def _columns(
             chosen[name] = column
     if not (listed or chosen["text"] or any(roles.named_for(roles.TEXT, table.header))):
         listed = file_column(files, table)
-    guessed = candidates(table, chosen)
     if listed:
-        guessed.pop("text", None)
         chosen["text"] = ""
-    unclear = []
-    for role in (roles.TEXT, roles.L1):
-        if len(best := guessed.get(role.name, [])) == 1:
-            chosen[role.name] = best[0]
-            table.notes.append(
-                roles.taken_for(role, best[0], roles.named_for(role, table.header)[2])
-            )
-        elif best:
-            chosen[role.name] = ""
-            unclear.append(roles.choose_among(role, best))
-    columns = roles.assign(table.header, CORPUS_ROLES, chosen, table.notes)
-    if unclear:
-        raise TableError(Message(" ").join(unclear), columns=columns)
+    by_content = columns_by_content(table, chosen)
+    columns = roles.assign(table.header, CORPUS_ROLES, chosen, table.notes, by_content)
     roles.require(table.header, columns, *([] if listed else [roles.TEXT]), roles.L1)
     return columns, listed
 
@@ -231,7 +224,7 @@ def _settle_writer_column(table: Table, columns: dict[str, str], collector: Coll
 
 
 def _keep_texts_apart(columns: dict[str, str], kept: Iterable[str]) -> None:
-    """As a label, a writer or a kept value, an essay would stay in a run that keeps no text."""
+    """Stop if the essays' column has a second use, which would put text in a run without text."""
     uses = [(Option(f"{role}_column"), column) for role, column in columns.items()]
     for option, column in [*uses, *((Option("keep_columns"), column) for column in kept)]:
         for role in (roles.TEXT, roles.CORRECTED):

@@ -1,8 +1,7 @@
-"""Which of the tables in a folder, an archive or a workbook make up the corpus."""
+"""Choosing the tables in a folder, archive or workbook that hold essays, and stacking them."""
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
 from pathlib import PurePosixPath
 
 from nli_core.corpus import columns as roles
@@ -13,7 +12,7 @@ from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.formats.tables.grid import stack
 from nli_core.corpus.labels import LabelMap
 from nli_core.corpus.layouts.table.essay_files import file_column
-from nli_core.corpus.layouts.table.form_headers import candidates, lift_further_headers
+from nli_core.corpus.layouts.table.form_headers import columns_by_content, remove_further_headers
 from nli_core.corpus.messages import listing, quoted
 from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.languages import family_of
@@ -35,14 +34,14 @@ def find_table(files: Files, options: ReadOptions, joined: Table | None) -> Tabl
     """The table to read, stacked if it comes in parts; None if the corpus is in no table."""
     known = roles.known_keys(CORPUS_ROLES, chosen_columns(options))
     found, failures = [], []
-    for name in _names(files, options):
+    for name in _table_names(files, options):
         try:
             found += tables.read_tables(files, name, options, known)
         except L1LensError as error:
             failures.append((name, error))
     found = [t for t in found if not joined or (t.header, t.rows) != (joined.header, joined.rows)]
     for table in found:
-        lift_further_headers(table)
+        remove_further_headers(table)
     if files.kind == "file" and len(found) == 1 and not found[0].sheet:
         return found[0]
 
@@ -55,7 +54,7 @@ def find_table(files: Files, options: ReadOptions, joined: Table | None) -> Tabl
     if len(folders) > 1 and not labelled and not options.table:
         return None
     for name, failure in failures:
-        if not usable or split_in(stem(name)) or _like_a_part(name, usable[0][0]):
+        if not usable or split_in(stem(name)) or _is_sibling_of(name, usable[0][0]):
             raise failure  # Going on would lose a part of the corpus unnoticed.
     if not found:
         return None
@@ -71,13 +70,14 @@ def find_table(files: Files, options: ReadOptions, joined: Table | None) -> Tabl
     return table
 
 
-def _names(files: Files, options: ReadOptions) -> list[str]:
+def _table_names(files: Files, options: ReadOptions) -> list[str]:
     if files.kind == "file":
         return files.names
     names = files.with_suffix(*tables.SUFFIXES)
     if not options.table:
         return [name for name in names if stem(name) == "PELIC_compiled"] or names
-    if len(matches := file_named(files, options.table)) != 1:
+    matches = file_named(files, options.table)
+    if len(matches) != 1:
         raise TableError(
             f"{quoted(options.table)} names {counted(len(matches), 'file')} in "
             f"{quoted(files.title)}. Give ",
@@ -88,7 +88,7 @@ def _names(files: Files, options: ReadOptions) -> list[str]:
     return matches
 
 
-def _like_a_part(name: str, part: Table) -> bool:
+def _is_sibling_of(name: str, part: Table) -> bool:
     one, other = PurePosixPath(name), PurePosixPath(part.name)
     return (one.parent, one.suffix) == (other.parent, other.suffix)
 
@@ -96,11 +96,11 @@ def _like_a_part(name: str, part: Table) -> bool:
 def _essay_columns(files: Files, table: Table, options: ReadOptions) -> tuple[str, str]:
     """The keys of the columns that seem to hold a table's essays and its L1, or ""."""
     chosen = chosen_columns(options)
-    guessed = candidates(table, chosen)
+    guessed = columns_by_content(table, chosen)
 
     def column(role: roles.Role) -> str:
-        if name := chosen[role.name]:
-            return key(roles.find_column(table.header, name) or "")
+        if chosen[role.name]:
+            return key(roles.find_column(table.header, chosen[role.name] or "") or "")
         named = [name for tier in roles.named_for(role, table.header) for name in tier]
         return key([*guessed.get(role.name, []), *named, ""][0])
 
@@ -115,7 +115,7 @@ def _check_alike(usable: Sequence[tuple[Table, str, str]], found: Sequence[Table
         for table, text, l1 in usable
     }
     if len(shapes) > 1:
-        titles, option = _titles(found)
+        titles, option = _titles_and_option(found)
         raise L1LensError(
             f"There are several {option.name}s, and their columns differ: {listing(titles, 12)}. "
             "Give them the same headers to read them as one, ",
@@ -128,7 +128,7 @@ def _check_alike(usable: Sequence[tuple[Table, str, str]], found: Sequence[Table
         )
 
 
-def _titles(parts: Sequence[Table]) -> tuple[list[str], Option]:
+def _titles_and_option(parts: Sequence[Table]) -> tuple[list[str], Option]:
     """What tells the parts apart, and the option that chooses one."""
     if len({part.name for part in parts}) == 1 and all(part.sheet for part in parts):
         return [part.sheet or "" for part in parts], Option("sheet")
@@ -137,8 +137,8 @@ def _titles(parts: Sequence[Table]) -> tuple[list[str], Option]:
 
 def _stacked(parts: Sequence[Table], options: ReadOptions, *, has_l1: bool) -> Table:
     """One table, with a column for what the parts' names say: their split, or their L1."""
-    titles, option = _titles(parts)
-    names = titles if option.name == "sheet" else [_file_title(part) for part in parts]
+    titles, option = _titles_and_option(parts)
+    names = titles if option.name == "sheet" else [_without_suffix(title) for title in titles]
     constants: dict[str, Sequence[str]] = {}
     if all(roles.find_column(part.header, option.name) is None for part in parts):
         constants[option.name] = names
@@ -165,16 +165,16 @@ def _stacked(parts: Sequence[Table], options: ReadOptions, *, has_l1: bool) -> T
     return table
 
 
-def _file_title(part: Table) -> str:
-    return " ".join(filter(None, [part.name.rpartition(".")[0] or part.name, part.sheet]))
+def _without_suffix(title: str) -> str:
+    """A table's title, such as "a.xlsx, Spring", without the suffix of its file."""
+    return re.sub(r"\.\w+(,(?= )|$)", "", title)
 
 
 def _as_l1s(names: Sequence[str], labels: Mapping[str, str] | None) -> Sequence[str] | None:
     """The names, or the part in which they differ, if most of those are languages."""
     words = [re.split(r"[/_\s.-]+", name) for name in names]
-    start = _shared(words)
-    end = _shared([each[start:][::-1] for each in words])
-    own = [" ".join(each[start : len(each) - end]) for each in words]
+    in_all = set(words[0]).intersection(*words)
+    own = [" ".join(word for word in each if word not in in_all) for each in words]
     mapping = LabelMap(labels)
     for choice in ([name.rpartition("/")[2] for name in names], own):
         if 2 * sum(bool(mapping.get(n) or family_of(n)) for n in choice) > len(names):
@@ -182,13 +182,8 @@ def _as_l1s(names: Sequence[str], labels: Mapping[str, str] | None) -> Sequence[
     return None
 
 
-def _shared(lists: Sequence[Sequence[str]]) -> int:
-    """How many items all the lists begin with."""
-    return len(list(takewhile(lambda items: len(set(items)) == 1, zip(*lists, strict=False))))
-
-
 def _what_was_read(parts: Sequence[Table], others: Sequence[Table]) -> list[str]:
-    titles, option = _titles([*parts, *others])
+    titles, option = _titles_and_option([*parts, *others])
     read = f"Read {listing(titles[: len(parts)], 8)}{' as one table' if len(parts) > 1 else ''}"
     if not others and len(parts) == 1:
         return [f"{read}."]

@@ -1,4 +1,4 @@
-"""A table of metadata whose rows name their essays' files, or a writer's folder of them."""
+"""Reading essays from files that a table names, one file or one writer's folder in each row."""
 
 from collections import defaultdict
 
@@ -16,7 +16,7 @@ from nli_core.options import ReadOptions
 Records = list[tuple[int, dict[str, str]]]
 
 
-class _Documents:
+class _EssayFiles:
     """The essay files, by whatever a table may call them.
 
     That is an ending of a path that only one file has, or an owner of files: a folder's name, or
@@ -43,7 +43,8 @@ class _Documents:
         self._owned = {name: owned[name] for name in owners if name and name not in classes}
 
     def named(self, cell: str) -> list[str]:
-        return self.single.get(name := _comparable(cell)) or self._owned.get(name, [])
+        """The files that a cell names."""
+        return self.single.get(_comparable(cell)) or self._owned.get(_comparable(cell), [])
 
 
 def _comparable(name: str) -> str:
@@ -52,7 +53,7 @@ def _comparable(name: str) -> str:
 
 def file_column(files: Files, table: Table) -> str | None:
     """The column that names each row's file or folder, in a table of metadata beside essays."""
-    found = _Documents(files)
+    found = _EssayFiles(files)
 
     def fit(place: int) -> tuple[int, int]:
         named = [cells[place] for _, cells in table.rows if found.named(cells[place])]
@@ -72,7 +73,7 @@ def with_texts(
     files: Files, table: Table, rows: Records, options: ReadOptions, collector: Collector
 ) -> Records:
     """A row for each file that a row names, with its text. A row for a folder is its writer."""
-    found = _Documents(files)
+    found = _EssayFiles(files)
     listed = {name for _, row in rows for name in found.named(row["file"])}
     texts = read_texts(files, listed, options, collector, prose_only=True)
     for name in found.names:
@@ -81,10 +82,10 @@ def with_texts(
     complete = []
     for number, row in rows:
         cell = row["file"]
-        if not (names := found.named(cell)):
+        if not found.named(cell):
             note = f"There is no single file {quoted(cell)}."
             collector.skip(NO_FILE, table.place(number), cell, note)
-        for name in filter(texts.__contains__, names):
+        for name in (name for name in found.named(cell) if name in texts):
             own = {"id": name, "writer": row.get("writer") or cell}
             is_single = _comparable(cell) in found.single
             complete.append((number, row | {"text": texts[name]} | ({} if is_single else own)))

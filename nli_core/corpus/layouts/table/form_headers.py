@@ -42,10 +42,10 @@ _LONGEST_QUESTION = 300
 _LONGEST_CAPTION = 3000
 
 
-def lift_further_headers(table: Table) -> None:
+def remove_further_headers(table: Table) -> None:
     """Take the rows that go on describing the columns out of the table's data."""
     top = list(takewhile(lambda row: not _holds_a_language(row[1]), table.rows[:_MOST_HEADER_ROWS]))
-    described = [at for at, (_, cells) in enumerate(top, 1) if _describes(table, cells)]
+    described = [at for at, (_, cells) in enumerate(top, 1) if _is_header_row(table, cells)]
     count = max(described, default=0)
     for number, cells in reversed(top[:count]):
         table.further_headers.append(table.place(number))
@@ -55,19 +55,19 @@ def lift_further_headers(table: Table) -> None:
     del table.rows[:count]
 
 
-def _describes(table: Table, cells: Sequence[str]) -> bool:
+def _is_header_row(table: Table, cells: Sequence[str]) -> bool:
     """Whether a row has each column's type or notes, repeats a header, or asks for the L1."""
     pairs = [(name, cell.strip()) for name, cell in zip(table.header, cells, strict=True)]
     pairs = [(name, cell) for name, cell in pairs if cell]
     if any(len(cell) > _LONGEST_CAPTION for _, cell in pairs):
         return False
     typed = sum(bool(_TYPE_OR_ROLE.fullmatch(c) or re.fullmatch(r'\{".*\}', c)) for _, c in pairs)
-    has_essay = any(_length([c]) >= _PROSE_WORDS and c[0] != "{" for _, c in pairs)
+    has_essay = any(_median_words([c]) >= _PROSE_WORDS and c[0] != "{" for _, c in pairs)
     return (
         (2 * typed > len(pairs) and not has_essay)
         or _is_unlike_its_columns(table, pairs)
         or any(
-            (key(cell) == key(name) != "" or _asks(table, name, cell))
+            (key(cell) == key(name) != "" or _asks_for_l1(table, name, cell))
             and table.sample(name).count(cell) <= 1
             for name, cell in pairs
         )
@@ -78,18 +78,20 @@ def _is_unlike_its_columns(table: Table, pairs: Sequence[tuple[str, str]]) -> bo
     """Whether a row has a word or two above essays, and another above languages."""
     words = [name for name, cell in pairs if len(cell.split()) <= 2 and not is_missing(cell)]
     return any(_is_prose(table.sample(name)[1:]) for name in words) and any(
-        _languages(table.sample(name)[1:]) for name in words
+        _languages_in(table.sample(name)[1:]) for name in words
     )
 
 
-def _asks(table: Table, column: str, cell: str) -> bool:
+def _asks_for_l1(table: Table, column: str, cell: str) -> bool:
     """Whether a cell asks for the L1, and is not an essay that mentions one."""
     if len(cell) > _LONGEST_QUESTION or any(roles.named_for(TEXT, [column])):
         return False
     if _ASKS_FOR_L1.search(cell):
         return not _is_prose(table.sample(column)[1:])
     is_answer = is_missing(cell) or is_language(cell)
-    return bool(_QUESTION.search(cell) and not is_answer and _languages(table.sample(column)[1:]))
+    return bool(
+        _QUESTION.search(cell) and not is_answer and _languages_in(table.sample(column)[1:])
+    )
 
 
 def _holds_a_language(cells: Sequence[str]) -> bool:
@@ -105,7 +107,7 @@ def _names_a_language(cell: str) -> bool:
     return normalise_label(cell.lower()) != cell.lower().strip() and is_language(cell)
 
 
-def candidates(table: Table, chosen: Mapping[str, str | None]) -> dict[str, list[str]]:
+def columns_by_content(table: Table, chosen: Mapping[str, str | None]) -> dict[str, list[str]]:
     """The columns that could be the text and the L1, where no header plainly says which is."""
     taken = {roles.find_column(table.header, name) for name in chosen.values() if name}
     free = [column for column in table.header if column not in taken]
@@ -114,10 +116,12 @@ def candidates(table: Table, chosen: Mapping[str, str | None]) -> dict[str, list
         found["l1"] = _l1_columns(table, free)
     *plain, vague = roles.named_for(TEXT, free)
     # A column called "Document" or "Writing" may hold a title or a mark.
-    is_named = any(plain) or any(_length(table.sample(column) or [""]) > 2 for column in vague)
+    is_named = any(plain) or any(
+        _median_words(table.sample(column) or [""]) > 2 for column in vague
+    )
     if chosen["text"] is None and not is_named:
         found["text"] = _prose_columns(table, free)
-    return {role: columns for role, columns in found.items() if columns}
+    return found
 
 
 def prose_notes(table: Table, columns: Mapping[str, str], *, chosen: bool) -> list[Message]:
@@ -131,7 +135,7 @@ def prose_notes(table: Table, columns: Mapping[str, str], *, chosen: bool) -> li
     others = _prose_columns(table, table.header)
     if not (others or chosen):
         return []
-    fault = "only a few words" if _length(cells) < _PROSE_WORDS else "the same few texts"
+    fault = "only a few words" if _median_words(cells) < _PROSE_WORDS else "the same few texts"
     return [
         Message(
             f"{quoted(column)} does not look like essays: its cells hold {fault}, such as "
@@ -146,7 +150,7 @@ def _l1_columns(table: Table, free: Sequence[str]) -> list[str]:
     samples = {column: table.sample(column) for column in free}
     about = {c: roles.words_of(f"{c} {table.captions.get(c, '')}") for c in free}
     fitting = [column for column in free if not _SOMETHING_ELSE.search(about[column])]
-    spoken = {column: _languages(samples[column]) for column in free}
+    spoken = {column: _languages_in(samples[column]) for column in free}
     asked = [
         column
         for column in free
@@ -155,17 +159,16 @@ def _l1_columns(table: Table, free: Sequence[str]) -> list[str]:
         and not _is_prose(samples[column])
     ]
     plain = [column for column in asked if column in fitting]
-    if best := [c for c in plain if spoken[c]] or [c for c in asked if spoken[c]] or plain:
-        return best
+    if any(map(spoken.get, asked)) or plain:
+        return [c for c in plain if spoken[c]] or [c for c in asked if spoken[c]] or plain
     vague = roles.named_for(L1, free)[2]
     # Where a header is itself a language, the table has no header, and its first essay is there.
     varied = [c for c in fitting if len(spoken[c]) > 1 and not _holds_a_language([c])]
-    if not (rivals := [column for column in varied if column not in vague]):
-        return []
-    return [column for column in vague if len(set(samples[column])) > 1] + rivals
+    rivals = [column for column in varied if column not in vague]
+    return [c for c in vague if len(set(samples[c])) > 1] + rivals if rivals else []
 
 
-def _languages(cells: Sequence[str]) -> set[str]:
+def _languages_in(cells: Sequence[str]) -> set[str]:
     """The languages in a column that holds little else."""
     answers = [cell[:100] for cell in cells if not is_missing(cell[:100])]
     known = {
@@ -178,14 +181,16 @@ def _languages(cells: Sequence[str]) -> set[str]:
 def _prose_columns(table: Table, free: Sequence[str]) -> list[str]:
     """The columns of running text, less any that is far shorter than another."""
     samples = {column: table.sample(column) for column in free}
-    lengths = {c: _length(cells) for c, cells in samples.items() if _is_prose(cells)}
+    lengths = {c: _median_words(cells) for c, cells in samples.items() if _is_prose(cells)}
     return [column for column in lengths if 3 * lengths[column] > max(lengths.values())]
 
 
 def _is_prose(cells: Sequence[str]) -> bool:
     """A prompt is as long as a short essay, but it is repeated."""
-    return len(cells) > 1 and _length(cells) >= _PROSE_WORDS and 2 * len(set(cells)) > len(cells)
+    return (
+        len(cells) > 1 and _median_words(cells) >= _PROSE_WORDS and 2 * len(set(cells)) > len(cells)
+    )
 
 
-def _length(cells: Sequence[str]) -> float:
+def _median_words(cells: Sequence[str]) -> float:
     return median(len(_WORD.findall(cell[:5000])) for cell in cells)

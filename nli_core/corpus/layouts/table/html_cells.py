@@ -18,18 +18,18 @@ def plain_texts(cells: Sequence[str], notes: list[str], options: ReadOptions) ->
     """The cells without markup. A tag that one writer typed among plain essays is text."""
     marked = [at for at, cell in enumerate(cells) if _has_html(cell)]
     exported = len(marked) > 1 and 10 * len(marked) >= len(cells)
-    texts, left_out, converted = list(cells), [], 0
-    for at in marked:
-        if exported or _WRAPPED.match(cells[at]):
-            reading = Reading(cells[at], options.tracked, bool(options.keep_all))
-            texts[at] = html_to_text(cells[at], reading)
-            left_out += reading.left_out
-            converted += 1
-    if converted:
-        essays = counted(converted, "essay")
+    readings = {
+        at: Reading(cells[at], options.tracked, bool(options.keep_all))
+        for at in marked
+        if exported or _WRAPPED.match(cells[at])
+    }
+    texts = [html_to_text(c, readings[at]) if at in readings else c for at, c in enumerate(cells)]
+    left_out = [aside for reading in readings.values() for aside in reading.left_out]
+    if readings:
+        essays = counted(len(readings), "essay")
         notes.append(f"Found HTML tags or entities in {essays}, and kept the plain text.")
-    if converted < len(marked):
-        essays = counted(len(marked) - converted, "essay")
+    if len(readings) < len(marked):
+        essays = counted(len(marked) - len(readings), "essay")
         notes.append(f"What looks like HTML in only {essays} was left as typed.")
     codes = [_codes_in(text) for text in texts]
     if not options.keep_all and 2 * sum(map(bool, codes)) > len(texts):

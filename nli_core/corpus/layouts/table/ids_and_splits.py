@@ -1,4 +1,4 @@
-"""What only shows once all of a table's rows are read: its split, and repeated ids."""
+"""Checking a table's split and its ids, once all of its rows are read."""
 
 import re
 from collections import Counter, defaultdict
@@ -52,7 +52,8 @@ def settle_ids(collector: Collector, columns: Mapping[str, str]) -> None:
     else:  # Each part of a split, each writer or each table may number its own essays.
         ids = ["-".join(filter(None, (e.split, e.writer, e.id))) for e in essays]
         if len(set(ids)) < len(ids) and len({place.file for place in places}) > 1:
-            ids = [f"{_table(place)}-{i}" for place, i in zip(places, ids, strict=True)]
+            tables = (re.sub(r"\.\w+(?=, |$)", "", place.file) for place in places)
+            ids = [f"{table}-{i}" for table, i in zip(tables, ids, strict=True)]
     if len(set(ids)) < len(ids):
         repeated = Counter(ids).most_common(1)[0][0]
         first, second, *_ = (at for at, essay_id in enumerate(ids) if essay_id == repeated)
@@ -71,7 +72,10 @@ def settle_ids(collector: Collector, columns: Mapping[str, str]) -> None:
 
 
 def _repeats(collector: Collector, *, numbered: bool) -> Iterator[tuple[str, str] | None]:
-    """Rows that only we have `numbered` are copies if an earlier table has the same."""
+    """For each essay, a reason to skip it if it repeats an earlier row, id included.
+
+    With `numbered`, the table has no ids, and only a row of an earlier table counts.
+    """
     ids = set()
     tables: dict[tuple[str | None, ...], str] = {}
     for essay, place in zip(collector.essays, collector.places, strict=True):
@@ -79,10 +83,6 @@ def _repeats(collector: Collector, *, numbered: bool) -> Iterator[tuple[str, str
         elsewhere = numbered and tables.setdefault(content, place.file) != place.file
         yield ("repeated row", "") if elsewhere or (essay.id, content) in ids else None
         ids.add((essay.id, content))
-
-
-def _table(place: Place) -> str:
-    return re.sub(r"\.\w+(?=, |$)", "", place.file)
 
 
 def _row(place: Place, collector: Collector) -> str:

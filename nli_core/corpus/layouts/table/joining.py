@@ -14,7 +14,7 @@ from nli_core.corpus.formats.files import Files, open_files
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.formats.tables.grid import check_size, stack, unique_names
 from nli_core.corpus.layouts.table.choosing import chosen_columns, file_named
-from nli_core.corpus.layouts.table.form_headers import lift_further_headers
+from nli_core.corpus.layouts.table.form_headers import remove_further_headers
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.writers import normalise_id
 from nli_core.errors import L1LensError, Message, Option
@@ -51,9 +51,10 @@ def table_to_join(files: Files, options: ReadOptions) -> Table | None:
         sheets = tables.read_tables(
             source, name, ReadOptions(encoding=options.encoding, sheet=sheet), known
         )
-        return _one(sheets, known)
+        return _likeliest_sheets(sheets, known)
 
-    if len(inside := file_named(files, wanted)) == 1 and files.kind != "file":
+    inside = file_named(files, wanted)
+    if len(inside) == 1 and files.kind != "file":
         return read(files, inside[0])
     if os.path.isfile(wanted):  # noqa: PTH113 - unlike Path's, it is false for an overlong name
         with open_files(Path(wanted)) as other:
@@ -66,10 +67,10 @@ def table_to_join(files: Files, options: ReadOptions) -> Table | None:
     )
 
 
-def _one(sheets: list[Table], known: set[str]) -> Table:
-    """Of a workbook's sheets, those that are like the likeliest to describe writers."""
+def _likeliest_sheets(sheets: list[Table], known: set[str]) -> Table:
+    """The sheet that is likeliest to describe writers, stacked with any that have its header."""
     for sheet in sheets:
-        lift_further_headers(sheet)
+        remove_further_headers(sheet)
 
     def fit(sheet: Table) -> tuple[bool, int]:
         has_l1 = any(roles.named_for(roles.L1, sheet.header))
@@ -91,12 +92,12 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
 
     rows: dict[str, list[list[str]]] = defaultdict(list)
     place = other.header.index(theirs)
+    spelled: dict[str, str] = {}  # Each key as the joined table first spells it.
     for _, cells in other.rows:
-        if value := clean_value(cells[place]):
+        value = clean_value(cells[place])
+        if value:
+            value = spelled.setdefault(normalise_id(value), value)
             rows[value].append(cells[:place] + cells[place + 1 :])
-    similar = defaultdict(list)
-    for value in rows:
-        similar[normalise_id(value)].append(value)
     agreed = {value: _agreed(found) for value, found in rows.items()}
     disputed = {value: None for value, cells in agreed.items() if None in cells}
 
@@ -105,16 +106,13 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
     at, used = table.header.index(ours), set()
     for number, cells in table.rows:
         value = clean_value(cells[at]) or ""
-        near = [value] if value in rows else similar.get(normalise_id(value), [])
-        more = agreed[near[0]] if len(near) == 1 else [None] * len(added)
-        if len(near) != 1:
-            result.faults[number] = (UNMATCHED, value)
-        else:
-            used.add(near[0])
-            if near[0] in disputed:
-                result.faults[number] = (DISPUTED, value)
+        match = spelled.get(normalise_id(value), "")
+        used.add(match)
+        if not match or match in disputed:
+            result.faults[number] = (DISPUTED if match else UNMATCHED, value)
+        more = agreed.get(match, [None] * len(added))
         result.table.rows.append((number, cells + [cell or "" for cell in more]))
-    if table.rows and not used:
+    if table.rows and not any(used):
         raise TableError(
             f"No value of {quoted(ours)}, such as {listing(table.sample(ours)[:3])}, is in "
             f"{quoted(other.title)}, which has {listing(list(rows)[:3]) or 'none'}. "
@@ -125,16 +123,21 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
         )
     title, notes = quoted(other.title), result.table.notes
     notes += [*other.notes, f"Joined {title} on {quoted(ours)}."]
-    if unmatched := [value for reason, value in result.faults.values() if reason == UNMATCHED]:
-        missing = listing(dict.fromkeys(unmatched))
-        notes.append(f"Found no match in {title} for {counted(len(unmatched), 'row')}: {missing}.")
-    if repeated := [value for value in rows if len(rows[value]) > 1]:
+    unmatched = [value for reason, value in result.faults.values() if reason == UNMATCHED]
+    repeated = [value for value in rows if len(rows[value]) > 1]
+    unused = [value for value in rows if value not in used]
+    if unmatched:
+        notes.append(
+            f"Found no match in {title} for {counted(len(unmatched), 'row')}: "
+            f"{listing(dict.fromkeys(unmatched))}."
+        )
+    if repeated:
         outcome = f"Cells that disagree count as empty, for {listing(disputed)}."
         notes.append(
             f"{title} has {counted(len(repeated), 'repeated key')}: {listing(repeated)}. "
             + (outcome if disputed else "Their rows agree.")
         )
-    if unused := [value for value in rows if value not in used]:
+    if unused:
         notes.append(
             f"No essay matches {counted(len(unused), 'key')} of {title}: {listing(unused, 3)}."
         )
