@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import Literal
 
 from nli_core.options import ReadOptions
 from nli_core.scoring.batch import FileResult
@@ -51,7 +52,7 @@ class Upload(Submission):
 
     content: bytes = field(default=b"", repr=False)
     encoding: str | None = None
-    tracked: str | None = None
+    tracked: Literal["reject", "accept"] | None = None
     l1: str | None = None
     """The L1 that was typed for this student alone. See `Uploads.l1_of`."""
     asked: set[str] = field(default_factory=set)
