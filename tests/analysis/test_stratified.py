@@ -38,3 +38,6 @@ def test_a_writers_identical_rows_count_once():
     happened = np.repeat([True, True, False, True, False, False], 10)
     outcome = Outcome(happened, np.zeros(60, int), np.arange(60) // 10, 1)
     assert outcome.counts(np.arange(30)).ravel().tolist() == pytest.approx([3, 2, 3, 1])
+    # Cutting the strata through every writer adds no evidence.
+    halves = outcome.counts(np.arange(30), split=np.arange(0, 60, 2))
+    assert halves.ravel().tolist() == pytest.approx([1.5, 1.5, 1, 1, 1.5, 1.5, 0.5, 0.5])

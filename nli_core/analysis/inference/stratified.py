@@ -5,6 +5,8 @@ for less than as many independent rows would. And because such counts are not wh
 tail comes from a saddlepoint approximation, which stays close to it for a handful of rows.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -34,7 +36,7 @@ class Outcome:
     def __init__(
         self, happened: np.ndarray, strata: np.ndarray, writers: np.ndarray, n_strata: int
     ) -> None:
-        self.happened, self._n_strata = happened, n_strata
+        self._happened, self._n_strata = happened, n_strata
         # A unit is one writer's rows in one stratum. Those that are left out get a stratum too.
         strata = np.where(strata < 0, n_strata, strata)
         self._unit, units = pd.factorize(writers.astype(np.int64) * (n_strata + 1) + strata)
@@ -43,21 +45,28 @@ class Outcome:
         self._events = np.bincount(self._unit, happened)
         self._correlation = self._correlation_within_writers()
 
-    def counts(self, inside: np.ndarray) -> np.ndarray:
-        """For the row numbers `inside`: their rows and events, and the others', in each stratum.
+    def counts(self, inside: np.ndarray, split: np.ndarray | None = None) -> np.ndarray:
+        """Count, in each stratum, the rows `inside` and their events, and then the other rows'.
 
         A writer's m rows on one side count as m / (1 + r (m - 1)), where r is how alike the
-        outcomes of two rows by one writer are.
+        outcomes of two rows by one writer are. `split` cuts each stratum in two: its rows, and
+        the others. Both are given as row numbers.
         """
-        units, size = self._unit[inside], len(self._rows)
-        rows = np.bincount(units, minlength=size)
-        events = np.bincount(units, self.happened[inside], size)
-        sums = []
-        for own_rows, own_events in ((rows, events), (self._rows - rows, self._events - events)):
-            weight = 1 / (1 + self._correlation * np.maximum(own_rows - 1, 0))
-            for values in (own_rows, own_events):
-                sums.append(np.bincount(self._stratum, weight * values, self._n_strata + 1)[:-1])
-        return np.array(sums)
+        is_outside = np.ones(len(self._unit), int)
+        is_outside[inside] = 0
+        side = 2 * self._unit + is_outside
+        weights = 1 / (1 + self._correlation * (np.bincount(side)[side] - 1))
+        half = np.zeros(len(side), int)
+        if split is not None:
+            half[split] = 1
+        # The axes are: inside or outside, the half, and the stratum. The last stratum is left out.
+        shape = (2, 1 if split is None else 2, self._n_strata + 1)
+        cells = np.ravel_multi_index((is_outside, half, self._stratum[self._unit]), shape)
+        rows, events = (
+            np.bincount(cells, values, math.prod(shape)).reshape(shape)[..., :-1].reshape(2, -1)
+            for values in (weights, weights * self._happened)
+        )
+        return np.array([rows[0], events[0], rows[1], events[1]])
 
     def _correlation_within_writers(self) -> float:
         counted = self._stratum < self._n_strata

@@ -82,19 +82,12 @@ class _Answers:
         self.essays = pd.factorize(predictions["id"])[0]
         self._all = self._tally(np.arange(len(predictions)))
 
-    def outcome(self, pulled_to: int | None, within: Slice | None = None) -> Outcome:
-        """A wrong answer or, among other L1s' rows, the answer `pulled_to`.
-
-        Rows are compared within their true L1, and on the same side of the slice `within`.
-        """
-        strata, n_strata = self.gold.copy(), len(self.labels)
-        if within is not None:
-            strata[within.rows] += n_strata
-            n_strata *= 2
+    def outcome(self, pulled_to: int | None) -> Outcome:
+        """A wrong answer or, among other L1s' rows, the answer `pulled_to`; by true L1."""
         if pulled_to is None:
-            return Outcome(~self.right, strata, self.writers, n_strata)
-        strata[self.gold == pulled_to] = -1
-        return Outcome(self.predicted == pulled_to, strata, self.writers, n_strata)
+            return Outcome(~self.right, self.gold, self.writers, len(self.labels))
+        strata = np.where(self.gold == pulled_to, -1, self.gold)
+        return Outcome(self.predicted == pulled_to, strata, self.writers, len(self.labels))
 
     def gains_most(self, one: Slice) -> int | None:
         """The L1 whose share of other L1s' rows rises most in a slice; None if none rises."""
@@ -190,10 +183,17 @@ def _log_p(
     pulled_to: Sequence[int | None],
     within: Slice | None = None,
 ) -> np.ndarray:
-    """Each slice's log p for a pull towards its L1 or, where that is None, for lower accuracy."""
-    outcomes = {label: answers.outcome(label, within) for label in set(pulled_to)}
-    pairs = zip(slices, pulled_to, strict=True)
-    return log_p_more_often(np.array([outcomes[label].counts(one.rows) for one, label in pairs]))
+    """Each slice's log p for a pull towards its L1 or, where that is None, for lower accuracy.
+
+    With `within`, rows are compared only with those on the same side of that slice.
+    """
+    outcomes = {label: answers.outcome(label) for label in set(pulled_to)}
+    split = None if within is None else within.rows
+    counts = [
+        outcomes[label].counts(one.rows, split)
+        for one, label in zip(slices, pulled_to, strict=True)
+    ]
+    return log_p_more_often(np.array(counts))
 
 
 def _explained_by(
