@@ -52,6 +52,12 @@ def test_a_join_reports_unmatched_and_repeated_keys(read):
     assert pickle.loads(pickle.dumps(corpus)) == corpus
 
 
+def test_keys_that_differ_only_in_case_can_be_two_people(read):
+    corpus = read("writer,text\naB1,A.\nAb1,B.\nab1,C.\n", "writer,l1\naB1,de\nAb1,fr\n")
+    assert [essay.l1 for essay in corpus.essays] == ["German", "French"]
+    assert corpus.skipped == {"not in the joined table": 1}
+
+
 def test_a_row_without_a_match_stays_if_it_has_its_own_l1(read):
     corpus = read("writer,l1,text\nw1,de,A.\nw2,fr,B.\n", "writer,level\nw1,B2\n")
     assert [(essay.l1, essay.level) for essay in corpus.essays] == [

@@ -55,5 +55,6 @@ class Reading:
 
 def tidy_text(text: str) -> str:
     """Close the gaps without doubling a space, and leave at most one blank line in a row."""
-    text = re.sub(rf"(?m)^{GAP}+ *|(?: ?{GAP})+(?=[\s.,;:!?)]|$)|{GAP}", "", text)
+    text = re.sub(rf"{GAP}( ?{GAP})*", GAP, text)
+    text = re.sub(rf"(?m)^{GAP} *| ?{GAP}(?=[\s.,;:!?)]|$)|{GAP}", "", text)
     return re.sub(r"\n{3,}", "\n\n", text).strip("\n")

@@ -120,7 +120,7 @@ def _fault(cell: str, text: str) -> str | None:
     if len(new) > 1.6 * len(old) + 4:
         return _TOO_LONG
     # A corrector who stopped early leaves a text that is closer to the essay without its end.
-    last_sentence = _words(re.split(r"[.!?\n]\s*(?=[^\W\d])", text)[-1])
+    last_sentence = _words(re.split(r"[.!?\n]\s*(?=[^\W\d])", text[-500:])[-1])
     ending = min(max(len(last_sentence), 4), _SENTENCE_WORDS)
     lacks_end = Indel.distance(new, old[:-ending]) < Indel.distance(new, old)
     is_partial = (lacks_end and len(new) < len(old) - ending / 2) or len(new) < 0.7 * len(old) - 4

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -92,12 +92,12 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
 
     rows: dict[str, list[list[str]]] = defaultdict(list)
     place = other.header.index(theirs)
-    spelled: dict[str, str] = {}  # Each key as the joined table first spells it.
     for _, cells in other.rows:
-        value = clean_value(cells[place])
-        if value:
-            value = spelled.setdefault(normalise_id(value), value)
-            rows[value].append(cells[:place] + cells[place + 1 :])
+        rows[clean_value(cells[place]) or ""].append(cells[:place] + cells[place + 1 :])
+    rows.pop("", None)
+    # A key that is spelled otherwise matches too, unless it could mean two of the table's keys.
+    uses = Counter(map(normalise_id, rows))
+    spelled = {normalise_id(value): value for value in rows if uses[normalise_id(value)] == 1}
     agreed = {value: _agreed(found) for value, found in rows.items()}
     disputed = {value: None for value, cells in agreed.items() if None in cells}
 
@@ -106,7 +106,7 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
     at, used = table.header.index(ours), set()
     for number, cells in table.rows:
         value = clean_value(cells[at]) or ""
-        match = spelled.get(normalise_id(value), "")
+        match = value if value in rows else spelled.get(normalise_id(value), "")
         used.add(match)
         if not match or match in disputed:
             result.faults[number] = (DISPUTED if match else UNMATCHED, value)
