@@ -12,6 +12,7 @@ from dashboard import shell
 from dashboard.components.item_list import item_list
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.components.tags import tags_by_essay
+from dashboard.components.waiting import progress_bar
 from nli_core.analysis.mistakes import candidates, filters
 from nli_core.analysis.mistakes.slices import PULL, findings, rank_slices
 from nli_core.analysis.scores.changes import tried_essays
@@ -33,13 +34,8 @@ _COLUMNS = [
 
 def prepare_traits(run: Run) -> None:
     """Measure the traits of a run that stores none, with a progress bar. It happens once."""
-    bar = st.empty()
-
-    def show(stage: str, done: int, total: int) -> None:
-        bar.progress(min(done / max(total, 1), 1.0), f"{stage}: {done:,} of {total:,}")
-
-    traits_of(run, show)
-    bar.empty()
+    with progress_bar() as progress:
+        traits_of(run, progress)
 
 
 @shell.shared_per_run
