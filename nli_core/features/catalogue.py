@@ -1,120 +1,210 @@
-"""The feature families, one record each. Stored runs rely on what a family's stream means."""
+"""`FAMILIES`, the list of feature families: how each is found in a text, and how it is named.
+
+A run stores only the names of its feature families, and scores new text with the functions here.
+So what a family's stream means must never change. Add a new family instead.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from nli_core.errors import L1LensError
-from nli_core.features import edits, habits, phrases, streams
+from nli_core.features import edits, phrases, streams, style
 from nli_core.features.streams import Stream
 from nli_core.features.tokens import Tokens
 
 
 @dataclass(frozen=True)
 class Family:
-    """A kind of feature: how it is found, and how it is named to users."""
+    """A feature family: a kind of feature, such as word n-grams.
+
+    Put one in `FAMILIES`, and a `View` of a recipe can name its key. Counting, pruning and
+    explanations then follow. docs/architecture.md has an example.
+
+    Parameters
+    ----------
+    title : str
+        Its name in tables and charts, such as "Function words".
+    group : str
+        The group that it joins in charts and in the ablation study, such as "Syntactic". A new
+        name makes a new group.
+    phrase : str or callable
+        How to put a feature into plain words. Either text with `{}` for the feature's name, such
+        as "words of {} letters", or a function of the name and of whether to give examples of
+        grammatical terms.
+    stream : callable, optional
+        A function from `Tokens` to the `Stream` of symbols whose n-grams are counted, usually
+        written with `of_tokens`. A family of measured numbers has none.
+    longest : int, default=0
+        Its longest n-gram, for `Run.counts` where no recipe of the run uses the family.
+    spell : callable, default=" ".join
+        A function from the symbols of an n-gram to its name.
+    """
 
     title: str
     group: str
     phrase: str | Callable[[str, bool], str]
-    """A feature in plain words: text with `{}` for its name, or a function as in `phrases`."""
     stream: Callable[[Tokens], Stream] | None = None
-    """The symbols whose n-grams are counted. A family of measured numbers has none."""
     longest: int = 0
-    """Its longest n-gram, where no recipe says otherwise."""
     spell: Callable[[Sequence[str]], str] = " ".join
-    """An n-gram's name, from its symbols."""
 
 
-def _as_typed(symbols: Sequence[str]) -> str:
+def _join_as_typed(symbols: Sequence[str]) -> str:
+    """Name an n-gram whose symbols have their own white space."""
     return "".join(symbols)
 
 
-def _from_the_top(symbols: Sequence[str]) -> str:
+def _join_from_head(symbols: Sequence[str]) -> str:
+    """Name a path that runs up a parse tree from its top, as in "ROOT > prep > pobj"."""
     return " > ".join(reversed(symbols))
 
 
 class _Families(dict[str, Family]):
     def __missing__(self, name: str) -> Family:
-        """A run that was trained with someone's own family still opens without it."""
+        """Stand in for a user's own feature family, so that a run that has it still opens."""
         return Family(name, OTHER, "{}")
 
 
-RAW, LEXICAL, MORPHO, SYNTACTIC = "Raw text", "Lexical", "Morpho-syntactic", "Syntactic"
-CORRECTIONS, OTHER = "Corrections", "Other"
+# The groups of feature families.
+RAW = "Raw text"
+LEXICAL = "Lexical"
+MORPHO = "Morpho-syntactic"
+SYNTACTIC = "Syntactic"
+CORRECTIONS = "Corrections"
+OTHER = "Other"
 
-# Function words are grouped as in the paper's Figure 3(c); its Table 1 has them under raw text.
 FAMILIES = _Families(
     {
-        "char": Family("Characters", RAW, phrases.characters, streams.characters, 8, _as_typed),
-        "word": Family("Words", RAW, phrases.words, streams.words, 4),
-        "lemma": Family("Lemmas", RAW, phrases.lemmas, streams.lemmas, 4),
-        "function": Family(
-            "Function words", MORPHO, phrases.function_words, streams.function_words, 3
+        # The paper's feature families.
+        "char": Family(
+            "Characters",
+            RAW,
+            phrase=phrases.characters,
+            stream=streams.characters,
+            longest=8,
+            spell=_join_as_typed,
         ),
-        "etymology": Family("Etymology", LEXICAL, phrases.origins, streams.etymology, 4),
-        "pos": Family("Parts of speech", MORPHO, phrases.word_classes, streams.parts_of_speech, 4),
+        "word": Family("Words", RAW, phrase=phrases.words, stream=streams.words, longest=4),
+        "lemma": Family("Lemmas", RAW, phrase=phrases.lemmas, stream=streams.lemmas, longest=4),
+        # Grouped as in the paper's Figure 3(c). Its Table 1 has function words under raw text.
+        "function": Family(
+            "Function words",
+            MORPHO,
+            phrase=phrases.function_words,
+            stream=streams.function_words,
+            longest=3,
+        ),
+        "etymology": Family(
+            "Etymology", LEXICAL, phrase=phrases.origins, stream=streams.etymology, longest=4
+        ),
+        "pos": Family(
+            "Parts of speech",
+            MORPHO,
+            phrase=phrases.word_classes,
+            stream=streams.parts_of_speech,
+            longest=4,
+        ),
         "pos-lemma": Family(
-            "POS + next lemma", MORPHO, phrases.classes_before_lemmas, streams.pos_and_next_lemma, 4
+            "POS + next lemma",
+            MORPHO,
+            phrase=phrases.classes_before_lemmas,
+            stream=streams.pos_and_next_lemma,
+            longest=4,
         ),
         "dep-linear": Family(
-            "Dependencies, linear", SYNTACTIC, phrases.relations, streams.relations_in_order, 4
+            "Dependencies, linear",
+            SYNTACTIC,
+            phrase=phrases.relations,
+            stream=streams.relations_in_order,
+            longest=4,
         ),
         "dep-path": Family(
             "Dependencies, hierarchical",
             SYNTACTIC,
-            phrases.relation_path,
-            streams.relations_along_paths,
-            4,
-            _from_the_top,
+            phrase=phrases.relation_path,
+            stream=streams.relations_along_paths,
+            longest=4,
+            spell=_join_from_head,
         ),
         "dep-subtree": Family(
-            "Dependency subtrees", SYNTACTIC, phrases.siblings, streams.subtrees, 1
+            "Dependency subtrees",
+            SYNTACTIC,
+            phrase=phrases.siblings,
+            stream=streams.subtrees,
+            longest=1,
         ),
-        "measure": Family("Measures", OTHER, "{}"),
-        "prompt": Family("Prompt", OTHER, "answering prompt {}"),
-        "skeleton": Family("Rare words masked", MORPHO, phrases.masked, habits.skeleton, 3),
-        "frame": Family("Content words masked", MORPHO, phrases.masked, habits.frame, 3),
-        "spelling": Family("Spelling", LEXICAL, phrases.spelling, habits.spelling, 1),
+        "measure": Family("Measures", OTHER, phrase="{}"),
+        "prompt": Family("Prompt", OTHER, phrase="answering prompt {}"),
+        # Those that the ensemble adds. `style` shows what each makes of a sentence.
+        "skeleton": Family(
+            "Rare words masked",
+            MORPHO,
+            phrase=phrases.masked,
+            stream=style.rare_words_masked,
+            longest=3,
+        ),
+        "frame": Family(
+            "Content words masked",
+            MORPHO,
+            phrase=phrases.masked,
+            stream=style.content_words_masked,
+            longest=3,
+        ),
+        "spelling": Family(
+            "Spelling", LEXICAL, phrase=phrases.spelling, stream=style.spelling, longest=1
+        ),
         "habit": Family(
-            "Punctuation and spacing", RAW, phrases.typing, habits.typing_habits, 4, _as_typed
+            "Punctuation and spacing",
+            RAW,
+            phrase=phrases.typing,
+            stream=style.punctuation_in_essays,
+            longest=4,
+            spell=_join_as_typed,
         ),
         "sentence-habit": Family(
             "Punctuation within a sentence",
             RAW,
-            phrases.typing,
-            habits.typing_within_sentences,
-            4,
-            _as_typed,
+            phrase=phrases.typing,
+            stream=style.punctuation_in_sentences,
+            longest=4,
+            spell=_join_as_typed,
         ),
-        "edit": Family("Kinds of correction", CORRECTIONS, edits.phrase, edits.kinds, 1),
-        "edit-words": Family("Corrected words", CORRECTIONS, edits.phrase, edits.wordings, 1),
-        "sentence-scores": Family("Sentence scores", OTHER, "{}"),
+        # Those that need corrected essays.
+        "edit": Family(
+            "Kinds of correction", CORRECTIONS, phrase=edits.phrase, stream=edits.kinds, longest=1
+        ),
+        "edit-words": Family(
+            "Corrected words", CORRECTIONS, phrase=edits.phrase, stream=edits.wordings, longest=1
+        ),
+        # The stacks' sentence statistics.
+        "sentence-scores": Family("Sentence scores", OTHER, phrase="{}"),
     }
 )
 
 SPACE_KEY = "␣ is a space, and ↵ a line break."
-"""To show wherever names from `visible` are."""
+"""The caption for any table of names from `visible`."""
 
 _SPACES = str.maketrans({" ": "␣", "\n": "↵", "\t": "⇥", "\xa0": "⍽"})
 
 
 def stream_of(family: str, tokens: Tokens) -> Stream:
-    """The symbols of one family in some essays."""
-    if (stream := FAMILIES[family].stream) is None:
-        known = ", ".join(name for name, one in FAMILIES.items() if one.stream)
+    """Turn some essays' tokens into the symbols of one feature family."""
+    make_stream = FAMILIES[family].stream
+    if make_stream is None:
+        known = ", ".join(name for name in FAMILIES if FAMILIES[name].stream)
         raise L1LensError(
             f"There is no family of n-grams called “{family}”. Use one of: {known}. "
             "A family of your own must be added to FAMILIES first."
         )
-    return stream(tokens)
+    return make_stream(tokens)
 
 
 def visible(family: str, feature: str) -> str:
-    """A feature's name, with the white space made visible where it is a part of the feature."""
-    return feature.translate(_SPACES) if FAMILIES[family].spell is _as_typed else feature
+    """Make the white space in a feature's name visible, where it is a part of the feature."""
+    has_own_spaces = FAMILIES[family].spell is _join_as_typed
+    return feature.translate(_SPACES) if has_own_spaces else feature
 
 
 def describe(family: str, feature: str, *, examples: bool = True) -> str:
-    """A feature in plain words. Without `examples` of grammatical terms, it is shorter."""
+    """Put a feature into plain words. Without `examples` of grammatical terms, it is shorter."""
     phrase = FAMILIES[family].phrase
     return phrase(feature, examples) if callable(phrase) else phrase.format(feature)

@@ -1,4 +1,12 @@
-"""Finding and counting a corpus's n-grams, in compiled code. Only training imports this."""
+"""Finding a corpus's frequent n-grams, and counting them in each essay and sentence.
+
+This is the `fit_transform` of a `CountVectorizer`, for any stream of symbols. It builds no string
+for an n-gram. Instead it sorts the positions of the stream by their first symbol, then each
+frequent group by its second symbol, and so on. An n-gram is never commoner than its prefix, so
+the rare ones drop out early.
+
+The loops are compiled with Numba, so scoring must not import this module. It uses `Trie.find`.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -8,17 +16,24 @@ import numpy as np
 
 from nli_core.compiling import kernel
 from nli_core.features.catalogue import stream_of
-from nli_core.features.paging import paged
+from nli_core.features.paging import move_to_file
 from nli_core.features.streams import Stream
 from nli_core.features.tokens import Tokens
 from nli_core.features.vocabulary import Trie
 from nli_core.progress import Progress, silent
 
 MOST_OCCURRENCES = np.iinfo(np.uint16).max
+"""A count takes two bytes, so it stops here."""
+
+_SHARED = -1
+"""In place of the writer of an n-gram, once it has enough writers."""
 
 
-class Block(NamedTuple):
-    """One family's counts in compressed rows. Indices are feature ids, in no special order."""
+class FamilyCounts(NamedTuple):
+    """One feature family's counts, as the arrays of a CSR matrix of essays or sentences.
+
+    The indices are feature ids. Within a row they are in no special order.
+    """
 
     indptr: np.ndarray
     indices: np.ndarray
@@ -27,11 +42,11 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Counts:
-    """Each family's n-grams, and how often they occur in each essay and each sentence."""
+    """Each feature family's n-grams, and how often they occur in each essay and each sentence."""
 
     tries: dict[str, Trie]
-    essays: dict[str, Block]
-    sentences: dict[str, Block]
+    essays: dict[str, FamilyCounts]
+    sentences: dict[str, FamilyCounts]
 
 
 def count_ngrams(
@@ -44,86 +59,139 @@ def count_ngrams(
     in_sentences: Collection[str] = (),
     progress: Progress = silent,
 ) -> Counts:
-    """Count each family of `longest` up to its length. `writers` numbers each essay's writer.
-
-    The families `in_sentences` are also counted sentence by sentence.
+    """Find and count the frequent n-grams of some feature families.
 
     What is too rare in the whole corpus is too rare in any part of it, so it is dropped here.
     Each fit prunes again on its own training essays.
+
+    Parameters
+    ----------
+    tokens : Tokens
+        The corpus.
+    longest : mapping of str to int
+        The feature families, each with its longest n-gram. Feature ids follow this order.
+    writers : ndarray of int
+        Each essay's writer, as a number from 0.
+    min_count : int, default=4
+        How often an n-gram must occur.
+    min_writers : {1, 2}, default=2
+        How many writers must use it.
+    in_sentences : collection of str, default=()
+        The feature families to count in each sentence too.
+    progress : callable, optional
+        Is told of each feature family.
     """
-    counts, first_id = Counts({}, {}, {}), 0
+    counts = Counts(tries={}, essays={}, sentences={})
+    first_id = 0
     for done, (family, length) in enumerate(longest.items()):
         progress("Counting features", done, len(longest))
         stream = stream_of(family, tokens)
-        essays = stream.sentences[tokens.essays]
-        owners = np.repeat(writers.astype(np.int32), np.diff(essays))
-        trie, ids = _build_trie(stream, owners, length, min_count, min_writers > 1)
+        essay_bounds = stream.sentences[tokens.essays]
+        writer_at = np.repeat(writers.astype(np.int32), np.diff(essay_bounds))
+        trie, ngram_at = _build_trie(stream, writer_at, length, min_count, min_writers > 1)
+        n_ngrams = len(trie.keys)
+
         counts.tries[family] = trie
-        counts.essays[family] = _block(ids, essays, len(trie.keys), first_id)
+        counts.essays[family] = _count_by_row(ngram_at, essay_bounds, n_ngrams, first_id)
         if family in in_sentences:
-            counts.sentences[family] = _block(ids, stream.sentences, len(trie.keys), first_id)
-        first_id += len(trie.keys)
+            counts.sentences[family] = _count_by_row(ngram_at, stream.sentences, n_ngrams, first_id)
+        first_id += n_ngrams
     progress("Counting features", len(longest), len(longest))
     return counts
 
 
 def _build_trie(
-    stream: Stream, owners: np.ndarray, longest: int, min_count: int, shared: bool
+    stream: Stream, writer_at: np.ndarray, longest: int, min_count: int, needs_two_writers: bool
 ) -> tuple[Trie, np.ndarray]:
-    """The trie, and for each length and position the index of the n-gram there, or -1."""
-    n_positions, n_symbols = len(stream.codes), max(len(stream.symbols), 1)
-    ids = np.full((longest, n_positions), -1, np.int32)
+    """Find the frequent n-grams of a stream, one length after another.
+
+    Return their trie, and an array `ngram_at`. `ngram_at[n - 1, position]` is the index in the
+    trie of the n-gram that starts at that position, or -1 if it is too rare.
+    """
+    n_positions = len(stream.codes)
+    n_symbols = max(len(stream.symbols), 1)
+    ngram_at = np.full((longest, n_positions), -1, np.int32)
+
+    # To begin with there is one group: the empty n-gram, which occurs everywhere and has index -1.
     starts = tails = np.arange(n_positions, dtype=np.int32)
     groups = np.array([0, n_positions])
-    keys, levels, first_prefix = [], [0], -1
+    first_prefix = -1
+    keys = []
+    levels = [0]
     for level in range(longest):
-        starts, tails, groups, new_keys = _extend(
-            starts, tails, groups, stream.codes, stream.links, owners,
-            n_symbols, min_count, shared, first_prefix, levels[-1], ids[level],
-        )  # fmt: skip
+        first_index = levels[-1]
+        starts, tails, groups, new_keys = _extend_ngrams(
+            starts,
+            tails,
+            groups,
+            stream.codes,
+            stream.links,
+            writer_at,
+            n_symbols,
+            min_count,
+            needs_two_writers,
+            first_prefix,
+            first_index,
+            ngram_at[level],
+        )
         keys.append(new_keys)
-        first_prefix = levels[-1]
-        levels.append(levels[-1] + len(new_keys))
+        levels.append(first_index + len(new_keys))
+        first_prefix = first_index
 
     # Only the symbols that are in use stay, so a run holds no word that one writer alone wrote.
-    prefixes, symbols = np.divmod(np.concatenate(keys), n_symbols)
-    used = np.bincount(symbols, minlength=n_symbols) > 0
-    names = [stream.symbols[code] for code in np.flatnonzero(used).tolist()]
-    compact = prefixes * len(names) + (np.cumsum(used) - 1)[symbols]
-    return Trie(names, compact, np.array(levels)), ids
+    prefixes, last_symbols = np.divmod(np.concatenate(keys), n_symbols)
+    is_used = np.bincount(last_symbols, minlength=n_symbols) > 0
+    used_symbols = [stream.symbols[code] for code in np.flatnonzero(is_used).tolist()]
+    new_codes = np.cumsum(is_used) - 1
+    renumbered_keys = prefixes * len(used_symbols) + new_codes[last_symbols]
+    return Trie(used_symbols, renumbered_keys, np.array(levels)), ngram_at
 
 
 @kernel
-def _extend(
+def _extend_ngrams(
     starts: np.ndarray,
     tails: np.ndarray,
     groups: np.ndarray,
     codes: np.ndarray,
     links: np.ndarray,
-    owners: np.ndarray,
+    writer_at: np.ndarray,
     n_symbols: int,
     min_count: int,
-    shared: bool,
+    needs_two_writers: bool,
     first_prefix: int,
     first_index: int,
-    ids: np.ndarray,
+    ngram_at: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Lengthen every n-gram by one symbol: one pass of a radix sort, with no hashing.
 
-    Each group holds the occurrences of one n-gram: where they start, and where their next symbol
-    is. A rare n-gram has no frequent extension, so its occurrences go no further.
+    `starts` says where each occurrence of an n-gram starts, and `tails` where its next symbol is,
+    or -1. The entries `groups[g]:groups[g + 1]` are the occurrences of the n-gram with the index
+    `first_prefix + g`.
+
+    Return the same three arrays for the longer n-grams that are frequent, and their keys in the
+    trie. They get indices from `first_index` on, which are also written into `ngram_at`.
     """
-    new_starts, new_tails = np.empty_like(starts), np.empty_like(tails)
+    new_starts = np.empty_like(starts)
+    new_tails = np.empty_like(tails)
     following = np.empty_like(tails)
-    most = len(starts) // min_count + 1
-    new_groups, keys = np.zeros(most + 1, np.int64), np.empty(most, np.int64)
-    seen, count = np.empty(n_symbols, np.int32), np.zeros(n_symbols, np.int32)
-    owner, slot = np.empty(n_symbols, np.int32), np.empty(n_symbols, np.int32)
+    most_ngrams = len(starts) // min_count + 1
+    new_groups = np.zeros(most_ngrams + 1, np.int64)
+    keys = np.empty(most_ngrams, np.int64)
+
+    # The symbols that follow the current group. Listing them saves clearing whole arrays.
+    seen = np.empty(n_symbols, np.int32)
+    # For each such symbol: how often it follows, its one writer, the longer n-gram's index, and
+    # where that n-gram's next occurrence goes in the new arrays.
+    count = np.zeros(n_symbols, np.int32)
+    writer = np.empty(n_symbols, np.int32)
     index = np.empty(n_symbols, np.int32)
+    slot = np.empty(n_symbols, np.int32)
+
     n_new = filled = 0
     for at in range(len(tails)):
         following[at] = codes[tails[at]] if tails[at] >= 0 else -1
     for group in range(len(groups) - 1):
+        # Count the symbols that follow this n-gram.
         n_seen = 0
         for at in range(groups[group], groups[group + 1]):
             symbol = following[at]
@@ -132,66 +200,84 @@ def _extend(
             if count[symbol] == 0:
                 seen[n_seen] = symbol
                 n_seen += 1
-                owner[symbol] = owners[tails[at]] if shared else -1
-            elif owner[symbol] >= 0 and owner[symbol] != owners[tails[at]]:
-                owner[symbol] = -1
+                writer[symbol] = writer_at[tails[at]] if needs_two_writers else _SHARED
+            elif writer[symbol] != _SHARED and writer[symbol] != writer_at[tails[at]]:
+                writer[symbol] = _SHARED
             count[symbol] += 1
+
+        # Keep those that are frequent and have enough writers.
         n_kept = 0
         for place in range(n_seen):
             symbol = seen[place]
-            if count[symbol] >= min_count and owner[symbol] < 0:
+            if count[symbol] >= min_count and writer[symbol] == _SHARED:
                 seen[n_kept] = symbol
                 n_kept += 1
             else:
-                count[symbol], index[symbol] = 0, -1
+                count[symbol] = 0
+                index[symbol] = -1
         if n_kept == 0:
             continue
+
+        # Number the longer n-grams, in the order of their keys, and reserve room for each.
         if n_kept > 1:
             seen[:n_kept].sort()
         for place in range(n_kept):
             symbol = seen[place]
             keys[n_new] = (first_prefix + group + 1) * n_symbols + symbol
-            index[symbol], slot[symbol] = first_index + n_new, filled
+            index[symbol] = first_index + n_new
+            slot[symbol] = filled
             filled += count[symbol]
             count[symbol] = 0
             n_new += 1
             new_groups[n_new] = filled
+
+        # Move each occurrence into the group of its longer n-gram.
         for at in range(groups[group], groups[group + 1]):
             symbol = following[at]
             if symbol >= 0 and index[symbol] >= 0:
                 new_starts[slot[symbol]] = starts[at]
                 new_tails[slot[symbol]] = links[tails[at]]
                 slot[symbol] += 1
-                ids[starts[at]] = index[symbol]
+                ngram_at[starts[at]] = index[symbol]
     return new_starts[:filled], new_tails[:filled], new_groups[: n_new + 1], keys[:n_new].copy()
 
 
-def _block(ids: np.ndarray, rows: np.ndarray, n_ngrams: int, first_id: int) -> Block:
-    indptr = np.zeros(len(rows), np.int64)
-    indices, counts = np.empty(ids.size + 1, np.int32), np.empty(ids.size + 1, np.uint16)
-    _tally(ids, rows, n_ngrams, first_id, indptr, indices, counts)
+def _count_by_row(
+    ngram_at: np.ndarray, bounds: np.ndarray, n_ngrams: int, first_id: int
+) -> FamilyCounts:
+    """Count the n-grams that start in each row: between one of `bounds` and the next."""
+    indptr = np.zeros(len(bounds), np.int64)
+    # There is room for every occurrence to be a different n-gram, and the rest is cut off below.
+    indices = np.empty(ngram_at.size + 1, np.int32)
+    counts = np.empty(ngram_at.size + 1, np.uint16)
+    _fill_counts(ngram_at, bounds, n_ngrams, first_id, indptr, indices, counts)
     indices.resize(indptr[-1], refcheck=False)
     counts.resize(indptr[-1], refcheck=False)
-    return Block(indptr, paged(indices), paged(counts))
+    return FamilyCounts(indptr, move_to_file(indices), move_to_file(counts))
 
 
 @kernel
-def _tally(
-    ids: np.ndarray,
-    rows: np.ndarray,
+def _fill_counts(
+    ngram_at: np.ndarray,
+    bounds: np.ndarray,
     n_ngrams: int,
     first_id: int,
     indptr: np.ndarray,
     indices: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    # Branch-free, since whether an n-gram is new to a row cannot be predicted. Entry 0 absorbs -1.
+    """Write the counts of `_count_by_row` into `indptr`, `indices` and `counts`.
+
+    Whether an n-gram is new to a row cannot be predicted, so the loop has no `if`: it always writes
+    the n-gram down, and advances only if its tally was zero. Tallies are kept at `ngram + 1`. The
+    -1 of "no n-gram" thus lands on entry 0, which starts at 1 so that it never looks new.
+    """
     tally = np.zeros(n_ngrams + 1, np.int32)
     filled = 0
-    for row in range(len(rows) - 1):
+    for row in range(len(bounds) - 1):
         tally[0] = 1
-        for level in range(len(ids)):
-            for ngram in ids[level, rows[row] : rows[row + 1]]:
+        for level in range(len(ngram_at)):
+            for ngram in ngram_at[level, bounds[row] : bounds[row + 1]]:
                 indices[filled] = ngram + 1
                 filled += tally[ngram + 1] == 0
                 tally[ngram + 1] += 1

@@ -1,21 +1,29 @@
-"""The parser's tags and relations as a teacher would call them, each with an example."""
+"""Plain names for the parser's tags and relations, for punctuation, and for kinds of correction.
+
+They are the names that a teacher would use. `phrases` builds its descriptions of features on them.
+"""
 
 from typing import NamedTuple
 
 
 class Term(NamedTuple):
-    """A plain name. In a longer `example`, brackets hold the part that is meant."""
+    """A tag's plain name and an example. In a longer example, brackets hold the part meant."""
 
     name: str
     example: str = ""
 
 
-def _terms(table: str) -> dict[str, Term]:
-    rows = (map(str.strip, line.split("|")) for line in table.strip().splitlines())
-    return {tag: Term(name, example) for tag, name, example in rows}
+def _read_terms(table: str) -> dict[str, Term]:
+    """Read lines of the form `tag | name | example`."""
+    terms = {}
+    for line in table.strip().splitlines():
+        tag, name, example = (cell.strip() for cell in line.split("|"))
+        terms[tag] = Term(name, example)
+    return terms
 
 
-WORD_CLASSES = _terms("""
+# The universal parts of speech.
+WORD_CLASSES = _read_terms("""
     ADJ   | adjective     | big
     ADP   | preposition   | in
     ADV   | adverb        | often
@@ -36,7 +44,7 @@ WORD_CLASSES = _terms("""
 """)
 
 # The English pipeline's fine tags and relations. Those of other pipelines are shown as they come.
-FINE_TAGS = _terms("""
+FINE_TAGS = _read_terms("""
     ADD  | web address           |
     AFX  | prefix                | non
     CC   | conjunction           | and
@@ -80,7 +88,7 @@ FINE_TAGS = _terms("""
     XX   | unknown word          |
 """)
 
-RELATIONS = _terms("""
+RELATIONS = _read_terms("""
     ROOT      | main verb                    | she [left]
     acl       | clause on a noun             | a way [to go]
     acomp     | adjective complement         | it is [big]
@@ -144,7 +152,8 @@ MARKS = {
     "...": "three dots",
 }
 
-# ERRANT's types, less the operation. Those in the second table are whole names.
+# An ERRANT type, such as M:DET, is an operation and a class, and is usually named by joining the
+# two. The types in `_REPLACEMENTS` have names of their own.
 _ERROR_CLASSES = {tag: term.name for tag, term in WORD_CLASSES.items()} | {
     "CONJ": "conjunction",
     "CONTR": "contraction",
@@ -172,8 +181,10 @@ _REPLACEMENTS = {
 
 
 def error_name(kind: str) -> str:
-    """One of ERRANT's types in plain words, such as "missing determiner" for `M:DET`."""
-    operation, _, rest = kind.partition(":")
-    if kind not in _REPLACEMENTS and operation in _OPERATIONS and rest in _ERROR_CLASSES:
-        return f"{_OPERATIONS[operation]} {_ERROR_CLASSES[rest]}"
-    return _REPLACEMENTS.get(kind, kind)
+    """Put one of ERRANT's types into plain words, such as "missing determiner" for `M:DET`."""
+    if kind in _REPLACEMENTS:
+        return _REPLACEMENTS[kind]
+    operation, _, error_class = kind.partition(":")
+    if operation in _OPERATIONS and error_class in _ERROR_CLASSES:
+        return f"{_OPERATIONS[operation]} {_ERROR_CLASSES[error_class]}"
+    return kind

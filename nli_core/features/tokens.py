@@ -1,9 +1,14 @@
-"""Many parsed texts as one table of integer columns."""
+"""`Tokens`: the parses of many essays as one table, from which every feature family starts.
+
+Strings are stored as integer codes, like a pandas categorical. Work on words is then done once for
+each distinct word, and the rest is NumPy.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +18,7 @@ from nli_core.features.names import MASK, find_names
 
 @dataclass(frozen=True)
 class Coded:
-    """A sequence of strings, as indices into a list of distinct `symbols`."""
+    """A column of strings, in which the value at position `i` is `symbols[codes[i]]`."""
 
     symbols: list[str]
     codes: np.ndarray
@@ -22,8 +27,9 @@ class Coded:
     def of(cls, values: Iterable[str]) -> "Coded":
         """Encode a sequence of strings."""
         listed = list(values)
-        index = {value: code for code, value in enumerate(dict.fromkeys(listed))}
-        return cls(list(index), np.fromiter(map(index.__getitem__, listed), np.int32, len(listed)))
+        code_of = {value: code for code, value in enumerate(dict.fromkeys(listed))}
+        codes = np.fromiter(map(code_of.__getitem__, listed), np.int32, count=len(listed))
+        return cls(list(code_of), codes)
 
     def map(self, change: Callable[[str], str]) -> "Coded":
         """Apply `change` to every value, at the cost of one call per distinct value."""
@@ -31,103 +37,145 @@ class Coded:
         return Coded(changed.symbols, changed.codes[self.codes])
 
     def test(self, condition: Callable[[str], object]) -> np.ndarray:
-        """Whether `condition` holds, for every value."""
-        return np.array([bool(condition(symbol)) for symbol in self.symbols], bool)[self.codes]
+        """Return a mask of the values for which `condition` is true."""
+        by_symbol = np.array([bool(condition(symbol)) for symbol in self.symbols], bool)
+        return by_symbol[self.codes]
 
-    def unless(self, condition: np.ndarray, other: "Coded") -> "Coded":
-        """This column, with the values of `other` wherever `condition` holds."""
-        both = Coded.of([*self.symbols, *other.symbols])
-        codes = np.where(condition, other.codes + len(self.symbols), self.codes)
-        return Coded(both.symbols, both.codes[codes])
+    def replace_where(self, mask: np.ndarray, other: "Coded") -> "Coded":
+        """Return a column with the values of `other` where `mask` is true, and ours elsewhere."""
+        merged = Coded.of([*self.symbols, *other.symbols])
+        positions = np.where(mask, other.codes + len(self.symbols), self.codes)
+        return Coded(merged.symbols, merged.codes[positions])
+
+
+class PlacedEdit(NamedTuple):
+    """A correction of the tokens `first:stop`. For an insertion, both are the next token."""
+
+    first: int
+    stop: int
+    edit: Edit
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """The tokens of some essays, end to end. Offsets and heads count from the very start."""
+    """The tokens of some essays, end to end. All offsets and indices count from the first essay."""
 
     language: str
     text: str
+    """The essays' texts, joined."""
     starts: np.ndarray
     ends: np.ndarray
+    """Token `i` is `text[starts[i]:ends[i]]`."""
     heads: np.ndarray
+    """The index of each token's head in the dependency tree, or -1 for a root."""
     words: Coded
+    """The tokens as typed."""
     lemmas: Coded
+    """Their lemmas, in lower case."""
     pos: Coded
+    """Their universal parts of speech, such as NOUN."""
     tags: Coded
+    """Their fine tags, such as NNS."""
     relations: Coded
+    """Their dependency relations, such as nsubj."""
     sentences: np.ndarray
     """The index of each sentence's first token, and then the number of tokens."""
     essays: np.ndarray
     """The index of each essay's first sentence, and then the number of sentences."""
     masked: np.ndarray
     """The indices of the tokens that are hidden because they are names."""
-    edits: list[tuple[int, int, Edit]]
-    """Each correction after its first token and its stop. An insertion is at the next token."""
+    edits: list[PlacedEdit]
+    """The essays' corrections, in order."""
 
 
 def tabulate(parsed: Sequence[Parsed], language: str, *, mask_names: bool = False) -> Tokens:
-    """Join parsed essays into one table."""
-    first_char = pointers([len(essay.text) for essay in parsed])
+    """Join parsed essays into one table. `mask_names` replaces each name by a placeholder."""
     n_tokens = [len(essay.starts) for essay in parsed]
-    first_token = pointers(n_tokens)
+    first_characters = pointers([len(essay.text) for essay in parsed])[:-1]
+    first_tokens = pointers(n_tokens)[:-1]
+    # For each token, how many characters and how many tokens come before its essay.
+    character_shift = np.repeat(first_characters, n_tokens)
+    token_shift = np.repeat(first_tokens, n_tokens)
+
+    heads = np.concatenate([essay.heads for essay in parsed])
+    sentence_sizes = np.concatenate([np.diff(essay.sentences) for essay in parsed])
+    edits: list[PlacedEdit] = []
+    for essay, first_token in zip(parsed, first_tokens, strict=True):
+        edits.extend(_place_edits(essay, first_token))
 
     def column(name: str) -> Coded:
         return Coded.of(chain.from_iterable(getattr(essay, name) for essay in parsed))
 
-    shift = np.repeat(first_char[:-1], n_tokens)
-    heads = np.concatenate([essay.heads for essay in parsed])
     tokens = Tokens(
-        language,
-        "".join(essay.text for essay in parsed),
-        np.concatenate([essay.starts for essay in parsed]) + shift,
-        np.concatenate([essay.ends for essay in parsed]) + shift,
-        np.where(heads < 0, -1, heads + np.repeat(first_token[:-1], n_tokens)).astype(np.int32),
-        column("words"),
-        column("lemmas").map(str.lower),
-        column("pos"),
-        column("tags"),
-        column("relations"),
-        pointers(np.concatenate([np.diff(essay.sentences) for essay in parsed])),
-        pointers([len(essay.sentences) - 1 for essay in parsed]),
-        np.empty(0, np.int64),
-        [one for pair in zip(parsed, first_token, strict=False) for one in _placed(*pair)],
+        language=language,
+        text="".join(essay.text for essay in parsed),
+        starts=np.concatenate([essay.starts for essay in parsed]) + character_shift,
+        ends=np.concatenate([essay.ends for essay in parsed]) + character_shift,
+        heads=np.where(heads < 0, -1, heads + token_shift).astype(np.int32),
+        words=column("words"),
+        lemmas=column("lemmas").map(str.lower),
+        pos=column("pos"),
+        tags=column("tags"),
+        relations=column("relations"),
+        sentences=pointers(sentence_sizes),
+        essays=pointers([len(essay.sentences) - 1 for essay in parsed]),
+        masked=np.empty(0, np.int64),
+        edits=edits,
     )
-    return _without_names(tokens) if mask_names else tokens
+    return _mask_names(tokens) if mask_names else tokens
 
 
-def _placed(essay: Parsed, offset: int) -> Iterator[tuple[int, int, Edit]]:
-    if essay.edits:
-        ranges = essay.tokens_at([edit[:2] for edit in essay.edits])
-        ranges[ranges[:, 0] == len(essay.words)] -= 1  # After the last token, there is no next.
-        for (first, stop), edit in zip((ranges + offset).tolist(), essay.edits, strict=True):
-            yield first, stop, edit
+def _place_edits(essay: Parsed, first_token: int) -> Iterator[PlacedEdit]:
+    """Find the tokens of each of an essay's corrections, numbered from `first_token`."""
+    if not essay.edits:
+        return
+    token_ranges = essay.tokens_at([(edit.start, edit.end) for edit in essay.edits])
+    # An insertion at the very end has no next token, so it goes to the last one.
+    is_at_end = token_ranges[:, 0] == len(essay.words)
+    token_ranges[is_at_end] -= 1
+    token_ranges = token_ranges + first_token
+    for (first, stop), edit in zip(token_ranges.tolist(), essay.edits, strict=True):
+        yield PlacedEdit(first, stop, edit)
 
 
-def _without_names(tokens: Tokens) -> Tokens:
-    proper = tokens.pos.test("PROPN".__eq__)
-    named = find_names(tokens.words.symbols, tokens.words.codes, proper, tokens.language)
-    mask = Coded([MASK], np.zeros(len(named), np.int32))
-
-    def unnamed(edit: Edit) -> Edit:
-        words = re.findall(r"\w+", edit.correction or "")
-        found = find_names(words, np.arange(len(words)), np.ones(len(words), bool), tokens.language)
-        return edit._replace(correction=MASK) if found.any() else edit
-
+def _mask_names(tokens: Tokens) -> Tokens:
+    """Replace the names among the words, the lemmas and the corrections by `MASK`."""
+    is_proper_noun = tokens.pos.test(lambda pos: pos == "PROPN")
+    is_name = find_names(tokens.words.symbols, tokens.words.codes, is_proper_noun, tokens.language)
+    all_masks = Coded([MASK], np.zeros(len(is_name), np.int32))
+    edits = [
+        PlacedEdit(first, stop, _mask_correction(edit, tokens.language))
+        for first, stop, edit in tokens.edits
+    ]
     return replace(
         tokens,
-        edits=[(first, stop, unnamed(edit)) for first, stop, edit in tokens.edits],
-        words=tokens.words.unless(named, mask),
-        lemmas=tokens.lemmas.unless(named, mask),
-        masked=np.flatnonzero(named),
+        edits=edits,
+        words=tokens.words.replace_where(is_name, all_masks),
+        lemmas=tokens.lemmas.replace_where(is_name, all_masks),
+        masked=np.flatnonzero(is_name),
     )
+
+
+def _mask_correction(edit: Edit, language: str) -> Edit:
+    """Hide an edit's whole correction if it may contain a name."""
+    words = re.findall(r"\w+", edit.correction or "")
+    # A correction has no tags, so any of its words might be a proper noun.
+    is_proper_noun = np.ones(len(words), bool)
+    is_name = find_names(words, np.arange(len(words)), is_proper_noun, language)
+    return edit._replace(correction=MASK) if is_name.any() else edit
 
 
 def pointers(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
-    """Where each of some consecutive runs starts, and then where the last one ends."""
+    """Return where each of some consecutive stretches starts, and then where the last one ends.
+
+    The sizes `[2, 3]` give `[0, 2, 5]`, like the `indptr` of a CSR matrix.
+    """
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
 
 def ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """All the integers of the half-open ranges `starts[i]:ends[i]`, in order."""
-    bounds = pointers(ends - starts)
-    return np.repeat(starts - bounds[:-1], ends - starts) + np.arange(bounds[-1])
+    """Concatenate `np.arange(starts[i], ends[i])` for every `i`, without a loop."""
+    sizes = ends - starts
+    bounds = pointers(sizes)
+    shifts = np.repeat(starts - bounds[:-1], sizes)
+    return np.arange(bounds[-1]) + shifts

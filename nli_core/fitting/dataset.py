@@ -1,4 +1,7 @@
-"""A parsed corpus as counts and numbers, ready for any fit."""
+"""`Dataset`: the raw features of a parsed corpus, counted once and shared by all its fits.
+
+Nothing here is weighted or scaled. Each fit does that on its own training rows, in `matrices`.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nli_core.annotate.parsed import Parsed
-from nli_core.features.counting import Block, count_ngrams
+from nli_core.features.counting import FamilyCounts, count_ngrams
 from nli_core.features.measures import (
     ESSAY_MEASURES,
     essay_measures,
@@ -22,39 +25,49 @@ from nli_core.models.recipes import Recipe, longest_ngrams
 from nli_core.models.stacking import statistic_names
 from nli_core.progress import Progress, silent
 
-_MOST_PROMPTS, _FEWEST_ANSWERS = 100, 4
+_MOST_PROMPTS = 100
+_FEWEST_ESSAYS_PER_PROMPT = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """The essays, or the sentences, of a corpus."""
+    """The samples that a model classifies: either the essays of a corpus, or its sentences."""
 
-    blocks: dict[str, Block]
+    blocks: dict[str, FamilyCounts]
+    """The n-gram counts of each feature family."""
     dense: np.ndarray
-    """The leading columns of the vocabulary's dense features."""
+    """The features that are numbers. They are the first columns of `Vocabulary.dense`: sentences
+    have fewer than essays, and the sentence statistics are added fold by fold."""
     essay: np.ndarray
     """The index of the essay that each row is, or is in."""
     y: np.ndarray
+    """Each row's true L1, as an index into the dataset's labels."""
     writers: np.ndarray
+    """Each row's writer, as a number."""
 
     def within(self, essays: np.ndarray) -> np.ndarray:
-        """The rows of the essays in a mask."""
+        """Return the indices of the rows that belong to the essays in a mask."""
         return np.flatnonzero(essays[self.essay])
 
     def counts(self, start: int, stop: int, families: Iterable[str]) -> SentenceCounts:
-        """The n-grams of some families in the rows `start:stop`, which are numbered from 0."""
-        parts = [(np.empty(0, np.int64),) * 3]
+        """List some feature families' n-grams in the rows `start:stop`, renumbered from 0."""
+        nothing = np.empty(0, np.int64)  # What is returned if there is no feature family.
+        rows = [nothing]
+        ids = [nothing]
+        counts = [nothing]
         for family in families:
-            indptr, indices, counts = self.blocks[family]
-            rows = np.repeat(np.arange(stop - start), np.diff(indptr[start : stop + 1]))
-            own = slice(indptr[start], indptr[stop])
-            parts.append((rows, indices[own], counts[own]))
-        return SentenceCounts(*map(np.concatenate, zip(*parts, strict=True)))
+            block = self.blocks[family]
+            row_sizes = np.diff(block.indptr[start : stop + 1])
+            entries = slice(block.indptr[start], block.indptr[stop])
+            rows.append(np.repeat(np.arange(stop - start), row_sizes))
+            ids.append(block.indices[entries])
+            counts.append(block.counts[entries])
+        return SentenceCounts(np.concatenate(rows), np.concatenate(ids), np.concatenate(counts))
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Everything that a fit needs, and no text."""
+    """Everything that a fit needs. It holds no essay's text."""
 
     labels: list[str]
     settings: Settings
@@ -64,7 +77,7 @@ class Dataset:
     sentences: Rows
 
     def rows(self, recipe: Recipe) -> Rows:
-        """The rows that a recipe classifies."""
+        """Return the rows that a recipe classifies."""
         return self.sentences if recipe.of_sentences else self.essays
 
 
@@ -75,43 +88,62 @@ def build_dataset(
     recipes: Mapping[str, Recipe],
     progress: Progress = silent,
 ) -> Dataset:
-    """Count the features of `parsed`, whose `gold`, `writer` and `prompt` are in `essays`."""
+    """Count the features that the recipes need.
+
+    `essays` has a row for each of `parsed`, with the columns `gold`, `writer` and `prompt`.
+    """
     y, labels = pd.factorize(essays["gold"], sort=True)
     writers = pd.factorize(essays["writer"])[0].astype(np.int32)
     tokens = tabulate(parsed, settings.language, mask_names=settings.mask_names)
-    # The models that score text share their verdict out over the sentences.
-    by_sentence = {name: r for name, r in recipes.items() if r.of_sentences or r.scores_text}
+    # An essay model that scores text needs sentences too, to give each one its contribution.
+    need_sentences = {
+        name: recipe
+        for name, recipe in recipes.items()
+        if recipe.of_sentences or recipe.scores_text
+    }
     counts = count_ngrams(
         tokens,
         longest_ngrams(recipes),
         writers,
         min_count=min(recipe.min_count for recipe in recipes.values()),
-        in_sentences=longest_ngrams(by_sentence),
+        in_sentences=longest_ngrams(need_sentences),
         min_writers=settings.min_writers,
         progress=progress,
     )
-    prompts = _prompts(essays, settings)
-    dense = [
+
+    known_prompts = _prompts_to_use(essays, settings)
+    dense_features = [
         *(("measure", name) for name in ESSAY_MEASURES),
-        *(("prompt", prompt) for prompt in prompts),
+        *(("prompt", prompt) for prompt in known_prompts),
         *(("sentence-scores", name) for name in statistic_names(list(labels))),
     ]
-    own = [None if pd.isna(prompt) else prompt for prompt in essays["prompt"]]
-    numbers = np.hstack([essay_measures(tokens), prompt_indicators(own, prompts)])
-    index = np.arange(len(essays))
-    home = np.repeat(index, np.diff(tokens.essays))
-    return Dataset(
-        list(labels),
-        settings,
-        recipes,
-        Vocabulary(counts.tries, dense),
-        Rows(counts.essays, numbers, index, y, writers),
-        Rows(counts.sentences, sentence_measures(tokens), home, y[home], writers[home]),
+    vocabulary = Vocabulary(counts.tries, dense_features)
+
+    prompts = [None if pd.isna(prompt) else prompt for prompt in essays["prompt"]]
+    essay_rows = Rows(
+        blocks=counts.essays,
+        dense=np.hstack([essay_measures(tokens), prompt_indicators(prompts, known_prompts)]),
+        essay=np.arange(len(essays)),
+        y=y,
+        writers=writers,
     )
+    essay_of_sentence = np.repeat(essay_rows.essay, np.diff(tokens.essays))
+    sentence_rows = Rows(
+        blocks=counts.sentences,
+        dense=sentence_measures(tokens),
+        essay=essay_of_sentence,
+        y=y[essay_of_sentence],
+        writers=writers[essay_of_sentence],
+    )
+    return Dataset(list(labels), settings, recipes, vocabulary, essay_rows, sentence_rows)
 
 
-def _prompts(essays: pd.DataFrame, settings: Settings) -> list[str]:
+def _prompts_to_use(essays: pd.DataFrame, settings: Settings) -> list[str]:
+    """Choose the prompts that become features, which are the commonest ones."""
     if settings.group_by != "writer":  # The held-out prompts are ones that no fit has seen.
         return []
-    sizes = essays["prompt"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return sorted(sizes[sizes >= _FEWEST_ANSWERS].index[:_MOST_PROMPTS])
+    # Sorting by name first settles ties, whatever the order of the essays.
+    sizes = essays["prompt"].value_counts().sort_index()
+    sizes = sizes.sort_values(ascending=False, kind="stable")
+    common_enough = sizes[sizes >= _FEWEST_ESSAYS_PER_PROMPT]
+    return sorted(common_enough.index[:_MOST_PROMPTS])

@@ -1,7 +1,11 @@
-"""Which essays each fit may see.
+"""Planning cross-validation: which essays each fit trains on, and which it predicts.
+
+`assign_folds` gives each essay a fold number, and `make_plan` turns those numbers into splits.
+Calibration needs out-of-fold scores of a model's training essays, so the plan is nested: each
+fold has inner splits of its own.
 
 A stored run's fits are planned again from its essays, so the same table must always give the
-same plan. Runs that were written before copies were kept together have no `copy_group`.
+same plan.
 """
 
 import warnings
@@ -20,10 +24,16 @@ from nli_core.schema import CORPUS, TRAINING_ONLY
 
 _INNER_FOLDS = 4
 
+_FEWEST_FOLDS_TO_REUSE = 4
+"""With this many folds or more, the other folds serve as each fold's inner folds."""
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Two masks over the essays. No writer is in both, and no text, even as a near-copy."""
+    """The essays of one fit, as two masks. No writer is in both, and no text, even as a near-copy.
+
+    Splits are compared by identity. One that serves several folds is fitted once for all of them.
+    """
 
     train: np.ndarray
     test: np.ndarray
@@ -31,9 +41,9 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """A model to fit, and the inner splits whose test parts cover its training essays.
+    """One model's split, and the inner splits that calibrate that model.
 
-    An inner split trains on a part of `split.train` only.
+    An inner split trains on a part of `split.train` only. Their test parts together cover it.
     """
 
     split: Split
@@ -42,84 +52,131 @@ class Fold:
 
 @dataclass(frozen=True)
 class FoldPlan:
-    """The folds that are reported, and the fit on all training essays that scores new text."""
+    """All the models that a run fits from one recipe."""
 
     held_out: list[Fold]
+    """The folds whose predictions are reported."""
     last: Fold
+    """The fit on all training essays, which scores new text."""
 
 
 def assign_folds(essays: pd.DataFrame, settings: Settings) -> np.ndarray:
-    """A fold for each essay: stratified and grouped by writer, or grouped by prompt or corpus."""
+    """Give each essay a fold number, keeping together what `settings.group_by` names."""
     if settings.group_by == "writer":
-        return _dealt(essays["gold"], inseparable(essays, settings), settings.folds, settings.seed)
+        groups = inseparable(essays, settings)
+        return _stratified_folds(essays["gold"], groups, settings.folds, settings.seed)
     if settings.group_by == "corpus":
         return pd.factorize(essays[CORPUS])[0]
-    n_prompts, lacking = essays["prompt"].nunique(), essays["prompt"].isna().sum()
-    if n_prompts < 2 or lacking:
+    return _folds_by_prompt(essays["prompt"], settings)
+
+
+def _stratified_folds(gold: pd.Series, groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
+    """Give each essay a fold number, with each group in one fold and each L1 spread evenly."""
+    y = pd.factorize(gold)[0]
+    groups = pd.factorize(groups)[0]
+    folds = np.empty(len(gold), int)
+    splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        for fold, (_, test) in enumerate(splitter.split(folds, y, groups)):
+            folds[test] = fold
+    # A fold can come out empty, so number the others without a gap.
+    _, renumbered = np.unique(folds, return_inverse=True)
+    return renumbered
+
+
+def _folds_by_prompt(prompts: pd.Series, settings: Settings) -> np.ndarray:
+    """Give each essay a fold number, with each prompt in one fold."""
+    n_prompts = prompts.nunique()
+    n_missing = prompts.isna().sum()
+    if n_prompts < 2 or n_missing:
         raise L1LensError(
             Option("group_by", "prompt"),
             f" needs a prompt for every essay and at least two prompts, but there are {n_prompts} "
-            f"prompts and {lacking} essays without one. Name the column with ",
+            f"prompts and {n_missing} essays without one. Name the column with ",
             Option("prompt_column"),
             ", or hold out writers instead.",
         )
     # The seed only breaks ties between prompts of one size, so the folds stay even.
-    codes = pd.factorize(essays["prompt"])[0]
-    prompts = np.random.default_rng(settings.seed).permutation(n_prompts)[codes]
-    folds = np.empty(len(essays), int)
-    splits = GroupKFold(min(settings.folds, n_prompts)).split(folds, groups=prompts)
-    for fold, (_, test) in enumerate(splits):
+    shuffled_numbers = np.random.default_rng(settings.seed).permutation(n_prompts)
+    groups = shuffled_numbers[pd.factorize(prompts)[0]]
+    folds = np.empty(len(prompts), int)
+    splitter = GroupKFold(min(settings.folds, n_prompts))
+    for fold, (_, test) in enumerate(splitter.split(folds, groups=groups)):
         folds[test] = fold
     return folds
 
 
 def inseparable(essays: pd.DataFrame, settings: Settings) -> np.ndarray:
-    """A number for each essay, which it shares with its writer's essays, its copies, and theirs.
+    """Number the groups of essays that must stay on one side of a split.
+
+    A writer's essays form a group. If two writers handed in copies of one text, their groups join.
 
     Stock answers can chain most writers together. A chain that would not fit in a fold is left
     as single writers, and `make_plan` still keeps a held-out essay's copies out of training.
     """
-    writers, texts, size = pd.factorize(essays["writer"])[0], _texts(essays), len(essays)
-    links = sparse.coo_array((np.ones(size), (writers, size + texts)), shape=(2 * size + 1,) * 2)
-    chains = connected_components(links, directed=False)[1][writers]
-    lengths = pd.Series(texts).groupby(chains).transform("nunique")
-    too_long = lengths > max(len(set(texts)) / settings.folds, 1)
-    return pd.factorize(np.where(too_long, -1 - writers, chains))[0]
+    n_essays = len(essays)
+    writers = pd.factorize(essays["writer"])[0]
+    texts = _text_numbers(essays)
+
+    # In this graph, writers and texts are the nodes, and each essay links its writer to its text.
+    text_nodes = n_essays + texts
+    n_nodes = 2 * n_essays + 1
+    graph = sparse.coo_array((np.ones(n_essays), (writers, text_nodes)), shape=(n_nodes, n_nodes))
+    _, chain_of_node = connected_components(graph, directed=False)
+    chains = chain_of_node[writers]
+
+    texts_in_chain = pd.Series(texts).groupby(chains).transform("nunique")
+    texts_per_fold = max(len(set(texts)) / settings.folds, 1)
+    # Writers get negative numbers here, so that none is taken for a chain.
+    groups = np.where(texts_in_chain > texts_per_fold, -1 - writers, chains)
+    return pd.factorize(groups)[0]
 
 
-def _texts(essays: pd.DataFrame) -> np.ndarray:
-    """A number for each essay, which it shares with its copies."""
-    own = np.arange(len(essays))
-    groups = essays["copy_group"].to_numpy(int, na_value=0) if "copy_group" in essays else 0
-    return pd.factorize(np.where(groups > 0, -groups, own))[0]
+def _text_numbers(essays: pd.DataFrame) -> np.ndarray:
+    """Give each essay a number, which it shares with its copies."""
+    positions = np.arange(len(essays))
+    if "copy_group" not in essays:  # The run was written before copies were kept together.
+        return positions
+    copy_groups = essays["copy_group"].to_numpy(int, na_value=0)
+    return pd.factorize(np.where(copy_groups > 0, -copy_groups, positions))[0]
 
 
-def _dealt(gold: pd.Series, groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
-    folds = np.empty(len(gold), int)
-    splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
-    y, groups = pd.factorize(gold)[0], pd.factorize(groups)[0]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        for fold, (_, test) in enumerate(splitter.split(folds, y, groups)):
-            folds[test] = fold
-    return np.unique(folds, return_inverse=True)[1]
+class _Splitter:
+    """Makes splits of one table of essays, so that no writer or text is on both sides."""
+
+    def __init__(self, essays: pd.DataFrame, settings: Settings) -> None:
+        self._gold = essays["gold"]
+        self._groups = inseparable(essays, settings)
+        self._texts = _text_numbers(essays)
+        self._seed = settings.seed
+
+    def hold_out(self, test: np.ndarray, among: np.ndarray | None = None) -> Split:
+        """Test on the essays in a mask, and train on the unrelated ones: all, or those `among`."""
+        shares_a_group = np.isin(self._groups, self._groups[test])
+        shares_a_text = np.isin(self._texts, self._texts[test])
+        train = ~shares_a_group & ~shares_a_text
+        if among is not None:
+            train &= among
+        return Split(train, test)
+
+    def inner_splits(self, train: np.ndarray) -> list[Split]:
+        """Divide the essays in a mask into a few parts, and hold out each part in turn."""
+        gold = self._gold[train]
+        groups = self._groups[train]
+        groups_per_l1 = pd.Series(groups).groupby(gold.array).nunique()
+        n_parts = min(_INNER_FOLDS, groups_per_l1.max())
+        parts = np.full(len(train), -1)
+        parts[train] = _stratified_folds(gold, groups, n_parts, self._seed) if n_parts > 1 else 0
+        return [self.hold_out(parts == part, among=train) for part in range(parts.max() + 1)]
 
 
 def make_plan(essays: pd.DataFrame, settings: Settings) -> FoldPlan:
-    """The fits that follow from the essays' `fold` column."""
-    folds, groups, texts = essays["fold"].to_numpy(), inseparable(essays, settings), _texts(essays)
-
-    def holding_out(test: np.ndarray, among: np.ndarray | bool = True) -> Split:
-        return Split(among & ~np.isin(groups, groups[test]) & ~np.isin(texts, texts[test]), test)
-
-    def inner_splits(train: np.ndarray) -> list[Split]:
-        gold, parts = essays["gold"][train], np.full(len(essays), -1)
-        n_parts = min(_INNER_FOLDS, pd.Series(groups[train]).groupby(gold.array).nunique().max())
-        parts[train] = _dealt(gold, groups[train], n_parts, settings.seed) if n_parts > 1 else 0
-        return [holding_out(parts == part, train) for part in range(parts.max() + 1)]
-
+    """Plan the fits that follow from the essays' `fold` column."""
+    splitter = _Splitter(essays, settings)
+    folds = essays["fold"].to_numpy()
     numbers = np.unique(folds[folds != TRAINING_ONLY]).tolist()
-    outer = [holding_out(folds == number) for number in numbers]
+    outer = [splitter.hold_out(folds == number) for number in numbers]
     if any(essays["gold"][split.train].nunique() < 2 for split in outer):
         raise L1LensError(
             "Holding out a fold, with its essays' copies and its writers' other essays, leaves "
@@ -127,20 +184,40 @@ def make_plan(essays: pd.DataFrame, settings: Settings) -> FoldPlan:
             Option("folds"),
             ", or hold out writers instead.",
         )
-    if len(numbers) > 3:
-        # The other folds serve as inner folds. The fit without folds a and b then serves both.
-        pairs = {(a, b): holding_out(np.isin(folds, [a, b])) for a in numbers for b in range(a)}
-        inner = [[split for pair, split in pairs.items() if own in pair] for own in numbers]
+
+    if len(numbers) >= _FEWEST_FOLDS_TO_REUSE:
+        inner = _inner_splits_from_pairs(splitter, folds, numbers)
     else:
-        inner = [inner_splits(split.train) for split in outer]
+        inner = [splitter.inner_splits(split.train) for split in outer]
     held_out = [Fold(split, splits) for split, splits in zip(outer, inner, strict=True)]
-    if len(outer) == 1:
-        return FoldPlan(held_out, held_out[0])
+
+    if len(held_out) == 1:  # The corpus has its own test set, which no model may train on.
+        return FoldPlan(held_out, last=held_out[0])
     everything = np.ones(len(essays), bool)
-    return FoldPlan(held_out, Fold(Split(everything, ~everything), outer))
+    return FoldPlan(held_out, last=Fold(Split(train=everything, test=~everything), inner=outer))
+
+
+def _inner_splits_from_pairs(
+    splitter: _Splitter, folds: np.ndarray, numbers: list[int]
+) -> list[list[Split]]:
+    """For each fold, list the splits that hold it out together with one other fold.
+
+    The fit without folds a and b is an inner fit of both, which halves the number of inner fits.
+    """
+    split_of_pair = {}
+    for a in numbers:
+        for b in range(a):
+            split_of_pair[a, b] = splitter.hold_out(np.isin(folds, [a, b]))
+    return [
+        [split for pair, split in split_of_pair.items() if number in pair] for number in numbers
+    ]
 
 
 def restricted(folds: list[Fold], sample: np.ndarray) -> list[Fold]:
-    """The folds with the same held-out essays, fitted and calibrated on a sample alone."""
-    smaller = cache(lambda split: Split(split.train & sample, split.test))
-    return [Fold(smaller(fold.split), [smaller(split) for split in fold.inner]) for fold in folds]
+    """Return folds with the same held-out essays, which train only on the mask `sample`."""
+
+    @cache  # A split that several folds share must stay one object, to be fitted once.
+    def restrict(split: Split) -> Split:
+        return Split(split.train & sample, split.test)
+
+    return [Fold(restrict(fold.split), [restrict(split) for split in fold.inner]) for fold in folds]

@@ -11,22 +11,27 @@ from threadpoolctl import threadpool_limits
 from nli_core.errors import L1LensError, Option
 from nli_core.fitting.dataset import Dataset
 
-_CONNECT_SECONDS, _WORKER_SECONDS = 10, 10
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Chooses the joblib backend for each kind of work."""
+    """Chooses the joblib backend for each kind of work, as in `with workers.parsing(): ...`."""
 
     jobs: int
     remote: bool
+    """Whether the work goes to a Dask cluster."""
 
     def parsing(self) -> AbstractContextManager[Any]:
-        """spaCy holds the interpreter's lock, so it needs processes."""
+        """Select the backend for parsing: processes, because spaCy holds the interpreter's lock."""
         return parallel_config(backend="dask" if self.remote else "loky", n_jobs=self.jobs)
 
     def fitting(self, data: Dataset) -> AbstractContextManager[Any]:
-        """Threads share one copy of the counts. LIBLINEAR's would share a random generator."""
+        """Select the backend for fitting: threads, because they share one copy of the counts.
+
+        LIBLINEAR needs processes, since its threads would share one random generator.
+        """
         if self.remote:
             return parallel_config(backend="dask", n_jobs=self.jobs, scatter=[data])
         if data.settings.solver == "liblinear":
@@ -36,7 +41,7 @@ class Workers:
 
 @contextmanager
 def start_workers(jobs: int, scheduler: str | None = None) -> Iterator[Workers]:
-    """Connect to the cluster, if there is one, for the length of the block."""
+    """Provide `Workers` to a `with` block, connected to the Dask `scheduler` if there is one."""
     if jobs == 0:
         raise L1LensError(
             Option("jobs"), " cannot be 0. Give a number of cores, or -1 for all of them."
@@ -65,6 +70,7 @@ def _require_worker(client: Any, scheduler: str) -> None:
 
 def _connect(scheduler: str) -> AbstractContextManager[Any]:
     try:
+        # Imported here because Dask is optional.
         from distributed import Client
     except ImportError as error:
         raise L1LensError(

@@ -1,6 +1,8 @@
-"""What each model is made of. docs/method.md gives the reasons.
+"""The models that a run can train, each described by a `Recipe`. docs/method.md gives the reasons.
 
-These are the defaults of new runs. A run records its recipes, and only those apply to it.
+Every model is a linear SVM. They differ in the features that they see, and in whether they
+classify essays or sentences. `RECIPES` holds the defaults of new runs. A run records its own
+recipes, so a change here does not affect a run that exists.
 """
 
 from collections.abc import Iterable, Mapping
@@ -9,13 +11,31 @@ from dataclasses import dataclass, replace
 from nli_core.errors import L1LensError, Option
 from nli_core.models.stacking import STATISTICS
 
-SENTENCE, DOCUMENT, ENSEMBLE, CONTENT_FREE = "sentence", "document", "ensemble", "content-free"
+SENTENCE = "sentence"
+DOCUMENT = "document"
+ENSEMBLE = "ensemble"
+CONTENT_FREE = "content-free"
 WITH_EDITS = "ensemble-edits"
 
 
 @dataclass(frozen=True)
 class View:
-    """Some families, each up to an n-gram length, scaled together to one squared norm."""
+    """A group of feature families whose n-grams are normalised together.
+
+    Each view of a model is brought to a fixed length in every row, so a view with very many
+    n-grams cannot drown the others.
+
+    Parameters
+    ----------
+    families : dict of str to int
+        Each feature family's name, a key of `nli_core.features.catalogue.FAMILIES`, with its
+        longest n-gram. `{"word": 2}` means single words and pairs of words.
+    share : float, default=1.0
+        The view's part of a row's squared length, relative to the recipe's other views.
+    idf_power : float, default=0.5
+        An n-gram's value is `log(1 + count) * idf ** idf_power`, before it is normalised. Higher
+        powers favour rare n-grams.
+    """
 
     families: dict[str, int]
     share: float = 1.0
@@ -24,52 +44,93 @@ class View:
 
 @dataclass(frozen=True)
 class DenseSizes:
-    """How large the dense features are beside n-grams of norm 1, each of which is near 0.01."""
+    """How large the dense features are made, which are numbers rather than counts.
+
+    For comparison, a row's n-grams together have length 1, and one n-gram is near 0.01.
+    """
 
     measure: float = 0.01
-    """The standard deviation of a measure."""
+    """The standard deviation of a measure, such as the mean word length."""
     prompt: float = 0.02
+    """The difference between answering a prompt and not answering it."""
     statistics: float = 0.1
-    """The norm of all the sentence statistics together."""
+    """The typical length of all the sentence statistics together."""
     most_deviations: float = 4.0
-    """They are clipped here, so that a text of unusual length cannot swamp its n-grams."""
+    """Values are clipped at this many times their size, so that a text of unusual length cannot
+    swamp its n-grams."""
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A linear model. No family is in two of its views, so each feature has one weight per L1.
+    """The description of one model: the features that it sees, and how its SVM is fitted.
 
-    A new field's default must be what runs did without it.
+    Put one in `RECIPES`, and `nli_core.train` accepts its key among `models`.
+
+    Parameters
+    ----------
+    description : str
+        One line that tells users what the model is.
+    views : tuple of View, default=()
+        The n-grams that it sees. No feature family may be in two views, so that each feature has
+        one weight per L1.
+    measures : bool, default=False
+        Whether it sees the measures, such as lengths and type/token ratios, and for essays the
+        prompt.
+    statistics : tuple of {"avg", "stddev", "prod", "top3"}, default=()
+        The summaries of the sentence model's probabilities that it sees. With any of them, the
+        model is a stack.
+    costs : tuple of float, default=(10.0,)
+        Values of the SVM's `C`, in rising order. With several, inner folds choose one.
+    of_sentences : bool, default=False
+        Whether it classifies single sentences rather than whole essays.
+    scores_text : bool, default=False
+        Whether the run keeps its weights, so that it can score and explain new text.
+    min_count : int, default=4
+        A feature must occur this often in the training essays. The default is the paper's.
+    sizes : DenseSizes, optional
+        How large the measures, the prompt and the statistics are beside the n-grams.
+    shortcuts : bool, default=False
+        Whether its fits take the quicker routes of `nli_core.fitting.solving`, which move scores
+        within the solver's tolerance. `train` turns this on. It is recorded because fitting a
+        fold again must take the same route to give the stored predictions.
+    products_up_to : int, default=0
+        With `shortcuts`, a fit of at most this many rows is solved from the rows' inner products.
+        Their cost grows with the square of the rows, and is repaid only by several solutions on
+        one matrix: for two costs, or for the stacks.
     """
 
+    # Older runs lack any field that is added, so its default must be what they did without it.
     description: str
     views: tuple[View, ...] = ()
     measures: bool = False
-    """Whether it sees the measures, and for essays the prompt."""
     statistics: tuple[str, ...] = ()
-    """The statistics of the sentence model's confidences that it sees."""
     costs: tuple[float, ...] = (10.0,)
-    """Values of the SVM's C, rising. With several, inner folds choose."""
     of_sentences: bool = False
     scores_text: bool = False
-    """Whether a run keeps its weights."""
     min_count: int = 4
-    """As in the paper, a feature must occur this often in the training essays."""
     sizes: DenseSizes = DenseSizes()
     shortcuts: bool = False
-    """Whether its fits take the shortcuts of `fitting.solving`, which move scores within the
-    solver's tolerance. A refit must go the same way to give the stored predictions."""
     products_up_to: int = 0
-    """The most rows for the shortcut of inner products. Their cost grows with the square of the
-    rows, and is repaid only by several solutions of one matrix: for two costs, or for stacks."""
 
 
 PAPER = View(
-    {"char": 8, "word": 4, "lemma": 4, "function": 3, "etymology": 4, "pos": 4}
-    | {"pos-lemma": 4, "dep-linear": 4, "dep-path": 4, "dep-subtree": 1}
+    {
+        "char": 8,
+        "word": 4,
+        "lemma": 4,
+        "function": 3,
+        "etymology": 4,
+        "pos": 4,
+        "pos-lemma": 4,
+        "dep-linear": 4,
+        "dep-path": 4,
+        "dep-subtree": 1,
+    }
 )
+"""The paper's n-grams, which it normalises all together."""
 
 _DOCUMENT = Recipe("", (PAPER,), measures=True, products_up_to=1500)
+"""What the paper's document model and its stacks have in common."""
 
 _GRAMMAR = {"function": 2, "pos": 3, "dep-linear": 3, "dep-path": 3, "dep-subtree": 1}
 _STATISTIC_WORDS = {
@@ -80,19 +141,22 @@ _STATISTIC_WORDS = {
 }
 
 
-def _ensemble(typing: str) -> tuple[View, ...]:
+def _ensemble_views(punctuation_family: str) -> tuple[View, ...]:
+    """Return the ensemble's views. Essays and sentences need different punctuation families."""
     return (
         View({"char": 5}, share=2, idf_power=0.75),
         View({"word": 2, "lemma": 1}, share=1, idf_power=0.75),
         View({"skeleton": 3}, share=1, idf_power=0.75),
         View(_GRAMMAR, share=0.7, idf_power=0.75),
-        View({typing: 4}, share=0.7, idf_power=1),
+        View({punctuation_family: 4}, share=0.7, idf_power=1),
         View({"spelling": 1}, share=0.1),
     )
 
 
-# In the order of fitting, so the stacks follow `sentence`. The first essay model that scores text
-# is the default, and the last sentence model that does gives each sentence's probabilities.
+# The order matters in three ways:
+# - Models are fitted in this order, so the stacks must follow `sentence`, whose answers they need.
+# - The first essay model that scores text is a run's default model.
+# - The last sentence model that scores text gives each sentence's probabilities.
 RECIPES = {
     SENTENCE: Recipe(
         "The paper's sentence classifier: each sentence on its own",
@@ -104,7 +168,7 @@ RECIPES = {
     ),
     ENSEMBLE: Recipe(
         "Several views of the essay, added together; not in the paper",
-        _ensemble("habit"),
+        _ensemble_views("habit"),
         costs=(1.0, 10.0),
         scores_text=True,
         products_up_to=1000,
@@ -144,7 +208,7 @@ RECIPES = {
     ),
     "sentence-ensemble": Recipe(
         "The ensemble, on single sentences",
-        _ensemble("sentence-habit"),
+        _ensemble_views("sentence-habit"),
         costs=(0.3,),
         of_sentences=True,
         scores_text=True,
@@ -153,7 +217,7 @@ RECIPES = {
     WITH_EDITS: Recipe(
         "The ensemble, and the essay's corrections",
         (
-            *_ensemble("habit"),
+            *_ensemble_views("habit"),
             View({"edit": 1}, share=0.5, idf_power=0.75),
             View({"edit-words": 1}, share=1, idf_power=0.75),
         ),
@@ -164,30 +228,50 @@ RECIPES = {
 
 
 def applicable(corrected: bool) -> list[str]:
-    """The models that can be trained on a corpus with, or without, corrections."""
+    """Name the models that can be trained on a corpus with, or without, corrections."""
     return [name for name in RECIPES if corrected or name != WITH_EDITS]
 
 
 def choose_recipes(
     names: str | Iterable[str] | None = None, *, corrected: bool = False
 ) -> dict[str, Recipe]:
-    """The named models and whatever they need; by default, all that are `applicable`.
+    """Return the recipes for a new run: those that are named, and those that they need.
 
-    Stacks and other sentence models bring `sentence`. Every run gets a whole-essay model that
-    scores text.
+    `names` may be one string with commas. By default, it is every model that the corpus allows.
+    `corrected` says whether the corpus has corrections.
     """
-    listed = (
-        names.split(",")
-        if isinstance(names, str)
-        else map(str, applicable(corrected) if names is None else names)
-    )
-    wanted = {name.strip().lower() for name in listed} - {""}
-    if not wanted or wanted - RECIPES.keys():
-        cause = (
-            f"There is no model “{min(wanted - RECIPES.keys())}”" if wanted else "No model is named"
-        )
+    if names is None:
+        names = applicable(corrected)
+    elif isinstance(names, str):
+        names = names.split(",")
+    wanted = {str(name).strip().lower() for name in names} - {""}
+    _check_model_names(wanted, corrected)
+
+    # Every run needs an essay model that works on text without corrections.
+    if WITH_EDITS in wanted or all(RECIPES[name].of_sentences for name in wanted):
+        wanted.add(ENSEMBLE)
+    # The stacks, and the other sentence models, bring the paper's sentence model.
+    if any(RECIPES[name].statistics or RECIPES[name].of_sentences for name in wanted):
+        wanted.add(SENTENCE)
+    chosen = {
+        name: replace(recipe, shortcuts=True) for name, recipe in RECIPES.items() if name in wanted
+    }
+
+    # Every run must be able to score an essay, so at least one essay model keeps its weights.
+    essay_models = [name for name, recipe in chosen.items() if not recipe.of_sentences]
+    if not any(chosen[name].scores_text for name in essay_models):
+        first = essay_models[0]
+        chosen[first] = replace(chosen[first], scores_text=True)
+    return chosen
+
+
+def _check_model_names(names: set[str], corrected: bool) -> None:
+    """Raise an error unless there are names, and each is a model that the corpus allows."""
+    unknown = names - RECIPES.keys()
+    if unknown or not names:
+        cause = f"There is no model “{min(unknown)}”" if unknown else "No model is named"
         raise L1LensError(f"{cause}. Give ", Option("models"), f" some of: {', '.join(RECIPES)}.")
-    if WITH_EDITS in wanted and not corrected:
+    if WITH_EDITS in names and not corrected:
         raise L1LensError(
             f"“{WITH_EDITS}” needs corrected essays, and there are none. Name their column with ",
             Option("corrected_column"),
@@ -195,21 +279,10 @@ def choose_recipes(
             Option("models"),
             ".",
         )
-    if WITH_EDITS in wanted or all(RECIPES[name].of_sentences for name in wanted):
-        wanted.add(ENSEMBLE)
-    if any(RECIPES[name].statistics or RECIPES[name].of_sentences for name in wanted):
-        wanted.add(SENTENCE)
-    chosen = {
-        name: replace(recipe, shortcuts=True) for name, recipe in RECIPES.items() if name in wanted
-    }
-    whole = [name for name, recipe in chosen.items() if not recipe.of_sentences]
-    if not any(chosen[name].scores_text for name in whole):
-        chosen[whole[0]] = replace(chosen[whole[0]], scores_text=True)
-    return chosen
 
 
 def longest_ngrams(recipes: Mapping[str, Recipe]) -> dict[str, int]:
-    """Every family that the recipes use, with the longest n-gram that any of them needs."""
+    """Map each feature family that the recipes use to the longest n-gram that they need."""
     longest: dict[str, int] = {}
     for recipe in recipes.values():
         for view in recipe.views:

@@ -1,61 +1,84 @@
-"""From SVM scores to probabilities, by an affine map and a softmax."""
+"""Calibration: turning an SVM's scores into probabilities, by an affine map and a softmax.
+
+The map is linear, so it can become a part of the model's weights, and contributions stay exact.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import log_softmax
 
-# Precisions of Gaussian priors. The first keeps a separable sample from sharpening without end.
-_ON_TEMPERATURE = 0.25
-_ON_OFFSETS = 0.1
-_ON_MIXING = 100.0
+# The strengths of the L2 penalties on the three kinds of parameter. The first keeps the
+# probabilities from sharpening without end when the scores separate the classes perfectly.
+_SHARPNESS_PENALTY = 0.25
+_OFFSET_PENALTY = 0.1
+_MIXING_PENALTY = 100.0
 
 
 @dataclass(frozen=True)
 class ScoreMap:
-    """`scores @ matrix + offsets` are logits. `loss` is the fit's class-balanced log loss."""
+    """A fitted calibration, under which the logits are `scores @ matrix + offsets`."""
 
     matrix: np.ndarray
     offsets: np.ndarray
     loss: float
+    """Its class-balanced log loss on the scores that it was fitted to, without the penalty."""
 
 
 def calibrate(scores: np.ndarray, y: np.ndarray) -> ScoreMap:
-    """Fit to out-of-fold scores, as if all classes were equally common.
+    """Fit a calibration to out-of-fold scores, as if all classes were equally common.
 
-    This is a multinomial regression on standardised scores, shrunk towards one temperature for
-    all classes: a small corpus gets little more than that, and a large one a full matrix.
+    This is a multinomial logistic regression on the standardised scores. Its matrix is
+    `sharpness * identity + mixing`, and the mixing is penalised heavily. So a small corpus gets
+    little more than temperature scaling, and a large one gets a full matrix.
     """
-    from scipy.optimize import minimize  # Scoring needs only the map, and starts sooner without.
+    # Imported here because scoring needs only the fitted map, and starts sooner without it.
+    from scipy.optimize import minimize
 
     n_rows, n_classes = scores.shape
-    weights = 1 / np.bincount(y)[y]
-    weights /= weights.sum()
-    centre = weights @ scores
-    spread = np.sqrt(weights @ (scores - centre) ** 2)
-    spread[spread < 1e-6] = np.inf
-    standard = (scores - centre) / spread
-    rows, identity = np.arange(n_rows), np.eye(n_classes)
-    priors = [_ON_TEMPERATURE, _ON_OFFSETS, _ON_MIXING]
-    precision = np.repeat(priors, [1, n_classes, n_classes**2]) / n_rows
+    row_weights = 1 / np.bincount(y)[y]
+    row_weights /= row_weights.sum()
 
-    def unpack(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        mixing = theta[n_classes + 1 :].reshape(n_classes, n_classes)
-        return theta[0] * identity + mixing, theta[1 : n_classes + 1]
+    means = row_weights @ scores
+    deviations = np.sqrt(row_weights @ (scores - means) ** 2)
+    deviations[deviations < 1e-6] = np.inf  # This makes a constant score 0.
+    standardised = (scores - means) / deviations
 
-    def objective(theta: np.ndarray) -> tuple[float, np.ndarray]:
-        matrix, offsets = unpack(theta)
-        logs = log_softmax(standard @ matrix + offsets, axis=1)
-        residuals = np.exp(logs)
+    # The parameters are one vector: the sharpness, the offsets, and the flattened mixing matrix.
+    penalty_by_kind = [_SHARPNESS_PENALTY, _OFFSET_PENALTY, _MIXING_PENALTY]
+    penalties = np.repeat(penalty_by_kind, [1, n_classes, n_classes**2]) / n_rows
+    rows = np.arange(n_rows)
+    identity = np.eye(n_classes)
+
+    def matrix_and_offsets(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sharpness = parameters[0]
+        offsets = parameters[1 : n_classes + 1]
+        mixing = parameters[n_classes + 1 :].reshape(n_classes, n_classes)
+        return sharpness * identity + mixing, offsets
+
+    def penalty(parameters: np.ndarray) -> float:
+        return penalties @ parameters**2 / 2
+
+    def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        matrix, offsets = matrix_and_offsets(parameters)
+        log_probabilities = log_softmax(standardised @ matrix + offsets, axis=1)
+        loss = -row_weights @ log_probabilities[rows, y]
+
+        residuals = np.exp(log_probabilities)
         residuals[rows, y] -= 1
-        residuals *= weights[:, None]
-        slope = standard.T @ residuals
-        gradient = np.concatenate([[np.trace(slope)], residuals.sum(axis=0), slope.ravel()])
-        loss = -weights @ logs[rows, y]
-        return loss + precision @ theta**2 / 2, gradient + precision * theta
+        residuals *= row_weights[:, None]
+        matrix_gradient = standardised.T @ residuals
+        gradient = np.concatenate(
+            [[np.trace(matrix_gradient)], residuals.sum(axis=0), matrix_gradient.ravel()]
+        )
+        return loss + penalty(parameters), gradient + penalties * parameters
 
-    bounds = [(0, None)] + [(None, None)] * (len(precision) - 1)
-    best = minimize(objective, np.zeros(len(precision)), jac=True, method="L-BFGS-B", bounds=bounds)
-    matrix, offsets = unpack(best.x)
-    matrix = matrix / spread[:, None]
-    return ScoreMap(matrix, offsets - centre @ matrix, best.fun - precision @ best.x**2 / 2)
+    start = np.zeros(len(penalties))
+    # Only the sharpness is bounded: a higher score must not mean a lower probability.
+    bounds = [(0, None)] + [(None, None)] * (len(penalties) - 1)
+    result = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds)
+
+    # Take the standardisation into the map, so that it applies to raw scores.
+    matrix, offsets = matrix_and_offsets(result.x)
+    matrix = matrix / deviations[:, None]
+    return ScoreMap(matrix, offsets - means @ matrix, loss=result.fun - penalty(result.x))

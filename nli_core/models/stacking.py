@@ -1,10 +1,15 @@
-"""Summaries of an essay's sentence confidences, which the stack appends to its features."""
+"""The sentence statistics, which are the extra features of the paper's stacked models.
+
+The sentence model gives each sentence of an essay a probability, or confidence, for each L1. A
+stacked model, or "stack", sees summaries of those, such as each L1's mean over the sentences.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-_COLUMNS = (
+# Each summary takes one column per L1. First is the statistic that a recipe asks for, then a name.
+_SUMMARIES = (
     ("avg", "mean"),
     ("stddev", "standard deviation"),
     ("prod", "product"),
@@ -15,30 +20,33 @@ _COLUMNS = (
     ("top3", "second lowest"),
     ("top3", "third lowest"),
 )
-STATISTICS = tuple(dict.fromkeys(statistic for statistic, _ in _COLUMNS))
+STATISTICS = tuple(dict.fromkeys(statistic for statistic, _ in _SUMMARIES))
+"""The values that `Recipe.statistics` may hold."""
 
 
 def statistic_names(labels: Sequence[str]) -> list[str]:
-    """A readable name for each column of `summarise`."""
+    """Return a readable name for each value of `summarise`."""
     return [
-        f"{name} of the sentence scores for {label}" for _, name in _COLUMNS for label in labels
+        f"{name} of the sentence scores for {label}" for _, name in _SUMMARIES for label in labels
     ]
 
 
 def statistic_columns(statistics: Sequence[str], n_labels: int) -> np.ndarray:
-    """Which columns of `summarise` belong to the given statistics."""
-    return np.repeat([statistic in statistics for statistic, _ in _COLUMNS], n_labels)
+    """Return a mask of the values of `summarise` that belong to the given statistics."""
+    return np.repeat([statistic in statistics for statistic, _ in _SUMMARIES], n_labels)
 
 
 def summarise(confidences: np.ndarray) -> np.ndarray:
-    """One essay's statistics, from one row of probabilities per sentence.
-
-    The product is taken in logs and relative to chance, or it would mostly measure the number of
-    sentences. An essay of one or two sentences repeats its last value among the top three.
-    """
+    """Compute one essay's statistics, as a vector, from one row of probabilities per sentence."""
     n_sentences, n_labels = confidences.shape
-    rising = np.sort(confidences, axis=0)
-    three = np.minimum(np.arange(3), n_sentences - 1)
-    product = np.log(np.maximum(confidences, 1e-9) * n_labels).sum(axis=0)
-    parts = [confidences.mean(axis=0), confidences.std(axis=0), product]
-    return np.vstack([*parts, rising[::-1][three], rising[three]]).ravel()
+    mean = confidences.mean(axis=0)
+    deviation = confidences.std(axis=0)
+    # In logs and relative to chance, or the product would mostly measure the number of sentences.
+    log_product = np.log(np.maximum(confidences, 1e-9) * n_labels).sum(axis=0)
+
+    # An essay of one or two sentences repeats its last value to make three.
+    first_three = np.minimum(np.arange(3), n_sentences - 1)
+    ascending = np.sort(confidences, axis=0)
+    highest = ascending[::-1][first_three]
+    lowest = ascending[first_three]
+    return np.vstack([mean, deviation, log_product, highest, lowest]).ravel()

@@ -1,8 +1,15 @@
-"""Vectors of float32 for Numba, as generic LLVM IR that compiles on any processor.
+"""SIMD vectors of float32 for Numba kernels, as generic LLVM IR that compiles on any processor.
 
-LLVM does not vectorise a short loop over classes inside a loop over sparse indices, so the
-kernels spell the vectors out. A vector's length must be known when compiling. It is passed as
-the length of a tuple, because that is part of the tuple's type and so of Numba's cache key.
+A SIMD vector holds several numbers, its "lanes", which one instruction adds or multiplies at once.
+LLVM does not vectorise a short loop over classes inside a loop over sparse indices by itself, so
+`svm_kernels` spells the vector operations out with the five functions here.
+
+Each is a Numba intrinsic. It runs while a kernel is compiled, and receives the types of the
+arguments rather than their values. It returns a signature, written `result_type(argument_types)`,
+and a function that generates the instructions. Callers leave out the first parameter.
+
+A vector's length must be known when compiling. It is passed as the length of the tuple `lanes`,
+because that is part of the tuple's type and so of Numba's cache key.
 """
 
 from typing import Any
@@ -14,11 +21,13 @@ from numba.extending import models, register_model
 
 _INT = ir.IntType(32)
 
-# Callers do not pass the first parameter, which Numba's own annotations miss.
+# Typed as `Any`, since Numba's annotations do not know that callers leave out a parameter.
 intrinsic: Any = numba.extending.intrinsic
 
 
 class _Vector(types.Type):
+    """Numba's type for a vector of `count` float32 values."""
+
     def __init__(self, count: int) -> None:
         self.count = count
         super().__init__(name=f"float32x{count}")
@@ -26,32 +35,35 @@ class _Vector(types.Type):
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
+    """Tells Numba which LLVM type represents a `_Vector`."""
+
     def __init__(self, manager: Any, vector: _Vector) -> None:
         super().__init__(manager, vector, ir.VectorType(ir.FloatType(), vector.count))
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
-    """A pointer to element `args[1]` of the contiguous array `args[0]`, counted flat."""
+    """Generate a pointer to element `args[1]` of the contiguous array `args[0]`, counted flat."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
     offset = context.cast(builder, args[1], signature.args[1], types.intp)
     return builder.bitcast(builder.gep(array.data, [offset]), pointee.as_pointer())
 
 
 @intrinsic
-def splat(typing: Any, value: Any, lanes: Any) -> Any:
-    """A vector with `value` in every lane."""
+def splat(typing_context: Any, value: Any, lanes: Any) -> Any:
+    """Make a vector with `value` in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         empty = context.get_value_type(signature.return_type)(ir.Undefined)
         first = builder.insert_element(empty, args[0], _INT(0))
-        return builder.shuffle_vector(first, empty, ir.VectorType(_INT, lanes.count)(None))
+        all_from_lane_zero = ir.VectorType(_INT, lanes.count)(None)
+        return builder.shuffle_vector(first, empty, all_from_lane_zero)
 
     return _Vector(lanes.count)(types.float32, lanes), generate
 
 
 @intrinsic
-def load(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
-    """The vector that starts at a flat offset of a contiguous float32 array."""
+def load(typing_context: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """Read the vector that starts at a flat offset of a contiguous float32 array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
@@ -61,29 +73,31 @@ def load(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+def store(typing_context: Any, array: Any, offset: Any, vector: Any) -> Any:
     """Write a vector at a flat offset of a contiguous float32 array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=4)
+        value = args[2]
+        builder.store(value, _address(context, builder, signature, args, value.type), align=4)
         return context.get_dummy_value()
 
     return types.void(array, offset, vector), generate
 
 
 @intrinsic
-def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c` in every lane, fused where the processor can."""
+def multiply_add(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+    """Compute `a * b + c` in every lane, fused where the processor can."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         product = builder.fmul(args[0], args[1], flags=["contract"])
         return builder.fadd(product, args[2], flags=["contract"])
 
-    return a(a, b, c), generate
+    result_type = a
+    return result_type(a, b, c), generate
 
 
 @intrinsic
-def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
     """Ask for the cache line at a flat offset. This is a hint, and never faults."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:

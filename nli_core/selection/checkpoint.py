@@ -1,4 +1,4 @@
-"""The state of an unfinished elimination, on disk."""
+"""Saving an unfinished elimination to a file, so that an interrupted training can resume it."""
 
 import contextlib
 import hashlib
@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 INTERVAL = 30.0
-"""The seconds of work that killing the process may lose."""
+"""The seconds between saves, which is the work that killing the process may lose."""
 
 
 def fingerprint(settings: object, arrays: Iterable[np.ndarray]) -> str:
-    """A digest that changes with any setting and any value."""
+    """Compute a digest that changes with any setting and any value."""
     digest = hashlib.sha256(repr(settings).encode())
     for array in arrays:
         digest.update(f"{array.dtype}{array.shape}".encode())
@@ -22,19 +22,20 @@ def fingerprint(settings: object, arrays: Iterable[np.ndarray]) -> str:
 
 
 class Checkpoint:
-    """A file of arrays that counts only if it is whole and was written under the same key."""
+    """A file of arrays, with a key that says which data and settings they belong to."""
 
     def __init__(self, path: Path, key: str) -> None:
-        self.path, self.key = path, key
+        self.path = path
+        self.key = key
         self._saved_at = time.monotonic()
 
     @property
-    def due(self) -> bool:
-        """Whether enough work has been done since the last save."""
+    def is_due(self) -> bool:
+        """Whether `INTERVAL` has passed since the last save."""
         return time.monotonic() - self._saved_at >= INTERVAL
 
     def load(self) -> dict[str, np.ndarray] | None:
-        """The saved arrays, or None if the file is missing, stale or damaged."""
+        """Read the arrays. Return None if the file is missing, is damaged, or has another key."""
         try:
             with self.path.open("rb") as file, np.load(file) as saved:
                 return dict(saved) if saved["key"] == self.key else None

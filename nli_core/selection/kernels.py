@@ -1,15 +1,15 @@
-"""Dropping columns from a matrix and from its weights, without a second copy of either."""
+"""Compiled loops that drop features from a matrix and its weights, without copying either."""
 
 import numpy as np
 
 from nli_core.compiling import kernel
-from nli_core.models.svm_kernels import Rows, square
+from nli_core.models.svm_kernels import CsrArrays, sum_of_squares
 
 
 @kernel
-def column_counts(rows: Rows, n_columns: int) -> np.ndarray:
-    """Each column's non-zeros. `np.bincount` would first copy the indices to twice their size."""
-    _, indices, indptr = rows
+def column_counts(matrix: CsrArrays, n_columns: int) -> np.ndarray:
+    """Count each column's values. `np.bincount` would copy the indices to twice their size."""
+    _, indices, indptr = matrix
     counts = np.zeros(n_columns, np.int32)
     for p in range(indptr[-1]):
         counts[np.uintp(indices[p])] += 1
@@ -17,23 +17,27 @@ def column_counts(rows: Rows, n_columns: int) -> np.ndarray:
 
 
 @kernel
-def compact_columns(rows: Rows, renumbered: np.ndarray) -> np.ndarray:
+def compact_columns(matrix: CsrArrays, new_numbers: np.ndarray) -> np.ndarray:
     """Give each column its new number in place, and drop those whose new number is negative.
 
-    Return each row's sum of squares.
+    The values that stay move to the front of the arrays, which keep their lengths. Return each
+    row's new squared length.
     """
-    data, indices, indptr = rows
-    start = kept = np.uintp(0)
+    data, indices, indptr = matrix
+    old_start = n_kept = np.uintp(0)
     squares = np.zeros(len(indptr) - 1)
     for i in range(1, len(indptr)):
-        first, end = kept, np.uintp(indptr[i])
-        for p in range(start, end):
+        new_start = n_kept
+        old_end = np.uintp(indptr[i])
+        for p in range(old_start, old_end):
             # Writing always and advancing sometimes avoids a branch that cannot be predicted.
-            column = renumbered[np.uintp(indices[p])]
-            data[kept], indices[kept] = data[p], max(column, 0)  # SciPy trusts every index.
-            kept += np.uintp(column >= 0)
-        squares[i - 1] = square(data[first:kept])
-        start, indptr[i] = end, kept
+            column = new_numbers[np.uintp(indices[p])]
+            data[n_kept] = data[p]
+            indices[n_kept] = max(column, 0)  # Leave no -1 behind, since SciPy trusts every index.
+            n_kept += np.uintp(column >= 0)
+        squares[i - 1] = sum_of_squares(data[new_start:n_kept])
+        old_start = old_end
+        indptr[i] = n_kept
     return squares
 
 

@@ -27,14 +27,34 @@ def add_corpus(
     jobs: int = ALL_CORES,
     progress: Progress | bool = True,
 ) -> Run:
-    """Parse a corpus, and write the run folder `out` for the Search and Languages pages."""
-    read = load_corpus(
+    """Parse a corpus without training on it, and write a run for the Search and Languages pages.
+
+    Parameters
+    ----------
+    corpus : path, DataFrame, str or list
+        The essays, as for `nli_core.load_corpus`.
+    out : str or path
+        The run folder to write. It keeps the essays' text.
+    read_options, language, spacy_model, jobs, progress
+        As for `nli_core.train`.
+
+    Returns
+    -------
+    Run
+        The new run, which has no model.
+
+    Raises
+    ------
+    L1LensError
+        If the corpus cannot be read, or `out` is taken or cannot be written.
+    """
+    loaded = load_corpus(
         corpus, read_options=read_options, language=language, spacy_model=spacy_model
     )
     with new_run(Path(out)) as draft, reporting(progress) as report:
-        parser = choose_parser(read.corpus, read.options.language, spacy_model, report)
+        parser = choose_parser(loaded.corpus, loaded.options.language, spacy_model, report)
         draft.info = {
-            "labels": read.labels,
+            "labels": loaded.labels,
             "models": [],
             "sentence_models": [],
             "recipes": {},
@@ -42,9 +62,10 @@ def add_corpus(
             "preparation": CURRENT,
             "evaluation": {"kind": UNTRAINED},
         }
-        write_corpus(draft, read.corpus, read.options, keep_text=True)
-        essays = read.corpus.essays
-        table = with_copy_groups(read.essays, (e.text for e in essays)).assign(fold=TRAINING_ONLY)
+        write_corpus(draft, loaded.corpus, loaded.options, keep_text=True)
+        essays = loaded.corpus.essays
+        table = with_copy_groups(loaded.essays, (essay.text for essay in essays))
+        table = table.assign(fold=TRAINING_ONLY)
         record_essays(draft, essays, table, parser, keep_text=True, jobs=jobs, progress=report)
         draft.table("essays", table)
     return Run.open(out)

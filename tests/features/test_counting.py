@@ -68,13 +68,13 @@ def test_the_vocabulary_holds_no_word_of_a_single_writer():
 
 
 def test_paged_counts_stay_readable_and_leave_no_file(monkeypatch, tmp_path):
-    monkeypatch.setattr(paging, "_WORTH_A_FILE", 1)
+    monkeypatch.setattr(paging, "_FEWEST_BYTES_FOR_A_FILE", 1)
     monkeypatch.setattr(paging, "cache_dir", lambda: tmp_path)
-    counts = paging.paged(np.arange(5000, dtype=np.int32))
+    counts = paging.move_to_file(np.arange(5000, dtype=np.int32))
     paging.page_out(counts)
     assert counts.tolist() == list(range(5000)) and not list(tmp_path.iterdir())
     monkeypatch.setattr(paging, "cache_dir", lambda: tmp_path / "absent")
-    assert paging.paged(counts) is counts
+    assert paging.move_to_file(counts) is counts
 
 
 def test_a_matrix_that_only_a_cycle_holds_is_released():
@@ -83,5 +83,5 @@ def test_a_matrix_that_only_a_cycle_holds_is_released():
     matrix = weakref.ref(cycle[0])
     del cycle
     assert matrix() is not None
-    paging.release_freed()
+    paging.release_freed_memory()
     assert matrix() is None

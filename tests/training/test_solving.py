@@ -13,7 +13,7 @@ from nli_core.models.recipes import Recipe
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("way", ["plain", "products", "anchor"])
+@pytest.mark.parametrize("way", ["plain", "products", "base"])
 @pytest.mark.parametrize("present", [[0, 2], [0, 1, 3], [0, 1, 2, 3]], ids=len)
 def test_a_stack_is_solved_as_liblinear_solves_it(way, present):
     rng = np.random.default_rng(0)
@@ -25,9 +25,11 @@ def test_a_stack_is_solved_as_liblinear_solves_it(way, present):
 
     def solve(*blocks):
         parts = (sparse.csr_array(own, dtype=np.float32) for own in (whole[:100], whole[100:]))
-        recipe = Recipe("", shortcuts=way != "plain", products_up_to=1000 * (way != "anchor"))
-        solver = Solver(Settings(), 4, recipe, *parts, y[:100], inner=False)
-        return [solver.solve(Statistics(one[:100], one[100:]), keep=True)[0] for one in blocks]
+        recipe = Recipe("", shortcuts=way != "plain", products_up_to=1000 * (way != "base"))
+        solver = Solver(Settings(), 4, recipe, *parts, y[:100], is_inner=False)
+        return [
+            solver.solve(Statistics(one[:100], one[100:]), keep_weights=True)[0] for one in blocks
+        ]
 
     *_, found = solve(-statistics, 0 * statistics, statistics)
     reference = LinearSVC(C=10, class_weight="balanced", tol=1e-6).fit(whole[:100], y[:100])
