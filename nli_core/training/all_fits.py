@@ -41,7 +41,7 @@ def write_models(
     tables = PredictionTables(data.labels, data.recipes, data.vocabulary, essays, sentences)
     # Causes take seconds for each model, so only the default model's are stored.
     default_model = next(name for name, recipe in data.recipes.items() if not recipe.of_sentences)
-    causes = CauseTally(data, parsed, default_model)
+    tallies = {default_model: CauseTally(data, parsed, default_model)}
     chosen_costs: dict[str, list[float]] = {name: [] for name in data.recipes}
     # Each fold's dense features for the stacks. The sentence model is fitted first, and fills this.
     stacked: dict[Fold, np.ndarray] = {}
@@ -54,8 +54,8 @@ def write_models(
         if fold in plan.held_out:
             dense = stacked[fold] if recipe.statistics else data.rows(recipe).dense
             _predict_held_out(tables, data, name, fitted.model, fold, dense)
-            if name == default_model:
-                causes.add_fold(fitted.model, fold, dense)
+            if name in tallies:
+                tallies[name].add_fold(fitted.model, fold, dense)
         if recipe.scores_text and fold is plan.last:
             draft.arrays(f"weights-{name}", fitted.model.to_arrays())
             if name == DOCUMENT:
@@ -69,9 +69,11 @@ def write_models(
         stage = f"Fitting {first} and {len(others)} more" if others else f"Fitting {first}"
         for name, fold, fitted in fit_together(data, wanted, stacked, partial(progress, stage)):
             use_fit(name, fold, fitted)
+        if default_model in group:
+            # Now rather than at the end, where it would add to the memory of all the predictions.
+            draft.table("causes", tallies.pop(default_model).table().assign(model=default_model))
 
     tables.write(draft)
-    draft.table("causes", causes.table().assign(model=default_model))
     draft.arrays("vocabulary", data.vocabulary.to_arrays())
     draft.info["costs"] = chosen_costs
 
