@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measuring import print_table, timed, verdict
 from nli_core import Run, load_run
 from nli_core.fitting.fits import fit_folds
-from nli_core.fitting.folds import restricted
+from nli_core.fitting.folds import restrict_training
 from nli_core.progress import silent
 from nli_core.scoring.causes import leading_words
 from nli_core.scoring.deleting import delete_and_rescore
@@ -48,7 +48,8 @@ def delete_causes(run: Run, n_cells: int) -> pd.DataFrame:
 def margin_without(run: Run, essay: dict, left_out: list[str]) -> float:
     """An error's log-odds when its fold is trained and calibrated again without some essays."""
     folds, ids = run.fold_models, run.essays["id"]
-    (fold,) = restricted([folds.plan.held_out[essay["fold"]]], ~ids.isin(left_out).to_numpy())
+    remaining = ~ids.isin(left_out).to_numpy()
+    (fold,) = restrict_training([folds.plan.held_out[essay["fold"]]], remaining)
     recipe = run.recipes[run.default_model]
     fitted = fit_folds(folds.data, recipe, [fold], {}, partial(silent, ""))[fold]
     logits = fitted.logits[ids.tolist().index(essay["id"])]

@@ -23,7 +23,7 @@ from nli_core.models.recipes import (
     ENSEMBLE,
     RECIPES,
     SENTENCE,
-    applicable,
+    applicable_models,
     choose_recipes,
 )
 from nli_core.run import Run
@@ -83,7 +83,7 @@ def make_run(form: Form, corpus: Corpus, busy: bool) -> None:
         if task == "train":
             settings |= _ask_switches(form, corpus, defaults)
     if task == "train":
-        settings["models"] = _ask_models(form, applicable(_is_corrected(corpus)))
+        settings["models"] = _ask_models(form, applicable_models(_is_corrected(corpus)))
     try:
         _forecast_and_button(form, corpus, name, task, settings, busy)
     except L1LensError as error:

@@ -14,7 +14,7 @@ import numpy as np
 
 from nli_core.features.etymology import UNKNOWN, origins
 from nli_core.features.names import MASK
-from nli_core.features.tokens import Coded, Tokens, pointers, ranges
+from nli_core.features.tokens import Coded, Tokens, bounds_from_sizes, concatenate_ranges
 
 CLOSED_CLASSES = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"})
 """The parts of speech of function words."""
@@ -82,7 +82,7 @@ def of_tokens(tokens: Tokens, column: Coded, keep: np.ndarray | None = None) -> 
     if keep is None:
         return left_to_right_stream(column, tokens.sentences, tokens.starts, tokens.ends)
     kept = Coded(column.symbols, column.codes[keep])
-    n_kept_before = pointers(keep)
+    n_kept_before = bounds_from_sizes(keep)
     sentences = n_kept_before[tokens.sentences]
     return left_to_right_stream(kept, sentences, tokens.starts[keep], tokens.ends[keep])
 
@@ -92,7 +92,7 @@ def characters(tokens: Tokens) -> Stream:
     code_points = np.frombuffer(tokens.text.encode("utf-32-le"), np.uint32)
     sentence_starts = tokens.starts[tokens.sentences[:-1]]
     sentence_ends = tokens.ends[tokens.sentences[1:] - 1]
-    offsets = ranges(sentence_starts, sentence_ends)
+    offsets = concatenate_ranges(sentence_starts, sentence_ends)
 
     if len(tokens.masked):
         # A name's first character becomes the placeholder, and its others are skipped.
@@ -100,7 +100,7 @@ def characters(tokens: Tokens) -> Stream:
         code_points = code_points.copy()
         code_points[name_starts] = ord(MASK)
         is_skipped = np.zeros(len(code_points), bool)
-        is_skipped[ranges(name_starts + 1, tokens.ends[tokens.masked])] = True
+        is_skipped[concatenate_ranges(name_starts + 1, tokens.ends[tokens.masked])] = True
         offsets = offsets[~is_skipped[offsets]]
 
     code_points = code_points[offsets]
@@ -162,7 +162,7 @@ def pos_and_next_lemma(tokens: Tokens) -> Stream:
         lemma, tag = divmod(pair, n_tags)
         symbols.append(f"{tokens.pos.symbols[tag]}+{tokens.lemmas.symbols[lemma]}")
 
-    sentences = pointers(has_next)[tokens.sentences]
+    sentences = bounds_from_sizes(has_next)[tokens.sentences]
     return left_to_right_stream(
         Coded(symbols, codes), sentences, tokens.starts[firsts], tokens.ends[seconds]
     )
@@ -213,7 +213,7 @@ def subtrees(tokens: Tokens) -> Stream:
     # The members of a group take its symbols in order.
     first_symbols = np.array(first_symbol_of_group, np.int64)[groups.codes]
     codes = np.empty(n_tokens, np.int32)
-    codes[by_head] = ranges(first_symbols, first_symbols + group_sizes)
+    codes[by_head] = concatenate_ranges(first_symbols, first_symbols + group_sizes)
     keep = np.empty(n_tokens, bool)
     keep[by_head] = np.repeat(group_sizes <= _MOST_SIBLINGS, group_sizes)
     return of_tokens(tokens, Coded(symbols, codes), keep)

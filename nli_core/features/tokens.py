@@ -91,8 +91,8 @@ class Tokens:
 def tabulate(parsed: Sequence[Parsed], language: str, *, mask_names: bool = False) -> Tokens:
     """Join parsed essays into one table. `mask_names` replaces each name by a placeholder."""
     n_tokens = [len(essay.starts) for essay in parsed]
-    first_characters = pointers([len(essay.text) for essay in parsed])[:-1]
-    first_tokens = pointers(n_tokens)[:-1]
+    first_characters = bounds_from_sizes([len(essay.text) for essay in parsed])[:-1]
+    first_tokens = bounds_from_sizes(n_tokens)[:-1]
     # For each token, how many characters and how many tokens come before its essay.
     character_shift = np.repeat(first_characters, n_tokens)
     token_shift = np.repeat(first_tokens, n_tokens)
@@ -117,8 +117,8 @@ def tabulate(parsed: Sequence[Parsed], language: str, *, mask_names: bool = Fals
         pos=column("pos"),
         tags=column("tags"),
         relations=column("relations"),
-        sentences=pointers(sentence_sizes),
-        essays=pointers([len(essay.sentences) - 1 for essay in parsed]),
+        sentences=bounds_from_sizes(sentence_sizes),
+        essays=bounds_from_sizes([len(essay.sentences) - 1 for essay in parsed]),
         masked=np.empty(0, np.int64),
         edits=edits,
     )
@@ -165,7 +165,7 @@ def _mask_correction(edit: Edit, language: str) -> Edit:
     return edit._replace(correction=MASK) if is_name.any() else edit
 
 
-def pointers(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
+def bounds_from_sizes(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
     """Return where each of some consecutive stretches starts, and then where the last one ends.
 
     The sizes `[2, 3]` give `[0, 2, 5]`, like the `indptr` of a CSR matrix.
@@ -173,9 +173,9 @@ def pointers(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
 
-def ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def concatenate_ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Concatenate `np.arange(starts[i], ends[i])` for every `i`, without a loop."""
     sizes = ends - starts
-    bounds = pointers(sizes)
+    bounds = bounds_from_sizes(sizes)
     shifts = np.repeat(starts - bounds[:-1], sizes)
     return np.arange(bounds[-1]) + shifts

@@ -18,11 +18,11 @@ from scipy.special import softmax
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.folds import Fold, Split
 from nli_core.fitting.matrices import build_matrix, fit_dense_weighting, fit_weighting
-from nli_core.fitting.solving import Solver, Statistics
+from nli_core.fitting.solving import SplitSolver, Statistics
+from nli_core.models.calibration import Calibration, calibrate
 from nli_core.models.linear import LinearModel, Weighting
 from nli_core.models.recipes import Recipe
-from nli_core.models.score_map import ScoreMap, calibrate
-from nli_core.models.stacking import summarise
+from nli_core.models.stacking import sentence_statistics
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Fitted:
     logits: np.ndarray
     """Out-of-fold logits for every row: from `model` in the test part, and from the inner fits in
     the training part."""
-    calibration: ScoreMap
+    calibration: Calibration
     """What turned the SVM's scores into logits. It is already a part of `model`."""
 
 
@@ -99,7 +99,7 @@ def fit_together(
     wanted : mapping
         For each model's name, its recipe and the folds to fit it in.
     stacked : mapping
-        Each fold's result of `with_statistics`. Only the stacks need it.
+        Each fold's result of `dense_with_statistics`. Only the stacks need it.
     progress : callable
         Is told the splits done and the splits in all.
 
@@ -175,7 +175,7 @@ def _fit_split(data: Dataset, split: Split, requests: Sequence[_Request]) -> lis
     X_train = build_matrix(data, widest.recipe, shared_weighting, train, dense)
     X_test = build_matrix(data, widest.recipe, shared_weighting, test, dense)
     is_inner = not any(request.keep_weights for request in requests)
-    solver = Solver(
+    solver = SplitSolver(
         data.settings, len(data.labels), widest.recipe, X_train, X_test, rows.y[train], is_inner
     )
 
@@ -197,7 +197,7 @@ def _fit_split(data: Dataset, split: Split, requests: Sequence[_Request]) -> lis
 
 
 def _fit_request(
-    solver: Solver,
+    solver: SplitSolver,
     request: _Request,
     weighting: Weighting,
     statistics: Statistics,
@@ -236,9 +236,9 @@ def _calibrate_fold(
     return Fitted(model, recipe.costs[best], logits, calibration)
 
 
-def with_statistics(data: Dataset, sentence_model: Fitted) -> np.ndarray:
+def dense_with_statistics(data: Dataset, sentence_model: Fitted) -> np.ndarray:
     """Return a stack's dense features: the essays' own, followed by their sentence statistics."""
     confidences = softmax(sentence_model.logits, axis=1)
     essay_starts = np.flatnonzero(np.diff(data.sentences.essay)) + 1
-    statistics = [summarise(essay) for essay in np.split(confidences, essay_starts)]
+    statistics = [sentence_statistics(essay) for essay in np.split(confidences, essay_starts)]
     return np.hstack([data.essays.dense, statistics])

@@ -63,7 +63,7 @@ class FoldPlan:
 def assign_folds(essays: pd.DataFrame, settings: Settings) -> np.ndarray:
     """Give each essay a fold number, keeping together what `settings.group_by` names."""
     if settings.group_by == "writer":
-        groups = inseparable(essays, settings)
+        groups = inseparable_groups(essays, settings)
         return _stratified_folds(essays["gold"], groups, settings.folds, settings.seed)
     if settings.group_by == "corpus":
         return pd.factorize(essays[CORPUS])[0]
@@ -107,7 +107,7 @@ def _folds_by_prompt(prompts: pd.Series, settings: Settings) -> np.ndarray:
     return folds
 
 
-def inseparable(essays: pd.DataFrame, settings: Settings) -> np.ndarray:
+def inseparable_groups(essays: pd.DataFrame, settings: Settings) -> np.ndarray:
     """Number the groups of essays that must stay on one side of a split.
 
     A writer's essays form a group. If two writers handed in copies of one text, their groups join.
@@ -147,7 +147,7 @@ class _Splitter:
 
     def __init__(self, essays: pd.DataFrame, settings: Settings) -> None:
         self._gold = essays["gold"]
-        self._groups = inseparable(essays, settings)
+        self._groups = inseparable_groups(essays, settings)
         self._texts = _text_numbers(essays)
         self._seed = settings.seed
 
@@ -213,7 +213,7 @@ def _inner_splits_from_pairs(
     ]
 
 
-def restricted(folds: list[Fold], sample: np.ndarray) -> list[Fold]:
+def restrict_training(folds: list[Fold], sample: np.ndarray) -> list[Fold]:
     """Return folds with the same held-out essays, which train only on the mask `sample`."""
 
     @cache  # A split that several folds share must stay one object, to be fitted once.

@@ -18,7 +18,7 @@ from nli_core.compiling import kernel
 from nli_core.errors import L1LensError
 from nli_core.features.counting import MOST_OCCURRENCES, FamilyCounts
 from nli_core.features.paging import page_out, release_freed_memory
-from nli_core.features.tokens import pointers
+from nli_core.features.tokens import bounds_from_sizes
 from nli_core.fitting.dataset import Dataset, Rows
 from nli_core.models.linear import Weighting
 from nli_core.models.recipes import Recipe
@@ -143,7 +143,7 @@ def build_matrix(
     even those that are zero. `fitting.solving` relies on that to overwrite the statistics.
     """
     blocks = data.rows(recipe).blocks
-    indptr = pointers(_row_sizes(blocks, recipe, weighting, rows))
+    indptr = bounds_from_sizes(_row_sizes(blocks, recipe, weighting, rows))
     indices, values = _allocate(n_values=indptr[-1])
 
     cursors = indptr[:-1].copy()  # The next free entry of each row.

@@ -44,7 +44,7 @@ _ABSENT_SCORE = -1
 class Solution(NamedTuple):
     """The test rows' scores, the weights if they are wanted, and the bias.
 
-    Inside `Solver`, each has a column per binary problem. Callers get a column per L1.
+    Inside `SplitSolver`, each has a column per binary problem. Callers get a column per L1.
     """
 
     scores: np.ndarray
@@ -69,7 +69,7 @@ class _BaseSolution(NamedTuple):
 
 
 @dataclass
-class Solver:
+class SplitSolver:
     """Solves the models that share one split's matrices.
 
     The last stored values of every row are the sentence statistics. They are overwritten in place

@@ -27,7 +27,7 @@ class SentenceCounts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shares:
+class Contributions:
     """The parts of one text's log-odds between two L1s, which is `bias + families.sum()`."""
 
     bias: float
@@ -63,7 +63,7 @@ class Attribution:
             float,
         )
 
-    def shares(self, values: sparse.csr_array, row: int, label: int, against: int) -> Shares:
+    def shares(self, values: sparse.csr_array, row: int, label: int, against: int) -> Contributions:
         """Split the log-odds of `label` to `against` by feature, for one row of `values`."""
         model = self.model
         columns, row_values = _stored_entries(values, row)
@@ -76,7 +76,7 @@ class Attribution:
             weights=row_values * weights,
             minlength=len(average_by_family),
         )
-        return Shares(
+        return Contributions(
             bias=float(model.bias[label] - model.bias[against] + average_by_family.sum()),
             families=text_by_family - average_by_family,
             ids=model.weighting.ids.take(columns),

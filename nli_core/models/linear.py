@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from nli_core.models.score_map import ScoreMap
+from nli_core.models.calibration import Calibration
 
 _HIGHEST_LEVEL = 127
 """A stored weight is one signed byte, and this value stands for its feature's largest weight."""
@@ -114,7 +114,7 @@ class LinearModel:
         """Score each row of feature values for each L1. A calibrated model's scores are logits."""
         return (values @ self.weights).astype(np.float64) + self.bias
 
-    def calibrated(self, calibration: ScoreMap) -> "LinearModel":
+    def calibrated(self, calibration: Calibration) -> "LinearModel":
         """Return a model whose weights and bias include the calibration."""
         # Adding one number to all logits changes no probability, so the weights can be centred.
         matrix = calibration.matrix - calibration.matrix.mean(axis=1, keepdims=True)

@@ -227,7 +227,7 @@ RECIPES = {
 }
 
 
-def applicable(corrected: bool) -> list[str]:
+def applicable_models(corrected: bool) -> list[str]:
     """Name the models that can be trained on a corpus with, or without, corrections."""
     return [name for name in RECIPES if corrected or name != WITH_EDITS]
 
@@ -241,7 +241,7 @@ def choose_recipes(
     `corrected` says whether the corpus has corrections.
     """
     if names is None:
-        names = applicable(corrected)
+        names = applicable_models(corrected)
     elif isinstance(names, str):
         names = names.split(",")
     wanted = {str(name).strip().lower() for name in names} - {""}

@@ -25,18 +25,18 @@ STATISTICS = tuple(dict.fromkeys(statistic for statistic, _ in _SUMMARIES))
 
 
 def statistic_names(labels: Sequence[str]) -> list[str]:
-    """Return a readable name for each value of `summarise`."""
+    """Return a readable name for each value of `sentence_statistics`."""
     return [
         f"{name} of the sentence scores for {label}" for _, name in _SUMMARIES for label in labels
     ]
 
 
 def statistic_columns(statistics: Sequence[str], n_labels: int) -> np.ndarray:
-    """Return a mask of the values of `summarise` that belong to the given statistics."""
+    """Return a mask of the values of `sentence_statistics` that belong to the given statistics."""
     return np.repeat([statistic in statistics for statistic, _ in _SUMMARIES], n_labels)
 
 
-def summarise(confidences: np.ndarray) -> np.ndarray:
+def sentence_statistics(confidences: np.ndarray) -> np.ndarray:
     """Compute one essay's statistics, as a vector, from one row of probabilities per sentence."""
     n_sentences, n_labels = confidences.shape
     mean = confidences.mean(axis=0)

@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from nli_core.errors import L1LensError
 from nli_core.features.catalogue import CORRECTIONS, FAMILIES
-from nli_core.features.tokens import pointers, tabulate
+from nli_core.features.tokens import bounds_from_sizes, tabulate
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.fitting.folds import make_plan
 from nli_core.fitting.settings import Settings
@@ -110,7 +110,7 @@ def tokens(run: StoredRun, progress: Progress) -> pd.DataFrame:
             "pos": column("pos"),
             "tag": column("tags"),
             "dep": column("relations"),
-            "head": np.where(heads < 0, -1, heads + pointers(sizes)[:-1].repeat(sizes)),
+            "head": np.where(heads < 0, -1, heads + bounds_from_sizes(sizes)[:-1].repeat(sizes)),
             **dict(zip(("start", "end"), np.concatenate(spans).T, strict=True)),
         }
     )

@@ -13,7 +13,7 @@ import pandas as pd
 
 from nli_core.corpus.types import text_checksum
 from nli_core.errors import L1LensError, Option
-from nli_core.features.tokens import ranges
+from nli_core.features.tokens import concatenate_ranges
 from nli_core.runs.stored import StoredRun
 from nli_core.sharing import once_property
 
@@ -120,7 +120,7 @@ class WordingIndex:
         """How many of the trigrams each essay has."""
         starts = np.searchsorted(self._trigrams, trigrams, "left")
         ends = np.searchsorted(self._trigrams, trigrams, "right")
-        holders = self._holders[ranges(starts, ends)]
+        holders = self._holders[concatenate_ranges(starts, ends)]
         return np.bincount(holders, minlength=len(self._ids))
 
 

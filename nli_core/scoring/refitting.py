@@ -19,7 +19,7 @@ from nli_core.annotate.parsed import Parsed
 from nli_core.errors import L1LensError
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.fitting.dataset import Dataset, build_dataset
-from nli_core.fitting.fits import Fitted, fit_folds, with_statistics
+from nli_core.fitting.fits import Fitted, dense_with_statistics, fit_folds
 from nli_core.fitting.folds import FoldPlan, make_plan
 from nli_core.fitting.settings import Settings
 from nli_core.fitting.workers import start_workers
@@ -166,7 +166,7 @@ class FoldModels:
             if recipe.statistics:
                 self._fit(SENTENCE, missing, progress)
                 for fold, number in folds.items():
-                    stacked[fold] = with_statistics(data, self.fitted(SENTENCE, number))
+                    stacked[fold] = dense_with_statistics(data, self.fitted(SENTENCE, number))
             report = partial(progress, f"Fitting {name} again")
             with start_workers(jobs) as workers, workers.fitting(data):
                 fits = fit_folds(data, recipe, list(folds), stacked, report)

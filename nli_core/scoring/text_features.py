@@ -13,11 +13,11 @@ from nli_core.annotate.parsed import Parsed, Span
 from nli_core.features.catalogue import stream_of
 from nli_core.features.measures import essay_measures, prompt_indicators, sentence_measures
 from nli_core.features.streams import Stream
-from nli_core.features.tokens import pointers, tabulate
+from nli_core.features.tokens import bounds_from_sizes, tabulate
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.attribution import SentenceCounts
 from nli_core.models.linear import LinearModel
-from nli_core.models.stacking import summarise
+from nli_core.models.stacking import sentence_statistics
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class TextFeatures:
         numbers = [essay_measures(self._tokens), prompt_indicators([prompt], known)]
         if stacked_on is not None:
             logits = stacked_on.scores(self.sentence_values(stacked_on))
-            numbers.append(summarise(softmax(logits, axis=1))[None])
+            numbers.append(sentence_statistics(softmax(logits, axis=1))[None])
         return model.weighting.transform(self.essay_counts, np.hstack(numbers))
 
     def locate(
@@ -129,13 +129,14 @@ class TextFeatures:
         opens[:, 1:] = self._printed[starts[:, 1:]] > self._printed[ends[:, :-1]]
         joined = np.column_stack([starts[opens], ends[np.roll(opens, -1, axis=1)]])
         spans = list(zip(*self.parsed.as_given(joined).T.tolist(), strict=True))
-        return [spans[low:high] for low, high in pairwise(pointers(opens.sum(axis=1)).tolist())]
+        span_bounds = bounds_from_sizes(opens.sum(axis=1)).tolist()
+        return [spans[low:high] for low, high in pairwise(span_bounds)]
 
     @cached_property
     def _printed(self) -> np.ndarray:
         """How many characters before each offset are not white space."""
         text = self.parsed.text
-        return pointers(~np.fromiter(map(str.isspace, text), bool, len(text)))
+        return bounds_from_sizes(~np.fromiter(map(str.isspace, text), bool, len(text)))
 
     def spread(
         self, ids: np.ndarray, values: np.ndarray, sentence: int | None = None

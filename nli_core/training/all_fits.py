@@ -14,7 +14,7 @@ import pandas as pd
 from nli_core.annotate.parsed import Parsed
 from nli_core.features.paging import page_out
 from nli_core.fitting.dataset import Dataset
-from nli_core.fitting.fits import Fitted, fit_together, share_a_matrix, with_statistics
+from nli_core.fitting.fits import Fitted, dense_with_statistics, fit_together, share_a_matrix
 from nli_core.fitting.folds import Fold, FoldPlan
 from nli_core.fitting.matrices import build_matrix
 from nli_core.models.attribution import SentenceCounts
@@ -50,7 +50,7 @@ def write_models(
         recipe = data.recipes[name]
         chosen_costs[name].append(fitted.cost)
         if name == SENTENCE:
-            stacked[fold] = with_statistics(data, fitted)
+            stacked[fold] = dense_with_statistics(data, fitted)
         if fold in plan.held_out:
             dense = stacked[fold] if recipe.statistics else data.rows(recipe).dense
             _predict_held_out(tables, data, name, fitted.model, fold, dense)

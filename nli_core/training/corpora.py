@@ -13,7 +13,7 @@ import pandas as pd
 
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.fits import fit_folds
-from nli_core.fitting.folds import Fold, assign_folds, make_plan, restricted
+from nli_core.fitting.folds import Fold, assign_folds, make_plan, restrict_training
 from nli_core.fitting.settings import Settings
 from nli_core.progress import Progress
 from nli_core.runs.writing import Draft
@@ -38,7 +38,7 @@ def write_corpora(draft: Draft, data: Dataset, essays: pd.DataFrame, progress: P
 
     tables = []
     for corpus, own_essays in compared.groupby(CORPUS, sort=False):
-        own_folds = restricted(folds, essays.index.isin(own_essays.index))
+        own_folds = restrict_training(folds, essays.index.isin(own_essays.index))
         report = partial(progress, f"Fitting {model} on {corpus} alone")
         fits = fit_folds(data, data.recipes[model], own_folds, stacked={}, progress=report)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from nli_core.corpus.duplicates import with_copy_groups
 from nli_core.corpus.types import Corpus, Essay
 from nli_core.errors import Advice, L1LensError, Message, Option
-from nli_core.fitting.folds import FoldPlan, assign_folds, inseparable, make_plan
+from nli_core.fitting.folds import FoldPlan, assign_folds, inseparable_groups, make_plan
 from nli_core.fitting.settings import Settings
 from nli_core.runs.rows import essay_table
 from nli_core.schema import CORPUS, TRAINING_ONLY, EvaluationInfo
@@ -164,7 +164,7 @@ def _drop_unshared_labels(chosen: Selection) -> None:
 def _drop_labels_of_few_writers(chosen: Selection, settings: Settings) -> None:
     """Each fold needs a writer of each L1, and writers who share a copied essay share a fold."""
     training = chosen.table[chosen.table["fold"] == TRAINING_ONLY]
-    by_l1 = training.assign(group=inseparable(training, settings)).groupby("gold")
+    by_l1 = training.assign(group=inseparable_groups(training, settings)).groupby("gold")
     counts = by_l1[["writer", "group"]].nunique().reindex(chosen.labels, fill_value=0)
     few = {}
     for l1, writers, groups in counts[counts["group"] < settings.folds].itertuples():

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 import numpy as np
@@ -16,7 +15,7 @@ from nli_core.annotate.preparing import CURRENT
 from nli_core.corpus import ReadOptions, Source, read_corpus
 from nli_core.errors import L1LensWarning
 from nli_core.fitting.dataset import build_dataset
-from nli_core.fitting.settings import Settings
+from nli_core.fitting.settings import GroupBy, Preset, Settings, SolverName
 from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import choose_recipes
 from nli_core.progress import Progress, reporting
@@ -48,9 +47,9 @@ def train(
     language: str | None = None,
     spacy_model: str | None = None,
     mask_names: bool = Settings.mask_names,
-    group_by: Literal["writer", "prompt", "corpus"] = Settings.group_by,
-    preset: Literal["default", "paper"] = Settings.preset,
-    solver: Literal["native", "liblinear"] = Settings.solver,
+    group_by: GroupBy = Settings.group_by,
+    preset: Preset = Settings.preset,
+    solver: SolverName = Settings.solver,
     jobs: int = ALL_CORES,
     scheduler: str | None = None,
     force: bool = False,

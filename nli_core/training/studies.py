@@ -15,7 +15,7 @@ from nli_core.annotate.parsed import Parsed
 from nli_core.features.catalogue import FAMILIES
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.fits import Fitted, fit_folds
-from nli_core.fitting.folds import Fold, restricted
+from nli_core.fitting.folds import Fold, restrict_training
 from nli_core.fitting.workers import Workers
 from nli_core.models.linear import LinearModel
 from nli_core.models.recipes import ENSEMBLE, Recipe
@@ -50,7 +50,7 @@ def write_studies(
             fitted = _fit(data, ablated, folds, progress, "Ablation", step, n_steps)
             parts.append(_answers(essays, data.labels, fitted, "ablation", setting))
         for step, (size, sample) in enumerate(_samples(essays, folds, data.settings.seed)):
-            smaller = restricted(folds, sample)
+            smaller = restrict_training(folds, sample)
             fitted = _fit(data, recipe, smaller, progress, "Learning curve", step, len(SIZES))
             parts.append(_answers(essays, data.labels, fitted, "size", f"{size:g}"))
             writers[f"{size:g}"] = _mean_training_writers(essays, smaller)

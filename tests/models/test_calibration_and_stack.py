@@ -1,8 +1,8 @@
 import numpy as np
 from scipy.special import softmax
 
-from nli_core.models.score_map import calibrate
-from nli_core.models.stacking import statistic_columns, statistic_names, summarise
+from nli_core.models.calibration import calibrate
+from nli_core.models.stacking import sentence_statistics, statistic_columns, statistic_names
 
 
 def test_calibration_recovers_the_posterior_under_equal_priors():
@@ -26,7 +26,8 @@ def test_scores_without_signal_give_chance():
 
 def test_sentence_statistics_by_hand():
     first = np.array([0.5, 0.9, 0.1, 0.7])
-    found = dict(zip(statistic_names("AB"), summarise(np.c_[first, 1 - first]), strict=True))
+    values = sentence_statistics(np.c_[first, 1 - first])
+    found = dict(zip(statistic_names("AB"), values, strict=True))
     expected = {
         "mean": 0.55,
         "standard deviation": np.sqrt(0.35 / 4),
@@ -45,6 +46,6 @@ def test_sentence_statistics_by_hand():
 
 def test_essays_of_one_and_two_sentences():
     top = statistic_columns(["top3"], 2)
-    assert summarise(np.array([[0.8, 0.2]]))[top][::2].tolist() == [0.8] * 6
-    two = summarise(np.array([[0.8, 0.2], [0.4, 0.6]]))
+    assert sentence_statistics(np.array([[0.8, 0.2]]))[top][::2].tolist() == [0.8] * 6
+    two = sentence_statistics(np.array([[0.8, 0.2], [0.4, 0.6]]))
     assert two[top][::2].tolist() == [0.8, 0.4, 0.4, 0.4, 0.8, 0.8]

@@ -7,7 +7,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from nli_core.fitting.settings import Settings
-from nli_core.fitting.solving import Solver, Statistics
+from nli_core.fitting.solving import SplitSolver, Statistics
 from nli_core.models.recipes import Recipe
 
 pytestmark = pytest.mark.slow
@@ -26,7 +26,7 @@ def test_a_stack_is_solved_as_liblinear_solves_it(way, present):
     def solve(*blocks):
         parts = (sparse.csr_array(own, dtype=np.float32) for own in (whole[:100], whole[100:]))
         recipe = Recipe("", shortcuts=way != "plain", products_up_to=1000 * (way != "base"))
-        solver = Solver(Settings(), 4, recipe, *parts, y[:100], is_inner=False)
+        solver = SplitSolver(Settings(), 4, recipe, *parts, y[:100], is_inner=False)
         return [
             solver.solve(Statistics(one[:100], one[100:]), keep_weights=True)[0] for one in blocks
         ]

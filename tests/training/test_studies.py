@@ -7,7 +7,7 @@ import pytest
 import nli_core
 from nli_core import L1LensError
 from nli_core.corpus import Corpus, Essay
-from nli_core.fitting.folds import assign_folds, make_plan, restricted
+from nli_core.fitting.folds import assign_folds, make_plan, restrict_training
 from nli_core.fitting.settings import Settings
 from nli_core.runs.rows import essay_table
 from nli_core.training import add_studies
@@ -88,7 +88,7 @@ def test_samples_are_nested_stratified_and_keep_the_held_out_essays():
     for (_, sample), writers in zip(_samples(essays, folds, 0), (5, 10, 20), strict=True):
         assert not (smaller & ~sample).any()
         assert essays[sample].groupby("gold").size().tolist() == [2 * writers] * 4
-        for fold, own in zip(folds, restricted(folds, sample), strict=True):
+        for fold, own in zip(folds, restrict_training(folds, sample), strict=True):
             assert (own.split.test == fold.split.test).all()
             assert essays[own.split.train].groupby("gold").size().tolist() == [8 * writers // 5] * 4
             assert not any((split.train & ~own.split.train).any() for split in own.inner)

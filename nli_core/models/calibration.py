@@ -16,7 +16,7 @@ _MIXING_PENALTY = 100.0
 
 
 @dataclass(frozen=True)
-class ScoreMap:
+class Calibration:
     """A fitted calibration, under which the logits are `scores @ matrix + offsets`."""
 
     matrix: np.ndarray
@@ -25,7 +25,7 @@ class ScoreMap:
     """Its class-balanced log loss on the scores that it was fitted to, without the penalty."""
 
 
-def calibrate(scores: np.ndarray, y: np.ndarray) -> ScoreMap:
+def calibrate(scores: np.ndarray, y: np.ndarray) -> Calibration:
     """Fit a calibration to out-of-fold scores, as if all classes were equally common.
 
     This is a multinomial logistic regression on the standardised scores. Its matrix is
@@ -81,4 +81,4 @@ def calibrate(scores: np.ndarray, y: np.ndarray) -> ScoreMap:
     # Take the standardisation into the map, so that it applies to raw scores.
     matrix, offsets = matrix_and_offsets(result.x)
     matrix = matrix / deviations[:, None]
-    return ScoreMap(matrix, offsets - means @ matrix, loss=result.fun - penalty(result.x))
+    return Calibration(matrix, offsets - means @ matrix, loss=result.fun - penalty(result.x))
