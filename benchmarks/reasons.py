@@ -23,9 +23,9 @@ from nli_core.scoring.reasons import reasons_in
 LEAST_RATIO, LEAST_PER_ESSAY, MOST_SHUFFLED = 1.5, 0.12, 0.1
 
 
-def counts(signs: pd.DataFrame, parsed: Sequence[Parsed], labels: list[str]) -> np.ndarray:
+def counts(table: pd.DataFrame, parsed: Sequence[Parsed], labels: list[str]) -> np.ndarray:
     """How many reasons each essay gets for each L1."""
-    by_l1 = [select_reasons(signs, l1).to_dict("records") for l1 in labels]
+    by_l1 = [select_reasons(table, l1).to_dict("records") for l1 in labels]
     texts = [(one, find_patterns(one, library())) for one in parsed]
     return np.array([[len(reasons_in(*text, own)) for own in by_l1] for text in texts])
 
@@ -43,8 +43,8 @@ def main() -> int:
     found = np.zeros((len(essays), len(labels)))
     for fold in sorted(set(essays["fold"]) - {-1}):
         unseen = (essays["fold"] == fold).to_numpy()
-        signs = build_reason_table(essays.assign(fold=unseen - 1), parsed, run.language, split=True)
-        found[unseen] = counts(signs, [parsed[n] for n in np.flatnonzero(unseen)], labels)
+        table = build_reason_table(essays.assign(fold=unseen - 1), parsed, run.language, split=True)
+        found[unseen] = counts(table, [parsed[n] for n in np.flatnonzero(unseen)], labels)
     tested = (essays["fold"] >= 0).to_numpy()
     own = found[np.arange(len(essays)), gold][tested].mean()
     wrong = (found[tested].sum(axis=1).mean() - own) / (len(labels) - 1)
@@ -53,11 +53,11 @@ def main() -> int:
     for seed in range(given.shuffles):
         first = np.unique(writer, return_index=True)[1]
         stated = np.random.default_rng(seed).permutation(gold[first])[writer]
-        signs = build_reason_table(
+        table = build_reason_table(
             essays.assign(gold=np.array(labels)[stated]), parsed, run.language
         )
         # Whichever L1 is asked for, by a model's answer or by a teacher, this is the most.
-        shares.append(len(set().union(*signs["essays"])) / len(essays))
+        shares.append(len(set().union(*table["essays"])) / len(essays))
 
     ratio, shuffled = own / max(wrong, 1e-9), float(np.mean(shares))
     met = [own >= LEAST_PER_ESSAY, ratio >= LEAST_RATIO, shuffled <= MOST_SHUFFLED]

@@ -1,4 +1,8 @@
-"""Reasons: the things in a text that go with an L1 among the run's writers."""
+"""Finding a run's reasons in one text.
+
+A reason is a pattern, word or phrase that goes with an L1 among the run's writers. Those were
+tested when the run was made. This module looks for them in a text, and quotes where they are.
+"""
 
 import math
 import re
@@ -9,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from nli_core.analysis.features.reason_table import GAP, PATTERN, select_reasons
+from nli_core.analysis.features.reason_table import MIN_RATIO, PATTERN, select_reasons
 from nli_core.annotate.parsed import Parsed, Span
 from nli_core.errors import Advice, L1LensError, Message
 from nli_core.patterns import library
@@ -19,12 +23,12 @@ from nli_core.scoring.marking import find_patterns, has_patterns
 from nli_core.scoring.scorer import parse_text
 from nli_core.search.terms import fold
 
-Sign = Mapping[Any, Any]
+ReasonRow = Mapping[Any, Any]
+"""A row of `select_reasons`."""
 
 MOST_REASONS = 5
 _CONTEXT = 24
-_STRENGTHS = (("strong", 4), ("moderate", 2), ("slight", 0))
-"""By how many times as often the L1's writers do it."""
+"""How many characters a quote has, at most, on either side of the match."""
 
 
 def reasons_for(
@@ -35,60 +39,83 @@ def reasons_for(
     *,
     sentence: int | None = None,
 ) -> list[Reason]:
-    """What a text has that goes with `label`, by default its likeliest L1.
+    """List what a scored text has that goes with an L1.
 
-    It is set against the L1 `against`, or else against all the others. With `sentence`, an index,
-    only what lies in that sentence is kept.
+    Parameters
+    ----------
+    run : StoredRun
+        The run whose writers were tested.
+    score : Score
+        The score of a new text, or of a held-out essay.
+    label : str, optional
+        The L1. By default, the text's likeliest.
+    against : str, optional
+        The L1 that it is set against. By default, all the others.
+    sentence : int, optional
+        The index of a sentence. Only what lies in it is kept.
+
+    Returns
+    -------
+    list of Reason
+        At most `MOST_REASONS`, the surest first.
     """
     label = label or score.predicted
     if against is not None and (against == label or against not in run.labels):
         others = ", ".join(other for other in run.labels if other != label)
         raise L1LensError(f"{label} cannot be set against “{against}”. Use one of: {others}.")
-    if not score.text or not (signs := _signs(run, label, against)):
+    if not score.text:
         return []
-    parsed, matches = score.parsed, score.patterns
-    if parsed is None:  # A corpus's own essay.
+    rows = _reason_rows(run, label, against)
+    if not rows:
+        return []
+
+    parsed = score.parsed
+    matches = score.patterns
+    if parsed is None:  # The score of a corpus's own essay comes without its parse.
         parsed = parse_text(run, score.text)
         matches = find_patterns(parsed, library()) if has_patterns(run) else []
-    own = None if sentence is None else score.sentences[sentence]
-    return reasons_in(parsed, matches, signs, against, (own.start, own.end) if own else None)
+    within = None
+    if sentence is not None:
+        within = (score.sentences[sentence].start, score.sentences[sentence].end)
+    return reasons_in(parsed, matches, rows, against, within)
 
 
 def reasons_in(
     parsed: Parsed,
     matches: Sequence[PatternMatch],
-    signs: Sequence[Sign],
+    rows: Sequence[ReasonRow],
     against: str | None = None,
     within: Span | None = None,
 ) -> list[Reason]:
-    """The rows of `telling` that a text has more than the others do, each in places of its own."""
+    """Look for each of `rows` in a parsed text, whose named patterns are `matches`.
+
+    A row becomes a reason if the text has it `MIN_RATIO` times as often as the other writers do,
+    and in other places than an earlier reason. With `within`, only places in that span are kept.
+    """
     words = [fold(word) for word in parsed.words]
     n_words = sum(any(map(str.isalnum, word)) for word in words)
-    low, high = within or (0, len(parsed.given))
+    first, stop = within or (0, len(parsed.given))
+
     reasons: list[Reason] = []
-    for sign in signs:
-        if sign["family"] == PATTERN:
-            spans = [(one.start, one.end) for one in matches if one.id == sign["feature"]]
+    for row in rows:
+        if row["family"] == PATTERN:
+            spans = [(match.start, match.end) for match in matches if match.id == row["feature"]]
+        elif row["family"] == "tag":
+            spans = _find_phrase(parsed, parsed.tags, row["feature"])
         else:
-            symbols = parsed.tags if sign["family"] == "tag" else words
-            spans = _places(parsed, symbols, sign["feature"])
-        if len(spans) > GAP * sign["other_rate"] * n_words:
-            spans = [span for span in spans if low <= span[0] < high]
-            if spans and not any(_same(spans, other.spans) for other in reasons):
-                reasons.append(_reason(sign, against, parsed, spans))
+            spans = _find_phrase(parsed, words, row["feature"])
+        if len(spans) <= MIN_RATIO * row["other_rate"] * n_words:
+            continue
+        spans = [(start, end) for start, end in spans if first <= start < stop]
+        if spans and not any(_mostly_overlap(spans, earlier.spans) for earlier in reasons):
+            reasons.append(_make_reason(row, against, parsed, spans))
     return reasons[:MOST_REASONS]
-
-
-@lru_cache(maxsize=32)
-def _signs(run: StoredRun, label: str, against: str | None) -> list[Sign]:
-    table = run.table("reasons")
-    return [] if table is None else list(select_reasons(table, label, against).to_dict("records"))
 
 
 def no_reasons(
     run: StoredRun, label: str, against: str | None = None, *, sentence: int | None = None
 ) -> Message:
-    """What to say in place of an empty list of reasons."""
+    """Say why `reasons_for`, given the same arguments, found nothing."""
     if label not in run.labels:
         return Message(f"This run has no {label} writers, so it cannot say what goes with that L1.")
     if run.table("reasons") is None:
@@ -96,60 +123,91 @@ def no_reasons(
             "There are no reasons yet, because this run's essays have not been tested for them.",
             Advice(f" Do that with `l1lens reasons {run.path}`.", "", " Call `add_reasons`."),
         )
-    claim = f"to go with {label}{f' rather than {against}' if against else ''}"
-    if not _signs(run, label, against):
-        return Message(f"Nothing in this run's essays is known {claim}, so no reason is given.")
-    part = "text" if sentence is None else "sentence"
-    return Message(f"Nothing in this {part} is known {claim}, so no reason is given.")
+    if not _reason_rows(run, label, against):
+        place = "this run's essays"
+    elif sentence is None:
+        place = "this text"
+    else:
+        place = "this sentence"
+    claim = f"{label} rather than {against}" if against else label
+    return Message(f"Nothing in {place} is known to go with {claim}, so no reason is given.")
 
 
-def _places(parsed: Parsed, symbols: list[str], feature: str) -> list[Span]:
-    """Where some symbols stand in a row within a sentence, in the text as given."""
-    wanted = feature.split()
-    found = [
-        (parsed.starts[at], parsed.ends[at + len(wanted) - 1])
-        for first, stop in pairwise(parsed.sentences.tolist())
-        for at in range(first, stop - len(wanted) + 1)
-        if symbols[at] == wanted[0] and symbols[at : at + len(wanted)] == wanted
-    ]
+@lru_cache(maxsize=32)
+def _reason_rows(run: StoredRun, label: str, against: str | None) -> list[ReasonRow]:
+    table = run.table("reasons")
+    if table is None:
+        return []
+    return list(select_reasons(table, label, against).to_dict("records"))
+
+
+def _find_phrase(parsed: Parsed, symbols: list[str], phrase: str) -> list[Span]:
+    """Find a phrase within sentences, and return its spans in the text as the user gave it.
+
+    `symbols` has what the phrase is compared with for each token: its word, or its tag.
+    """
+    wanted = phrase.split()
+    found = []
+    for sentence_start, sentence_stop in pairwise(parsed.sentences.tolist()):
+        for first in range(sentence_start, sentence_stop - len(wanted) + 1):
+            stop = first + len(wanted)
+            if symbols[first] == wanted[0] and symbols[first:stop] == wanted:
+                found.append((parsed.starts[first], parsed.ends[stop - 1]))
     return [(start, end) for start, end in parsed.as_given(found).tolist()]
 
 
-def _same(spans: list[Span], others: list[Span]) -> bool:
-    """Whether half the places of either touch one of the other's."""
-    one, other = np.array(spans), np.array(others)
-    touch = (one[:, :1] < other[:, 1]) & (other[:, 0] < one[:, 1:])
-    return bool(max(touch.any(axis=0).mean(), touch.any(axis=1).mean()) >= 0.5)
+def _mostly_overlap(spans: list[Span], others: list[Span]) -> bool:
+    """Whether half the spans of either list overlap a span of the other."""
+    starts, ends = np.array(spans).T
+    other_starts, other_ends = np.array(others).T
+    overlaps = (starts[:, None] < other_ends) & (other_starts < ends[:, None])
+    own_share = overlaps.any(axis=1).mean()
+    other_share = overlaps.any(axis=0).mean()
+    return bool(max(own_share, other_share) >= 0.5)
 
 
-def _reason(sign: Sign, against: str | None, parsed: Parsed, spans: list[Span]) -> Reason:
+def _make_reason(row: ReasonRow, against: str | None, parsed: Parsed, spans: list[Span]) -> Reason:
     return Reason(
-        sign["l1"],
-        against,
-        sign["kind"],
-        sign["name"],
-        next(word for word, least in _STRENGTHS if sign["ratio"] >= least),
-        math.log(sign["ratio"]),
-        sign["family"],
-        sign["feature"],
-        _quote(parsed, *spans[0]),
-        spans,
-        Writers(sign["users"], sign["writers"]),
-        Writers(sign["other_users"], sign["other_writers"]),
-        sign["q"],
+        label=row["l1"],
+        against=against,
+        kind=row["kind"],
+        pattern=row["name"],
+        strength=_strength(row["ratio"]),
+        value=math.log(row["ratio"]),
+        family=row["family"],
+        feature=row["feature"],
+        quote=_quote(parsed, *spans[0]),
+        spans=spans,
+        writers=Writers(row["users"], row["writers"]),
+        other_writers=Writers(row["other_users"], row["other_writers"]),
+        q=row["q"],
     )
+
+
+def _strength(ratio: float) -> str:
+    """Put into a word how many times as often the L1's writers do something."""
+    if ratio >= 4:
+        return "strong"
+    if ratio >= 2:
+        return "moderate"
+    return "slight"
 
 
 def _quote(parsed: Parsed, start: int, end: int) -> tuple[str, str, str]:
-    """A place with a few whole words of its sentence on either side, as the user gave them."""
-    sentences, text = parsed.as_given(parsed.sentence_spans), parsed.given
-    low, high = sentences[np.searchsorted(sentences[:, 0], start, "right") - 1]
-    before, after = text[low:start], text[end:high]
+    """Return a few whole words of the sentence before a span, the span, and a few words after."""
+    text = parsed.given
+    sentences = parsed.as_given(parsed.sentence_spans)
+    sentence_index = np.searchsorted(sentences[:, 0], start, "right") - 1
+    sentence_start, sentence_end = sentences[sentence_index]
+
+    before = text[sentence_start:start]
     if len(before) > _CONTEXT:
         before = "…" + re.sub(r"^\S*\s+", "", before[-_CONTEXT:])
+    after = text[end:sentence_end]
     if len(after) > _CONTEXT:
         after = re.sub(r"\s+\S*$", "", after[:_CONTEXT]) + "…"
-    before, match, after = (
-        re.sub(r"\s*[\r\n]\s*", " ", part) for part in (before, text[start:end], after)
-    )
-    return before, match, after
+    return _on_one_line(before), _on_one_line(text[start:end]), _on_one_line(after)
+
+
+def _on_one_line(text: str) -> str:
+    return re.sub(r"\s*[\r\n]\s*", " ", text)

@@ -33,11 +33,14 @@ from nli_core.sharing import ALL_CORES
 from nli_core.wording import listed
 
 _INHERITED = ("labels", "seed", "settings", "versions", "preparation", "recipes", "usual_tokens")
+"""The parts of `run.json` that a scored corpus takes over from the trained run."""
 _BATCH = 100
 
 AnyRun = TypeVar("AnyRun", bound=StoredRun)
 
-_UNKNOWN, _SEEN = "L1 unknown to the model", "writer seen in training"
+# Why an essay is skipped, as `run.json` records it.
+_UNKNOWN = "L1 unknown to the model"
+_SEEN = "writer seen in training"
 
 
 def score_corpus(
@@ -51,69 +54,131 @@ def score_corpus(
     read_options: ReadOptions | None = None,
     progress: Progress | bool = True,
 ) -> AnyRun:
-    """Write the predictions of `run` for a labelled corpus as a new run in `out`, and open it.
+    """Score a labelled corpus with a trained run, and save the predictions as a new run.
 
-    Essays of an L1 that the run does not know, and of writers whom it was trained on, are
-    skipped and counted. Prompts are withheld, as they are for pasted text.
+    Use it to see how the models fare on other data. Nothing is trained. Essays of an L1 that the
+    run does not know, and of writers whom it was trained on, are skipped and counted. Prompts are
+    withheld from the models, as they are for pasted text.
+
+    Parameters
+    ----------
+    run : Run
+        A trained run, as from `nli_core.load_run`.
+    corpus : str, path or DataFrame, or a list of them
+        The essays and their L1s, in any form that `nli_core.train` reads.
+    out : str or path
+        The folder of the new run.
+    keep_text : bool, default=True
+        False keeps the essays out of the new run and the cache, and replaces ids by pseudonyms.
+    force : bool, default=False
+        Replace a run that is already in `out`.
+    jobs : int, default=-1
+        How many parses run side by side; -1 is one for each core.
+    read_options : nli_core.corpus.ReadOptions, optional
+        How to read the corpus, such as which column holds the L1.
+    progress : bool or callable, default=True
+        True for bars on standard error, False for none, or a function of `(stage, done, total)`.
+
+    Returns
+    -------
+    Run
+        The new run, with the predictions of each model that can score text.
+        `info["corpus"]["skipped"]` counts the essays that were left out, by cause.
+
+    Raises
+    ------
+    L1LensError
+        If `run` cannot score text or is itself a scored corpus; if the corpus cannot be read, is
+        in another language or has no essay left to score; or if `out` is taken.
+
+    Warns
+    -----
+    L1LensWarning
+        If the corpus has no essays of some L1 that the models may answer with.
+
+    See Also
+    --------
+    Run.score : Score one text, which needs no label.
     """
-    scorer, options = Scorer(run), read_options or ReadOptions()
+    scorer = Scorer(run)
+    options = read_options or ReadOptions()
     if run.info["evaluation"]["kind"] == "transfer":
         raise L1LensError(
             f"The run {run.name} is itself a scored corpus. Choose the run that was trained."
         )
     inputs = [corpus, options.join, run.path / "run.json"]
-    corpus = prepare_corpus(
-        keep_scorable_essays(run, read_corpus(corpus, options), options.language), keep_text
-    )
-    if absent := sorted(set(run.labels) - {essay.l1 for essay in corpus.essays}):
-        message = (
-            f"The corpus has no essays of {listed(absent, None)}, but the model may answer so."
-        )
-        warnings.warn(message, L1LensWarning, stacklevel=2)
+    corpus = read_corpus(corpus, options)
+    corpus = keep_scorable_essays(run, corpus, options.language)
+    corpus = prepare_corpus(corpus, keep_text)
+    _warn_of_absent_l1s(run, corpus)
 
     with new_run(Path(out), force=force, inputs=inputs) as draft, reporting(progress) as report:
         draft.info = {key: value for key, value in run.info.items() if key in _INHERITED}
-        cuts = {name: threshold_of(run, name) for name in run.scoring_models}
-        draft.info["evaluation"] = {"kind": "transfer", "trained_on": run.name, "thresholds": cuts}
+        draft.info["evaluation"] = {
+            "kind": "transfer",
+            "trained_on": run.name,
+            "thresholds": {name: threshold_of(run, name) for name in run.scoring_models},
+        }
         write_corpus(draft, corpus, options, keep_text)
-        essays, parser = corpus.essays, parser_of(run, report)
-        table = with_copy_groups(essay_table(essays), (e.text for e in essays)).assign(fold=0)
+
+        essays = corpus.essays
+        parser = parser_of(run, report)
+        table = with_copy_groups(essay_table(essays), (essay.text for essay in essays))
+        table = table.assign(fold=0)
         parsed = record_essays(draft, essays, table, parser, keep_text, jobs=jobs, progress=report)
         draft.table("essays", table)
-        _predictions(run, scorer, table, parsed, report).write(draft)
-        for name in run.info["files"]:
-            if name.endswith(".npz"):
-                shutil.copyfile(run.path / name, draft.path / name)
-        if (run.path / "NOTICE.md").is_file():
-            shutil.copyfile(run.path / "NOTICE.md", draft.path / "NOTICE-weights.md")
+        _predict(run, scorer, table, parsed, report).write(draft)
+
+        _copy_weights(run, draft.path)
         draft.info["parser"] = run.info["parser"]  # The weights go with that version.
     return type(run).open(out)
 
 
-def _predictions(
+def _warn_of_absent_l1s(run: StoredRun, corpus: Corpus) -> None:
+    present = {essay.l1 for essay in corpus.essays}
+    absent = sorted(set(run.labels) - present)
+    if absent:
+        names = listed(absent, None)
+        message = f"The corpus has no essays of {names}, but the model may answer so."
+        warnings.warn(message, L1LensWarning, stacklevel=3)
+
+
+def _copy_weights(run: StoredRun, folder: Path) -> None:
+    """Copy a run's weights, with their notice, so that the new run can explain its answers."""
+    for name in run.info["files"]:
+        if name.endswith(".npz"):
+            shutil.copyfile(run.path / name, folder / name)
+    if (run.path / "NOTICE.md").is_file():
+        shutil.copyfile(run.path / "NOTICE.md", folder / "NOTICE-weights.md")
+
+
+def _predict(
     run: StoredRun, scorer: Scorer, essays: pd.DataFrame, parsed: list[Parsed], progress: Progress
 ) -> PredictionTables:
+    """Score the essays, a batch at a time, with each model that can score text."""
     recipes = {name: recipe for name, recipe in run.recipes.items() if recipe.scores_text}
-    sentences, done = sentence_table(essays, parsed), dict.fromkeys(recipes, 0)
+    sentences = sentence_table(essays, parsed)
     tables = PredictionTables(run.labels, recipes, scorer.vocabulary, essays, sentences)
+    rows_done = dict.fromkeys(recipes, 0)  # A row is an essay or a sentence, by the model.
     for first in range(0, len(parsed), _BATCH):
         progress("Scoring", first, len(parsed))
         batch = [scorer.features(essay) for essay in parsed[first : first + _BATCH]]
-        placed = {first + place: found.placed for place, found in enumerate(batch)}
+        placed_by_essay = {first + offset: essay.placed for offset, essay in enumerate(batch)}
         for name in recipes:
-            parts = [values_of(run, found, scorer.model, name) for found in batch]
+            parts = [values_of(run, features, scorer.model, name) for features in batch]
             values = sparse.vstack(parts, format="csr")
-            rows = done[name] + np.arange(values.shape[0])
-            tables.add(name, scorer.model(name).model, rows, values, placed.__getitem__)
-            done[name] += len(rows)
+            rows = rows_done[name] + np.arange(values.shape[0])
+            tables.add(name, scorer.model(name).model, rows, values, placed_by_essay.__getitem__)
+            rows_done[name] += len(rows)
     progress("Scoring", len(parsed), len(parsed))
     return tables
 
 
 def keep_scorable_essays(run: StoredRun, corpus: Corpus, stated: str | None = None) -> Corpus:
-    """The corpus less the essays on which the run's predictions would not be fair.
+    """Drop the essays of L1s that the run does not know, and of writers whom it was trained on.
 
-    `stated` is the language that the user says they are written in.
+    They are counted in the corpus's `skipped`. `stated` is the language that the user says the
+    essays are written in. Raises `L1LensError` if that is not the run's, or no essay is left.
     """
     language = run.language
     if corpus.language not in (None, language):
@@ -122,17 +187,20 @@ def keep_scorable_essays(run: StoredRun, corpus: Corpus, stated: str | None = No
             f"“{language}”. Choose a run of the same language."
         )
     require_language(corpus, language, stated)
-    seen, assumed = seen_in_training(run, corpus)
+    seen, assumptions = seen_in_training(run, corpus)
     known = [essay for essay in corpus.essays if essay.l1 in run.labels]
     kept = [essay for essay in known if essay.id not in seen]
-    faults = +Counter({_UNKNOWN: len(corpus.essays) - len(known), _SEEN: len(known) - len(kept)})
+    n_unknown = len(corpus.essays) - len(known)
+    n_seen = len(known) - len(kept)
     if not kept:
         raise L1LensError(
-            f"No essay can be scored: {faults[_UNKNOWN]:,} have an L1 that the run does not know, "
-            f"and {faults[_SEEN]:,} are by writers whom it was trained on. Use a corpus of other "
+            f"No essay can be scored: {n_unknown:,} have an L1 that the run does not know, "
+            f"and {n_seen:,} are by writers whom it was trained on. Use a corpus of other "
             f"writers of {listed(run.labels, None)}.",
-            *(" " + note for note in assumed),
+            *(" " + note for note in assumptions),
         )
+    skipped = Counter({_UNKNOWN: n_unknown, _SEEN: n_seen})
+    skipped = +skipped  # This drops a cause whose count is 0.
     return replace(
-        corpus, essays=kept, skipped=corpus.skipped | faults, notes=corpus.notes + assumed
+        corpus, essays=kept, skipped=corpus.skipped | skipped, notes=corpus.notes + assumptions
     )

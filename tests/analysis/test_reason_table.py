@@ -8,7 +8,7 @@ from nli_core.analysis.features.reason_table import (
     select_reasons,
 )
 
-SIGNS = pd.DataFrame(
+TABLE = pd.DataFrame(
     [
         ("wide", "A", 8, 10, 40, 1000, 0.01, True, ["C"], [0, 1, 5]),
         ("wide", "B", 12, 20, 50, 2000, 1, False, [], []),
@@ -22,7 +22,7 @@ SIGNS = pd.DataFrame(
 
 
 def test_the_others_are_pooled_and_have_scipys_wilson_interval():
-    row = compare_with_others(SIGNS, "A").set_index("feature").loc["wide"]
+    row = compare_with_others(TABLE, "A").set_index("feature").loc["wide"]
     assert (row["share"], row["other_share"], row["other_rate"]) == (0.8, 0.3, 0.01)
     assert row["ratio"] == pytest.approx(4, abs=0.1)
     expected = binomtest(15, 50).proportion_ci(method="wilson")
@@ -30,10 +30,10 @@ def test_the_others_are_pooled_and_have_scipys_wilson_interval():
 
 
 def test_a_reason_needs_a_wide_gap_and_to_hold_against_its_rival():
-    assert select_reasons(SIGNS, "A")["feature"].tolist() == ["wide"]
-    assert select_reasons(SIGNS, "A", "C")["feature"].tolist() == ["wide"]
-    assert select_reasons(SIGNS, "A", "B").empty and select_reasons(SIGNS, "B").empty
-    assert select_reasons(SIGNS, "Korean").empty and select_reasons(SIGNS[:0], "A").empty
+    assert select_reasons(TABLE, "A")["feature"].tolist() == ["wide"]
+    assert select_reasons(TABLE, "A", "C")["feature"].tolist() == ["wide"]
+    assert select_reasons(TABLE, "A", "B").empty and select_reasons(TABLE, "B").empty
+    assert select_reasons(TABLE, "Korean").empty and select_reasons(TABLE[:0], "A").empty
 
 
 def test_a_copy_counts_once_and_a_split_counts_only_its_training_writers():

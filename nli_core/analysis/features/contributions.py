@@ -1,4 +1,8 @@
-"""One text's scores and explanation as tables."""
+"""Tables of one text's scores, and of what its sentences and features contribute to them.
+
+A sentence's contribution to each L1 is in its `evidence`. A score's `baseline` and its sentences'
+contributions add up to the whole essay's log-odds.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,105 +21,145 @@ FULL_TINT = 1 / 3
 
 
 def tint_strength(probability: float, n_labels: int) -> float:
-    """A probability's distance above chance, from 0 to 1, on one scale for every text."""
+    """Say how strongly to tint a probability, from 0 at chance up to 1, alike in every text."""
     chance = 1 / n_labels
-    return min(max((probability - chance) / (1 - chance) / FULL_TINT, 0.0), 1.0)
+    above_chance = (probability - chance) / (1 - chance)
+    return min(max(above_chance / FULL_TINT, 0.0), 1.0)
 
 
 def score_table(score: Score, labels: Sequence[str]) -> pd.DataFrame:
-    """A row for each whole-essay model, and then one for each sentence, numbered from 1.
+    """Lay out a score with a row for each whole-essay model, and then one for each sentence.
 
-    `e_<L1>` is the baseline in the row of the answering model, and a sentence's evidence.
+    The columns are `model, sentence, start, end, text, predicted`, and `p_<L1>` and `e_<L1>` for
+    each L1. Sentences are numbered from 1. `p_` is a probability. `e_` is a sentence's contribution
+    or, in the row of the model that gave the answer, the baseline.
     """
 
-    def columns(kind: str, values: Mapping[str, float]) -> dict[str, float | None]:
-        return {f"{kind}_{label}": values.get(label) for label in labels}
+    def by_label(prefix: str, values: Mapping[str, float]) -> dict[str, float | None]:
+        return {prefix + label: values.get(label) for label in labels}
 
-    whole = [
-        {"model": model, "predicted": verdict.predicted, **columns("p", verdict.probabilities)}
-        | columns("e", score.baseline if model == score.model else {})
-        for model, verdict in score.verdicts.items()
-    ]
-    sentences = [
-        {"model": score.sentence_model, "sentence": number, "start": own.start, "end": own.end}
-        | {"text": own.text, "predicted": own.predicted, **columns("p", own.probabilities)}
-        | columns("e", own.evidence)
-        for number, own in enumerate(score.sentences, 1)
-    ]
-    order = ["model", "sentence", "start", "end", "text", "predicted"]
-    table = pd.DataFrame(
-        [*whole, *sentences], columns=[*order, *columns("p", {}), *columns("e", {})]
-    )
-    return table.astype(dict.fromkeys(["sentence", "start", "end"], "Int64"))
+    rows: list[dict[str, Any]] = []
+    for model, verdict in score.verdicts.items():
+        baseline = score.baseline if model == score.model else {}
+        rows.append(
+            {
+                "model": model,
+                "predicted": verdict.predicted,
+                **by_label("p_", verdict.probabilities),
+                **by_label("e_", baseline),
+            }
+        )
+    for number, sentence in enumerate(score.sentences, 1):
+        rows.append(
+            {
+                "model": score.sentence_model,
+                "sentence": number,
+                "start": sentence.start,
+                "end": sentence.end,
+                "text": sentence.text,
+                "predicted": sentence.predicted,
+                **by_label("p_", sentence.probabilities),
+                **by_label("e_", sentence.evidence),
+            }
+        )
+    columns = ["model", "sentence", "start", "end", "text", "predicted"]
+    columns += [f"p_{label}" for label in labels]
+    columns += [f"e_{label}" for label in labels]
+    table = pd.DataFrame(rows, columns=columns)
+    return table.astype({"sentence": "Int64", "start": "Int64", "end": "Int64"})
 
 
 def restrict_to_labels(score: Score, labels: Sequence[str]) -> Score:
-    """A score with every answer chosen again among some of its L1s."""
+    """Return the score as if the model had chosen only among `labels`."""
 
-    def chosen(verdict: V) -> V:
+    def choose_again(verdict: V) -> V:
         kept = {label: p for label, p in verdict.probabilities.items() if label in labels}
-        if not (total := sum(kept.values())):
+        total = sum(kept.values())
+        if not total:
             return verdict
-        shares = {label: p / total for label, p in kept.items()}
-        return replace(verdict, predicted=max(kept, key=kept.__getitem__), probabilities=shares)
+        likeliest = max(kept, key=lambda label: kept[label])
+        probabilities = {label: p / total for label, p in kept.items()}
+        return replace(verdict, predicted=likeliest, probabilities=probabilities)
 
-    def centred(logits: dict[str, float]) -> dict[str, float]:
-        kept = {label: value for label, value in logits.items() if label in labels}
-        return {label: value - sum(kept.values()) / len(kept) for label, value in kept.items()}
+    def centre_again(log_odds: dict[str, float]) -> dict[str, float]:
+        kept = {label: value for label, value in log_odds.items() if label in labels}
+        if not kept:
+            return {}
+        mean = sum(kept.values()) / len(kept)
+        return {label: value - mean for label, value in kept.items()}
 
+    sentences = [
+        replace(choose_again(sentence), evidence=centre_again(sentence.evidence))
+        for sentence in score.sentences
+    ]
     return replace(
-        chosen(score),
-        verdicts={model: chosen(verdict) for model, verdict in score.verdicts.items()},
-        sentences=[replace(chosen(own), evidence=centred(own.evidence)) for own in score.sentences],
-        baseline=centred(score.baseline),
+        choose_again(score),
+        verdicts={model: choose_again(verdict) for model, verdict in score.verdicts.items()},
+        sentences=sentences,
+        baseline=centre_again(score.baseline),
     )
 
 
 def sentence_contributions(score: Score, label: str, against: str | None = None) -> list[float]:
-    """What each sentence gives to `label`, beyond `against` or else beyond the average L1."""
-    return [
-        own.evidence[label] - (own.evidence[against] if against else 0) for own in score.sentences
-    ]
+    """List what each sentence gives to `label`, beyond `against` or else the average L1."""
+    by_sentence = [sentence.evidence for sentence in score.sentences]
+    if against:
+        return [given[label] - given[against] for given in by_sentence]
+    return [given[label] for given in by_sentence]
 
 
-def strongest_sentences(gifts: Sequence[float], most: int = 3) -> tuple[list[int], int | None]:
-    """The sentences that give most, the largest first, and the one that takes most away.
+def strongest_sentences(
+    contributions: Sequence[float], most: int = 3
+) -> tuple[list[int], int | None]:
+    """Find the sentences that give most, the largest first, and the one that takes most away.
 
-    None is named that weighs less than a third as much as the heaviest.
+    Both are given by index. A sentence is left out unless its contribution is over a third as
+    large as the largest in either direction, so the list may be empty and the last may be None.
     """
-    least = max(map(abs, gifts), default=0) / 3
-    order = sorted(range(len(gifts)), key=lambda index: -gifts[index])
-    taking = next((index for index in order[-1:] if gifts[index] < -least), None)
-    return [index for index in order[:most] if gifts[index] > least], taking
+    if not contributions:
+        return [], None
+    least = max(abs(value) for value in contributions) / 3
+    order = sorted(range(len(contributions)), key=lambda index: -contributions[index])
+    most_for = [index for index in order[:most] if contributions[index] > least]
+    most_against = order[-1] if contributions[order[-1]] < -least else None
+    return most_for, most_against
 
 
 def running_contributions(score: Score, labels: Sequence[str]) -> list[dict[str, Any]]:
-    """`sentence, label, total`: the baseline as sentence 0, with each sentence added in turn."""
-    return [
-        {"sentence": number, "label": label, "total": total}
-        for label in labels
-        for number, total in enumerate(
-            accumulate(
-                (own.evidence[label] for own in score.sentences), initial=score.baseline[label]
-            )
-        )
-    ]
+    """Add up each L1's contributions sentence by sentence, as records of `sentence, label, total`.
+
+    Sentence 0 is the baseline alone.
+    """
+    records = []
+    for label in labels:
+        totals = accumulate(sentence_contributions(score, label), initial=score.baseline[label])
+        for number, total in enumerate(totals):
+            records.append({"sentence": number, "label": label, "total": total})
+    return records
 
 
 def running_total(bias: float, families: Mapping[str, float]) -> pd.DataFrame:
-    """`part, value, start, end`: the bias, then each family from the largest, then their sum."""
-    order = sorted((key for key in families if families[key]), key=lambda key: -families[key])
-    parts = [("Bias", bias), *((FAMILIES[key].title, families[key]) for key in order)]
+    """Make the steps of a waterfall chart: the bias, each feature family, and their total.
+
+    `families` has each family's contribution, and the largest comes first. A row has the `part`,
+    its `value`, and the running total at its `start` and `end`.
+    """
+    parts = [("Bias", bias)]
+    for key in sorted(families, key=lambda key: -families[key]):
+        if families[key]:
+            parts.append((FAMILIES[key].title, families[key]))
     table = pd.DataFrame(parts, columns=["part", "value"])
     table["end"] = table["value"].cumsum()
     table["start"] = table["end"] - table["value"]
+    table = table[["part", "value", "start", "end"]]
     total = float(table["value"].sum())
-    table.loc[len(table)] = ["Total", total, total, 0.0]
-    return table[["part", "value", "start", "end"]]
+    table.loc[len(table)] = ["Total", total, 0.0, total]
+    return table
 
 
 def contribution_table(explanation: Explanation) -> pd.DataFrame:
-    """`family, feature, log_odds`: the listed features, the remainder and the bias."""
-    rows = [(own.family, own.feature, own.value) for own in explanation.features]
-    rows += [("", "(all other features)", explanation.remainder), ("", "(bias)", explanation.bias)]
+    """List an explanation's features, its remainder and its bias as `family, feature, log_odds`."""
+    rows = [(one.family, one.feature, one.value) for one in explanation.features]
+    rows.append(("", "(all other features)", explanation.remainder))
+    rows.append(("", "(bias)", explanation.bias))
     return pd.DataFrame(rows, columns=["family", "feature", "log_odds"])

@@ -1,4 +1,7 @@
-"""Each L1's rate of each type of correction. It needs no text, and counts as a search does."""
+"""Each L1's rate of each type of learner error, from the corrections that came with a corpus.
+
+This needs no text. It counts and tests in the same way as a search does.
+"""
 
 from collections.abc import Sequence
 
@@ -17,31 +20,65 @@ ANY = "*"
 def error_profiles(
     edits: pd.DataFrame, essays: pd.DataFrame, adjust: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """A row per `type` and `label`: `frequency.rates`, the other L1s' as `other_…`, `z` and `q`.
+    """Count each type of correction for each L1, and test it against the other L1s.
 
-    Only corrected essays count. `q` is corrected for all types and L1s, and NaN where untested.
+    Parameters
+    ----------
+    edits : DataFrame
+        A row for each correction, with its essay's `id` and its `type`.
+    essays : DataFrame
+        The run's essays. Only those that are `corrected` count.
+    adjust : sequence of str
+        More columns, such as "level", whose value two essays must share to be compared.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `type` and `label`. It has the columns of `frequency.rates`, the same for the
+        other L1s with the prefix `other_`, and the test's `z` and `q`. `q` is corrected for all the
+        types and L1s, and is NaN where nothing could be tested.
     """
     strata = strata_of(essays, adjust).codes[essays["corrected"]]
     essays = essays[essays["corrected"]]
     counts = pd.crosstab(edits["id"], edits["type"]).reindex(essays["id"], fill_value=0)
     counts[ANY] = counts.sum(axis=1)
-    words, writer = essays["n_words"].to_numpy(), pd.factorize(essays["writer"])[0]
-    # A copy is no further evidence.
-    cells = frequency.Cells.of(words * counted_essays(essays, split=False), writer, strata)
+    words = essays["n_words"].to_numpy()
+    writer = pd.factorize(essays["writer"])[0]
+
+    # A copy of an essay shows nothing new, so the test leaves it out.
+    tested_words = np.where(counted_essays(essays, split=False), words, 0)
+    cells = frequency.Cells.of(tested_words, writer, strata)
     hits = sparse.csr_array(counts.to_numpy())
-    surplus, enough = frequency.Surplus(hits, cells), frequency.users(hits, writer)
-    n_types, parts = counts.shape[1], []
+    surplus = frequency.Surplus(hits, cells)
+    has_enough_users = frequency.users(hits, writer) >= frequency.FEWEST_USERS
+
+    parts = []
     for label in sorted(set(essays["gold"])):
-        own = (essays["gold"] == label).to_numpy()
-        # One call for all the types: the L1's groups are the even numbers, the others' the odd.
-        groups = 2 * np.arange(n_types) + ~own[:, None]
-        repeated = words.repeat(n_types), groups.ravel(), writer.repeat(n_types)
-        rates = frequency.rates(counts.to_numpy().ravel(), *repeated).reindex(range(2 * n_types))
-        ours, others = (rates[side::2].reset_index(drop=True) for side in (0, 1))
-        z, p = surplus.test(own, cautious=True)
-        tested = (enough >= frequency.FEWEST_USERS) & bool(cells.overlap(own))
-        table = ours.join(others.add_prefix("other_")).assign(z=z, q=np.where(tested, p, np.nan))
-        parts.append(pd.DataFrame({"type": counts.columns, "label": label}).join(table))
+        is_own = (essays["gold"] == label).to_numpy()
+        names = pd.DataFrame({"type": counts.columns, "label": label})
+        rates = _rates_of_both_sides(counts.to_numpy(), words, writer, is_own)
+        z, p = surplus.test(is_own, cautious=True)
+        is_testable = has_enough_users & (cells.overlap(is_own) > 0)
+        parts.append(names.join(rates).assign(z=z, p=np.where(is_testable, p, np.nan)))
     table = pd.concat(parts, ignore_index=True)
-    table.loc[table["q"].notna(), "q"] = frequency.false_discovery(table["q"].dropna().to_numpy())
+
+    p_values = table.pop("p").dropna()
+    table["q"] = pd.Series(frequency.false_discovery(p_values.to_numpy()), p_values.index)
     return table
+
+
+def _rates_of_both_sides(
+    counts: np.ndarray, words: np.ndarray, writer: np.ndarray, is_own: np.ndarray
+) -> pd.DataFrame:
+    """For each type, a column of `counts`, put the L1's `frequency.rates` beside the others'."""
+    n_types = counts.shape[1]
+    # One call serves all the types. The L1's groups get the even numbers, and the others' the odd.
+    side = np.where(is_own, 0, 1)
+    groups = 2 * np.arange(n_types) + side[:, None]
+    rates = frequency.rates(
+        counts.ravel(), words.repeat(n_types), groups.ravel(), writer.repeat(n_types)
+    )
+    rates = rates.reindex(range(2 * n_types))
+    own = rates[0::2].reset_index(drop=True)
+    others = rates[1::2].reset_index(drop=True)
+    return own.join(others.add_prefix("other_"))

@@ -1,4 +1,14 @@
-"""Reading `reasons.parquet`: what goes with each L1 among a run's writers, and how common it is."""
+"""Functions that read a run's table of reasons, `reasons.parquet`.
+
+A reason is a pattern, word or phrase that goes with an L1, by a test over the run's writers. The
+table has a row for each L1 and each `family, feature` that was counted:
+
+- `users` of the L1's `writers` have it at least once, with `hits` in `words` words in all.
+- `q` is the test's corrected p-value, and `established` says whether it passed.
+- `rivals` lists the single L1s against which it passes too.
+
+`nli_core.scoring.reason_tests` makes the table.
+"""
 
 import numpy as np
 import pandas as pd
@@ -7,60 +17,93 @@ from nli_core.analysis.inference.rates import wilson
 from nli_core.analysis.source import RunTables
 
 PATTERN = "pattern"
-"""The family of the named patterns. Their `feature` is the pattern's id."""
+"""The feature family of the named patterns. Their `feature` is the pattern's id."""
 
-GAP = 1.5
-"""How many times the others' rate a sign must have: among the L1's writers, and in a text."""
+MIN_RATIO = 1.5
+"""A reason must be this many times as common as in the other writers' essays.
 
-_KEY, _COUNTS = ["family", "feature"], ["users", "writers", "hits", "words"]
+That holds both for the L1's writers as a group, and for a text in which the reason is shown.
+"""
+
+_FEATURE = ["family", "feature"]
+_COUNTS = ["users", "writers", "hits", "words"]
 
 
 def counted_essays(essays: pd.DataFrame, *, split: bool) -> np.ndarray:
-    """Which essays the signs are counted in: no copy twice, and none of a split's test writers."""
-    tested = essays["writer"].isin(essays.loc[(essays["fold"] >= 0) & split, "writer"])
-    copies = essays.reindex(columns=["copy_group"])["copy_group"]  # Older runs have none.
-    repeated = copies.notna() & copies.duplicated()
-    return (~tested & ~repeated).to_numpy()
+    """Say for each essay whether it counts in the tests.
+
+    Of a group of copies, only the first counts. If the corpus has its own `split`, no essay counts
+    whose writer is on the test side.
+    """
+    copy_group = essays.reindex(columns=["copy_group"])["copy_group"]  # Older runs have none.
+    left_out = copy_group.notna() & copy_group.duplicated()
+    if split:
+        test_writers = essays.loc[essays["fold"] >= 0, "writer"]
+        left_out |= essays["writer"].isin(test_writers)
+    return (~left_out).to_numpy()
 
 
 def compare_with_others(
-    signs: pd.DataFrame, label: str, against: str | None = None
+    table: pd.DataFrame, label: str, against: str | None = None
 ) -> pd.DataFrame:
-    """An L1's rows, the surest first, beside the counts of `against` or of all the others.
+    """Put one L1's rows beside the counts of the L1 `against`, or else of all the other L1s.
 
-    Each side has `share, low, high` of its writers, and a `rate` per word. The other side's
-    columns begin with `other_`, and `ratio` is of the two rates.
+    Returns
+    -------
+    DataFrame
+        The L1's rows, the lowest `q` first. They gain the `share` of writers who have the feature,
+        its 95% interval from `low` to `high`, and the `rate` per word. The same columns and the
+        counts of the other side begin with `other_`. `ratio` is `rate` over `other_rate`.
     """
-    rest = signs[signs["l1"] != label] if against is None else signs[signs["l1"] == against]
-    others = _with_shares(rest.groupby(_KEY)[_COUNTS].sum()).add_prefix("other_")
-    rows = _with_shares(signs[signs["l1"] == label]).join(others, on=_KEY, how="inner")
-    # One more hit, shared by the sides' sizes, keeps the ratio finite.
-    least = 1 / (rows["words"] + rows["other_words"])
-    rows["ratio"] = (rows["rate"] + least) / (rows["other_rate"] + least)
+    is_own = table["l1"] == label
+    is_other = ~is_own if against is None else table["l1"] == against
+    other_counts = table[is_other].groupby(_FEATURE)[_COUNTS].sum()
+    others = _add_shares(other_counts).add_prefix("other_")
+    rows = _add_shares(table[is_own]).join(others, on=_FEATURE, how="inner")
+
+    # One more hit, spread over both sides' words, keeps the ratio finite.
+    smoothing = 1 / (rows["words"] + rows["other_words"])
+    rows["ratio"] = (rows["rate"] + smoothing) / (rows["other_rate"] + smoothing)
     return rows.sort_values("q", kind="stable")
 
 
-def select_reasons(signs: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
-    """The rows of `compared` that can be a reason for `label`: established, and by a wide gap."""
-    rows = compare_with_others(
-        signs[signs.groupby(_KEY)["established"].transform("any")], label, against
-    )
-    holds = np.array([against in (None, *rivals) for rivals in rows["rivals"]], bool)
-    wide = (rows["ratio"] >= GAP) & (rows["share"] > rows["other_share"])
-    return rows[rows["established"] & wide & holds]
+def select_reasons(table: pd.DataFrame, label: str, against: str | None = None) -> pd.DataFrame:
+    """Keep the rows of `compare_with_others` that can be given as a reason for `label`.
+
+    Such a feature passed the test, also against the L1 `against` if one is given. It is at least
+    `MIN_RATIO` times as common per word, and a larger share of the L1's writers have it.
+    """
+    passed_for_some_l1 = table.groupby(_FEATURE)["established"].transform("any")
+    rows = compare_with_others(table[passed_for_some_l1], label, against)
+
+    is_reason = rows["established"] & (rows["ratio"] >= MIN_RATIO)
+    is_reason &= rows["share"] > rows["other_share"]
+    if against is not None:
+        is_reason &= np.array([against in rivals for rivals in rows["rivals"]], bool)
+    return rows[is_reason]
 
 
 def shares(run: RunTables, family: str, feature: str) -> pd.DataFrame | None:
-    """`label, users, writers, share, low, high, established`, or None if it was not counted."""
-    if (signs := run.table("reasons")) is None:
+    """Look up the share of each L1's writers who have one feature.
+
+    Returns
+    -------
+    DataFrame or None
+        `label, users, writers, share, low, high, established`, the largest share first. None if
+        the run did not count this feature.
+    """
+    table = run.table("reasons")
+    if table is None:
         return None
-    rows = _with_shares(signs[(signs["family"] == family) & (signs["feature"] == feature)])
-    rows = rows.rename(columns={"l1": "label"}).sort_values("share", ascending=False, kind="stable")
-    columns = ["label", "users", "writers", "share", "low", "high", "established"]
-    return rows[columns].reset_index(drop=True) if len(rows) else None
+    rows = table[(table["family"] == family) & (table["feature"] == feature)]
+    if rows.empty:
+        return None
+    rows = _add_shares(rows).rename(columns={"l1": "label"})
+    rows = rows.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+    return rows[["label", "users", "writers", "share", "low", "high", "established"]]
 
 
-def _with_shares(counts: pd.DataFrame) -> pd.DataFrame:
+def _add_shares(counts: pd.DataFrame) -> pd.DataFrame:
     share = counts["users"] / counts["writers"]
     low, high = wilson(share.to_numpy(float), counts["writers"].to_numpy(float))
     return counts.assign(share=share, low=low, high=high, rate=counts["hits"] / counts["words"])
