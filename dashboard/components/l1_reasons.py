@@ -1,4 +1,7 @@
-"""An L1's named patterns, and the words that go with it: how many writers have each, and where."""
+"""The Languages page's first view: an L1's reasons, and its other named patterns.
+
+It shows how many writers have each, and the essays of the one that is selected.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -22,135 +25,167 @@ from nli_core.run import Run
 from nli_core.search import query_for
 from nli_core.wording import counted, p_text
 
-_PAGE = 8
+_ROWS_PER_PAGE = 8
+_SELECTED = "sign"
+"""The key of the selected row in the page's address. Saved links have it under this name."""
 
 
-@shell.per_run
-def _rows(run: Run, label: str) -> pd.DataFrame:
-    """What is established, patterns before words, and then the L1's commonest other patterns."""
-    rows = compare_with_others(run.table("reasons"), label).drop(columns=["rivals", "essays"])
-    named = rows["family"] == PATTERN
-    found = (rows[own & rows["established"]] for own in (named, ~named))
-    rest = rows[named & ~rows["established"] & (rows["users"] + rows["other_users"] > 0)]
-    return pd.concat([*found, rest.sort_values("share", ascending=False, kind="stable")])
-
-
-def clearest_l1(run: Run) -> str | None:
-    """The L1 with the surest sign, which is the one to open on."""
+def l1_with_surest_reason(run: Run) -> str | None:
+    """Name the L1 that the page opens on. None if the run has no reason for any."""
     table = run.table("reasons")
-    return (
-        None
-        if table is None
-        else next(iter(table.query("established").nsmallest(1, "q")["l1"]), None)
-    )
+    if table is None or not table["established"].any():
+        return None
+    passed = table[table["established"]]
+    return passed["l1"][passed["q"].idxmin()]
 
 
-def signs(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:
-    """The view. Its sentence goes in `answer`."""
+def show_reasons(run: Run, label: str, answer: DeltaGenerator, controls: DeltaGenerator) -> None:
+    """Draw the view, with its opening sentence in `answer`. It adds nothing to `controls`."""
     if not offer_reasons(run):
         return
-    rows = _rows(run, label)
+    rows = _listed_rows(run, label)
     with answer:
-        shell.answer(_answer(rows, label))
+        shell.answer(_summarise(rows, label))
     if run.language != LANGUAGE:
         st.caption("The named patterns are for English, so only words and phrases were tested.")
     if rows.empty:
         return
-    values = (rows["family"] + ":" + rows["feature"]).tolist()
-    asked = shell.remembered("sign", values)
-    place = values.index(asked) if asked else 0
-    chosen = rows.iloc[place]
+
+    keys = (rows["family"] + ":" + rows["feature"]).tolist()
+    selected = shell.remembered(_SELECTED, keys)
+    row = rows.iloc[keys.index(selected) if selected else 0]
     left, right = st.columns([2, 1], gap="medium")
     with left:
-        table = st.container()
-        with download_row():
-            page = paged(len(rows), _PAGE, key=f"signs-{label}", showing=place, url="rows")
-            shell.csv_button(rows, "patterns", about={"L1": label})
-        with table:
-            picker(
-                f"The patterns of {label} writers",
-                [
-                    Column("In their essays", kind="wrap"),
-                    Column(f"{label} writers", 18, "number"),
-                    Column("Other writers", 18, "number"),
-                    Column("The test", 20, "number", f"Whether it goes with {label}"),
-                    Column("", 10),
-                ],
-                [_cells(row) for row in rows.iloc[page].to_dict("records")],
-                key="signs",
-                values=values[page],
-                selected=asked,
-                on_pick=lambda value: shell.update(sign=value),
-            )
-        st.caption(
-            "Select a row to read it in the essays. Shares are of the training writers who do it "
-            "at least once, with 95% intervals. The test compares rates per word within each "
-            "prompt, and q is corrected for every L1 and everything tested. It does not allow for "
-            "level: Search can."
-        )
+        _show_table(rows, label, keys, selected)
     with right:
-        st.markdown(f"**{shell.md(_title(chosen['name']))}**, by L1")
-        if chosen["family"] == PATTERN and (known := library().patterns.get(chosen["feature"])):
-            st.caption(shell.md(known.explanation))
-        users = shares(run, chosen["family"], chosen["feature"])
-        shell.show_chart(
-            usage_chart(users, run.labels),
-            "writers-by-l1",
-            f"The share of each L1's writers who have it: {chosen['name']}",
-            data=users,
-            about={"Pattern": chosen["name"]},
+        _show_shares_by_l1(run, row)
+    # A concordance needs the essays parsed, which opening the page should not wait for.
+    if selected:
+        show_in_essays(run, label, row)
+
+
+def show_in_essays(run: Run, label: str, row: pd.Series) -> None:
+    """Show the concordance of a row's `family, feature, name` in one L1's essays."""
+    query = query_for(row["family"], row["feature"])
+    if query is None:
+        st.caption(
+            "Search cannot look for this kind of feature. Open an essay to see it among the "
+            "contributions."
         )
-    if asked:  # A concordance needs the essays parsed, which opening the page should not wait for.
-        in_context(run, label, chosen)
+        return
+    if not shell.offer_text(run, "context-text"):
+        return
+    with shell.messages():
+        prepare_index(run)
+        st.markdown(f"**In {shell.md(label)} writers' essays:** {shell.md(row['name'])}")
+        search_lines(run, run.search(query), label, "mixed", key="sign", scope=(query,))
 
 
-def _answer(rows: pd.DataFrame, label: str) -> str:
-    found, name = rows[rows["established"]], f"**{shell.md(label)}**"
+@shell.per_run
+def _listed_rows(run: Run, label: str) -> pd.DataFrame:
+    """List the patterns that passed the test, the words that did, and then the other patterns."""
+    rows = compare_with_others(run.table("reasons"), label).drop(columns=["rivals", "essays"])
+    is_pattern = rows["family"] == PATTERN
+    passed = rows["established"]
+    is_used = rows["users"] + rows["other_users"] > 0
+    other_patterns = rows[is_pattern & ~passed & is_used]
+    other_patterns = other_patterns.sort_values("share", ascending=False, kind="stable")
+    return pd.concat([rows[is_pattern & passed], rows[~is_pattern & passed], other_patterns])
+
+
+def _summarise(rows: pd.DataFrame, label: str) -> str:
+    """Put the L1's first reason into a sentence, or say why it has none."""
+    l1 = f"**{shell.md(label)}**"
     if len(rows) and rows["q"].isna().all():
         return (
-            f"No pattern could be tested for {name}: too few writers have one, or too few of "
+            f"No pattern could be tested for {l1}: too few writers have one, or too few of "
             "other L1s had the same prompts."
         )
-    if found.empty:
-        return f"Nothing goes with {name} beyond noise among this run's writers."
-    best, more = found.iloc[0], len(found) - 1
-    own, others = (Writers(best[f"{side}users"], best[f"{side}writers"]) for side in ("", "other_"))
-    return (
-        f"**{shell.md(_title(best['name']))}** goes with {name}: {own} of its {own.of:,} writers "
-        f"have it, against {others} of the others, and per word it is {best['ratio']:.1f} times as "
-        "common." + f" {counted(more, 'more sign')} passed the test." * bool(more)
+    reasons = rows[rows["established"]]
+    if reasons.empty:
+        return f"Nothing goes with {l1} beyond noise among this run's writers."
+
+    first = reasons.iloc[0]
+    own = Writers(first["users"], first["writers"])
+    others = Writers(first["other_users"], first["other_writers"])
+    summary = (
+        f"**{shell.md(_capitalise(first['name']))}** goes with {l1}: {own} of its {own.of:,} "
+        f"writers have it, against {others} of the others, and per word it is "
+        f"{first['ratio']:.1f} times as common."
+    )
+    if len(reasons) > 1:
+        summary += f" {counted(len(reasons) - 1, 'more reason')} passed the test."
+    return summary
+
+
+def _show_table(rows: pd.DataFrame, label: str, keys: list[str], selected: str | None) -> None:
+    table_slot = st.container()
+    place = keys.index(selected) if selected else 0
+    with download_row():
+        page = paged(len(rows), _ROWS_PER_PAGE, key=f"reasons-{label}", showing=place, url="rows")
+        shell.csv_button(rows, "patterns", about={"L1": label})
+    with table_slot:
+        picker(
+            f"The patterns of {label} writers",
+            [
+                Column("In their essays", kind="wrap"),
+                Column(f"{label} writers", 18, "number"),
+                Column("Other writers", 18, "number"),
+                Column("The test", 20, "number", f"Whether it goes with {label}"),
+                Column("", 10),
+            ],
+            [_cells(row) for row in rows.iloc[page].to_dict("records")],
+            key="l1-reasons",
+            values=keys[page],
+            selected=selected,
+            on_pick=lambda key: shell.update(**{_SELECTED: key}),
+        )
+    st.caption(
+        "A row with ▲ is a reason. Select any row to read it in the essays. Shares are of the "
+        "training writers who do it at least once, with 95% intervals. The test compares rates per "
+        "word within each prompt, and q is corrected for every L1 and everything tested. It does "
+        "not allow for level: Search can."
     )
 
 
-def _title(name: str) -> str:
-    return name[0].upper() + name[1:]
+def _show_shares_by_l1(run: Run, row: pd.Series) -> None:
+    st.markdown(f"**{shell.md(_capitalise(row['name']))}**, by L1")
+    if row["family"] == PATTERN:
+        pattern = library().patterns.get(row["feature"])
+        if pattern:
+            st.caption(shell.md(pattern.explanation))
+    by_l1 = shares(run, row["family"], row["feature"])
+    shell.show_chart(
+        usage_chart(by_l1, run.labels),
+        "writers-by-l1",
+        f"The share of each L1's writers who have it: {row['name']}",
+        data=by_l1,
+        about={"Pattern": row["name"]},
+    )
 
 
 def _cells(row: Mapping[Any, Any]) -> list[Cell | str]:
-    def share(side: str) -> str:
-        writers = Writers(row[f"{side}users"], row[f"{side}writers"])
-        return f"{writers} ({100 * row[f'{side}low']:.0f}–{100 * row[f'{side}high']:.0f})"
-
-    verdict = Cell("untested" if pd.isna(row["q"]) else "within noise")
     if row["established"]:
-        verdict = Cell(f"▲ {row['ratio']:.1f}× as often", note="q" + p_text(row["q"])[1:])
+        q_text = "q" + p_text(row["q"]).removeprefix("p")
+        verdict = Cell(f"▲ {row['ratio']:.1f}× as often", note=q_text)
+    elif pd.isna(row["q"]):
+        verdict = Cell("untested")
+    else:
+        verdict = Cell("within noise")
     return [
-        Cell(_title(row["name"]), note=row["kind"]),
-        share(""),
-        share("other_"),
+        Cell(_capitalise(row["name"]), note=row["kind"]),
+        _share_text(row["users"], row["writers"], row["low"], row["high"]),
+        _share_text(row["other_users"], row["other_writers"], row["other_low"], row["other_high"]),
         verdict,
         search_cell(row["family"], row["feature"]),
     ]
 
 
-def in_context(run: Run, label: str, row: pd.Series, ids: list[str] | None = None) -> None:
-    """The concordance of a `family, feature, name` in one L1's essays, or in some of them."""
-    if (query := query_for(row["family"], row["feature"])) is None:
-        st.caption("Search cannot look for this kind of feature. An essay's arithmetic marks it.")
-    elif shell.offer_text(run, "context-text"):
-        with shell.messages():
-            prepare_index(run)
-            whose = "these" if ids else f"{shell.md(label)} writers'"
-            st.markdown(f"**In {whose} essays:** {shell.md(row['name'])}")
-            found = run.search(query, where={"id": ids} if ids else None)
-            search_lines(run, found, label, "mixed", key="sign", scope=(query, *(ids or ())))
+def _share_text(users: int, writers: int, low: float, high: float) -> str:
+    """For example "31% (24–39)"."""
+    return f"{Writers(users, writers)} ({100 * low:.0f}–{100 * high:.0f})"
+
+
+def _capitalise(name: str) -> str:
+    """Unlike `str.capitalize`, this leaves the other letters as they are."""
+    return name[0].upper() + name[1:]

@@ -1,4 +1,4 @@
-"""The ranked features themselves: by bin, or searched by text, family and L1."""
+"""The Features page's list of ranked features, with filters by bin, text, family and L1."""
 
 from typing import Any
 
@@ -14,67 +14,72 @@ from nli_core.features.catalogue import FAMILIES, SPACE_KEY, describe, visible
 from nli_core.run import Run
 from nli_core.search import query_for
 
-_PAGE = 20
+_ROWS_PER_PAGE = 20
 
 
 @shell.per_run
-def _groups(run: Run, task: str) -> pd.DataFrame:
+def _groups_by_bin(run: Run, task: str) -> pd.DataFrame:
     return rankings.bin_groups(run.rankings, task)
 
 
 @shell.per_run
-def _worded(run: Run, task: str) -> pd.DataFrame:
+def _features_with_words(run: Run, task: str) -> pd.DataFrame:
     return rankings.with_words(rankings.search(run.rankings, task))
 
 
-def ranked_features(run: Run, ranked: pd.DataFrame, tasks: list[str]) -> None:
-    """The filters, a strip of the bins to click on, and one page of the features that pass."""
-    strip = st.container()
+def show_ranked_features(run: Run, ranked: pd.DataFrame, tasks: list[str]) -> None:
+    """Draw a strip of the bins to click on, the filters, and a page of the features that pass."""
+    strip_slot = st.container()
+    family_by_title = {
+        FAMILIES[key].title: key for key in rankings.in_order(ranked["family"].unique())
+    }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         task = shell.switch("Task", [task.capitalize() for task in tasks], "task").lower()
-        groups = _groups(run, task)
-        number = shell.number(
-            "Bin", "bin", 1, int(groups["bin"].max()), placeholder="All", width=110
-        )
+        groups = _groups_by_bin(run, task)
+        last_bin = int(groups["bin"].max())
+        bin_number = shell.number("Bin", "bin", 1, last_bin, placeholder="All", width=110)
         text = shell.text_box(
             "Containing", "search", placeholder="A word, or a plain name", type="search"
         )
-        titles = {FAMILIES[key].title: key for key in rankings.in_order(ranked["family"].unique())}
-        families = [
-            titles[title] for title in shell.choose_many("Family", list(titles), "families")
-        ]
+        titles = shell.choose_many("Feature family", list(family_by_title), "families")
         labels = shell.choose_many("Points to", run.labels, "points_to")
-    with strip:
-        shell.show_clickable(
-            bin_strip(groups, number),
-            "bins",
-            "The groups of families that make up each bin",
-            lambda mark: shell.update(bin=int(mark["bin"])),
-            data=groups,
-            about={"Task": task},
-        )
+    with strip_slot:
+        _show_strip(groups, task, bin_number)
     st.caption(
         "Click a bin to list its features, or search them all. A linked feature opens its search "
         f"in the essays. {SPACE_KEY}"
     )
     shell.reveal()
 
+    families = [family_by_title[title] for title in titles]
+    searched = _features_with_words(run, task) if text else ranked
     found = rankings.search(
-        _worded(run, task) if text else ranked,
-        task,
-        bin_number=number,
-        text=text,
-        families=families,
-        labels=labels,
+        searched, task, bin_number=bin_number, text=text, families=families, labels=labels
     )
     if found.empty:
         st.caption("No selected feature passes these filters. Clear one to see more.")
         return
-    table = st.container()
-    filters = (run.stamp, task, number, text, *families, *labels)
+    # Other filters give the pager another key, which takes it back to the first page.
+    filters = (run.stamp, task, bin_number, text, *families, *labels)
+    _show_table(run, found, task, pager_key=f"ranked-{hash(filters)}")
+
+
+def _show_strip(groups: pd.DataFrame, task: str, bin_number: int | None) -> None:
+    shell.show_clickable(
+        bin_strip(groups, bin_number),
+        "bins",
+        "The groups of feature families that make up each bin",
+        lambda mark: shell.update(bin=int(mark["bin"])),
+        data=groups,
+        about={"Task": task},
+    )
+
+
+def _show_table(run: Run, found: pd.DataFrame, task: str, pager_key: str) -> None:
+    table_slot = st.container()
     about = {"Task": task} | shell.settings("bin", "search", "families", "points_to")
     with shell.download_row():
-        page = found.iloc[paged(len(found), _PAGE, key=f"ranked-{hash(filters)}", url="page")]
+        page = paged(len(found), _ROWS_PER_PAGE, key=pager_key, url="page")
         shell.csv_button(
             lambda: rankings.with_words(found),
             "ranked-features",
@@ -82,7 +87,7 @@ def ranked_features(run: Run, ranked: pd.DataFrame, tasks: list[str]) -> None:
             about,
         )
     colours = palette.colours(run.labels)
-    with table:
+    with table_slot:
         picker(
             "Ranked features",
             [
@@ -92,15 +97,16 @@ def ranked_features(run: Run, ranked: pd.DataFrame, tasks: list[str]) -> None:
                 Column("Rank", 8, "number"),
                 Column("Bin", 6, "number"),
             ],
-            [_cells(row, colours) for row in page.to_dict("records")],
+            [_cells(row, colours) for row in found.iloc[page].to_dict("records")],
             key="ranked",
         )
 
 
 def _cells(row: dict[Any, Any], colours: dict[str, str]) -> list[Cell | str]:
-    family, feature = row["family"], row["feature"]
+    family = row["family"]
+    feature = row["feature"]
     query = query_for(family, feature)
-    link = query and shell.address("search", {"q": query})
+    link = shell.address("search", {"q": query}) if query else None
     return [
         Cell(describe(family, feature), link=link),
         Cell(visible(family, feature), note=FAMILIES[family].title),

@@ -1,4 +1,8 @@
-"""Reliability, top-k accuracy, abstention and conformal sets."""
+"""The Confidence page: whether a model's probabilities can be believed, and what they are good for.
+
+It shows calibration, accuracy with several guesses, accuracy when the model may abstain, and
+shortlists of likely L1s.
+"""
 
 from functools import partial
 
@@ -22,23 +26,23 @@ BAND = "The band is the 95% interval, and the dashed line is chance."
 
 
 @shell.shared_per_run
-def scored(run: Run, model: str) -> Scored:
+def scored_rows(run: Run, model: str) -> Scored:
     return Scored.of(run.predictions(model), run.labels)
 
 
 @shell.per_run
-def reliability(run: Run, model: str) -> tuple[calibration.Calibration, pd.DataFrame]:
-    rows = scored(run, model)
+def measure_calibration(run: Run, model: str) -> tuple[calibration.Calibration, pd.DataFrame]:
+    rows = scored_rows(run, model)
     return calibration.calibration(rows, run.labels), calibration.reliability(rows, run.labels)
 
 
 @shell.per_run
-def curves(run: Run, model: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows = scored(run, model)
-    return (
-        calibration.top_k_accuracy(rows, run.labels),
-        calibration.accuracy_by_coverage(rows, run.labels),
-    )
+def accuracy_curves(run: Run, model: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the accuracy by the number of guesses, and by the share that is answered."""
+    rows = scored_rows(run, model)
+    top_k = calibration.top_k_accuracy(rows, run.labels)
+    by_coverage = calibration.accuracy_by_coverage(rows, run.labels)
+    return top_k, by_coverage
 
 
 @shell.per_run
@@ -47,20 +51,27 @@ def models_with_probabilities(run: Run) -> list[str]:
     return [model for model in models if has_probabilities(run.predictions(model), run.labels)]
 
 
-def show_reliability(run: Run, model: str, name: str, colour: str) -> None:
-    found, table = reliability(run, model)
-    error = f"error {found.error:.3f}, noise {found.noise:.3f}"
-    st.markdown(f"**{shell.md(model)}**: {found.verdict} :gray[· {error}]")
-    chart = confidence.reliability_chart(table, chance(run), colour)
-    title = "Accuracy against confidence, in ten bins"
-    shell.show_chart(chart, name, title, data=table, about={"Model": model}, legend=RELIABILITY)
+def show_reliability(run: Run, model: str, chart_name: str, colour: str) -> None:
+    """Chart one model's accuracy against its confidence, under a verdict on its calibration."""
+    result, bins = measure_calibration(run, model)
+    figures = f"calibration error {result.error:.3f}, noise {result.noise:.3f}"
+    st.markdown(f"**{shell.md(model)}**: {result.verdict} :gray[· {figures}]")
+    shell.show_chart(
+        confidence.reliability_chart(bins, chance(run), colour),
+        chart_name,
+        "Accuracy against confidence, in ten bins",
+        data=bins,
+        about={"Model": model},
+        legend=RELIABILITY,
+    )
 
 
 def show_curves(run: Run, model: str) -> None:
-    top_k, abstention = curves(run, model)
-    few, surest = calibration.rows_to_quote(top_k, abstention)
+    """Show, side by side, what the model gains from more guesses and from abstaining."""
+    top_k, by_coverage = accuracy_curves(run, model)
+    few, surest = calibration.rows_to_quote(top_k, by_coverage)
     unit = shell.unit(run, model)
-    show = partial(shell.show_chart, about={"Model": model}, legend=BAND)
+    show_chart = partial(shell.show_chart, about={"Model": model}, legend=BAND)
     left, right = st.columns(2, gap="large")
     with left:
         st.header("With more than one guess", anchor=False)
@@ -69,37 +80,59 @@ def show_curves(run: Run, model: str) -> None:
             f"The true L1 is {guesses} for **{few['accuracy']:.0%}** of {few['n']:,.0f} {unit} "
             f"({few['low']:.0%} to {few['high']:.0%}). Chance is {few['chance']:.0%}."
         )
-        show(confidence.top_k_chart(top_k), "top-k", "Top-k accuracy", data=top_k)
+        show_chart(confidence.top_k_chart(top_k), "top-k", "Top-k accuracy", data=top_k)
     with right:
         st.header("When it may abstain", anchor=False)
+        overall_accuracy = by_coverage["accuracy"].iloc[-1]
         st.markdown(
             f"On its most confident {surest['coverage']:.0%} of {unit} it is right "
             f"**{surest['accuracy']:.0%}** of the time "
             f"({surest['low']:.0%} to {surest['high']:.0%}), "
-            f"against {abstention['accuracy'].iloc[-1]:.0%} on all (L1s not weighted)."
+            f"against {overall_accuracy:.0%} on all (L1s not weighted)."
         )
-        chart = confidence.abstention_chart(abstention, chance(run), unit)
-        show(chart, "abstention", "Accuracy when the model may abstain", data=abstention)
+        chart = confidence.abstention_chart(by_coverage, chance(run), unit)
+        show_chart(chart, "abstention", "Accuracy when the model may abstain", data=by_coverage)
 
 
-def show_sets(run: Run, model: str) -> None:
+def show_shortlists(run: Run, model: str) -> None:
+    """Show how often the shortlists hold the true L1, and how long they are."""
     st.header("Shortlists of likely L1s", anchor=False)
-    quality, unit = shell.per_run(conformal.quality_of)(run, model), shell.unit(run, model)
+    quality = shell.per_run(conformal.quality_of)(run, model)
     if quality is None:
         shell.lacks("Shortlists need predictions for two or more writers.")
         return
+    unit = shell.unit(run, model)
     st.markdown(shortlist_answer(vars(quality), len(run.labels), unit))
-    show = partial(shell.show_chart, about={"Model": model})
     left, right = st.columns(2, gap="large")
     with left:
-        chart = estimates.coverage_chart(quality.by_label, quality.target, run.labels)
-        title = "How often the shortlist holds the true one"
-        legend = "Bars are 95% intervals."
-        show(chart, "set-coverage", title, data=quality.by_label, legend=legend)
+        shell.show_chart(
+            estimates.coverage_chart(quality.by_label, quality.target, run.labels),
+            "set-coverage",
+            "How often the shortlist holds the true one",
+            data=quality.by_label,
+            about={"Model": model},
+            legend="Bars are 95% intervals.",
+        )
     with right:
-        sizes = confidence.set_sizes_chart(quality.sizes, unit)
-        show(sizes, "set-sizes", "The sizes of the shortlists", data=quality.sizes)
+        shell.show_chart(
+            confidence.set_sizes_chart(quality.sizes, unit),
+            "set-sizes",
+            "The sizes of the shortlists",
+            data=quality.sizes,
+            about={"Model": model},
+        )
     st.caption(shortlist_method(vars(quality)))
+
+
+def choose_models(run: Run, usable: list[str]) -> tuple[str, str | None]:
+    """Ask for the model to examine and, if there is another with probabilities, one beside it."""
+    with st.container(horizontal=True):
+        model = shell.choose_model(run, default=usable[0])
+        others = [name for name in usable if name != model]
+        if not others or model not in usable:
+            return model, None
+        beside = shell.choose_model(run, "beside", "Beside it", run.sentence_model, among=others)
+        return model, beside
 
 
 def show_page(run: Run) -> None:
@@ -110,24 +143,18 @@ def show_page(run: Run) -> None:
             "column for each L1 to see how far their confidence can be believed."
         )
         return
-    slot = st.container()
-    with st.container(horizontal=True):
-        model = shell.choose_model(run, default=usable[0])
-        others = [name for name in usable if name != model]
-        beside = None
-        if others and model in usable:
-            default = run.sentence_model
-            beside = shell.choose_model(run, "beside", "Beside it", default, among=others)
+    answer_slot = st.container()
+    model, beside = choose_models(run, usable)
     if model not in usable:
         shell.lacks(f"{shell.md(model)} came without probabilities. Choose another model.")
         return
 
-    found, _ = reliability(run, model)
-    with slot:
+    result, _ = measure_calibration(run, model)
+    with answer_slot:
         shell.answer(
-            f"The **{shell.md(model)}** model is **{found.verdict}**: with the L1s weighted "
-            f"equally, it is {found.confidence:.0%} sure on average and right "
-            f"{found.accuracy:.0%} of the time ({found.low:.0%} to {found.high:.0%})."
+            f"The **{shell.md(model)}** model is **{result.verdict}**: with the L1s weighted "
+            f"equally, it is {result.confidence:.0%} sure on average and right "
+            f"{result.accuracy:.0%} of the time ({result.low:.0%} to {result.high:.0%})."
         )
     left, right = st.columns(2, gap="large")
     with left:
@@ -136,12 +163,12 @@ def show_page(run: Run) -> None:
         with right:
             show_reliability(run, beside, "reliability-beside", palette.SECOND)
     st.caption(
-        f"{RELIABILITY} The error is the mean distance from the diagonal, and the noise is what a "
-        "perfectly calibrated model could show on as many predictions."
+        f"{RELIABILITY} The calibration error is the mean distance from the diagonal, and the "
+        "noise is what a perfectly calibrated model could show on as many predictions."
     )
     shell.link("errors", "See where it is sure and wrong", {"model": model})
     show_curves(run, model)
-    show_sets(run, model)
+    show_shortlists(run, model)
 
 
 shell.header(PAGES["confidence"].question)

@@ -1,4 +1,7 @@
-"""The paper's Table 2 for this run: does any model beat the base? And the learning curve."""
+"""The Models page: whether any model beats the reference, and whether more data would help.
+
+It ends with the paper's Table 2, filled in for this run.
+"""
 
 import pandas as pd
 import streamlit as st
@@ -22,8 +25,8 @@ from nli_core.wording import counted, p_text
 
 
 @shell.per_run
-def board(run: Run, reference: str) -> pd.DataFrame:
-    """Every whole-essay model against the reference."""
+def compare_models(run: Run, reference: str) -> pd.DataFrame:
+    """Test every whole-essay model against the reference, as a `leaderboard`."""
     predictions = {name: run.predictions(name) for name in run.models}
     return leaderboard.leaderboard(predictions, reference, run.info.get("imported", {}))
 
@@ -34,32 +37,35 @@ def sentence_scores(run: Run) -> pd.DataFrame:
     return metrics.model_scores({name: run.predictions(name) for name in run.sentence_models})
 
 
-def headline(table: pd.DataFrame, reference: str) -> str:
-    """The best model, and whether its lead is real."""
+def summarise_best_model(table: pd.DataFrame, reference: str) -> str:
+    """Name the best model, and say whether its lead is real."""
     best = table.loc[table["macro_f1"].idxmax()].to_dict()
-    name, f1 = f"**{md(best['model'])}**", with_interval(best, "macro_f1", score)
+    name = f"**{md(best['model'])}**"
+    f1 = with_interval(best, "macro_f1", score)
     if len(table) == 1:
         return f"This run has one model, {name}, with a macro-F1 of {f1}."
+
     start = f"{name} has the highest macro-F1, {f1}"
     if best["model"] == reference:
-        level = table["verdict"].isin([leaderboard.NOISE, leaderboard.BORDERLINE]).sum()
-        if not level:
+        n_close = table["verdict"].isin([leaderboard.NOISE, leaderboard.BORDERLINE]).sum()
+        if not n_close:
             return f"{start}, and no other model is within noise of it."
-        return f"{start}, but is **within noise** of {counted(level, 'other model')}."
+        return f"{start}, but is **within noise** of {counted(n_close, 'other model')}."
     if pd.isna(best["p"]):
         return f"{start}, but shares no essays with {md(reference)}."
-    verdict = {
-        leaderboard.NOISE: "is **within noise**",
-        leaderboard.BORDERLINE: "is **borderline**: among this many models, it could be luck",
-        leaderboard.BETTER: "**exceeds noise**",
-        leaderboard.WORSE: "**exceeds noise**",
-    }[best["verdict"]]
-    gap = f"{signed(best['difference'])}, {p_text(best['p'])}"
-    return f"{start}. Its difference from {md(reference)} ({gap}) {verdict}."
+
+    if best["verdict"] == leaderboard.NOISE:
+        verdict = "is **within noise**"
+    elif best["verdict"] == leaderboard.BORDERLINE:
+        verdict = "is **borderline**: among this many models, it could be luck"
+    else:
+        verdict = "**exceeds noise**"
+    figures = f"{signed(best['difference'])}, {p_text(best['p'])}"
+    return f"{start}. Its difference from {md(reference)} ({figures}) {verdict}."
 
 
-def differences(run: Run, table: pd.DataFrame, reference: str) -> None:
-    """Each model's lead over the reference."""
+def show_differences(run: Run, table: pd.DataFrame, reference: str) -> None:
+    """Chart each model's lead over the reference."""
     if table["difference"].isna().all():
         shell.lacks(f"There is no other model to test it against. {shell.ADD_A_MODEL}")
         return
@@ -80,20 +86,34 @@ def differences(run: Run, table: pd.DataFrame, reference: str) -> None:
     )
 
 
-def corpora(found: CorpusComparison) -> None:
-    """Each corpus's model on its own essays, and on the others'."""
+def show_corpora(comparison: CorpusComparison) -> None:
+    """Show how each corpus's model does on its own essays, and on the other corpora's."""
     st.header("Does it carry over to another corpus?", anchor=False)
-    st.markdown(md(found.answer))
-    if found.printed:
-        cells = pd.DataFrame(found.printed[1:], columns=found.printed[0])
-        title = "Macro-F1 within each corpus and across"
-        latex = (cells, f"{title}. {found.method}")
-        printed_table(cells, "corpora", title, data=found.table, latex=latex)
-        st.caption(md(found.method))
+    st.markdown(md(comparison.answer))
+    if not comparison.printed:
+        return
+    header, *rows = comparison.printed
+    cells = pd.DataFrame(rows, columns=header)
+    title = "Macro-F1 within each corpus and across"
+    caption = f"{title}. {comparison.method}"
+    printed_table(cells, "corpora", title, data=comparison.table, latex=(cells, caption))
+    st.caption(md(comparison.method))
 
 
-def paper_table(run: Run, table: pd.DataFrame, reference: str) -> None:
-    """Every model under the paper's name for it, with the paper's figure."""
+def show_learning_curve(run: Run) -> None:
+    """Show how the score grows with the number of training writers."""
+    st.header("Would more data help?", anchor=False)
+    if not offer_studies(run):
+        return
+    curve = shell.per_run(studies.learning_curve)(run)
+    if curve:
+        st.markdown(study_answer(curve))
+        study_charts(curve)
+        study_details(curve)
+
+
+def show_table_2(run: Run, table: pd.DataFrame, reference: str) -> None:
+    """List every model under the paper's name for it, beside the paper's figure."""
     st.header("The paper’s Table 2, for this run", anchor=False)
     st.markdown(table_2.published_note(run.info))
     printed_table(
@@ -106,7 +126,7 @@ def paper_table(run: Run, table: pd.DataFrame, reference: str) -> None:
         about={"Reference": reference},
     )
     if run.sentence_models:
-        st.markdown(on_sentences(run))
+        st.markdown(summarise_sentence_models(run))
     st.caption(
         f"{table_2.method(table)} A verdict allows for the number of models by Holm’s method, "
         "and is borderline where only the single test passes. The CSV adds accuracy and its test."
@@ -114,14 +134,17 @@ def paper_table(run: Run, table: pd.DataFrame, reference: str) -> None:
     glossary(run, [*table["model"], *run.sentence_models])
 
 
-def on_sentences(run: Run) -> str:
-    """The sentence models' scores, which the paper gives beside its table."""
-    scores, said = sentence_scores(run), []
+def summarise_sentence_models(run: Run) -> str:
+    """Give the sentence models' scores, as the paper does beside its table."""
+    scores = sentence_scores(run)
+    imported = run.info.get("imported", {})
+    parts = []
     for row in scores.to_dict("records"):
-        in_paper = row["model"] == SENTENCE and SENTENCE not in run.info.get("imported", {})
-        paper = f", against {published.MACRO_F1[SENTENCE]} published" if in_paper else ""
-        said.append(f"{with_interval(row, 'macro_f1', score)} for **{md(row['model'])}**{paper}")
-    return f"On {scores['n'].max():,} single sentences, macro-F1 is {'; '.join(said)}."
+        part = f"{with_interval(row, 'macro_f1', score)} for **{md(row['model'])}**"
+        if row["model"] == SENTENCE and SENTENCE not in imported:
+            part += f", against {published.MACRO_F1[SENTENCE]} published"
+        parts.append(part)
+    return f"On {scores['n'].max():,} single sentences, macro-F1 is {'; '.join(parts)}."
 
 
 run = shell.current_run()
@@ -132,16 +155,12 @@ if len(run.models) > 1:
     reference = shell.choose_model(
         run, "reference", "Test each against", base_model(run), sentences=False
     )
-table = board(run, reference)
+table = compare_models(run, reference)
 with answer:
-    shell.answer(headline(table, reference))
-differences(run, table, reference)
-if crossed := shell.per_run(compare_corpora)(run):
-    corpora(crossed)
-
-st.header("Would more data help?", anchor=False)
-if offer_studies(run) and (curve := shell.per_run(studies.learning_curve)(run)):
-    st.markdown(study_answer(curve))
-    study_charts(curve)
-    study_details(curve)
-paper_table(run, table, reference)
+    shell.answer(summarise_best_model(table, reference))
+show_differences(run, table, reference)
+corpus_comparison = shell.per_run(compare_corpora)(run)
+if corpus_comparison:
+    show_corpora(corpus_comparison)
+show_learning_curve(run)
+show_table_2(run, table, reference)

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import shell
-from dashboard.components.glossary import glossary
+from dashboard.components.glossary import glossary, show_terms
 from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
 from nli_core.analysis import about
@@ -192,4 +192,5 @@ models(run, scores, baselines)
 beside_the_paper(run, scores)
 languages(run)
 ways_in()
+show_terms()
 credit(run)

@@ -66,9 +66,9 @@ def test_languages_counts_and_quotes_only_that_l1s_writers(open_page, tiny_run):
     assert (set(column(lines, "Match")), set(column(lines, "L1"))) == ({"Nowadays"}, {"Polish"})
 
 
-def test_the_weights_are_named_as_arithmetic_and_repeat_no_row(open_page, tiny_run):
+def test_contributions_are_said_to_be_no_findings_and_repeat_no_row(open_page, tiny_run):
     app = open_page("languages", tiny_run, l1="Polish", family="Words")
-    names = column(drawn(app, "The heaviest"), "Feature")
+    names = column(drawn(app, "The features that contribute most"), "Feature")
     assert sum("Nowadays" in name for name in names[:3]) == 1
     assert "not findings" in words(app)
 
@@ -85,7 +85,7 @@ def test_a_link_with_two_l1s_opens_their_contrast(open_page, tiny_run):
 def test_a_run_without_reasons_offers_to_find_them(open_page, tiny_run, tmp_path):
     app = open_page("languages", without(tiny_run, tmp_path, "markers", "reasons"))
     assert app.button(key="add-reasons") and drawn(app, "The patterns") is None
-    assert app.segmented_control(key="view").options == ["Patterns", "Contrast"]
+    assert app.segmented_control(key="view").options == ["Reasons and patterns", "Contrast"]
 
 
 def test_a_bar_filters_the_lines_and_a_line_opens_its_essay_at_its_match(open_page, tiny_run):
