@@ -167,13 +167,17 @@ def compare_scores(before: Score, after: Score) -> Comparison:
         [sentence.text for sentence in before.sentences],
         [sentence.text for sentence in after.sentences],
     )
+    # Where sentences only swapped places, the paragraph breaks did not move with them.
+    has_same_layout = _gaps(before) == _gaps(after)
     passages = []
     done = 0
     for link in links:
         old_gap, old_words = _gap_and_words(before, link.old)
         new_gap, new_words = _gap_and_words(after, link.new)
-        if link.new and 0 in [*link.old, *link.new] and not (old_gap + new_gap).strip():
-            old_gap = new_gap  # A first sentence has no space before it, wherever it came from.
+        # That a first sentence has no space before it is no change either.
+        is_first = 0 in [*link.old, *link.new] and not (old_gap + new_gap).strip()
+        if link.new and (has_same_layout or is_first):
+            old_gap = new_gap
         start = done + len(new_gap)
         done = start + len(new_words)
         passage = Passage(
@@ -209,6 +213,10 @@ def _gap_and_words(score: Score, indexes: list[int]) -> tuple[str, str]:
     previous_end = score.sentences[first - 1].end if first else 0
     start, end = score.sentences[first].start, score.sentences[last].end
     return score.text[previous_end:start], score.text[start:end]
+
+
+def _gaps(score: Score) -> list[str]:
+    return [_gap_and_words(score, [index])[0] for index in range(len(score.sentences))]
 
 
 def _contribution(score: Score, indexes: list[int]) -> dict[str, float]:

@@ -100,7 +100,7 @@ def _words_before(text: str, first: int, start: int) -> str:
     if is_cut and not text[first - 1].isspace():
         # What is left of the cut word goes, unless it is joined to the marked words.
         words = re.findall(r"\S+\s*", re.sub(r"^\S*\s", "", stretch))
-    dots = "… " if is_cut or len(words) > _WORDS_AROUND else ""
+    dots = "…" if is_cut or len(words) > _WORDS_AROUND else ""
     return dots + "".join(words[-_WORDS_AROUND:])
 
 
@@ -113,8 +113,10 @@ def _words_after(text: str, end: int, last: int) -> str:
     is_cut = in_sentence == stretch and last < len(text)
     if is_cut and len(words) > 1 and text[last - 1 : last + 1].isalnum():
         words = words[:-1]  # It is the beginning of a word.
-    dots = " …" if is_cut or len(words) > _WORDS_AROUND else ""
-    return "".join(words[:_WORDS_AROUND]) + dots
+    shown = "".join(words[:_WORDS_AROUND])
+    if is_cut or len(words) > _WORDS_AROUND:
+        return shown.rstrip(",;:") + "…"
+    return shown
 
 
 def _replace_words(written: Wording, replacement: str) -> Wording:

@@ -114,9 +114,9 @@ def test_a_planted_word_moves_its_own_sentence_towards_its_l1(tiny_run):
 
 
 def test_shuffled_sentences_are_no_changed_words(tiny_run):
-    comparison = compare_scores(tiny_run.score(TEXT), tiny_run.score(f"{B} {A}\n\n{C}"))
+    comparison = compare_scores(tiny_run.score(TEXT), tiny_run.score(f"{B} {C}\n\n{A}"))
     assert comparison.is_reordered
-    assert count_changed_words(comparison.pieces) == 0
+    assert not any(piece.is_changed for piece in comparison.pieces)
 
 
 def test_scores_by_two_models_are_refused(tiny_run):

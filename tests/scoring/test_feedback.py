@@ -34,7 +34,7 @@ def sheet_of(score):
         (
             "Although she is young, but she works hard every day.",
             (", but", ","),
-            "“… she is young, but she works hard …” → “… she is young, she works hard …”",
+            "“…she is young, but she works hard…” → “…she is young, she works hard…”",
         ),
         (
             "Yes. She bought car. It is red.",
@@ -54,8 +54,8 @@ def test_a_correction_is_shown_in_its_phrase(text, mark, expected):
 def test_a_corrected_phrase_repeats_no_other_error_and_only_new_words_stand_out():
     score = marked("She live in big city now.", ("She live", "She lives"), ("big city", None))
     first, second = (phrase_of(score, match) for match in score.patterns)
-    assert first.advice == [("She ", "lives", " in …")]
-    assert str(second.written) == "… in big city now."
+    assert first.advice == [("She ", "lives", " in…")]
+    assert str(second.written) == "…in big city now."
 
 
 def test_decisions_follow_their_marks_through_an_edit_elsewhere():

@@ -31,7 +31,7 @@ function drawPiece(piece) {
     return [added];
   }
   const removed = element("del", "", visible(piece.old, false));
-  if (!piece.old) return [added];
+  if (!piece.old || (piece.old === " " && piece.new.includes("\n"))) return [added];
   if (!piece.new) return [removed];
   return [removed, piece.new === " " ? " " : added];
 }
@@ -69,6 +69,7 @@ function openEditor(nodes, text, label, onSubmit, onClose) {
   nodes[0].before(editor);
   nodes.forEach((node) => node.remove());
   fit();
+  box.setSelectionRange(0, 0);
   box.focus();
   return editor;
 }
