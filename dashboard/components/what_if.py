@@ -322,8 +322,9 @@ def _editor(
         # An edit that was made to an older version would land in the wrong place.
         if event.get("version") != version or not isinstance(event.get("text"), str):
             return
-        place = event.get("passage")
-        start, end = spans[place] if place in range(len(spans)) else (0, len(text))
+        start, end = 0, len(text)
+        if event.get("passage") in range(len(spans)):
+            start, end = spans[event["passage"]]
         words = event["text"]
         if "\r\n" in text:  # A browser's text box turns every line ending into "\n".
             words = words.replace("\n", "\r\n")

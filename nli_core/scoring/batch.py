@@ -86,7 +86,7 @@ def score_file(
         read.text, model, l1, library, keep_all, as_essay=as_essay, progress=progress
     )
     left_out = score.left_out + read.left_out
-    warnings = [left_out_note(left_out)] if left_out else []
+    warnings: list[str] = [left_out_note(left_out)] if left_out else []
     warnings += [*read.notes, *read.warnings]
     # The score's own note on what was left out knows nothing of what the file's reader left out.
     warnings += score.warnings[1:] if score.left_out else score.warnings

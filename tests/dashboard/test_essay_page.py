@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dashboard.components.memory import Memory
-from dashboard.components.reader import Mark, _drawn, marked
+from dashboard.components.reader import Mark, _reader_data, marked
 from dashboard.components.sentences import short_names
 from dashboard.shell import md
 from nli_core.notation import signed
@@ -55,7 +55,7 @@ def joined(reader):
 @given(st.text(max_size=20), st.lists(st.tuples(st.integers(0, 25), st.integers(0, 25))))
 def test_cutting_never_loses_or_repeats_a_character(text, spans):
     tinted = [(start, end, {}) for start, end in sorted(spans)]
-    runs = _drawn(text, tinted, spans, [], (0, len(text)))["runs"]
+    runs = _reader_data(text, tinted, spans, [], (0, len(text)))["runs"]
     assert "".join(part["text"] for run in runs for part in run.get("parts", [run])) == text
 
 
