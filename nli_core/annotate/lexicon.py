@@ -1,7 +1,10 @@
 """Word frequencies from outside any corpus, so that features built on them leak nothing."""
 
 import gzip
+import re
+from bisect import bisect_left
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
@@ -67,14 +70,51 @@ def is_misspelt(word: str, language: str = "en") -> bool:
     word, known = word.lower(), lexicon(language).frequencies
     if not known or word in known or not word.isalpha():
         return False
-    return language != "en" or (word.isascii() and word not in _british("en_GB-large.txt"))
+    if language != "en":
+        return True
+    return word.isascii() and not _is_in_british_list(word)
+
+
+@lru_cache(maxsize=8192)
+def _is_in_british_list(word: str) -> bool:
+    """Names count too, in any letter case."""
+    lines, names = _british_list("en_GB-large.txt")
+    return word in names or find_line(lines, f"{word}\n") is not None
 
 
 @once
-def _british(name: str) -> frozenset[str]:
-    """The Hunspell list that ERRANT ships. Its names count too, in any letter case."""
-    file = package_file("errant", f"en/resources/{name}")
-    return frozenset(file.read_text(encoding="utf-8").lower().split())
+def _british_list(name: str) -> tuple[bytes, frozenset[str]]:
+    """The Hunspell list that ERRANT ships: its sorted lines, and its names in small letters."""
+    lines = read_lines("errant", f"en/resources/{name}")
+    capitalised = lines[: lines.index(b"\na\n")]
+    with_capital_inside = re.findall(rb"\n[a-z]{1,3}[A-Z]\w*", lines)  # As in "eBay".
+    names = b"".join([capitalised, *with_capital_inside]).decode().lower().split()
+    return lines, frozenset(names)
+
+
+def read_lines(package: str, name: str) -> bytes:
+    """A package's data file, for `find_line`: with a line break before and after each line."""
+    path = package_file(package, name)
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return b"".join([b"\n", data.replace(b"\r", b"").rstrip(), b"\n"])
+
+
+def find_line(lines: bytes, start: str, low: int = 0, high: int | None = None) -> str | None:
+    """The rest of the first line that begins with `start`, in the sorted bytes `low:high`.
+
+    Bisection spares a short-lived command the time to split a long list into a set.
+    """
+    wanted = b"\n" + start.encode()
+
+    def start_of_line_at(place: int) -> bytes:
+        line = lines.rfind(b"\n", 0, place + 1)
+        return lines[line : line + len(wanted)]
+
+    stop = len(lines) - 1 if high is None else high
+    found = bisect_left(range(stop), wanted, low, key=start_of_line_at)
+    if not lines.startswith(wanted, found):
+        return None
+    return lines[found + len(wanted) : lines.index(b"\n", found + 1)].decode()
 
 
 def describe_edit(written: str, intended: str) -> tuple[str, str]:

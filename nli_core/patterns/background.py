@@ -6,6 +6,7 @@ Only three links have been borne out by examiners' marks, so no other is claimed
 import csv
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from nli_core.languages import is_language, normalise_label
 from nli_core.patterns.records import Pattern
@@ -15,48 +16,81 @@ CREDIT = (
     "Dryer and Haspelmath (eds.), The World Atlas of Language Structures Online, 2013 (CC BY 4.0)"
 )
 
-# For each link: the feature, the values that bear on it, the fact, and what goes with it.
+
+class _Link(NamedTuple):
+    """A feature of the atlas, and the tendency in learners' English that goes with it."""
+
+    feature: str
+    values: set[str]
+    """The feature's values for which `fact` is true."""
+    fact: str
+    tendency: str
+
+
 _LINKS = {
-    "articles": (
-        "37A",
-        {"No definite or indefinite article", "No definite, but indefinite article"},
-        "has no definite article",
-        "leave out English articles more often",
+    "articles": _Link(
+        feature="37A",
+        values={"No definite or indefinite article", "No definite, but indefinite article"},
+        fact="has no definite article",
+        tendency="leave out English articles more often",
     ),
-    "subjects": (
-        "101A",
-        {"Subject affixes on verb"},
-        "marks the subject on the verb",
-        "leave out English subjects more often",
+    "subjects": _Link(
+        feature="101A",
+        values={"Subject affixes on verb"},
+        fact="marks the subject on the verb",
+        tendency="leave out English subjects more often",
     ),
-    "tense": ("66A", {"No past tense"}, "has no past tense", "err more often in English tenses"),
+    "tense": _Link(
+        feature="66A",
+        values={"No past tense"},
+        fact="has no past tense",
+        tendency="err more often in English tenses",
+    ),
 }
-# The standard languages that the atlas describes as one.
-_DESCRIBED_AS = dict.fromkeys(["bos", "cnr", "hrv", "srp"], "hbs") | {"fil": "tgl"}
+_DESCRIBED_AS = {"bos": "hbs", "cnr": "hbs", "hrv": "hbs", "srp": "hbs", "fil": "tgl"}
+"""The standard languages that the atlas describes under another code."""
 
 
 def background(pattern: Pattern, l1: str | None) -> str | None:
-    """A sourced fact about the language `l1` that bears on a pattern, or None."""
-    return _sentence(pattern.link, l1) if pattern.link and l1 else None
+    """Give a sourced fact about a first language that bears on a pattern.
+
+    Parameters
+    ----------
+    pattern : Pattern
+        Only one with a `link` has any background.
+    l1 : str or None
+        A language's name or code.
+
+    Returns
+    -------
+    str or None
+        A few sentences for the reader, or None if the atlas does not bear the link out.
+    """
+    if not pattern.link or not l1:
+        return None
+    return _describe_link(pattern.link, l1)
 
 
 @lru_cache(maxsize=256)
-def _sentence(link: str, l1: str) -> str | None:
-    feature, values, fact, tendency = _LINKS[link]
+def _describe_link(link_name: str, l1: str) -> str | None:
+    link = _LINKS[link_name]
     name = normalise_label(l1)
-    rows = [row for row in _rows(name) if row[feature]] if is_language(name) else []
-    if not rows or any(row[feature] not in values for row in rows):  # All varieties must agree.
+    if not is_language(name):
         return None
-    described = [row["language"] for row in rows]
+    varieties = [row for row in _rows_for_language(name) if row[link.feature]]
+    if not varieties or any(row[link.feature] not in link.values for row in varieties):
+        return None
+    described = [row["language"] for row in varieties]
     source = "" if described == [name] else f", for {listed(described, None)}"
     return (
-        f"{name} {fact} (WALS {feature}{source}). Writers with such a first language {tendency}. "
-        "That is background, not the cause in this essay."
+        f"{name} {link.fact} (WALS {link.feature}{source}). Writers with such a first language "
+        f"{link.tendency}. That is background, not the cause in this essay."
     )
 
 
-def _rows(name: str) -> list[dict[str, str]]:
+def _rows_for_language(name: str) -> list[dict[str, str]]:
     """The language's own rows by ISO 639-3, or else those of its macrolanguage's members."""
+    # Imported here because most texts need no background, and it slows a cold `score`.
     from langcodes import Language, find
     from langcodes.data_dicts import MACROLANGUAGES
 

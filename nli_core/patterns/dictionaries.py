@@ -5,13 +5,11 @@ and SymSpell's counts of words and pairs. Importing and loading those packages w
 `score`. Their files are sorted, so a line is found by bisection and nothing is parsed.
 """
 
-import gzip
 import re
-from bisect import bisect_left
 from functools import cache, lru_cache
 from typing import Literal
 
-from nli_core.annotate.lexicon import is_misspelt, lexicon, package_file
+from nli_core.annotate.lexicon import find_line, is_misspelt, lexicon, read_lines
 from nli_core.sharing import once
 
 WordClass = Literal["noun", "verb", "adj"]
@@ -130,29 +128,16 @@ def _second_list_of_pairs() -> int:
 @once
 def words_starting(letter: str) -> dict[str, int]:
     """The usual words of written English with a first letter, and their counts, commonest first."""
-    data = _read(_WORDS)[:_USUAL_WORDS_BYTES].decode()
-    lines = re.findall(rf"\n({re.escape(letter)}[a-z]*) (\d+)(?=\n)", data)
-    return {word: int(count) for word, count in lines}
+    line = re.compile(rb"\n(%b[a-z]*) (\d+)(?=\n)" % re.escape(letter.encode()))
+    found = line.findall(_read(_WORDS), 0, _USUAL_WORDS_BYTES)
+    return {word.decode(): int(count) for word, count in found}
 
 
 def _entry(file: tuple[str, str], start: str, low: int = 0, high: int | None = None) -> str:
     """The rest of the first line that begins with `start`, or "" if none does."""
-    data = _read(file)
-    wanted = b"\n" + start.encode()
-
-    def line_before(place: int) -> bytes:
-        line = data.rfind(b"\n", 0, place + 1)
-        return data[line : line + len(wanted)]
-
-    found = bisect_left(range(len(data)), wanted, low, high or len(data), key=line_before)
-    if not data.startswith(wanted, found):
-        return ""
-    return data[found + len(wanted) : data.index(b"\n", found + 1)].decode().strip()
+    return find_line(_read(file), start, low, high) or ""
 
 
 @once
 def _read(file: tuple[str, str]) -> bytes:
-    """A package's file, with a line break before each line and after the last."""
-    path = package_file(*file)
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    return b"\n" + data.rstrip() + b"\n~\n"
+    return read_lines(*file)

@@ -194,28 +194,43 @@ def _with_indefinite_article(text: str, word: Word) -> Choices:
 
 def _with_either_article(text: str, word: Word) -> Choices:
     """The first word of a noun phrase after `a` and after `the`, the likelier first."""
-    indefinite = indefinite_articles(text)[0]
-    noun = word
+    articles = [indefinite_articles(text)[0], "the"]
+    if _log_odds_of_the(word, indefinite=articles[0]) > 0:
+        articles.reverse()
+    return Choices([f"{article} {text}" for article in articles], sure=False)
+
+
+def _log_odds_of_the(first: Word, indefinite: str) -> float:
+    """How much likelier `the` is than `a` before the `first` word of a noun phrase.
+
+    The weights are from a logistic regression on the articles in JFLEG's corrected `dev`. It has
+    single sentences, so the weight for an earlier mention is an estimate.
+    """
+    noun = first
     while noun.after and (noun.pos != "NOUN" or noun.after.pos == "NOUN"):
         noun = noun.after
-    before = word.before.lower if word.before else ""
+    before = first.before
 
-    def log_odds(article: str) -> float:
-        after_word = pair_frequency(before, article) + 0.5
-        before_word = pair_frequency(article, text) + 0.5
-        return math.log(after_word * before_word / _ARTICLE_COUNTS[article])
+    def log_frequency(article: str) -> float:
+        frequency = pair_frequency(article, first.lower) + 0.5
+        if before:
+            frequency *= (pair_frequency(before.lower, article) + 0.5) / _ARTICLE_COUNTS[article]
+        return math.log(frequency)
 
-    for_the = log_odds("the") - log_odds(indefinite)
-    if word.before is None:
-        for_the += 2
-    elif word.before.pos in ("VERB", "AUX"):  # What follows a verb is more often new.
-        for_the -= 0.7
+    odds = 0.6 * (log_frequency("the") - log_frequency(indefinite))
+    if before and before.pos in ("VERB", "AUX"):
+        odds -= 0.25
+    if before and before.lemma in ("be", "have", "become", "as"):
+        odds -= 0.7
+    if first.tag in ("JJ", "JJR", "RB"):
+        odds -= 0.8
     if noun.after and noun.after.lower == "of":
-        for_the += 1
-    if word.tag in ("JJ", "RB") and not pair_frequency("the", text):
-        for_the -= 1
-    articles = ["the", indefinite] if for_the > 0 else [indefinite, "the"]
-    return Choices([f"{article} {text}" for article in articles], sure=False)
+        odds += 0.4
+    if noun.relation in ("nsubj", "nsubjpass"):
+        odds += 1.5
+    if f" {noun.lower}" in first.essay.text[: first.start].lower():
+        odds += 0.5
+    return odds
 
 
 def _is_abbreviation(text: str, word: Word) -> bool:

@@ -65,9 +65,11 @@ _LENGTH_WEIGHT = 0.5
 """For each letter: a long word is seldom near another by chance."""
 _FOREIGN = 3.7
 """The score of the rival reading, that the word is foreign or new and spelt as it should be."""
-_LOOKS_FOREIGN = 6.3
-"""That score for a word with a capital, or with an ending that few English words have."""
-_FOREIGN_ENDING = re.compile(r"(?:[aiou]|[ao]s)$")
+_NAME = 6.3
+"""That score for a word with a capital."""
+_LOANWORD = 7.0
+"""That score for a word with an ending that few English words have."""
+_LOANWORD_ENDING = re.compile(r"...(?:[aiou]|[ao]s)$")
 _WORTH_OFFERING = 4.0
 """How far behind the best a word may be."""
 _SURE = 0.9
@@ -111,6 +113,11 @@ _PREFIX = re.compile(
     "anti|auto|bio|co|counter|crypto|cyber|de|e|eco|geo|hyper|inter|macro|mega|meta|micro|mid|mini"
     "|multi|nano|neo|neuro|non|over|post|pre|pro|pseudo|re|semi|socio|sub|super|tele|ultra|under"
 )
+_SUFFIXES = ("able", "ish", "less", "like", "ness")
+_USUAL_COUNT = 300
+"""The count in pyspellchecker's list from which a word is used to build others."""
+_USUAL_PAIR = 8
+"""The `pair_frequency` from which two words are taken to have been run together."""
 _NEGATIVES = [f"{verb}n't" for verb in ("do", "does", "did", "is", "was", "were", "have", "could")]
 _REGULAR_ENDINGS = {"ed": ("VBD", "VBN"), "ing": ("VBG",), "s": ("NNS", "VBZ"), "es": ("NNS",)}
 
@@ -143,8 +150,9 @@ def guess_words(
     """
     if may_be_name and has_pronunciation(written):  # That dictionary is full of names.
         return Guess([], False)
-    looks_foreign = may_be_name or (len(written) > 3 and _FOREIGN_ENDING.search(written))
-    rival = _LOOKS_FOREIGN if looks_foreign else _FOREIGN
+    rival = _NAME if may_be_name else _FOREIGN
+    if _LOANWORD_ENDING.search(written):
+        rival = _LOANWORD
     scores = dict(_candidates(written))
     if max(scores.values(), default=rival) <= rival:
         return Guess([], False)
@@ -254,7 +262,7 @@ def _may_be_run_together(first: str, second: str) -> bool:
     common = lexicon("en").common
     if (first not in common and second not in common) or second in ("up", "down", "off", "out"):
         return False
-    return pair_frequency(first, second) > 0
+    return pair_frequency(first, second) > _USUAL_PAIR
 
 
 def _is_word(word: str) -> bool:
@@ -281,13 +289,19 @@ def _right_inflections(written: str) -> set[str]:
 
 
 def _is_coined(written: str, nearest: str) -> bool:
-    """Whether a word is a prefix and a known word, as `cyberbully` is, and no slip for another."""
-    if OSA.distance(written, nearest) == 1 and " " not in nearest:
+    """Whether a word is built from known parts, as `cyberbully` is, and no slip for another."""
+    is_one_slip = OSA.distance(written, nearest) == 1
+    sounds_alike = _describe(written).consonants == _describe(nearest).consonants
+    if (is_one_slip or sounds_alike) and " " not in nearest:
         return False
-    if _describe(written).consonants == _describe(nearest).consonants and " " not in nearest:
-        return False
-    for cut in range(1, len(written) - 3):
-        rest = written[cut:]
-        if _PREFIX.fullmatch(written[:cut]) and not is_misspelt(rest):
+    for cut in range(1, len(written) - 2):
+        start, rest = written[:cut], written[cut:]
+        if _PREFIX.fullmatch(start) and _is_usual(rest):
+            return True
+        if " " not in nearest and _is_usual(start) and (_is_usual(rest) or rest in _SUFFIXES):
             return True
     return False
+
+
+def _is_usual(word: str) -> bool:
+    return len(word) > 3 and lexicon("en").frequencies.get(word, 0) > _USUAL_COUNT

@@ -31,16 +31,16 @@ def find_patterns(parsed: Parsed, library: Library) -> list[PatternMatch]:
         return []
     return [
         PatternMatch(
-            one.id,
-            one.pattern.kind,
-            one.pattern.name,
-            one.start,
-            one.end,
-            one.correction,
-            one.explanation,
-            suggestions=list(one.suggestions),
+            id=match.id,
+            kind=match.pattern.kind,
+            name=match.pattern.name,
+            start=match.start,
+            end=match.end,
+            correction=match.correction,
+            explanation=match.explanation,
+            suggestions=list(match.suggestions),
         )
-        for one in library.find(parsed)
+        for match in library.find(parsed)
     ]
 
 
