@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from nli_core.annotate.parsed import Parsed
 from nli_core.features.tokens import Coded
-from nli_core.patterns.correcting import propose_fix
+from nli_core.patterns.correcting import Fix, propose_fix
 from nli_core.patterns.matches import Match, separate
 from nli_core.patterns.records import Definitions, Pattern
 from nli_core.patterns.rules import MOST_WORDS, Rule
@@ -20,6 +21,18 @@ from nli_core.search.tokens import Attribute, Layer, TokenTable
 _DATA = Path(__file__).parent / "data"
 BUILT_IN_FILES = (_DATA / "words.toml", *sorted((_DATA / "patterns").glob("*.toml")))
 _TEXTS_AT_ONCE = 200
+
+
+@dataclass
+class _Place:
+    """Words that fit a rule. A search only counts them, so their fix is made when asked for."""
+
+    words: list[Word]
+    rule: Rule
+
+    @cached_property
+    def fix(self) -> Fix:
+        return propose_fix(self.words, self.rule.correction, self.rule.suggestions)
 
 
 class Library:
@@ -61,7 +74,7 @@ class Library:
         @cache
         def spans(code: int) -> list[tuple[int, int]]:
             places = self._places(patterns[code], Matcher(table), _essays(table))
-            return [(words[0].place, len(words)) for words, _ in places]
+            return [(one.words[0].place, len(one.words)) for one in places]
 
         def select(codes: list[int]) -> tuple[np.ndarray, np.ndarray]:
             rows = np.array([span for code in set(codes) for span in spans(code)], np.int64)
@@ -77,11 +90,10 @@ class Library:
         nouns: list[set[int]] = [set() for _ in essays]
         for pattern in self.patterns.values():
             group = errors if pattern.id in self._built_in_errors else others
-            for words, rule in self._places(pattern, matcher, essays):
-                number = words[0].essay.number
-                fix = propose_fix(words, rule.correction, rule.suggestions)
-                group[number].append(Match(pattern, *fix, rule))
-                nouns[number].update(word.start for word in words if word.pos == "NOUN")
+            for place in self._places(pattern, matcher, essays):
+                number = place.words[0].essay.number
+                group[number].append(Match(pattern, *place.fix, place.rule))
+                nouns[number].update(word.start for word in place.words if word.pos == "NOUN")
 
         found = []
         for essay in essays:
@@ -92,21 +104,26 @@ class Library:
 
     def _places(
         self, pattern: Pattern, matcher: Matcher, essays: list[Essay]
-    ) -> Iterator[tuple[list[Word], Rule]]:
+    ) -> Iterator[_Place]:
         """A pattern's matches. Of two that overlap, the earlier rule's wins, then the longer."""
         table = matcher.table
+        lacks = table.vocabulary.isdisjoint
         taken: set[int] = set()
         for rule in self.rules[pattern.id]:
-            if any(map(table.vocabulary.isdisjoint, rule.needed_words)):
+            if any(map(lacks, rule.needed_words)):
                 continue
             for places in _stretches(rule, matcher):
                 if not taken.isdisjoint(places):
                     continue
                 essay = essays[table.bounds.searchsorted(places.start, "right") - 1]
                 words = [Word(essay, place) for place in places]
-                if _is_match(words, rule, pattern):
-                    taken.update(places)
-                    yield words, rule
+                place = _Place(words, rule)
+                if _is_too_long(words, pattern):
+                    continue
+                if rule.only_with_suggestion and not place.fix.suggestions:
+                    continue
+                taken.update(places)
+                yield place
 
 
 def _essays(table: TokenTable) -> list[Essay]:
@@ -120,14 +137,10 @@ def _stretches(rule: Rule, matcher: Matcher) -> Iterator[range]:
             yield range(first, first + length)
 
 
-def _is_match(words: list[Word], rule: Rule, pattern: Pattern) -> bool:
-    """Whether words that fit a rule's query also meet the limits that a query cannot state."""
-    n_words = 1 + sum(not word.glued for word in words[1:])
-    if pattern.kind == "error" and n_words > MOST_WORDS:
+def _is_too_long(words: list[Word], pattern: Pattern) -> bool:
+    if pattern.kind != "error" or len(words) <= MOST_WORDS:
         return False
-    if rule.only_with_suggestion:
-        return bool(propose_fix(words, rule.correction, rule.suggestions).suggestions)
-    return True
+    return 1 + sum(not word.glued for word in words[1:]) > MOST_WORDS
 
 
 def library(*files: str | os.PathLike[str]) -> Library:

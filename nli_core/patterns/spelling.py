@@ -75,7 +75,8 @@ _WORTH_OFFERING = 4.0
 _SURE = 0.9
 """The probability from which a word is safe to put in."""
 
-_MOST_CANDIDATES = 10
+_SHORT_WORD = 5
+_MOST_CANDIDATES = 8
 _MOST_IN_CONTEXT = 4
 _LONGEST_WORD = 24
 _WRITTEN_WORDS, _SPOKEN_WORDS = 550e9, 1.6e9
@@ -188,17 +189,7 @@ def _candidates(written: str) -> list[tuple[str, float]]:
 def measure_candidates(written: str) -> dict[str, Measures]:
     """The known words, and pairs of words, that are anywhere near a misspelling."""
     inflected = _right_inflections(written)
-    found = lexicon("en").near(written) | inflected
-    most_edits = 2 if len(written) < 6 else 3
-    for letter in _first_letters(written):
-        near = process.extract(
-            written,
-            words_starting(letter).keys(),
-            scorer=OSA.distance,
-            score_cutoff=most_edits if letter == written[0] else 2,
-            limit=_MOST_CANDIDATES,
-        )
-        found.update(word for word, _, _ in near)
+    found = _look_alikes(written) | inflected
     measured = {
         word: _measure(written, word, word in inflected) for word in found if _is_word(word)
     }
@@ -213,6 +204,34 @@ def measure_candidates(written: str) -> dict[str, Measures]:
             log_count = math.log(pair_frequency(first, second) * _RAREST_PAIR_PER_BILLION)
             measured[f"{first} {second}"] = Measures(edits=1, log_frequency=log_count)
     return measured
+
+
+def _look_alikes(written: str) -> set[str]:
+    """The known words that are fewest edits away, or one more.
+
+    Most misspellings are one edit from a usual word with the same first letter. The slower search,
+    among rare words and with other first letters, is for the rest and for short words.
+    """
+    is_short = len(written) <= _SHORT_WORD
+    edits = _usual_words_near(written, written[0], most_edits=2 if is_short else 3)
+    if is_short or 1 not in edits.values():
+        for letter in _other_first_letters(written[0]):
+            edits |= _usual_words_near(written, letter, most_edits=2)
+        edits |= dict.fromkeys(lexicon("en").near(written), 1)
+    fewest = min(edits.values(), default=0)
+    return {word for word, count in edits.items() if count <= fewest + 1}
+
+
+def _usual_words_near(written: str, letter: str, most_edits: int) -> dict[str, float]:
+    """The nearest usual words with a first letter, and how many edits away each is."""
+    near = process.extract(
+        written,
+        words_starting(letter).keys(),
+        scorer=OSA.distance,
+        score_cutoff=most_edits,
+        limit=_MOST_CANDIDATES,
+    )
+    return {word: edits for word, edits, _ in near}
 
 
 def _measure(written: str, word: str, wrong_inflection: bool) -> Measures:
@@ -259,7 +278,9 @@ def _describe(word: str) -> _Description:
 
 def _may_be_run_together(first: str, second: str) -> bool:
     """Two rarer words make a new compound, as in `fanfiction`, and so does a particle: `signup`."""
-    common = lexicon("en").common
+    known, common = lexicon("en").frequencies, lexicon("en").common
+    if first not in known or second not in known:
+        return False
     if (first not in common and second not in common) or second in ("up", "down", "off", "out"):
         return False
     return pair_frequency(first, second) > _USUAL_PAIR
@@ -269,8 +290,8 @@ def _is_word(word: str) -> bool:
     return word[0].isascii() and not is_misspelt(word)
 
 
-def _first_letters(written: str) -> set[str]:
-    return {written[0]}.union(*(letters for letters in _SAME_START if written[0] in letters))
+def _other_first_letters(letter: str) -> list[str]:
+    return [pair.replace(letter, "") for pair in _SAME_START if letter in pair]
 
 
 def _right_inflections(written: str) -> set[str]:
