@@ -102,9 +102,7 @@ class Library:
             found.append(sorted(matches, key=lambda match: (match.start, match.end)))
         return found
 
-    def _places(
-        self, pattern: Pattern, matcher: Matcher, essays: list[Essay]
-    ) -> Iterator[_Place]:
+    def _places(self, pattern: Pattern, matcher: Matcher, essays: list[Essay]) -> Iterator[_Place]:
         """A pattern's matches. Of two that overlap, the earlier rule's wins, then the longer."""
         table = matcher.table
         lacks = table.vocabulary.isdisjoint

@@ -219,11 +219,11 @@ class Matcher:
 
     def _fitting(self, term: Term) -> Stretches:
         """The stretches that fit a term. No set in the result is empty."""
+        if isinstance(term, Token):  # Most terms are, and this is quicker than a `case`.
+            if term.test not in self._stretches_by_test:
+                self._stretches_by_test[term.test] = self._fitting_token(term)
+            return self._stretches_by_test[term.test]
         match term:
-            case Token(test):
-                if test not in self._stretches_by_test:
-                    self._stretches_by_test[test] = self._fitting_token(term)
-                return self._stretches_by_test[test]
             case Row(terms):
                 found = {0: self._all_places}
                 for one in terms:
@@ -304,27 +304,28 @@ class Matcher:
         if found is not None:
             return found
         found = 0
-        match test:
-            case Condition(attribute) if attribute in LAYERS:
+        # Patterns come here thousands of times for an essay, and `match` takes twice as long.
+        if isinstance(test, Condition):
+            if test.attribute in LAYERS:
                 for length, starts in self._passing_stretches(test).items():
                     found |= _tokens_of_stretches(starts, length)
-            case Condition(attribute):
-                found = self._with_codes(attribute, self.codes(test))
-            case Not(other):
-                found = self._all_tokens ^ self._passing_tokens(other)
-            case Related(relative, other):
-                relatives = self._passing_tokens(other)
-                if relatives:
-                    found = self._with_relative(relative, relatives)
-            case Joined(tests, every=True):
-                found = self._all_tokens
-                for other in tests:
-                    found &= self._passing_tokens(other)
-                    if not found:
-                        break
-            case Joined(tests):
-                for other in tests:
-                    found |= self._passing_tokens(other)
+            else:
+                found = self._with_codes(test.attribute, self.codes(test))
+        elif isinstance(test, Not):
+            found = self._all_tokens ^ self._passing_tokens(test.test)
+        elif isinstance(test, Related):
+            relatives = self._passing_tokens(test.test)
+            if relatives:
+                found = self._with_relative(test.relative, relatives)
+        elif test.every:
+            found = self._all_tokens
+            for other in test.tests:
+                found &= self._passing_tokens(other)
+                if not found:
+                    break
+        else:
+            for other in test.tests:
+                found |= self._passing_tokens(other)
         self._tokens_by_test[test] = found
         return found
 
@@ -389,10 +390,16 @@ class Matcher:
         """The tokens that go on from the letters of the one before."""
         return _as_set(self.table.fused)
 
+    @cached_property
+    def _split_vocabulary(self) -> frozenset[str]:
+        return frozenset(self.table.split_words.labels.symbols)
+
     def _words(self, condition: Condition) -> Stretches:
         """Words, however the parser split them: `don't` is `do` and `n't`."""
         single_tokens = self._passing_tokens(condition)
         split_words = self.table.split_words
+        if condition.only_plain_words and condition.exact.isdisjoint(self._split_vocabulary):
+            return {1: single_tokens} if single_tokens else {}
         longer = []
         for value in condition.values:
             if not value.wild:

@@ -124,6 +124,11 @@ class Condition:
                 patterns.append(pattern)
         return re.compile("|".join(patterns)) if patterns else None
 
+    @cached_property
+    def only_plain_words(self) -> bool:
+        """Whether its values are in small letters, with no marks at which a word may be split."""
+        return all(not value.marked and value.text == value.text.lower() for value in self.values)
+
     def among(self, symbols: dict[str, int]) -> list[int]:
         """The codes of the symbols that it stands for."""
         if len(self.exact) < len(symbols):  # Only the smaller of the two is gone through.
