@@ -1,4 +1,4 @@
-"""Compiling the inner loops with Numba."""
+"""The `kernel` decorator, which compiles an inner loop with Numba."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,8 +7,11 @@ import numba
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on first use, release the GIL, and cache the result if any folder is writable."""
+    """Compile `function` when it is first called, into code that runs without the GIL.
+
+    The compiled code is kept on disk for later processes, if there is a folder to write it to.
+    """
     try:
         return numba.njit(nogil=True, error_model="numpy", cache=True)(function)
-    except RuntimeError:  # Numba has tried the package's folder and the user's cache.
+    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
         return numba.njit(nogil=True, error_model="numpy")(function)

@@ -1,4 +1,4 @@
-"""What a run folder's values mean: the type of `run.json`, and the tables' special values."""
+"""The keys of a run's `run.json`, and the values that have a special meaning in its tables."""
 
 from typing import Any, Literal, NotRequired, TypedDict
 
@@ -9,19 +9,22 @@ TRAINING_ONLY = -1
 """The `fold` of an essay that was never held out."""
 
 UNTRAINED = "none"
-"""The kind of `evaluation` of a run that has essays to search, and no model."""
+"""The `kind` of evaluation in a run that has no model, only essays to search."""
 
 WHOLE_ESSAY = -1
 """The sentence `index` of a row that is about a whole essay."""
 
 KEPT_PREFIX = "meta_"
-"""What precedes the name of a user's own column in `essays.parquet`."""
+"""A user's own column is stored in `essays.parquet` with this before its name."""
 
 CORPUS = KEPT_PREFIX + "corpus"
-"""The column of `essays.parquet` that names each essay's corpus, in a run of several."""
+"""The column of `essays.parquet` that names each essay's corpus, if there are several."""
 
 Preparation = Literal["none", "plain-1"]
-"""What was done to the text before parsing. A preparation never changes once it has a name."""
+"""The name of what was done to the text before parsing, such as straightening its quotes.
+
+Stored runs rely on these names, so a different treatment must get a new one.
+"""
 
 
 class SettingsInfo(TypedDict, total=False):
@@ -38,7 +41,7 @@ class SettingsInfo(TypedDict, total=False):
 
 
 class ParserInfo(TypedDict):
-    """The spaCy pipeline. `source` is its package's name or its folder."""
+    """The spaCy pipeline that parsed the essays. `source` is its package's name or its folder."""
 
     name: str
     version: str
@@ -64,7 +67,7 @@ class CorpusInfo(TypedDict, total=False):
 
 
 class EvaluationInfo(TypedDict):
-    """How essays were held out."""
+    """How the essays were kept out of the training of the models that predicted them."""
 
     kind: Literal["folds", "split", "imported", "transfer", "none"]
     shared_writers: NotRequired[int]
@@ -75,14 +78,14 @@ class EvaluationInfo(TypedDict):
 
 
 class ImportedInfo(TypedDict):
-    """A model that was trained elsewhere."""
+    """Where the predictions of a model that was trained elsewhere came from."""
 
     source: str
     description: str
 
 
 class StudiesInfo(TypedDict):
-    """What `studies.parquet` is about."""
+    """Which model the studies in `studies.parquet` tested, and on how many writers."""
 
     model: str
     writers: dict[str, float]
@@ -90,7 +93,7 @@ class StudiesInfo(TypedDict):
 
 
 class RunInfo(TypedDict):
-    """`run.json`. docs/reference.md describes each key."""
+    """The whole of `run.json`. docs/reference.md describes each key."""
 
     format: int
     labels: list[str]
