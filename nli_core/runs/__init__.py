@@ -1,1 +1,1 @@
-"""The run folder as data: the only thing between training and browsing."""
+"""Write and read run folders. Training passes everything to the pages and reports through one."""

@@ -1,4 +1,8 @@
-"""The tables of a run that say why a trained model gave each held-out answer."""
+"""Build the two tables that say why a trained model gave each held-out answer.
+
+`explanations.parquet` holds the contributions of features, and `evidence.parquet` those of
+sentences. The caller adds the `model` column to both.
+"""
 
 from collections.abc import Callable
 
@@ -17,32 +21,42 @@ def explanation_rows(
     attribution: Attribution,
     labels: list[str],
     families: list[str],
-    about: pd.DataFrame,
+    predictions: pd.DataFrame,
     values: sparse.csr_array,
     logits: np.ndarray,
 ) -> pd.DataFrame:
-    """Rows of `explanations.parquet`, but for `model`, for the essays or sentences in `about`."""
-    totals, records = np.zeros((len(about), len(families)), np.float32), []
-    for row, gold in enumerate(about["gold"].tolist()):
+    """Build a row of `explanations.parquet` for each of a model's `predictions`.
+
+    A row sets the predicted L1 against the true one or, if the model was right, against the
+    runner-up. It lists the features with the largest contributions, and a total for each of the
+    feature `families`. `values` and `logits` have a row for each prediction.
+    """
+    family_totals = np.zeros((len(predictions), len(families)), np.float32)
+    records = []
+    for row, gold in enumerate(predictions["gold"].tolist()):
         label, against = default_pair(logits[row], labels.index(gold))
-        shares = attribution.shares(values, row, label, against)
-        # The account of an error is of what spoke for the wrong answer.
-        parts = shares.values if labels[label] == gold else shares.values.clip(min=0)
-        totals[row], top = shares.families, strongest(parts, _STORED_FEATURES)
+        contributions = attribution.shares(values, row, label, against)
+        candidates = contributions.values
+        if labels[label] != gold:  # A model error is explained by what spoke for the wrong answer.
+            candidates = candidates.clip(min=0)
+        largest = strongest(candidates, _STORED_FEATURES)
+        family_totals[row] = contributions.families
         records.append(
             {
                 "label": labels[label],
                 "against": labels[against],
                 "score": logits[row, label] - logits[row, against],
-                "bias": shares.bias,
-                "remainder": shares.remainder(top),
-                "feature_ids": shares.ids[top].astype(np.int32),
-                "values": shares.values[top].astype(np.float32),
+                "bias": contributions.bias,
+                "remainder": contributions.remainder(largest),
+                "feature_ids": contributions.ids[largest].astype(np.int32),
+                "values": contributions.values[largest].astype(np.float32),
             }
         )
-    keys = about[["id"]].assign(index=about.get("index", WHOLE_ESSAY))
-    by_family = pd.DataFrame(totals, about.index, [f"f_{family}" for family in families])
-    return pd.concat([keys, pd.DataFrame(records, about.index), by_family], axis=1)
+    keys = predictions[["id"]].assign(index=predictions.get("index", WHOLE_ESSAY))
+    by_feature = pd.DataFrame(records, index=predictions.index)
+    family_columns = [f"f_{family}" for family in families]
+    by_family = pd.DataFrame(family_totals, index=predictions.index, columns=family_columns)
+    return pd.concat([keys, by_feature, by_family], axis=1)
 
 
 def evidence_rows(
@@ -51,20 +65,30 @@ def evidence_rows(
     sentences: pd.DataFrame,
     essays: np.ndarray,
     values: sparse.csr_array,
-    placed: Callable[[int], SentenceCounts],
+    counts_by_sentence: Callable[[int], SentenceCounts],
 ) -> pd.DataFrame:
-    """Rows of `evidence.parquet`, but for `model`: each essay's baseline, then its sentences.
+    """Build the rows of `evidence.parquet`: for each essay its baseline, and then its sentences.
 
-    `essays` are places in the corpus, whose `sentences` are given and `placed` counts.
+    `sentences` are those of the whole corpus, and `essays` are positions in that corpus. `values`
+    has a row for each of `essays`. `counts_by_sentence` gives the n-grams of one of them.
     """
-    firsts = np.append(np.flatnonzero(sentences["index"] == 0), len(sentences))
-    lengths, places = sentences["n_tokens"].to_numpy(), []
-    logits: list[np.ndarray] = []
+    # The sentences of essay n are the rows from bounds[n] up to bounds[n + 1].
+    bounds = np.append(np.flatnonzero(sentences["index"] == 0), len(sentences))
+    lengths = sentences["n_tokens"].to_numpy()
+    source_rows: list[int] = []
+    is_baseline: list[bool] = []
+    blocks = []
     for row, essay in enumerate(essays.tolist()):
-        own = np.arange(firsts[essay], firsts[essay + 1])
-        logits.extend(attribution.evidence(values, row, placed(essay), lengths[own]))
-        places += [own[:1], own]
-    table = sentences.iloc[np.concatenate(places)][["id", "index", "start", "end"]]
-    table.loc[table.index.duplicated(keep="last"), ["index", "start", "end"]] = [WHOLE_ESSAY, 0, 0]
-    numbers = np.vstack(logits).round(_DECIMALS).astype(np.float32)
-    return table.assign(**{f"e_{label}": own for label, own in zip(labels, numbers.T, strict=True)})
+        start, stop = bounds[essay], bounds[essay + 1]
+        counts = counts_by_sentence(essay)
+        baseline, by_sentence = attribution.evidence(values, row, counts, lengths[start:stop])
+        # The baseline has no sentence of its own, so its row starts as a copy of the first one's.
+        source_rows += [start, *range(start, stop)]
+        is_baseline += [True] + [False] * (stop - start)
+        blocks += [baseline, by_sentence]
+
+    table = sentences.iloc[source_rows][["id", "index", "start", "end"]]
+    table.loc[is_baseline, ["index", "start", "end"]] = [WHOLE_ESSAY, 0, 0]
+    contributions = np.vstack(blocks).round(_DECIMALS).astype(np.float32)
+    by_label = {f"e_{label}": contributions[:, column] for column, label in enumerate(labels)}
+    return table.assign(**by_label)

@@ -1,9 +1,23 @@
-"""What was true of every run of format 1, which did not write it down. Never edit these values."""
+"""The recipes of the models in a run of format 1, whose `run.json` did not record them.
+
+Those runs were trained with exactly these values, and need them to score text. Never edit them.
+"""
 
 from typing import Any
 
-_PAPER = {"char": 8, "word": 4, "lemma": 4, "function": 3, "etymology": 4, "pos": 4}
-_PAPER |= {"pos-lemma": 4, "dep-linear": 4, "dep-path": 4, "dep-subtree": 1}
+# For each feature family, the length of its longest n-grams.
+_PAPER = {
+    "char": 8,
+    "word": 4,
+    "lemma": 4,
+    "function": 3,
+    "etymology": 4,
+    "pos": 4,
+    "pos-lemma": 4,
+    "dep-linear": 4,
+    "dep-path": 4,
+    "dep-subtree": 1,
+}
 _GRAMMAR = {"function": 2, "pos": 3, "dep-linear": 3, "dep-path": 3, "dep-subtree": 1}
 _STATISTICS = {
     "avg": "the mean sentence confidence",
@@ -14,8 +28,9 @@ _STATISTICS = {
 
 
 def completed(info: dict[str, Any]) -> dict[str, Any]:
-    """`run.json` with the preparation and the recipes that its models had."""
-    recipes = _recipes() if "parser" in info else {}
+    """Return a format-1 `run.json` with the keys that later formats added."""
+    was_trained = "parser" in info  # An imported run has no parser, and no recipes.
+    recipes = _recipes() if was_trained else {}
     return {"preparation": "none", "recipes": recipes} | info
 
 
@@ -23,22 +38,28 @@ def _view(families: dict[str, int], share: float = 1.0, idf_power: float = 0.5) 
     return {"families": dict(families), "share": share, "idf_power": idf_power}
 
 
-def _recipe(description: str, views: list[dict[str, Any]], **rest: Any) -> dict[str, Any]:
-    sizes = {"measure": 0.01, "prompt": 0.02, "statistics": 0.1, "most_deviations": 4.0}
-    usual = {"measures": False, "statistics": [], "costs": [10.0], "min_count": 4, "sizes": sizes}
-    usual |= {"of_sentences": False, "scores_text": False}
-    return {"description": description, "views": views} | usual | rest
+def _recipe(description: str, views: list[dict[str, Any]], **overrides: Any) -> dict[str, Any]:
+    defaults = {
+        "measures": False,
+        "statistics": [],
+        "costs": [10.0],
+        "min_count": 4,
+        "sizes": {"measure": 0.01, "prompt": 0.02, "statistics": 0.1, "most_deviations": 4.0},
+        "of_sentences": False,
+        "scores_text": False,
+    }
+    return {"description": description, "views": views} | defaults | overrides
 
 
 def _recipes() -> dict[str, dict[str, Any]]:
     paper = [_view(_PAPER)]
     ensemble = [
-        _view({"char": 5}, 2, 0.75),
-        _view({"word": 2, "lemma": 1}, 1, 0.75),
-        _view({"skeleton": 3}, 1, 0.75),
-        _view(_GRAMMAR, 0.7, 0.75),
-        _view({"habit": 4}, 0.7, 1),
-        _view({"spelling": 1}, 0.1),
+        _view({"char": 5}, share=2, idf_power=0.75),
+        _view({"word": 2, "lemma": 1}, share=1, idf_power=0.75),
+        _view({"skeleton": 3}, share=1, idf_power=0.75),
+        _view(_GRAMMAR, share=0.7, idf_power=0.75),
+        _view({"habit": 4}, share=0.7, idf_power=1),
+        _view({"spelling": 1}, share=0.1),
     ]
     return {
         "sentence": _recipe(

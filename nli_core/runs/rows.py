@@ -11,25 +11,34 @@ from nli_core.schema import KEPT_PREFIX
 
 
 def essay_table(essays: Sequence[Essay]) -> pd.DataFrame:
-    """The columns of `essays.parquet` that need neither a parse nor folds."""
-    rows = [(e.id, e.writer, e.l1, e.prompt, e.level, text_checksum(e.text)) for e in essays]
+    """Build the columns of `essays.parquet` that need neither a parse nor folds."""
+    rows = [
+        (essay.id, essay.writer, essay.l1, essay.prompt, essay.level, text_checksum(essay.text))
+        for essay in essays
+    ]
     columns = ["id", "writer", "gold", "prompt", "level", "checksum"]
-    kept = pd.DataFrame([dict(essay.kept) for essay in essays], dtype="str").add_prefix(KEPT_PREFIX)
     table = pd.DataFrame(rows, columns=columns, dtype="str")
-    return table.join(kept) if len(kept.columns) else table
+    kept_columns = pd.DataFrame([dict(essay.kept) for essay in essays], dtype="str")
+    if kept_columns.columns.empty:
+        return table
+    return table.join(kept_columns.add_prefix(KEPT_PREFIX))
 
 
 def sentence_table(essays: pd.DataFrame, parsed: Sequence[Parsed]) -> pd.DataFrame:
-    """The columns of `sentences.parquet` that do not come from a model."""
-    sizes = [len(essay.sentences) - 1 for essay in parsed]
+    """Build the columns of `sentences.parquet` that do not come from a model.
+
+    `start` and `end` count characters in the essay as it was given, before any preparation.
+    """
+    # `essay.sentences` holds the first token of each sentence, and then the end of the last.
+    n_sentences = [len(essay.sentences) - 1 for essay in parsed]
     spans = np.concatenate([essay.as_given(essay.sentence_spans) for essay in parsed])
     return pd.DataFrame(
         {
-            "id": essays["id"].repeat(sizes).to_numpy(),
-            "index": np.concatenate([np.arange(size) for size in sizes]),
+            "id": essays["id"].repeat(n_sentences).to_numpy(),
+            "index": np.concatenate([np.arange(count) for count in n_sentences]),
             "start": spans[:, 0],
             "end": spans[:, 1],
             "n_tokens": np.concatenate([np.diff(essay.sentences) for essay in parsed]),
-            "gold": essays["gold"].repeat(sizes).to_numpy(),
+            "gold": essays["gold"].repeat(n_sentences).to_numpy(),
         }
     )

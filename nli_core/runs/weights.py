@@ -1,4 +1,4 @@
-"""Reading the parts of a run that score text: its vocabulary and weights."""
+"""Load a run's vocabulary and weights, and refuse work that needs them in a run that has none."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 def require_weights(run: StoredRun) -> None:
-    """Refuse a run that only holds predictions."""
+    """Raise an `L1LensError` if the run holds only predictions, and so cannot score text."""
     if not run.scoring_models:
         raise L1LensError(
             f"The run {run.name} holds imported predictions and no weights, so it cannot score "
@@ -31,35 +31,43 @@ def require_weights(run: StoredRun) -> None:
 
 
 def require_own_fits(run: StoredRun, *models: str) -> None:
-    """Refuse a run that was not fitted on its own essays, or has none of `models`."""
+    """Raise an `L1LensError` unless the run's models were trained on its own essays.
+
+    If `models` are named, the run must also have at least one of them.
+    """
     if run.info["evaluation"]["kind"] not in ("folds", "split"):
         raise L1LensError(
             f"The run {run.name} holds predictions of models that were trained elsewhere, so it "
             "has no splits to fit on. Choose a run that L1 Lens trained."
         )
     if models and run.recipes.keys().isdisjoint(models):
+        wanted = listed([f"“{name}”" for name in models], last="or")
         raise L1LensError(
-            f"This needs the model {listed([f'“{name}”' for name in models], last='or')}, which "
-            f"the run {run.name} lacks. Train it again with that among its ",
+            f"This needs the model {wanted}, which the run {run.name} lacks. "
+            "Train it again with that among its ",
             Option("models"),
             ".",
         )
 
 
 def load_vocabulary(run: StoredRun) -> Vocabulary:
-    """The features that the run's models know."""
-    return _load(run, "vocabulary.npz", Vocabulary.from_arrays)
+    """Load the features that the run's models know."""
+    return _load_arrays(run, "vocabulary.npz", Vocabulary.from_arrays)
 
 
 def load_model(run: StoredRun, name: str) -> LinearModel:
-    """The last fit of one model."""
-    return _load(run, f"weights-{name}.npz", LinearModel.from_arrays)
+    """Load the weights with which the model `name` scores new text."""
+    return _load_arrays(run, f"weights-{name}.npz", LinearModel.from_arrays)
 
 
-def _load(run: StoredRun, name: str, build: Callable[[Mapping[str, np.ndarray]], T]) -> T:
+def _load_arrays(
+    run: StoredRun, file_name: str, build: Callable[[Mapping[str, np.ndarray]], T]
+) -> T:
+    """Open one of the run's `.npz` files, and return what `build` makes of its arrays."""
     require_weights(run)
+    path = run.path / file_name
     try:
-        with (run.path / name).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             return build(arrays)
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise damaged(run.path, f"{name} cannot be read") from error
+        raise damaged(run.path, f"{file_name} cannot be read") from error
