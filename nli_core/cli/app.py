@@ -1,4 +1,4 @@
-"""The command's entry point, and how it reports what went wrong."""
+"""The entry point of `l1lens`: its list of subcommands, and how it reports a failure."""
 
 import gc
 import io
@@ -38,45 +38,59 @@ for purpose, commands in _COMMANDS_BY_PURPOSE.items():
         app.command(name, rich_help_panel=purpose)(function)
 
 
-def _version(wanted: bool) -> None:
+def _print_version_and_exit(wanted: bool) -> None:
     if wanted:
         print(f"l1lens {__version__}")
         raise typer.Exit
 
 
 @app.callback()
-def _options(
+def _global_options(
     version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_version, is_eager=True)
+        bool,
+        typer.Option(
+            "--version", help="Show the version.", callback=_print_version_and_exit, is_eager=True
+        ),
     ] = False,
 ) -> None:
-    """Tell a writer's first language (L1) from their essay, and see where and why it goes wrong."""
+    """Tell a writer's first language (L1) from their essay, and see where and why a model errs.
+
+    Most commands work on a run: a folder with trained models and their predictions. One is
+    shipped, so start with `l1lens dashboard`. `l1lens COMMAND --help` explains each command.
+    """
 
 
 def command() -> Any:
-    """The command, whose help shows a switch with no value: Typer would print `--json <bool>`."""
+    """Build the command. Its help shows a switch as `--json`, not as Typer's `--json <bool>`."""
     group: Any = typer.main.get_command(app)
-    for one in [group, *group.commands.values()]:
-        for parameter in one.get_params(typer.Context(one)):
+    for subcommand in [group, *group.commands.values()]:
+        for parameter in subcommand.get_params(typer.Context(subcommand)):
             if getattr(parameter, "is_flag", False):
                 parameter.metavar = ""
     return group
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    """Print a warning without the file and the line that Python would add."""
     say("Warning: ", message)
 
 
-def main() -> None:
-    """Run the command. A user's mistake ends in one message and exit status 2."""
+def _prepare_process() -> None:
+    """Set how this process encodes its output, shows warnings, and stops."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A redirected stream on Windows is not UTF-8.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, as after Ctrl+C.
     warnings.simplefilter("always", L1LensWarning)
     warnings.showwarning = _show_warning
+
+
+def main() -> None:
+    """Run the command. A user's mistake ends in one message and exit status 2."""
+    _prepare_process()
     try:
-        command()(prog_name="l1lens")
+        l1lens = command()
+        l1lens(prog_name="l1lens")
     except L1LensError as error:
         say("Error: ", error)
         sys.exit(2)

@@ -1,4 +1,4 @@
-"""`l1lens train`, and the commands that add to a run."""
+"""`l1lens train`, and the commands that add to a run: `rfe`, `reasons` and `study`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,12 +11,14 @@ from nli_core.fitting.settings import Settings
 from nli_core.options import ReadOptions
 from nli_core.sharing import ALL_CORES
 
-TrainedRun = Annotated[Path, Argument(metavar="RUN", help="A run made by `train`.")]
+TrainedRun = Annotated[Path, Argument(metavar="RUN", help="A run folder made by `l1lens train`.")]
 RunCorpus = Annotated[
-    list[Path] | None, Option(help="The corpus, if the run has no text. Repeatable.")
+    list[Path] | None,
+    Option(metavar="PATH", help="Where the essays are, if the run keeps no text. Repeatable."),
 ]
 Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Parse and fit on this Dask cluster.")
+    str | None,
+    Option(metavar="ADDRESS", help="Parse and fit on this Dask cluster. It gets the essays."),
 ]
 
 
@@ -24,32 +26,49 @@ Scheduler = Annotated[
 def train(
     corpus: Annotated[
         list[str],
-        Argument(metavar="CORPUS...", help="Files, folders or archives, or names from `fetch`."),
+        Argument(
+            metavar="CORPUS...",
+            help="Essays with their writers' L1s: files, folders or archives, or names that "
+            "`l1lens fetch` knows.",
+        ),
     ],
     out: Annotated[Path, Option(metavar="RUN", help="The run folder to write.")],
     models: Annotated[
-        str | None, Option(metavar="NAME,NAME", help="Train only these, and whatever they need.")
+        str | None,
+        Option(
+            metavar="NAME,NAME",
+            help="Train only these models, such as ensemble,document, and those that they need.",
+        ),
     ] = None,
     folds: Annotated[
-        int, Option(help="Folds, for a corpus with no split of its own.")
+        int, Option(help="How many folds to cross-validate in, if the corpus has no test split.")
     ] = Settings.folds,
     seed: Annotated[int, Option(help="The same seed gives the same predictions.")] = Settings.seed,
     min_essays: Annotated[
-        int, Option(help="Leave out L1s with fewer essays.")
+        int, Option(help="Leave out the L1s that have fewer essays than this.")
     ] = Settings.min_essays,
-    no_rfe: Annotated[bool, Option("--no-rfe", help="Skip the ranking of features.")] = False,
+    no_rfe: Annotated[
+        bool, Option("--no-rfe", help="Save time by not ranking features. `l1lens rfe` can later.")
+    ] = False,
     no_text: NoText = False,
-    spacy_model: Annotated[str | None, Option(help="A spaCy pipeline: package or folder.")] = None,
+    spacy_model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Parse with another spaCy pipeline: a package or a folder."),
+    ] = None,
     mask_names: Annotated[
-        bool, Option("--mask-names", help="Hide names of people, places and languages.")
+        bool,
+        Option("--mask-names", help="Hide names of people, places and languages from the models."),
     ] = False,
     group_by: Annotated[
-        str, Option(help="What a fold holds out: writer, prompt or corpus.")
+        str,
+        Option(help="What each fold holds out whole. `prompt` shows how much of a score is topic."),
     ] = Settings.group_by,
     preset: Annotated[
-        str, Option(help="`paper` prunes features by count alone.")
+        str, Option(help="`paper` also keeps features that only one writer uses, as the paper did.")
     ] = Settings.preset,
-    solver: Annotated[str, Option(help="native, or liblinear as the reference.")] = Settings.solver,
+    solver: Annotated[
+        str, Option(help="The SVM's solver. `liblinear` is slower, and serves to check ours.")
+    ] = Settings.solver,
     jobs: Jobs = ALL_CORES,
     scheduler: Scheduler = None,
     force: Force = False,
@@ -82,27 +101,36 @@ def train(
 
 
 def rfe(run: TrainedRun, corpus: RunCorpus = None, jobs: Jobs = ALL_CORES) -> None:
-    """Add the ranking of features by recursive elimination to a run."""
+    """Rank a run's features by recursive feature elimination, for the Features page."""
     from nli_core.training import add_rankings
 
-    print(f"Ranked the features of {add_rankings(run, corpus, jobs=jobs).path}")
+    ranked = add_rankings(run, corpus, jobs=jobs)
+    print(f"Ranked the features of {ranked.path}")
 
 
 def reasons(
-    run: Annotated[Path, Argument(metavar="RUN", help="A run that lacks its reasons.")],
+    run: Annotated[Path, Argument(metavar="RUN", help="A run folder, trained or imported.")],
     corpus: RunCorpus = None,
     jobs: Jobs = ALL_CORES,
 ) -> None:
-    """Test what goes with each L1 in an older or imported run, or with new patterns."""
+    """Find a run's reasons: the patterns that go with each L1, by a test over writers.
+
+    Training does this itself. Use it for an imported or older run, or when there are new patterns.
+    """
     from nli_core.training import add_reasons
 
-    print(f"Found the reasons of {add_reasons(run, corpus, jobs=jobs).path}")
+    tested = add_reasons(run, corpus, jobs=jobs)
+    print(f"Found the reasons of {tested.path}")
 
 
 def study(
     run: TrainedRun, corpus: RunCorpus = None, jobs: Jobs = ALL_CORES, scheduler: Scheduler = None
 ) -> None:
-    """Add studies to a run: of features, more writers, more text, and changes to the text."""
+    """Measure what features, more writers, more text and changes to the text do to the scores.
+
+    This fits a model many times over. It prints the results, and stores them for the dashboard.
+    """
     from nli_core.training import add_studies
 
-    print_studies(add_studies(run, corpus, jobs=jobs, scheduler=scheduler))
+    studied = add_studies(run, corpus, jobs=jobs, scheduler=scheduler)
+    print_studies(studied)
