@@ -1,5 +1,5 @@
-// A list of reasons, any of which can be chosen. Python owns the choice.
-// Texts only ever enter the page through text nodes.
+// A list of reasons, with a card for each. reasons.py sends the data, and is told which card was
+// picked. Texts only ever enter the page through text nodes.
 
 function element(tag, className = "", text = "") {
   const node = document.createElement(tag);
@@ -8,24 +8,36 @@ function element(tag, className = "", text = "") {
   return node;
 }
 
-function draw(reason, pick) {
-  const [before, match, after] = reason.quote;
-  const quote = element("bdi", "quote");
-  quote.append(`“${before}`, element("mark", "", match), `${after}”`);
-  const button = element("button");
-  button.append(element("strong", "", reason.pattern), quote, element("span", "", reason.verdict));
-  button.onclick = pick;
-
+// The line at the top of a card: the kind of pattern, how often the text has it, and a link.
+function drawAbout(reason) {
   const about = element("div", "about");
   about.append(element("span", "kind", reason.kind), element("span", "times", reason.times));
   if (reason.link) {
-    const link = about.appendChild(element("a", "", "Search the corpus"));
-    Object.assign(link, { href: `./${reason.link}`, target: "_blank" });
+    const link = element("a", "", "Search the corpus");
+    link.href = `./${reason.link}`;
+    link.target = "_blank";
+    about.append(link);
   }
-  const item = element("li");
-  item.style.setProperty("--colour", reason.colour);
-  item.append(about, button);
-  return item;
+  return about;
+}
+
+function drawQuote([before, match, after]) {
+  const quote = element("bdi", "quote");
+  quote.append(`“${before}`, element("mark", "", match), `${after}”`);
+  return quote;
+}
+
+function drawCard(reason) {
+  const button = element("button");
+  button.append(
+    element("strong", "", reason.pattern),
+    drawQuote(reason.quote),
+    element("span", "", reason.verdict),
+  );
+  const card = element("li");
+  card.style.setProperty("--colour", reason.colour);
+  card.append(drawAbout(reason), button);
+  return card;
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
@@ -34,12 +46,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
   // Redrawing unchanged reasons would drop the keyboard focus.
   const content = JSON.stringify(data.reasons);
-  if (list.content !== content) {
-    list.content = content;
-    list.replaceChildren(...data.reasons.map((reason, n) => draw(reason, () => list.pick(n))));
+  if (list.drawnContent !== content) {
+    list.drawnContent = content;
+    list.replaceChildren(...data.reasons.map(drawCard));
   }
-  list.pick = (place) => setTriggerValue("picked", place);
-  list.querySelectorAll("button").forEach((button, place) => {
-    button.setAttribute("aria-pressed", place === data.selected);
+  list.querySelectorAll("button").forEach((button, position) => {
+    button.setAttribute("aria-pressed", position === data.selected);
+    button.onclick = () => setTriggerValue("picked", position);
   });
 }
