@@ -1,1 +1,1 @@
-"""Every number that a page or a report shows: pure functions, table in and table out."""
+"""The statistics behind every page and report. Each function takes tables and returns tables."""

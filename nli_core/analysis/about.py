@@ -1,4 +1,4 @@
-"""The L1s that a run was tested on, and its scores for each."""
+"""Basic facts about a run: the L1s that it was tested on, chance, and its scores for each L1."""
 
 import pandas as pd
 
@@ -6,19 +6,23 @@ from nli_core.analysis.scores.metrics import per_class
 from nli_core.analysis.source import RunTables
 
 _ONE_ESSAY_EACH = ("kupa-keys", "merlin")
+"""The corpora whose essays are named after their writers, who wrote one each."""
 
 
 def tested_labels(run: RunTables) -> list[str]:
-    """The labels that some held-out essay has. A scored corpus may lack many of its scorer's."""
+    """List the L1s that some held-out essay has. A scored corpus may lack many of the model's."""
     present = set(run.predictions(run.models[0])["gold"].unique())
     return [label for label in run.labels if label in present]
 
 
 def knows_writers(run: RunTables) -> bool:
     """Whether the corpus said who wrote each essay. Where it did not, the essay's id stands in."""
-    corpus, named = run.info["corpus"], (run.essays["writer"] != run.essays["id"]).any()
-    # Runs before 0.3 do not say. These corpora name an essay after its writer.
-    return corpus.get("writers_known", bool(named) or corpus.get("layout") in _ONE_ESSAY_EACH)
+    corpus = run.info["corpus"]
+    if "writers_known" in corpus:
+        return corpus["writers_known"]
+    # Runs before 0.3 do not record it.
+    has_writer_ids = (run.essays["writer"] != run.essays["id"]).any()
+    return bool(has_writer_ids) or corpus.get("layout") in _ONE_ESSAY_EACH
 
 
 def chance(run: RunTables) -> float:

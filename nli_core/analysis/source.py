@@ -1,4 +1,4 @@
-"""What the checks of a whole run need to read from it."""
+"""The `RunTables` protocol: the parts of a run that the statistics read."""
 
 from typing import Protocol
 
@@ -8,7 +8,7 @@ from nli_core.schema import RunInfo
 
 
 class RunTables(Protocol):
-    """A run as tables. `runs.stored.StoredRun` is one, and documents each member."""
+    """A run as tables. `runs.stored.StoredRun` implements this, and documents each member."""
 
     info: RunInfo
     labels: list[str]

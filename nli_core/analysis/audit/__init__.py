@@ -1,1 +1,1 @@
-"""The ways in which a run's scores can mislead."""
+"""Statistics for the audit, which looks for ways in which a run's scores can mislead."""

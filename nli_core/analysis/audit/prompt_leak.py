@@ -1,4 +1,4 @@
-"""How well the prompt alone gives the L1 away."""
+"""Testing how well an essay's prompt alone gives its L1 away."""
 
 from dataclasses import dataclass
 
@@ -35,23 +35,26 @@ def prompt_leak(essays: pd.DataFrame, column: str = "prompt") -> PromptLeak:
     number. The null shuffles L1s among writers, so a writer's essays stay together. The folds
     ignore the L1s, which keeps the test exact.
     """
-    random = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     gold, labels = pd.factorize(essays["gold"], sort=True)
     writer = pd.factorize(essays["writer"], sort=True, use_na_sentinel=False)[0]
     prompt, prompts = pd.factorize(essays[column], sort=True, use_na_sentinel=False)
-    fold = (random.permutation(writer.max() + 1) % _FOLDS)[writer]
-    shape = (_FOLDS, len(prompts), len(labels))
-    cell = np.ravel_multi_index((fold, prompt, 0), shape)
+    fold_of_writer = rng.permutation(writer.max() + 1) % _FOLDS
 
-    units, unit = np.unique(writer * len(labels) + gold, return_inverse=True)
-    permutations = int(np.clip(_WORK // (len(essays) + 4 * np.prod(shape)), 199, 999))
-    null = np.array(
-        [
-            _macro_f1(cell + random.permutation(units % len(labels))[unit], shape)
-            for _ in range(permutations)
-        ]
-    )
-    observed = _macro_f1(cell + gold, shape)
+    # Essays are counted in a flat array by fold, prompt and L1. Adding the L1 gives their place.
+    shape = (_FOLDS, len(prompts), len(labels))
+    offset = np.ravel_multi_index((fold_of_writer[writer], prompt, 0), shape)
+    observed = _held_out_macro_f1(offset + gold, shape)
+
+    # What is shuffled is the L1 of a unit: all the essays of one writer and one L1.
+    units, unit_of_essay = np.unique(writer * len(labels) + gold, return_inverse=True)
+    l1_of_unit = units % len(labels)
+    work_per_permutation = len(essays) + 4 * np.prod(shape)
+    permutations = int(np.clip(_WORK // work_per_permutation, 199, 999))
+    null = np.empty(permutations)
+    for number in range(permutations):
+        shuffled = rng.permutation(l1_of_unit)[unit_of_essay]
+        null[number] = _held_out_macro_f1(offset + shuffled, shape)
     return PromptLeak(
         macro_f1=observed,
         null_mean=float(null.mean()),
@@ -62,34 +65,42 @@ def prompt_leak(essays: pd.DataFrame, column: str = "prompt") -> PromptLeak:
 
 
 def favoured_l1_by_prompt(essays: pd.DataFrame) -> pd.DataFrame:
-    """`prompt, essays, favoured_l1, share, overall`: each prompt's most over-represented L1.
+    """Find each prompt's most over-represented L1.
 
-    `share` is that L1's part of the prompt's essays and `overall` its part of all essays. The
-    prompts are in order of the cell's Pearson residual, so large surprises come first.
+    The columns are `prompt, essays, favoured_l1, share, overall`. `share` is that L1's part of the
+    prompt's essays and `overall` its part of all essays. The prompts are in order of the Pearson
+    residual, so large surprises come first.
     """
     counts = essays.groupby(["prompt", "gold"]).size().unstack(fill_value=0)
     observed = counts.to_numpy()
-    sizes, overall = observed.sum(axis=1), observed.sum(axis=0) / observed.sum()
+    sizes = observed.sum(axis=1)
+    overall = observed.sum(axis=0) / observed.sum()
     expected = np.outer(sizes, overall)
     residual = (observed - expected) / np.sqrt(expected)
-    best = residual.argmax(axis=1)
+    favoured = residual.argmax(axis=1)
     table = pd.DataFrame(
         {
             "prompt": counts.index,
             "essays": sizes,
-            "favoured_l1": counts.columns[best],
-            "share": observed[np.arange(len(best)), best] / sizes,
-            "overall": overall[best],
+            "favoured_l1": counts.columns[favoured],
+            "share": observed[np.arange(len(favoured)), favoured] / sizes,
+            "overall": overall[favoured],
         }
     )
-    return table.iloc[np.argsort(-residual.max(axis=1), kind="stable")].reset_index(drop=True)
+    order = np.argsort(-residual.max(axis=1), kind="stable")
+    return table.iloc[order].reset_index(drop=True)
 
 
-def _macro_f1(cells: np.ndarray, shape: tuple[int, int, int]) -> float:
-    held_out = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
+def _held_out_macro_f1(places: np.ndarray, shape: tuple[int, int, int]) -> float:
+    """Score the guesses, given each essay's place in a flat array by fold, prompt and L1."""
+    n_labels = shape[2]
+    held_out = np.bincount(places, minlength=np.prod(shape)).reshape(shape)
     training = held_out.sum(axis=0) - held_out
-    guess = (training / np.maximum(training.sum(axis=1, keepdims=True), 1)).argmax(axis=2)
+    share_of_l1 = training / np.maximum(training.sum(axis=1, keepdims=True), 1)
+    guess = share_of_l1.argmax(axis=2)  # One for each fold and prompt.
+
     right = np.take_along_axis(held_out, guess[..., None], axis=2)
-    hits = np.bincount(guess.ravel(), right.ravel(), shape[2])
-    guessed = np.bincount(guess.ravel(), held_out.sum(axis=2).ravel(), shape[2])
-    return float(np.mean(2 * hits / (guessed + held_out.sum(axis=(0, 1)))))
+    n_right = np.bincount(guess.ravel(), right.ravel(), n_labels)
+    n_guessed = np.bincount(guess.ravel(), held_out.sum(axis=2).ravel(), n_labels)
+    n_true = held_out.sum(axis=(0, 1))
+    return float(np.mean(2 * n_right / (n_guessed + n_true)))

@@ -1,4 +1,4 @@
-"""The evidence for the audit's checks of copies, writers, classes and kept columns."""
+"""The tables behind the audit's checks of copies, writers, class sizes and kept columns."""
 
 import pandas as pd
 
@@ -8,17 +8,20 @@ from nli_core.schema import TRAINING_ONLY
 
 
 def copies(essays: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
-    """`id, group, writer, gold, fold, similarity` for each essay that has a copy."""
-    about = essays[["id", "writer", "gold", "fold"]]
-    ids = pd.Index(about["id"])  # Far quicker than `isin` on thousands of strings.
-    pairs = pairs[(ids.get_indexer(pairs["id_a"]) >= 0) & (ids.get_indexer(pairs["id_b"]) >= 0)]
-    table = duplicate_groups(pairs).merge(about, on="id")
-    ends = pairs.melt("similarity", ["id_a", "id_b"], value_name="id")
-    return table.assign(similarity=table["id"].map(ends.groupby("id")["similarity"].max()))
+    """List each essay that has a copy, as `id, group, writer, gold, fold, similarity`.
+
+    `pairs` has `id_a, id_b, similarity`. An essay's similarity is that to its closest copy.
+    """
+    ids = pd.Index(essays["id"])  # Far quicker than `isin` on thousands of strings.
+    both_in_run = (ids.get_indexer(pairs["id_a"]) >= 0) & (ids.get_indexer(pairs["id_b"]) >= 0)
+    pairs = pairs[both_in_run]
+    table = duplicate_groups(pairs).merge(essays[["id", "writer", "gold", "fold"]], on="id")
+    by_essay = pairs.melt("similarity", ["id_a", "id_b"], value_name="id").groupby("id")
+    return table.assign(similarity=table["id"].map(by_essay["similarity"].max()))
 
 
 def on_both_sides(essays: pd.DataFrame) -> pd.DataFrame:
-    """`writer, l1, essays, folds` for each writer whose essays lie in more than one fold."""
+    """List each writer whose essays lie in more than one fold, as `writer, l1, essays, folds`."""
     by_writer = essays.groupby("writer").agg(
         l1=("gold", "first"), essays=("id", "size"), folds=("fold", "nunique")
     )
@@ -26,7 +29,7 @@ def on_both_sides(essays: pd.DataFrame) -> pd.DataFrame:
 
 
 def class_sizes(essays: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
-    """`l1, essays, writers, held_out_writers`, the fewest writers first."""
+    """Count each L1's `essays, writers, held_out_writers`, the `l1` with fewest writers first."""
     tested = essays[essays["fold"] != TRAINING_ONLY]
     counts = {
         "essays": essays.groupby("gold").size(),
@@ -38,14 +41,14 @@ def class_sizes(essays: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 
 def column_leaks(essays: pd.DataFrame, kept: pd.DataFrame) -> dict[str, PromptLeak]:
-    """How well each kept column that sorts the writers into groups gives the L1 away."""
-    found = {}
+    """Test how well each kept column gives the L1 away, if it sorts the writers into groups."""
+    leaks = {}
     for name, values in kept.items():
-        about = essays[["writer", "gold"]].assign(value=values.cat.codes.to_numpy())
-        # A value that only one writer has is never seen in training, so it can tell nothing.
-        if (
-            values.nunique(dropna=False) > 1
-            and about.groupby("value")["writer"].nunique().max() > 1
-        ):
-            found[str(name)] = prompt_leak(about, "value")
-    return found
+        if values.nunique(dropna=False) <= 1:
+            continue
+        rows = essays[["writer", "gold"]].assign(value=values.cat.codes.to_numpy())
+        # A value that only one writer has is never seen in training, so it gives nothing away.
+        writers_by_value = rows.groupby("value")["writer"].nunique()
+        if writers_by_value.max() > 1:
+            leaks[str(name)] = prompt_leak(rows, "value")
+    return leaks

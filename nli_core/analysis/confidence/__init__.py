@@ -1,1 +1,1 @@
-"""What a model's probabilities are worth."""
+"""Statistics of a model's probabilities: calibration, abstention and shortlists."""

@@ -1,7 +1,8 @@
-"""Conformal sets: the fewest L1s that hold the truth a given share of the time.
+"""Shortlists of L1s that hold the true one a given share of the time, by conformal prediction.
 
-A set is the likeliest L1 and every other whose probability reaches a threshold. Of all rules with
-the same coverage, thresholding calibrated probabilities gives the smallest sets on average.
+A shortlist, or conformal set, is the likeliest L1 and every other whose probability reaches a
+threshold. Its coverage is how often it holds the truth. Of all rules with the same coverage,
+thresholding calibrated probabilities gives the smallest sets on average.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,7 @@ from nli_core.analysis.source import RunTables
 
 COVERAGE = 0.8
 _PARTS = 5
+"""Into how many parts a single test split is dealt, to stand in for folds."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,12 @@ class SetQuality:
 def threshold(
     predictions: pd.DataFrame, labels: Sequence[str], coverage: float = COVERAGE
 ) -> float:
-    """The highest threshold whose sets hold the truth `coverage` of the time, L1s weighted equally.
+    """Find the highest threshold whose sets have the `coverage`, with L1s weighted equally.
 
     With too few predictions to promise that coverage it is 0, and a set holds every L1.
     """
     scored = Scored.of(predictions, labels)
-    return _threshold(_reach(scored), scored.gold, coverage)
+    return _find_threshold(_covering_thresholds(scored), scored.gold, coverage)
 
 
 def prediction_set(probabilities: Mapping[str, float], threshold: float) -> list[str]:
@@ -61,86 +63,119 @@ def set_quality(
     coverage: float = COVERAGE,
     given: float | None = None,
 ) -> SetQuality | None:
-    """Coverage and size of each fold's sets under the other folds' threshold, or a `given` one.
+    """Measure the coverage and size of the sets.
 
-    One fixed test split is dealt by writer into five parts, which serve as the folds.
-    None without probabilities, or with fewer than two writers.
+    Each fold gets the threshold that the other folds give, unless one is `given` for all. None
+    without probabilities, or with fewer than two writers.
     """
     scored = Scored.of(predictions, labels)
-    if not scored.writer.any():
+    if not scored.writer.any():  # Writers are numbered from 0.
         return None
-    reach, parts = _reach(scored), _parts(scored)
-    cut = np.full(len(scored), given, float)
-    order = np.argsort(-reach)  # Sorted once, so that each part's own sort has nothing to do.
-    falling, golds, owners = reach[order], scored.gold[order], parts[order]
-    for part in range(parts.max() + 1) if given is None else ():
-        others = owners != part
-        cut[parts == part] = _threshold(falling[others], golds[others], coverage)
-    covered = reach >= cut
-    size = np.maximum((scored.probabilities >= cut[:, None]).sum(axis=1), 1)
+    covering = _covering_thresholds(scored)
+    if given is None:
+        overall_threshold, row_thresholds = _thresholds_by_fold(scored, covering, coverage)
+    else:
+        overall_threshold = given
+        row_thresholds = np.full(len(scored), given, float)
+    covered = covering >= row_thresholds
+    n_reaching = (scored.probabilities >= row_thresholds[:, None]).sum(axis=1)
+    size = np.maximum(n_reaching, 1)
 
     weight = balanced_weights(scored.gold)
     overall = overall_rate(covered, scored.writer, weight)
-    rates = group_rates(scored.gold, covered, scored.writer)
-    by_label = rates.assign(
-        label=[labels[code] for code in rates.index],
-        coverage=rates["rate"],
-        mean_size=pd.Series(size).groupby(scored.gold).mean(),
-    )[["label", "n", "coverage", "low", "high", "mean_size"]].reset_index(drop=True)
-    sizes = pd.Series(weight).groupby(size).agg(n="size", share="sum")
-    sizes = sizes.reindex(range(1, max(size.max(), min(len(labels), 4)) + 1), fill_value=0)
     return SetQuality(
         target=coverage,
-        threshold=_threshold(falling, golds, coverage) if given is None else given,
+        threshold=overall_threshold,
         inherited=given is not None,
         coverage=overall["rate"],
         low=overall["low"],
         high=overall["high"],
         mean_size=float(weight @ size),
         n=len(scored),
-        by_label=by_label,
-        sizes=sizes.reset_index(names="size"),
+        by_label=_coverage_by_label(scored, labels, covered, size),
+        sizes=_count_sizes(size, weight, len(labels)),
     )
 
 
 def threshold_of(run: RunTables, model: str) -> float:
-    """The threshold of a model's shortlists. A scored corpus keeps that of the trained run."""
-    given = run.info["evaluation"].get("thresholds", {}).get(model)
-    return (
-        threshold(run.predictions(model, prompt_withheld=True), run.labels)
-        if given is None
-        else given
-    )
+    """Return the threshold of a model's shortlists. A scored corpus keeps the trained run's."""
+    inherited = _inherited_threshold(run, model)
+    if inherited is not None:
+        return inherited
+    return threshold(run.predictions(model, prompt_withheld=True), run.labels)
 
 
 def quality_of(run: RunTables, model: str) -> SetQuality | None:
-    """How those shortlists did on the run's essays, with the prompt withheld."""
-    given = run.info["evaluation"].get("thresholds", {}).get(model)
-    return set_quality(run.predictions(model, prompt_withheld=True), run.labels, given=given)
+    """Measure how a model's shortlists did on the run's essays, with the prompt withheld."""
+    predictions = run.predictions(model, prompt_withheld=True)
+    return set_quality(predictions, run.labels, given=_inherited_threshold(run, model))
 
 
-def _reach(scored: Scored) -> np.ndarray:
-    """The highest threshold at which each row's set still holds the truth."""
+def _inherited_threshold(run: RunTables, model: str) -> float | None:
+    return run.info["evaluation"].get("thresholds", {}).get(model)
+
+
+def _coverage_by_label(
+    scored: Scored, labels: Sequence[str], covered: np.ndarray, size: np.ndarray
+) -> pd.DataFrame:
+    table = group_rates(scored.gold, covered, scored.writer).rename(columns={"rate": "coverage"})
+    table["label"] = [labels[code] for code in table.index]
+    table["mean_size"] = pd.Series(size).groupby(scored.gold).mean()
+    return table[["label", "n", "coverage", "low", "high", "mean_size"]].reset_index(drop=True)
+
+
+def _count_sizes(size: np.ndarray, weight: np.ndarray, n_labels: int) -> pd.DataFrame:
+    """Count the sets of each size. Sizes up to 4 get a row even if no set has them."""
+    table = pd.Series(weight).groupby(size).agg(n="size", share="sum")
+    largest = max(size.max(), min(n_labels, 4))
+    return table.reindex(range(1, largest + 1), fill_value=0).reset_index(names="size")
+
+
+def _covering_thresholds(scored: Scored) -> np.ndarray:
+    """For each row, find the highest threshold at which its set still holds the true L1."""
     return np.where(scored.right, 1.0, scored.truth)
 
 
-def _threshold(reach: np.ndarray, gold: np.ndarray, coverage: float) -> float:
-    if not len(reach):
+def _thresholds_by_fold(
+    scored: Scored, covering: np.ndarray, coverage: float
+) -> tuple[float, np.ndarray]:
+    """Return the threshold that all the rows give, and each row's from the other folds."""
+    folds = _folds_of(scored)
+    order = np.argsort(-covering)  # Sorted once, so that each fold's own sort has nothing to do.
+    sorted_covering = covering[order]
+    sorted_gold = scored.gold[order]
+    sorted_folds = folds[order]
+
+    row_thresholds = np.empty(len(scored))
+    for fold in range(folds.max() + 1):
+        others = sorted_folds != fold
+        own_threshold = _find_threshold(sorted_covering[others], sorted_gold[others], coverage)
+        row_thresholds[folds == fold] = own_threshold
+    return _find_threshold(sorted_covering, sorted_gold, coverage), row_thresholds
+
+
+def _find_threshold(covering: np.ndarray, gold: np.ndarray, coverage: float) -> float:
+    """Lower the threshold, row by row, until the covered rows weigh enough."""
+    if not len(covering):
         return 0.0
     weight = balanced_weights(gold)
-    order = np.argsort(-reach, kind="stable")
+    order = np.argsort(-covering, kind="stable")
     # The usual (n + 1) / n, which leaves room for the new essay, with Kish's effective n.
     needed = coverage * (1 + weight @ weight)
-    place = np.searchsorted(np.cumsum(weight[order]), needed - 1e-12)
-    return float(reach[order[place]]) if place < len(reach) else 0.0
+    last = np.searchsorted(np.cumsum(weight[order]), needed - 1e-12)
+    if last == len(covering):
+        return 0.0
+    return float(covering[order[last]])
 
 
-def _parts(scored: Scored) -> np.ndarray:
+def _folds_of(scored: Scored) -> np.ndarray:
+    """Number each row's fold from 0. A single test split is dealt by writer into `_PARTS`."""
     folds = pd.factorize(scored.rows["fold"], use_na_sentinel=False)[0]
     if folds.any():
         return folds
     # Dealing the writers out in order of L1 gives every part its share of each L1.
-    first_rows = np.unique(scored.writer, return_index=True)[1]
-    place = np.empty_like(first_rows)
-    place[np.argsort(scored.gold[first_rows], kind="stable")] = np.arange(len(place))
-    return (place % _PARTS)[scored.writer]
+    _, first_rows = np.unique(scored.writer, return_index=True)
+    writers_by_l1 = np.argsort(scored.gold[first_rows], kind="stable")
+    part_of_writer = np.empty_like(first_rows)
+    part_of_writer[writers_by_l1] = np.arange(len(first_rows)) % _PARTS
+    return part_of_writer[scored.writer]

@@ -1,4 +1,4 @@
-"""Prediction rows as arrays, for the statistics that rest on probabilities."""
+"""The `Scored` class: predictions as arrays, for the statistics that need probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,17 @@ from nli_core.analysis.scores.metrics import positions
 
 @dataclass(frozen=True)
 class Scored:
-    """The predictions that have a probability for every L1. L1s and writers are numbered."""
+    """The predictions that have a probability for every L1.
+
+    Attributes
+    ----------
+    rows : DataFrame
+        Those predictions.
+    probabilities : ndarray
+        A row for each of them, and a column for each L1.
+    gold, writer : ndarray of int
+        The column of each row's true L1, and its writer as a number from 0.
+    """
 
     rows: pd.DataFrame
     probabilities: np.ndarray
@@ -22,12 +32,14 @@ class Scored:
 
     @classmethod
     def of(cls, predictions: "Rows", labels: Sequence[str]) -> "Scored":
-        """Read the `gold`, `writer` and `p_<L1>` columns of a table, unless that is done."""
+        """Read the `gold`, `writer` and `p_<L1>` columns. A `Scored` is returned as it is."""
         if isinstance(predictions, Scored):
             return predictions
-        matrix, gold, usable = _read(predictions, labels)
+        matrix, gold, usable = _read_columns(predictions, labels)
         if not usable.all():
-            predictions, matrix, gold = predictions[usable], matrix[usable], gold[usable]
+            predictions = predictions[usable]
+            matrix = matrix[usable]
+            gold = gold[usable]
         writer = pd.factorize(predictions["writer"], use_na_sentinel=False)[0]
         return cls(predictions, matrix, gold, writer)
 
@@ -54,15 +66,20 @@ Rows: TypeAlias = pd.DataFrame | Scored
 """Predictions. Several statistics of a large table are quicker from one `Scored`."""
 
 
-def _read(rows: pd.DataFrame, labels: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _read_columns(
+    rows: pd.DataFrame, labels: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the probabilities, the column of the true L1, and which rows have both in full."""
     matrix = rows.reindex(columns=[f"p_{label}" for label in labels]).to_numpy(float)
     gold = positions(rows["gold"], labels)
-    return matrix, gold, (gold >= 0) & ~np.isnan(matrix).any(axis=1)
+    usable = (gold >= 0) & ~np.isnan(matrix).any(axis=1)
+    return matrix, gold, usable
 
 
 def has_probabilities(predictions: pd.DataFrame, labels: Sequence[str]) -> bool:
     """Whether any row has a probability for every L1."""
-    return bool(_read(predictions, labels)[2].any())
+    _, _, usable = _read_columns(predictions, labels)
+    return bool(usable.any())
 
 
 def balanced_weights(gold: np.ndarray) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""What the models lean on."""
+"""Tables about features: reasons, contributions, rankings and learner errors."""

@@ -1,1 +1,1 @@
-"""Intervals and tests whose units are writers."""
+"""Confidence intervals and tests that treat writers, and not essays, as independent."""

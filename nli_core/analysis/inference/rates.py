@@ -1,4 +1,8 @@
-"""The rate of right answers in groups of rows, where one writer's rows are not independent."""
+"""Rates, such as accuracy, with 95% intervals that allow for several rows by one writer.
+
+One writer's essays or sentences are not independent. So a group of rows is given an effective
+size: the number of independent rows whose rate would be as uncertain.
+"""
 
 import numpy as np
 import pandas as pd
@@ -8,60 +12,91 @@ Z_95 = float(special.ndtri(0.975))
 
 
 def wilson(rate: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's 95% interval of a rate seen in `n` independent trials; `n` need not be whole."""
-    pull = Z_95**2 / n
-    centre = (rate + pull / 2) / (1 + pull)
-    half = Z_95 * np.sqrt(rate * (1 - rate) / n + pull / (4 * n)) / (1 + pull)
-    return np.clip(centre - half, 0, rate), np.clip(centre + half, rate, 1)
+    """Return Wilson's 95% interval of a rate in `n` independent trials; `n` need not be whole."""
+    shrinkage = Z_95**2 / n
+    centre = (rate + shrinkage / 2) / (1 + shrinkage)
+    half_width = Z_95 * np.sqrt(rate * (1 - rate) / n + shrinkage / (4 * n)) / (1 + shrinkage)
+    return np.clip(centre - half_width, 0, rate), np.clip(centre + half_width, rate, 1)
 
 
 def group_rates(
     group: np.ndarray, hit: np.ndarray, writer: np.ndarray, weight: np.ndarray | None = None
 ) -> pd.DataFrame:
-    """`n, writers, effective, rate, low, high`, indexed by each group number that occurs.
+    """Compute the rate of hits in each group of rows, with its interval.
 
-    The interval is Wilson's at `effective`, the number of independent rows that would give the
-    rate the variance which resampling writers gives it. Unlike a percentile interval, it stays
-    honest for a handful of rows and at a rate of 0 or 1. With one row per writer and no weights,
-    `effective` is `n`.
+    The interval is Wilson's at the effective size. Unlike a percentile interval, it stays honest
+    for a handful of rows and at a rate of 0 or 1.
+
+    Parameters
+    ----------
+    group, writer : ndarray of int
+        Each row's group and writer, as numbers from 0.
+    hit : ndarray of bool
+        Whether each row counts towards the rate.
+    weight : ndarray, optional
+        Each row's weight. By default they are equal.
+
+    Returns
+    -------
+    DataFrame
+        `n, writers, effective, rate, low, high`, indexed by each group that occurs. With one row
+        per writer and no weights, the `effective` size is `n`.
     """
-    weight = np.ones(len(hit)) if weight is None else weight
-    stride = int(writer.max(initial=0)) + 1
-    cell, cells = pd.factorize(group.astype(np.int64) * stride + writer)
-    groups, owner = np.unique(cells // stride, return_inverse=True)
-    mass, hits = np.bincount(cell, weight), np.bincount(cell, weight * hit)
-    total, writers = np.bincount(owner, mass), np.bincount(owner)
-    rate = np.clip(np.bincount(owner, hits) / total, 0, 1)
-    effective = _effective(
+    if weight is None:
+        weight = np.ones(len(hit))
+
+    # A cell is one writer's rows in one group.
+    n_writers = int(writer.max(initial=0)) + 1
+    cell_of_row, cell_keys = pd.factorize(group.astype(np.int64) * n_writers + writer)
+    groups, group_of_cell = np.unique(cell_keys // n_writers, return_inverse=True)
+    group_of_row = group_of_cell[cell_of_row]
+    cell_weight = np.bincount(cell_of_row, weight)
+    cell_hits = np.bincount(cell_of_row, weight * hit)
+
+    total = np.bincount(group_of_cell, cell_weight)
+    writers = np.bincount(group_of_cell)
+    rate = np.clip(np.bincount(group_of_cell, cell_hits) / total, 0, 1)
+    residuals = cell_hits - rate[group_of_cell] * cell_weight
+    effective = _effective_size(
         rate,
         writers,
-        variance=np.bincount(owner, (hits - rate[owner] * mass) ** 2) / total**2,
-        if_identical=total**2 / np.bincount(owner, mass**2),
-        if_independent=total**2 / np.bincount(owner[cell], weight**2),
+        variance=np.bincount(group_of_cell, residuals**2) / total**2,
+        if_identical=total**2 / np.bincount(group_of_cell, cell_weight**2),
+        if_independent=total**2 / np.bincount(group_of_row, weight**2),
     )
     low, high = wilson(rate, effective)
-    columns = {"n": np.bincount(owner[cell]), "writers": writers, "effective": effective}
-    return pd.DataFrame({**columns, "rate": rate, "low": low, "high": high}, index=groups)
+    columns = {
+        "n": np.bincount(group_of_row),
+        "writers": writers,
+        "effective": effective,
+        "rate": rate,
+        "low": low,
+        "high": high,
+    }
+    return pd.DataFrame(columns, index=groups)
 
 
 def overall_rate(
     hit: np.ndarray, writer: np.ndarray, weight: np.ndarray | None = None
 ) -> dict[str, float]:
-    """`n, rate, low, high` of all the rows, of which there must be one or more.
+    """Compute `n, rate, low, high` of all the rows, of which there must be one or more.
 
-    It is `group_rates` for a single group, which needs no sorting.
+    This is `group_rates` for a single group. It is quicker, because it needs no sorting.
     """
-    mass = np.bincount(writer, weight)
-    if weight is None and mass.max() == 1:  # No two rows share a writer, so each counts in full.
-        return _with_interval(len(hit), np.mean(hit), np.asarray(len(hit)))
-    weight = np.ones(len(hit)) if weight is None else weight
-    hits, total = np.bincount(writer, weight * hit), mass.sum()
-    rate = np.clip(hits.sum() / total, 0, 1)
-    effective = _effective(
+    writer_weight = np.bincount(writer, weight)
+    if weight is None:
+        if writer_weight.max() == 1:  # No two rows share a writer, so each counts in full.
+            return _with_interval(len(hit), np.mean(hit), np.asarray(len(hit)))
+        weight = np.ones(len(hit))
+
+    writer_hits = np.bincount(writer, weight * hit)
+    total = writer_weight.sum()
+    rate = np.clip(writer_hits.sum() / total, 0, 1)
+    effective = _effective_size(
         rate,
-        np.asarray(np.count_nonzero(mass)),
-        variance=np.square(hits - rate * mass).sum() / total**2,
-        if_identical=total**2 / np.square(mass).sum(),
+        np.asarray(np.count_nonzero(writer_weight)),
+        variance=np.square(writer_hits - rate * writer_weight).sum() / total**2,
+        if_identical=total**2 / np.square(writer_weight).sum(),
         if_independent=total**2 / np.square(weight).sum(),
     )
     return _with_interval(len(hit), rate, effective)
@@ -72,17 +107,22 @@ def _with_interval(n: int, rate: np.ndarray, effective: np.ndarray) -> dict[str,
     return {"n": n, "rate": float(rate), "low": float(low), "high": float(high)}
 
 
-def _effective(
+def _effective_size(
     rate: np.ndarray,
     writers: np.ndarray,
     variance: np.ndarray,
     if_identical: np.ndarray,
     if_independent: np.ndarray,
 ) -> np.ndarray:
-    """What the rows are worth: least if each writer is all right or all wrong."""
+    """Find how many independent rows would give a rate the `variance` that it has over writers.
+
+    It is at least `if_identical`, the size if each writer's rows were all hits or all misses, and
+    at most `if_independent`, the size if the writer made no difference.
+    """
     with np.errstate(divide="ignore", invalid="ignore"):
-        measured = rate * (1 - rate) / variance
+        size = rate * (1 - rate) / variance
     # A variance from few writers is itself uncertain, as in Student's t, and one writer gives none.
-    measured *= (Z_95 / special.stdtrit(np.maximum(writers - 1, 1), 0.975)) ** 2
-    measured = np.where((writers > 1) & (rate > 1e-9) & (rate < 1 - 1e-9), measured, 0)
-    return np.clip(measured, if_identical, if_independent)
+    t_95 = special.stdtrit(np.maximum(writers - 1, 1), 0.975)
+    size *= (Z_95 / t_95) ** 2
+    is_measurable = (writers > 1) & (rate > 1e-9) & (rate < 1 - 1e-9)
+    return np.clip(np.where(is_measurable, size, 0), if_identical, if_independent)

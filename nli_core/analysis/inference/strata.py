@@ -1,4 +1,8 @@
-"""Which essays are alike enough to compare: those of one prompt, corpus, level or kept value."""
+"""Dividing essays into strata, so that a test compares only essays that are alike.
+
+A stratum is the essays that share a prompt and a corpus and, if the user asks, a level or the value
+of a kept column.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -14,7 +18,9 @@ from nli_core.wording import listed
 NOTHING = "none"
 """Among the columns to adjust for: not even the usual ones."""
 USUAL = ("prompt", "corpus")
+"""The columns that are adjusted for unless the user says otherwise."""
 _ESSAYS_PER_VALUE = 5
+"""With fewer essays than this to each value, a column of numbers is put in bins."""
 
 
 @dataclass(frozen=True)
@@ -27,22 +33,29 @@ class Strata:
     @property
     def alike(self) -> str:
         """For example " with the same prompt and level", or nothing."""
-        return f" with the same {listed(self.names)}" * bool(self.names)
+        if not self.names:
+            return ""
+        return f" with the same {listed(self.names)}"
 
 
 def columns_of(essays: pd.DataFrame) -> dict[str, pd.Series]:
-    """The prompt, the level and the kept columns, under the names that users know them by."""
-    found = {name: essays[name] for name in ("prompt", "level")}
+    """Return the prompt, the level and the kept columns, by the names that users know."""
+    columns = {"prompt": essays["prompt"], "level": essays["level"]}
     for name in kept_names(essays):
-        found[f"{name} (kept)" if name in found else name] = essays[KEPT_PREFIX + name]
-    return found
+        shown_name = f"{name} (kept)" if name in columns else name
+        columns[shown_name] = essays[KEPT_PREFIX + name]
+    return columns
 
 
 def column_named(name: str, known: Collection[str], option: str) -> str:
-    """The one of `known` that a user means by `name`, given as the value of `option`."""
-    for one in sorted(known, key=lambda one: one != name):
-        if one.casefold() == str(name).strip().casefold():
-            return one
+    """Find the column that a user means by `name`, whatever its letter case.
+
+    If it is none of `known`, the error says what to give for `option`.
+    """
+    wanted = str(name).strip().casefold()
+    matches = [column for column in known if column.casefold() == wanted]
+    if matches:
+        return name if name in matches else matches[0]
     choice = Message("Give ", Option(option), f" one of: {', '.join(known)}. ")
     raise L1LensError(
         f"The essays have no values in “{name}”. ",
@@ -54,20 +67,34 @@ def column_named(name: str, known: Collection[str], option: str) -> str:
 
 
 def strata_of(essays: pd.DataFrame, adjust: str | Sequence[str] | None = None) -> Strata:
-    """The strata of the `USUAL` columns and those in `adjust`. A blank is a value too."""
-    columns = {name: own for name, own in columns_of(essays).items() if own.notna().any()}
+    """Divide the essays by the `USUAL` columns and those in `adjust`. A blank is a value too."""
+    columns = {name: values for name, values in columns_of(essays).items() if values.notna().any()}
     asked = [adjust] if isinstance(adjust, str) else list(adjust or [])
-    named = [column_named(name, [*columns, NOTHING], "adjust") for name in asked]
-    codes, names = np.zeros(len(essays), np.int64), []
-    for name in dict.fromkeys(named if NOTHING in named else [*USUAL, *named]):
-        if name in columns and (own := _values(columns[name])).any():
-            codes = pd.factorize(codes * len(essays) + own)[0]
+    wanted = [column_named(name, [*columns, NOTHING], "adjust") for name in asked]
+    if NOTHING not in wanted:
+        wanted = [*USUAL, *wanted]
+
+    codes = np.zeros(len(essays), np.int64)
+    names = []
+    for name in dict.fromkeys(wanted):
+        if name not in columns:
+            continue
+        values = _number_values(columns[name])
+        if values.any():  # A column with a single value divides nothing.
+            codes = pd.factorize(codes * len(essays) + values)[0]
             names.append(name)
     return Strata(codes, tuple(names))
 
 
-def _values(column: pd.Series) -> np.ndarray:
-    """Values as numbers from 0. A level, or a number that few share, is binned; a task is not."""
-    exact = column.astype("str").str.casefold().str.split().str.join(" ").fillna("")
-    is_mark = column.name == "level" or exact.nunique() * _ESSAYS_PER_VALUE > len(column)
-    return pd.factorize(categories(column) if is_mark else exact, use_na_sentinel=False)[0]
+def _number_values(column: pd.Series) -> np.ndarray:
+    """Number a column's values from 0, ignoring letter case and spacing.
+
+    Levels, and numbers that few essays share, such as marks, are put in bins first. Numbers that
+    many share, such as those of tasks, stay apart.
+    """
+    words = column.astype("str").str.casefold().str.split()
+    values = words.str.join(" ").fillna("")
+    has_many_values = values.nunique() * _ESSAYS_PER_VALUE > len(column)
+    if column.name == "level" or has_many_values:
+        values = categories(column)
+    return pd.factorize(values, use_na_sentinel=False)[0]

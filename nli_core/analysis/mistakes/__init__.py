@@ -1,1 +1,1 @@
-"""Where a model goes wrong."""
+"""Tables of a model's errors: confusion matrices, filters, slices and tags."""

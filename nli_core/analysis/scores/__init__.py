@@ -1,1 +1,1 @@
-"""How well models do, alone and against each other."""
+"""Accuracy and F1 of single models, and tests of one model against another."""

@@ -1,7 +1,7 @@
-"""Two models on the same essays: what changed, and whether it exceeds noise."""
+"""Testing one model against another: which answers changed, and whether that exceeds noise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,21 @@ OUTCOMES = ("fixed", "broken", "both right", "both wrong")
 
 @dataclass(frozen=True)
 class Difference:
-    """One metric of the models `a` and `b`. The interval is that of `b - a`."""
+    """One metric of two models, with the test of their difference.
+
+    Attributes
+    ----------
+    a, b : float
+        The score of the first model, and of the second.
+    low, high : float
+        The 95% interval of `b - a`, from resampling writers.
+    p : float
+        The two-sided p-value of the test that the models are equally good.
+    test : str
+        Which test that was: "McNemar", "permutation by writer" or "unpaired bootstrap".
+    bound : bool
+        Whether `p` is the lowest that the test's resamples can give, and so only an upper bound.
+    """
 
     a: float
     b: float
@@ -26,9 +40,7 @@ class Difference:
     high: float
     p: float
     test: str
-    """`McNemar`, `permutation by writer` or `unpaired bootstrap`."""
     bound: bool = False
-    """Whether `p` is the lowest that the test's resamples can give, and so only an upper bound."""
 
     @property
     def difference(self) -> float:
@@ -43,7 +55,29 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`b` against `a` on their `n` shared rows. `fixed` were wrong in `a` and are right in `b`."""
+    """A paired test of the model `b` against the model `a`, as `Run.compare` returns it.
+
+    Attributes
+    ----------
+    n : int
+        How many essays or sentences both models predicted. Everything here is on those.
+    fixed : int
+        How many of them `a` got wrong and `b` got right.
+    broken : int
+        How many of them `a` got right and `b` got wrong.
+    macro_f1, accuracy : Difference
+        Each has the two scores `a` and `b`, their `difference`, its 95% interval from `low` to
+        `high`, the test's `p`, and `exceeds_noise`, which is true if `p` is below 0.05.
+
+    Examples
+    --------
+    >>> import nli_core
+    >>> result = nli_core.load_run().compare("baseline-words", "ensemble")
+    >>> result.fixed > result.broken
+    True
+    >>> result.macro_f1.exceeds_noise
+    True
+    """
 
     n: int
     fixed: int
@@ -53,20 +87,25 @@ class Comparison:
 
 
 def align(a: pd.DataFrame, b: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that both tables have, in the same order and with `a`'s writers.
+    """Keep the rows that both tables have, in the same order and with the writers of `a`.
 
     Rows match when they agree in essay, sentence span and true L1.
     """
     keys = [key for key in ("id", "index", "start", "end", "gold") if key in a and key in b]
-    pairs = a[keys].assign(in_a=range(len(a))).merge(b[keys].assign(in_b=range(len(b))), on=keys)
+    numbered_a = a[keys].assign(in_a=range(len(a)))
+    numbered_b = b[keys].assign(in_b=range(len(b)))
+    pairs = numbered_a.merge(numbered_b, on=keys)
     a = a.iloc[pairs["in_a"]].reset_index(drop=True)
-    return a, b.iloc[pairs["in_b"]].reset_index(drop=True).assign(writer=a["writer"])
+    b = b.iloc[pairs["in_b"]].reset_index(drop=True)
+    return a, b.assign(writer=a["writer"])
 
 
 def outcomes(a: pd.DataFrame, b: pd.DataFrame) -> pd.Series:
-    """For aligned rows, which of `OUTCOMES` the change from `a` to `b` is."""
-    before, after = a["gold"] == a["predicted"], b["gold"] == b["predicted"]
-    codes = np.select([~before & after, before & ~after, before], [0, 1, 2], 3)
+    """For aligned rows, say which of `OUTCOMES` the change from `a` to `b` is."""
+    right_in_a = a["gold"] == a["predicted"]
+    right_in_b = b["gold"] == b["predicted"]
+    conditions = [~right_in_a & right_in_b, right_in_a & ~right_in_b, right_in_a & right_in_b]
+    codes = np.select(conditions, [0, 1, 2], default=3)  # In the order of `OUTCOMES`.
     return pd.Series(pd.Categorical.from_codes(codes, list(OUTCOMES)), index=a.index)
 
 
@@ -79,72 +118,88 @@ def compare(a: pd.DataFrame, b: pd.DataFrame) -> Comparison | None:
     a, b = align(a, b)
     if a.empty:
         return None
-    labels = gold_labels(a)
-    first, second = class_tallies(a, labels), class_tallies(b, labels)
-    before, after = first.sum(axis=0), second.sum(axis=0)
-    scores = from_tallies(before), from_tallies(after)
-    drawn = np.split(resample(sparse.hstack([first, second], format="csr")), 2, axis=1)
-    moved = swapped_sums(second - first)
     counts = outcomes(a, b).value_counts()
-    fixed, broken = int(counts["fixed"]), int(counts["broken"])
+    fixed = int(counts["fixed"])
+    broken = int(counts["broken"])
 
-    def difference(metric: str) -> Difference:
-        def gap(of_a: np.ndarray, of_b: np.ndarray) -> np.ndarray:
-            return (from_tallies(of_b)[metric] - from_tallies(of_a)[metric])[..., 0]
+    labels = gold_labels(a)
+    tallies_a = class_tallies(a, labels)
+    tallies_b = class_tallies(b, labels)
+    sums_a = tallies_a.sum(axis=0)
+    sums_b = tallies_b.sum(axis=0)
+    # Side by side, so that both models get the same draw of writers.
+    resampled = resample(sparse.hstack([tallies_a, tallies_b], format="csr"))
+    resampled_a, resampled_b = np.split(resampled, 2, axis=1)
+    swapped = swapped_sums(tallies_b - tallies_a)
 
-        if metric == "accuracy" and a["writer"].is_unique:
-            p, test, bound = mcnemar(fixed, broken), "McNemar", False
-        else:
-            null = np.abs(gap(before + moved, after - moved))
-            as_large = null >= np.abs(gap(before, after)) - 1e-12
-            p, test = (1 + int(as_large.sum())) / (1 + len(null)), "permutation by writer"
-            bound = not as_large.any()
-        low, high = interval(gap(*drawn))
-        value_a, value_b = (float(score[metric][0]) for score in scores)
-        return Difference(value_a, value_b, float(low), float(high), p, test, bound)
+    def permutation_test(metric: str) -> Difference:
+        score_a = float(_score(sums_a, metric))
+        score_b = float(_score(sums_b, metric))
+        low, high = interval(_score(resampled_b, metric) - _score(resampled_a, metric))
+        by_chance = _score(sums_b - swapped, metric) - _score(sums_a + swapped, metric)
+        n_as_large = int((np.abs(by_chance) >= abs(score_b - score_a) - 1e-12).sum())
+        p = (1 + n_as_large) / (1 + len(by_chance))
+        test = "permutation by writer"
+        return Difference(score_a, score_b, float(low), float(high), p, test, n_as_large == 0)
 
-    return Comparison(len(a), fixed, broken, difference("macro_f1"), difference("accuracy"))
+    accuracy = permutation_test("accuracy")
+    if a["writer"].is_unique:
+        accuracy = replace(accuracy, p=mcnemar(fixed, broken), test="McNemar", bound=False)
+    return Comparison(len(a), fixed, broken, permutation_test("macro_f1"), accuracy)
 
 
 def compare_unpaired(a: pd.DataFrame, b: pd.DataFrame, metric: str) -> Difference:
     """Test `b` against `a` on different rows, by resampling each table's writers on its own."""
-    tallies = [class_tallies(rows, gold_labels(rows)) for rows in (a, b)]
-    value_a, value_b = (float(from_tallies(each.sum(axis=0))[metric][0]) for each in tallies)
+    tallies_a = class_tallies(a, gold_labels(a))
+    tallies_b = class_tallies(b, gold_labels(b))
+    score_a = float(_score(tallies_a.sum(axis=0), metric))
+    score_b = float(_score(tallies_b.sum(axis=0), metric))
+
     # The seeds go by score, so that the test does not depend on which model comes first.
-    seeds = (0, 1) if (value_a, len(a)) <= (value_b, len(b)) else (1, 0)
-    first, second = (
-        from_tallies(resample(each, seed=seed))[metric][:, 0]
-        for seed, each in zip(seeds, tallies, strict=True)
-    )
-    gaps = second - first
-    low, high = interval(gaps)
-    tail = (1 + int(min((gaps <= 0).sum(), (gaps >= 0).sum()))) / (1 + len(gaps))
-    p, bound = min(1.0, 2 * tail), at_floor(tail, len(gaps))
-    return Difference(value_a, value_b, float(low), float(high), p, "unpaired bootstrap", bound)
+    seed_a = 0 if (score_a, len(a)) <= (score_b, len(b)) else 1
+    resampled_a = _score(resample(tallies_a, seed=seed_a), metric)
+    resampled_b = _score(resample(tallies_b, seed=1 - seed_a), metric)
+    differences = resampled_b - resampled_a
+    low, high = interval(differences)
+
+    n_on_rarer_side = int(min((differences <= 0).sum(), (differences >= 0).sum()))
+    one_sided = (1 + n_on_rarer_side) / (1 + len(differences))
+    p = min(1.0, 2 * one_sided)
+    bound = at_floor(one_sided, len(differences))
+    return Difference(score_a, score_b, float(low), float(high), p, "unpaired bootstrap", bound)
+
+
+def _score(sums: np.ndarray, metric: str) -> np.ndarray:
+    """Compute one metric from the column sums of `class_tallies`, or from each row of such sums."""
+    return from_tallies(sums)[metric][..., 0]
 
 
 def changes_by_label(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
-    """For aligned rows, how many of each `gold` L1 had each of `OUTCOMES`, and `n`."""
+    """For aligned rows, count each L1's outcomes. The columns are `gold`, `OUTCOMES` and `n`."""
     counts = outcomes(a, b).groupby(a["gold"]).value_counts().unstack()
     table = pd.DataFrame({outcome: counts[outcome] for outcome in OUTCOMES})
     return table.assign(n=table.sum(axis=1)).reset_index()
 
 
 def swapped_sums(changes: sparse.csr_array, permutations: int = PERMUTATIONS) -> np.ndarray:
-    """The column sums of `changes`, one row per writer, over random halves of the writers.
+    """Sum `changes` over a random half of the writers, once for each permutation.
 
-    Negated changes get the same halves, so a test does not depend on which model comes first.
+    `changes` has a row for each writer: one model's tallies less the other's. A sum is therefore
+    what moves from one model to the other if those writers' answers are swapped.
     """
+    # Make the first change positive, so that the halves do not depend on which model comes first.
     values = changes.sorted_indices().data
-    sign = np.sign(values[values != 0][:1]).prod()
-    kinds, counts = distinct_rows(changes * sign)
+    nonzero = values[values != 0]
+    sign = np.sign(nonzero[0]) if len(nonzero) else 1.0
+    distinct, counts = distinct_rows(changes * sign)
+
+    # Draw how many of the writers who share each distinct row are swapped.
     rng = np.random.default_rng(0)
-    swapped = rng.integers(
-        2, size=(permutations, len(counts)), dtype=np.min_scalar_type(counts.max())
-    )
-    repeated = counts > 1
-    swapped[:, repeated] = rng.binomial(counts[repeated], 0.5, (permutations, repeated.sum()))
-    return weighted_sums(kinds, swapped) * sign
+    dtype = np.min_scalar_type(counts.max())
+    n_swapped = rng.integers(2, size=(permutations, len(counts)), dtype=dtype)
+    is_shared = counts > 1
+    n_swapped[:, is_shared] = rng.binomial(counts[is_shared], 0.5, (permutations, is_shared.sum()))
+    return weighted_sums(distinct, n_swapped) * sign
 
 
 def mcnemar(fixed: int, broken: int) -> float:
@@ -155,7 +210,7 @@ def mcnemar(fixed: int, broken: int) -> float:
 
 
 def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
-    """p-values adjusted by Holm's method for having made all of these tests."""
+    """Adjust p-values by Holm's method for having made all of these tests."""
     p = np.asarray(p_values, dtype=float)
     order = np.argsort(p, kind="stable")
     adjusted = np.empty_like(p)

@@ -1,4 +1,4 @@
-"""A run of several corpora: which L1s they share, and the scores within each and across."""
+"""Tables for a run of several corpora: where each L1 comes from, and how the models carry over."""
 
 import pandas as pd
 
@@ -13,17 +13,23 @@ def has_several(essays: pd.DataFrame) -> bool:
 
 
 def main_sources(essays: pd.DataFrame) -> pd.DataFrame:
-    """By L1, the `corpus` that has most of its essays, and that `share` of them."""
+    """For each L1, find the `corpus` that has most of its essays, and its `share` of them."""
     shares = pd.crosstab(essays["gold"], essays[CORPUS], normalize="index")
     return pd.DataFrame({"corpus": shares.idxmax(axis=1), "share": shares.max(axis=1)})
 
 
 def within_and_across(run: RunTables) -> pd.DataFrame | None:
-    """`trained_on, tested_on` and the `summary` of each pair of corpora, if the run has them."""
-    if (answers := run.table("corpora")) is None:
+    """Score each corpus's model on each corpus. None if the run has no such predictions.
+
+    The columns are `trained_on, tested_on` and those of a `summary`.
+    """
+    answers = run.table("corpora")
+    if answers is None:
         return None
-    about = run.essays[["id", "writer"]].assign(tested_on=run.essays[CORPUS])
-    by_model = answers.merge(about, on="id").groupby("trained_on")
-    parts = [summary_by(rows, "tested_on").assign(trained_on=name) for name, rows in by_model]
-    table = pd.concat(parts, ignore_index=True)
-    return table[["trained_on", *table.columns.drop("trained_on")]]
+    essays = run.essays[["id", "writer"]].assign(tested_on=run.essays[CORPUS])
+    parts = []
+    for corpus, rows in answers.merge(essays, on="id").groupby("trained_on"):
+        scores = summary_by(rows, "tested_on")
+        scores.insert(0, "trained_on", corpus)
+        parts.append(scores)
+    return pd.concat(parts, ignore_index=True)

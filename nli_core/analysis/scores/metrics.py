@@ -2,7 +2,7 @@
 
 `rows` is a table of predictions with the columns `gold`, `predicted` and, for intervals,
 `writer`. Macro-F1 averages over the L1s that occur in `gold`. Any other prediction, such as an
-imported model's answer outside the labels, is an error and never a class of its own.
+imported model's answer outside the labels, is wrong and never a class of its own.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,12 +16,18 @@ from nli_core.analysis.inference.bootstrap import rate_interval, ratio, resample
 SUMMARY = [
     "n",
     "writers",
-    *(f"{metric}{end}" for metric in ("accuracy", "macro_f1") for end in ("", "_low", "_high")),
+    "accuracy",
+    "accuracy_low",
+    "accuracy_high",
+    "macro_f1",
+    "macro_f1_low",
+    "macro_f1_high",
 ]
+"""The figures of a `summary`."""
 
 
 def positions(values: pd.Series, labels: Sequence[str]) -> np.ndarray:
-    """Each value's place in `labels`, or -1."""
+    """Find each value's index in `labels`, or -1 if it is not among them."""
     codes, names = pd.factorize(values, use_na_sentinel=False)
     return pd.Index(labels).get_indexer(names)[codes]
 
@@ -34,21 +40,31 @@ def gold_labels(rows: pd.DataFrame) -> list[str]:
 def class_tallies(
     rows: pd.DataFrame, labels: Sequence[str], groups: np.ndarray | int = 0, n_groups: int = 1
 ) -> sparse.csr_array:
-    """Per writer: the right, true and predicted counts, flattened from (3, group, label)."""
-    gold, predicted = positions(rows["gold"], labels), positions(rows["predicted"], labels)
+    """Count what the scores are made of, with a row for each writer.
+
+    The columns are three blocks side by side: for each L1, how often it was rightly predicted, was
+    the truth, and was predicted. With `groups`, a number for each row, every block has the L1s of
+    the first group, then those of the second, and so on.
+    """
+    gold = positions(rows["gold"], labels)
+    predicted = positions(rows["predicted"], labels)
     right = np.where(gold == predicted, gold, -1)
-    width, offset = n_groups * len(labels), groups * len(labels)
     writers = pd.Series(pd.factorize(rows["writer"], sort=True, use_na_sentinel=False)[0])
-    parts = [
-        tally(writers, np.where(codes >= 0, codes + offset, -1), width)
-        for codes in (right, gold, predicted)
-    ]
-    return sparse.hstack(parts, format="csr")
+
+    blocks = []
+    for label in (right, gold, predicted):
+        columns = np.where(label >= 0, groups * len(labels) + label, -1)
+        blocks.append(tally(writers, columns, n_groups * len(labels)))
+    return sparse.hstack(blocks, format="csr")
 
 
 def from_tallies(sums: np.ndarray, n_groups: int = 1) -> dict[str, np.ndarray]:
-    """Accuracy and macro-F1 per group from sums of `class_tallies`, along the last axis."""
-    counts = sums.reshape(*sums.shape[:-1], 3, n_groups, sums.shape[-1] // (3 * n_groups))
+    """Compute each group's `accuracy` and `macro_f1` from the column sums of `class_tallies`.
+
+    `sums` may have a row for each resample. The groups are the last axis of the results.
+    """
+    n_labels = sums.shape[-1] // (3 * n_groups)
+    counts = sums.reshape(*sums.shape[:-1], 3, n_groups, n_labels)
     right, true, predicted = np.moveaxis(counts, -3, 0)
     f1 = 2 * right / np.maximum(true + predicted, 1)
     return {
@@ -69,9 +85,10 @@ def macro_f1(rows: pd.DataFrame) -> float:
 
 
 def summary(rows: pd.DataFrame, only: Sequence[str] = ()) -> dict[str, float]:
-    """`n`, `writers`, and `accuracy` and `macro_f1`, each with its `_low` and `_high`.
+    """Compute `n`, `writers`, and `accuracy` and `macro_f1`, each with its `_low` and `_high`.
 
-    With `only`, the scores are those L1s'. Other rows still count against their precision.
+    With `only`, the scores are those of just these L1s. Other rows still count against their
+    precision.
     """
     table = summary_by(rows.assign(everything=0), "everything", only)
     if table.empty:
@@ -80,51 +97,57 @@ def summary(rows: pd.DataFrame, only: Sequence[str] = ()) -> dict[str, float]:
 
 
 def summary_by(rows: pd.DataFrame, by: str, only: Sequence[str] = ()) -> pd.DataFrame:
-    """The `summary` of each value of the column `by`, sorted; rows without one are left out."""
-    rows = rows.loc[rows[by].notna(), list(dict.fromkeys([by, "writer", "gold", "predicted"]))]
+    """Compute a `summary` for each value of the column `by`. Rows without a value are left out.
+
+    The table has the column `by`, sorted, and those of `SUMMARY`.
+    """
+    needed = list(dict.fromkeys([by, "writer", "gold", "predicted"]))
+    rows = rows.loc[rows[by].notna(), needed]
     if rows.empty:
         return pd.DataFrame(columns=[by, *SUMMARY])
     groups, names = pd.factorize(rows[by], sort=True)
     labels = list(only) or gold_labels(rows)
-    tallies = class_tallies(rows, labels, groups, len(names))
-    found = from_tallies(tallies.sum(axis=0), len(names))
-    samples = from_tallies(resample(tallies), len(names))
+
     sizes = tally(rows["writer"], groups, len(names), rows["gold"].isin(labels))
-    writers = _writers(sizes)
+    writers = _count_writers(sizes)
     table = pd.DataFrame({by: names, "n": sizes.sum(axis=0).astype(int), "writers": writers})
-    for metric, value in found.items():
-        low, high = rate_interval(value, samples[metric], writers)
-        table[metric], table[f"{metric}_low"], table[f"{metric}_high"] = value, low, high
+
+    tallies = class_tallies(rows, labels, groups, len(names))
+    scores = from_tallies(tallies.sum(axis=0), len(names))
+    resampled = from_tallies(resample(tallies), len(names))
+    for metric in scores:
+        _add_estimate(table, metric, scores[metric], resampled[metric], writers)
     return table[table["n"] > 0].reset_index(drop=True)
 
 
 def per_class(rows: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
-    """Per `label`: `n`, `n_predicted`, and `precision`, `recall`, `f1` with `_low` and `_high`.
+    """Compute each L1's precision, recall and F1.
 
-    Precision is NaN for an L1 that is never predicted, and recall for one that never occurs.
+    The columns are `label, n, n_predicted`, and `precision, recall, f1`, each with its `_low` and
+    `_high`. Precision is NaN for an L1 that is never predicted, and recall for one that never
+    occurs.
     """
     tallies = class_tallies(rows, labels)
-    sums, samples, writers = tallies.sum(axis=0), resample(tallies), np.split(_writers(tallies), 3)
-    _, true, predicted = np.split(sums.astype(int), 3)
-    table = pd.DataFrame({"label": list(labels), "n": true, "n_predicted": predicted})
-    # Each is the right answers over the mean of some totals: the true (1) and the predicted (2).
-    for metric, totals in (("precision", [2]), ("recall", [1]), ("f1", [1, 2])):
-        value, drawn = (
-            ratio(parts[0], np.mean([parts[total] for total in totals], axis=0))
-            for parts in (np.split(sums, 3), np.split(samples, 3, axis=1))
-        )
-        low, high = rate_interval(value, drawn, writers[totals[0]])
-        table[metric], table[f"{metric}_low"], table[f"{metric}_high"] = value, low, high
+    sums = tallies.sum(axis=0)
+    _, n_true, n_predicted = np.split(sums.astype(int), 3)
+    table = pd.DataFrame({"label": list(labels), "n": n_true, "n_predicted": n_predicted})
+
+    scores = _class_scores(sums)
+    resampled = _class_scores(resample(tallies))
+    _, true_writers, predicted_writers = np.split(_count_writers(tallies), 3)
+    for metric in scores:
+        writers = predicted_writers if metric == "precision" else true_writers
+        _add_estimate(table, metric, scores[metric], resampled[metric], writers)
     return table
 
 
 def model_scores(predictions: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """The `summary` of each model's rows, with its name in `model`."""
+    """Compute each model's `summary`. The columns are `model` and those of `SUMMARY`."""
     return pd.DataFrame([{"model": name, **summary(rows)} for name, rows in predictions.items()])
 
 
 def baselines(rows: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
-    """`accuracy` and `macro_f1` without reading a word, indexed by `chance` and `majority`.
+    """Compute the `accuracy` and `macro_f1` of guessing, in the rows `chance` and `majority`.
 
     Chance is one in the number of labels. The majority baseline always answers with `label`, the
     commonest L1 of the rows.
@@ -142,5 +165,25 @@ def baselines(rows: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     )
 
 
-def _writers(tallies: sparse.csr_array) -> np.ndarray:
+def _class_scores(sums: np.ndarray) -> dict[str, np.ndarray]:
+    right, true, predicted = np.split(sums, 3, axis=-1)
+    return {
+        "precision": ratio(right, predicted),
+        "recall": ratio(right, true),
+        "f1": ratio(2 * right, true + predicted),
+    }
+
+
+def _add_estimate(
+    table: pd.DataFrame, metric: str, values: np.ndarray, resampled: np.ndarray, writers: np.ndarray
+) -> None:
+    """Give a table the column `metric`, and its interval in `<metric>_low` and `<metric>_high`."""
+    low, high = rate_interval(values, resampled, writers)
+    table[metric] = values
+    table[f"{metric}_low"] = low
+    table[f"{metric}_high"] = high
+
+
+def _count_writers(tallies: sparse.csr_array) -> np.ndarray:
+    """Count the writers who have anything in each column."""
     return np.bincount(tallies.indices, minlength=tallies.shape[1])
