@@ -119,7 +119,7 @@ def test_the_parts_of_a_chosen_pair_add_up_and_the_pair_outlasts_a_sentence(past
     opposed = [one for one in features if one.value < 0][:3]
     strongest = [one for one in features if one.value > 0][: 10 - len(opposed)] + opposed
     table = drawn(app, "The strongest features")
-    assert column(table, "Speaks for") == [signed(feature.value) for feature in strongest]
+    assert column(table, "Contribution") == [signed(feature.value) for feature in strongest]
     for sentence in (1, 2):
         assert f"For sentence {sentence + 1}," in words(pick(app, "The essay", sentence))
         assert f"log-odds of {last} against {first}" in words(app)
