@@ -1,4 +1,4 @@
-"""How long each page takes to open and to answer a click in Chromium, and what it sends."""
+"""Time each page in Chromium, as it opens and answers clicks, and count the bytes it sends."""
 
 import argparse
 import sys
@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import urlencode
 
 from playwright.sync_api import sync_playwright
 
@@ -17,21 +17,56 @@ from benchmarks.measuring import machine, print_table
 from benchmarks.server import serving
 from dashboard.shell.navigation import PAGES
 from nli_core import L1LensError, load_run
+from nli_core.ownership import token
 from tests.dashboard.browser import Tab, launch
 
 _TARGET_SECONDS = 1.0
+_LOADING = ("overview", "load the app")
+"""The first step of a tour. It is not a click, so the target does not apply to it."""
 
+# Selectors for the controls of a page. Those for rows, tabs and options skip the chosen one.
 _CELL = "[role=graphics-symbol][aria-roledescription='rect mark']"
+_WRONG_CELL = f"{_CELL}[aria-label*='taken for']"
 _ROW = "tbody tr[aria-selected=false]"
+_ESSAY_ROW = f"table[aria-label=Essays] {_ROW}"
 _TAB = "[role=tab][aria-selected=false]"
 _MENU = "[data-testid=stSelectbox] [role=combobox]"
 _OPTION = "[data-testid=stButtonGroup] button[aria-checked=false]"
 
+
+def _tab(name: str) -> str:
+    return f"{_TAB}:has-text('{name}')"
+
+
+def _button(name: str) -> str:
+    return f"button:has-text('{name}')"
+
+
 # Each click goes to the first match of its selector, on the page as the clicks before left it.
 _CLICKS = {
-    "essay": {"score a sample": "button:has-text('City traffic')", "a menu": _MENU},
-    "confusion": {"an option": _OPTION, "a cell": _CELL, "an essay": _ROW, "a tab": _TAB},
-    "errors": {"an option": _OPTION, "an essay": _ROW, "a menu": _MENU, "a tab": _TAB},
+    "essay": {
+        "score a sample": _button("City traffic"),
+        "a menu": _MENU,
+        "What if?": _tab("What if?"),
+        "a change": _button("Lower case"),
+    },
+    "confusion": {
+        "an option": _OPTION,
+        "a wrong cell": _WRONG_CELL,
+        "a cause": f"table:not([aria-label=Essays]) {_ROW}",
+        "an essay": _ESSAY_ROW,
+        "the difference": _tab("Difference"),
+    },
+    "errors": {
+        "an essay": _ESSAY_ROW,
+        "the next essay": "[class*=st-key-selection-next] button",
+        "its sentences": _tab("Sentences"),
+        "What if?": _tab("What if?"),
+        "an option": _OPTION,
+        "a menu": _MENU,
+        "the slices": _tab("Slices"),
+        "a slice": _ROW,
+    },
     "length": {"an option": _OPTION},
     "features": {"an option": _OPTION, "a tab": _TAB},
     "languages": {"a feature": _ROW, "a menu": _MENU},
@@ -41,90 +76,118 @@ _CLICKS = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class Response:
     """The time from a click until the charts are drawn, and the bytes of data sent meanwhile."""
 
     seconds: float
-    size: int
+    n_bytes: int
+
+
+Tour = dict[tuple[str, str], Response | None]
+"""The response to each click, by page and click. It is None where the control was not found."""
 
 
 class _Visitor:
     """One browser session, with a stopwatch and a count of the bytes on its WebSocket."""
 
-    def __init__(self, browser: Any, server: str) -> None:
-        self.tab, self.received = Tab(browser, server, width=1920, height=1080), 0
-        self.page = self.tab.page
-        self.page.set_default_timeout(300_000)
-        self.page.on("websocket", lambda socket: socket.on("framereceived", self._count))
+    def __init__(self, browser: Any, address: str) -> None:
+        self._tab = Tab(browser, address, width=1920, height=1080)
+        self._bytes_received = 0
+        self._page = self._tab.page
+        self._page.set_default_timeout(300_000)
+        self._page.on("websocket", lambda socket: socket.on("framereceived", self._count_bytes))
 
-    def _count(self, frame: bytes | str) -> None:
-        self.received += len(frame)
+    def tour(self, run_name: str) -> Tour:
+        """Load the dashboard as its owner, open each page from the sidebar, and make its clicks."""
+        query = urlencode({"run": run_name, "token": token()})
+        load_app = partial(self._page.goto, f"{self._tab.server}/?{query}")
+        responses: Tour = {_LOADING: self._time(load_app)}
+        landing_page, *other_pages = PAGES
+        for name in [*other_pages, landing_page]:
+            link = f"[data-testid=stSidebarNavLink]:has(:text-is('{name.capitalize()}'))"
+            responses[name, "open"] = self._click(link)
+            for action, selector in _CLICKS.get(name, {}).items():
+                responses[name, action] = self._click(f".stMain {selector}")
+        self._page.context.close()
+        return responses
 
-    def time(self, action: Callable[[], object]) -> Answer:
-        before, start = self.received, time.perf_counter()
-        action()
-        self.tab.settle()
-        # Settling waits a while to be sure that the page is idle. That wait is not the page's.
-        idle = self.page.evaluate("performance.now() - window.idleSince") / 1000
-        return Answer(time.perf_counter() - start - idle, self.received - before)
+    def _click(self, selector: str) -> Response | None:
+        """Time a click on a control, or on the first other option of a menu.
 
-    def click(self, selector: str) -> Answer | None:
-        """None if the page has no such control, as when the run lacks what it needs."""
-        target = self.page.locator(selector).filter(visible=True).first
+        Return None if the page has no such control, as when the run lacks what it needs.
+        """
+        target = self._page.locator(selector).filter(visible=True).first
         if not target.count():
             return None
-        target.scroll_into_view_if_needed()
         if selector.endswith(_MENU):
-            self.tab.open_box(target)
-            target = self.page.locator("[role=option]:not([aria-selected=true])").first
+            self._tab.open_box(target)
+            target = self._page.locator("[role=option]:not([aria-selected=true])").first
             target.hover(timeout=10_000)
+        else:
+            target.evaluate(
+                "node => node.scrollIntoView({block: 'center'})"
+            )  # Clear of the header.
+            self._tab.settle()
         box = target.bounding_box()
-        middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-        return self.time(partial(self.page.mouse.click, *middle))
+        x = box["x"] + box["width"] / 2
+        y = box["y"] + box["height"] / 2
+        return self._time(partial(self._page.mouse.click, x, y))
 
-    def tour(self, run: str) -> dict[tuple[str, str], Answer | None]:
-        answers: dict[tuple[str, str], Answer | None] = {}
-        url = f"{self.tab.server}/?run={quote(run)}"
-        answers["overview", "load the app"] = self.time(partial(self.page.goto, url))
-        for name in [*list(PAGES)[1:], "overview"]:
-            link = f"[data-testid=stSidebarNavLink]:has(:text-is('{name.capitalize()}'))"
-            answers[name, "open"] = self.click(link)
-            for action, selector in _CLICKS.get(name, {}).items():
-                answers[name, action] = self.click(f".stMain {selector}")
-        self.page.context.close()
-        return answers
+    def _time(self, action: Callable[[], object]) -> Response:
+        bytes_before = self._bytes_received
+        start = time.perf_counter()
+        action()
+        self._tab.settle()
+        # Settling waits a while to be sure that the page is idle. That wait is not the page's.
+        idle_seconds = self._page.evaluate("performance.now() - window.idleSince") / 1000
+        seconds = time.perf_counter() - start - idle_seconds
+        return Response(seconds, self._bytes_received - bytes_before)
+
+    def _count_bytes(self, frame: bytes | str) -> None:
+        self._bytes_received += len(frame)
+
+
+def _print_responses(first_tour: Tour, second_tour: Tour) -> None:
+    rows = []
+    for step, first in first_tour.items():
+        second = second_tour[step]
+        if first is None or second is None:
+            rows.append([*step, "not found", "", ""])
+            continue
+        kilobytes = max(first.n_bytes, second.n_bytes) / 1000
+        rows.append([*step, f"{first.seconds:.2f}", f"{second.seconds:.2f}", f"{kilobytes:,.0f}"])
+    print_table(["Page", "Click", "New server (s)", "Next visitor (s)", "Sent (kB)"], rows)
+
+
+def _print_summary(title: str, tour: Tour) -> None:
+    clicks = [response for step, response in tour.items() if step != _LOADING]
+    seconds = [response.seconds for response in clicks if response is not None]
+    n_quick = sum(wait <= _TARGET_SECONDS for wait in seconds)
+    print(
+        f"{title}: {n_quick} of {len(seconds)} clicks within {_TARGET_SECONDS:g} s, "
+        f"median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
+    )
 
 
 def main() -> int:
     """Tour the pages on a new server, then again in a new session."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.pages", description=__doc__)
     parser.add_argument("run", type=Path, metavar="RUN", help="a run folder")
+    args = parser.parse_args()
     try:
-        run = load_run(parser.parse_args().run.resolve())
+        run = load_run(args.run.resolve())
     except L1LensError as error:
         parser.exit(2, f"{error}\n")
     print(machine(), flush=True)
     with sync_playwright() as playwright, serving(run.path.parent) as server:
-        if (browser := launch(playwright)) is None:
+        browser = launch(playwright)
+        if browser is None:
             parser.exit(2, "No Chromium: install it, or run `playwright install chromium`.\n")
-        first, second = (_Visitor(browser, server.address).tour(run.path.name) for _ in range(2))
-
-    rows, clicks = [], []
-    for step, cold in first.items():
-        if cold and (warm := second[step]):
-            size = max(cold.size, warm.size) / 1000
-            rows.append([*step, f"{cold.seconds:.2f}", f"{warm.seconds:.2f}", f"{size:,.0f}"])
-            clicks.append((cold.seconds, warm.seconds))
-        else:
-            rows.append([*step, "not found", "", ""])
-    print_table(["Page", "Click", "New server (s)", "Next visitor (s)", "Sent (kB)"], rows)
-    by_visit = zip(*clicks[1:], strict=True)  # Loading the app is not a click.
-    for visit, seconds in zip(("New server", "Next visitor"), by_visit, strict=True):
-        quick = sum(one <= _TARGET_SECONDS for one in seconds)
-        print(
-            f"{visit}: {quick} of {len(seconds)} clicks within {_TARGET_SECONDS:g} s, "
-            f"median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
-        )
+        first_tour = _Visitor(browser, server.address).tour(run.path.name)
+        second_tour = _Visitor(browser, server.address).tour(run.path.name)
+    _print_responses(first_tour, second_tour)
+    _print_summary("New server", first_tour)
+    _print_summary("Next visitor", second_tour)
     return 0
 
 
