@@ -1,16 +1,16 @@
-"""Waits at the command line, each from the start of a new process to its end."""
+"""Time the waits at the command line, each from the start of a new process to its end."""
 
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
-from benchmarks.measuring import Result, ratio
+from benchmarks.measuring import Result, ratio, within_seconds
 from benchmarks.texts import SAMPLE
 from nli_core.corpus.limits import MAX_TABLE_ROWS
 from nli_core.run import Run
@@ -18,7 +18,7 @@ from nli_core.runs.parses import parser_of
 
 _L1LENS = ("-m", "nli_core")
 _TYPER_AND_RICH = ("-c", "import typer, typer.rich_utils")
-_PARSE = (
+_LOAD_AND_PARSE = (
     "import pathlib, spacy, sys\n"
     "nlp = spacy.load(sys.argv[1], exclude=['ner', 'senter'])\n"
     "nlp(pathlib.Path(sys.argv[2]).read_text(encoding='utf-8'))"
@@ -27,13 +27,23 @@ _COUNT_ROWS = "import csv, sys; sum(1 for _ in csv.reader(open(sys.argv[1], newl
 _REFUSAL_SECONDS = 5
 
 
-def python(*arguments: object, refusal: str | None = None) -> tuple[float, float]:
-    """The seconds and CPU seconds of a Python process, which must succeed or say `refusal`."""
-    start, cpu = time.perf_counter(), _children_cpu()
-    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
-    times = time.perf_counter() - start, _children_cpu() - cpu
-    if done.returncode if refusal is None else refusal not in done.stderr:
-        raise RuntimeError(f"{arguments} did not end as expected: {done.stderr}")
+class Times(NamedTuple):
+    """How long a process took, in seconds."""
+
+    clock: float
+    cpu: float
+
+
+def time_python(*arguments: object, refusal: str | None = None) -> Times:
+    """Time a new Python process. It must succeed or, if `refusal` is given, complain of that."""
+    command = [sys.executable, *map(str, arguments)]
+    cpu_before = _children_cpu()
+    start = time.perf_counter()
+    process = subprocess.run(command, capture_output=True, text=True)
+    times = Times(clock=time.perf_counter() - start, cpu=_children_cpu() - cpu_before)
+    is_as_expected = process.returncode == 0 if refusal is None else refusal in process.stderr
+    if not is_as_expected:
+        raise RuntimeError(f"{arguments} did not end as expected: {process.stderr}")
     return times
 
 
@@ -43,43 +53,53 @@ def _children_cpu() -> float:
 
 
 def cold_script(run: Run) -> tuple[object, ...]:
-    """The arguments of a script that only loads the run's spaCy pipeline and parses the sample."""
-    return "-c", _PARSE, parser_of(run).folder, SAMPLE
+    """Return the arguments of a script that only loads the run's parser and parses the sample."""
+    return "-c", _LOAD_AND_PARSE, parser_of(run).folder, SAMPLE
 
 
-def _side_by_side(
+def _time_in_pairs(
     name: str, ours: tuple[object, ...], reference: tuple[object, ...], most: float, rounds: int
 ) -> Result:
-    """The pair of runs with the median ratio, since a machine's speed drifts between pairs."""
-    pairs = [(*python(*ours), *python(*reference)) for _ in range(3 * rounds)]
-    pairs.sort(key=lambda pair: pair[0] / pair[2])
-    seconds, cpu, its_seconds, its_cpu = pairs[len(pairs) // 2]
-    low, high = (pair[0] / pair[2] for pair in (pairs[0], pairs[-1]))
-    spread = f"{len(pairs)} pairs, from {low:.2f}x to {high:.2f}x"
-    note = f"CPU time: {cpu:.2f} s against {its_cpu:.2f} s, {cpu / its_cpu:.2f}x"
-    return ratio(name, seconds, its_seconds, most, spread, note)
+    """Run our process and the reference in turn, and report the pair with the median ratio.
+
+    A machine's speed drifts, so only neighbouring runs can be compared.
+    """
+    pairs = []
+    for _ in range(3 * rounds):
+        our_times = time_python(*ours)
+        reference_times = time_python(*reference)
+        pairs.append((our_times.clock / reference_times.clock, our_times, reference_times))
+    pairs.sort()
+    ratios = [clock_ratio for clock_ratio, _, _ in pairs]
+    _, our_times, reference_times = pairs[len(pairs) // 2]
+    spread = f"{len(pairs)} pairs, from {min(ratios):.2f}x to {max(ratios):.2f}x"
+    cpu_ratio = our_times.cpu / reference_times.cpu
+    cpu = f"CPU time: {our_times.cpu:.2f} s against {reference_times.cpu:.2f} s, {cpu_ratio:.2f}x"
+    return ratio(name, our_times.clock, reference_times.clock, most, spread, cpu)
 
 
 def help_page(run: Run, rounds: int) -> Iterator[Result]:
-    """`l1lens --help`, against importing Typer and the parts of Rich that draw its help."""
-    yield _side_by_side("l1lens --help", (*_L1LENS, "--help"), _TYPER_AND_RICH, 2, rounds)
+    """Time `l1lens --help`, against importing Typer and the parts of Rich that draw its help."""
+    ours = (*_L1LENS, "--help")
+    yield _time_in_pairs("l1lens --help", ours, _TYPER_AND_RICH, most=2, rounds=rounds)
 
 
 def score(run: Run, rounds: int) -> Iterator[Result]:
-    """`l1lens score`, against the cold script."""
+    """Time `l1lens score`, against the script of `cold_script`."""
     ours = (*_L1LENS, "score", SAMPLE, "--run", run.path)
-    yield _side_by_side("l1lens score from cold", ours, cold_script(run), 2, rounds)
+    yield _time_in_pairs("l1lens score from cold", ours, cold_script(run), most=2, rounds=rounds)
 
 
 def refusal(run: Run, rounds: int) -> Iterator[Result]:
-    """Refusing a CSV file with one row too many, against only counting its rows."""
+    """Time the refusal of a CSV file with one row too many, beside only counting its rows."""
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "long.csv")
         with table.open("w", encoding="utf-8") as file:
             file.write("id,l1,predicted,text\n")
             file.writelines(f"e{n},Polish,Czech,A short text.\n" for n in range(MAX_TABLE_ROWS + 1))
-        counting, _ = python("-c", _COUNT_ROWS, table)
-        for command, *more in (["inspect"], ["import", "--out", f"{folder}/run"]):
-            seconds, _ = python(*_L1LENS, command, table, *more, refusal=f"{MAX_TABLE_ROWS:,}")
-            result = ratio(f"l1lens {command} refuses a long table", seconds, counting, 0)
-            yield replace(result, target=f"{_REFUSAL_SECONDS} s", met=seconds <= _REFUSAL_SECONDS)
+        counting_seconds = time_python("-c", _COUNT_ROWS, table).clock
+        flags_by_command = {"inspect": [], "import": ["--out", f"{folder}/run"]}
+        for command, flags in flags_by_command.items():
+            times = time_python(*_L1LENS, command, table, *flags, refusal=f"{MAX_TABLE_ROWS:,}")
+            name = f"l1lens {command} refuses a long table"
+            yield within_seconds(ratio(name, times.clock, counting_seconds, 1), _REFUSAL_SECONDS)

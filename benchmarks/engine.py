@@ -1,15 +1,19 @@
-"""The engine's four ratios on KUPA-KEYS, with one thread on each side."""
+"""Time the solver, RFE, feature extraction and scoring against their usual alternatives.
+
+The work is on KUPA-KEYS, and each side has one thread.
+"""
 
 import argparse
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from benchmarks import elimination, extraction, scoring, solver
-from benchmarks.measuring import Result, machine, report
+from benchmarks.measuring import Result, chosen_parts, machine, report
 from nli_core.errors import L1LensError
 from nli_core.paths import SHIPPED_RUN
 
@@ -23,11 +27,10 @@ def main() -> int:
     parser.add_argument("--full", action="store_true", help="RFE on all essays, not one in four")
     parser.add_argument("--run", type=Path, default=SHIPPED_RUN, help="the run that scores")
     args = parser.parse_args()
-    if unknown := set(args.parts) - set(_PARTS):
-        parser.error(f"no part is called {', '.join(unknown)}. Choose from {', '.join(_PARTS)}.")
-    parts: dict[str, Callable[[], Iterable[Result]]] = {
+    parts = chosen_parts(parser, args.parts, _PARTS)
+    measures: dict[str, Callable[[], Iterable[Result]]] = {
         "solver": solver.measure,
-        "rfe": partial(elimination.measure, 1 if args.full else 4),
+        "rfe": partial(elimination.measure, one_essay_in=1 if args.full else 4),
         "extraction": extraction.measure,
         "scoring": partial(scoring.measure, args.run),
     }
@@ -35,7 +38,8 @@ def main() -> int:
     print(machine(), flush=True)
     try:
         with threadpool_limits(1):
-            return report(result for part in args.parts or _PARTS for result in parts[part]())
+            results = chain.from_iterable(measures[part]() for part in parts)
+            return report(results)
     except L1LensError as error:
         parser.exit(2, f"{error}\n")
 

@@ -1,4 +1,4 @@
-"""A corpus of TOEFL11's size and shape. It is generated word salad, and no learner wrote it.
+"""Generate a corpus of TOEFL11's size and shape. It is word salad, and no learner wrote it.
 
 Words are English, so that parsing, etymology and spelling cost what they usually do. Frequencies
 follow Zipf's law and words have favourite successors, so that n-grams recur as they do in essays.
@@ -13,93 +13,141 @@ from nli_core.corpus import Corpus, Essay
 
 FULL_SIZE = 13_200
 LABELS = [f"Generated {letter}" for letter in "ABCDEFGHIJK"]
-_SPLITS = ["train"] * 10 + ["dev", "test"]
-_PROMPTS, _MEAN_TOKENS = 8, 330
+_SPLITS = ["test", "dev"] + ["train"] * 10
+"""Each label's essays are dealt to these in turn."""
+_N_PROMPTS = 8
+_MEAN_TOKENS = 330
+_VOCABULARY_SIZE = 40_000
 
-_CLOSED = {
+_FUNCTION_WORDS = {
     "determiner": "the a this their some many my that every an our more no these all his",
     "pronoun": "I they it you we he people she that there someone everyone",
     "auxiliary": "can will have should are would is must could may has do might cannot",
     "preposition": "of in to for with on about from by at as without like after into through",
     "conjunction": "and because but that when if so which or while although since before",
 }
+# Any other word belongs to the first class whose ending it has.
 _ENDINGS = {
     "adverb": ("ly",),
     "adjective": ("al", "ous", "ive", "ful", "ble", "ic", "y", "est"),
     "verb": ("ed", "ing", "ate", "ize", "en", "ke", "ve"),
     "noun": ("",),
 }
-# Each slot of a clause, and how often it is filled.
-_OBJECT = [("determiner", 0.7), ("adjective", 0.35), ("noun", 1.0)]
-_PREDICATE = [("auxiliary", 0.5), ("adverb", 0.2), ("verb", 1.0), *_OBJECT]
+# The word classes of a phrase, each with the chance that it is there.
+_NOUN_PHRASE = [("determiner", 0.7), ("adjective", 0.35), ("noun", 1.0)]
+_PREDICATE = [("auxiliary", 0.5), ("adverb", 0.2), ("verb", 1.0), *_NOUN_PHRASE]
 
-# How often a word follows from the one before, from the prompt and from the L1, or is misspelt.
-_COLLOCATION, _TOPIC, _TRANSFER, _TYPO = 0.45, 0.1, 0.012, 0.015
+# The chances that a word is a favourite of the L1, of the prompt, or of the word before it.
+_L1_CHANCE = 0.012
+_PROMPT_CHANCE = 0.1
+_COLLOCATION_CHANCE = 0.45
+_TYPO_CHANCE = 0.015
 
 
-class _Writer:
-    def __init__(self, seed: int) -> None:
-        self.rng = random.Random(seed)
-        self.words = {kind: words.split() for kind, words in _CLOSED.items()}
-        closed = {word for words in self.words.values() for word in words}
-        frequencies = SpellChecker().word_frequency.dictionary
-        for word in sorted(frequencies, key=lambda word: (-frequencies[word], word))[:40_000]:
-            if word.isalpha() and len(word) > 2 and word not in closed:
-                kind = next(kind for kind, ends in _ENDINGS.items() if word.endswith(ends))
-                self.words.setdefault(kind, []).append(word)
-        self.zipf = {
-            kind: list(accumulate((rank + 2) ** -1.15 for rank in range(len(words))))
-            for kind, words in self.words.items()
+def _words_by_class() -> dict[str, list[str]]:
+    """Return the words of each word class, commonest first."""
+    by_class = {name: words.split() for name, words in _FUNCTION_WORDS.items()}
+    function_words = {word for words in by_class.values() for word in words}
+    frequencies = SpellChecker().word_frequency.dictionary
+    commonest_first = sorted(frequencies, key=lambda word: (-frequencies[word], word))
+    for word in commonest_first[:_VOCABULARY_SIZE]:
+        if word.isalpha() and len(word) > 2 and word not in function_words:
+            word_class = next(name for name, endings in _ENDINGS.items() if word.endswith(endings))
+            by_class.setdefault(word_class, []).append(word)
+    return by_class
+
+
+def _cumulative_zipf_weights(n_words: int) -> list[float]:
+    return list(accumulate((rank + 2) ** -1.15 for rank in range(n_words)))
+
+
+class _TextGenerator:
+    """Writes random texts, and remembers the favourite words of each L1, prompt and word."""
+
+    def __init__(self, rng: random.Random) -> None:
+        self._rng = rng
+        self._words = _words_by_class()
+        self._weights = {
+            word_class: _cumulative_zipf_weights(len(words))
+            for word_class, words in self._words.items()
         }
-        self.favourites: dict[tuple[str, str], list[str]] = {}
+        self._favourites: dict[tuple[str, str], list[str]] = {}
 
-    def draw(self, kind: str, count: int) -> list[str]:
-        return self.rng.choices(self.words[kind], cum_weights=self.zipf[kind], k=count)
+    def write_text(self, label: str, prompt: str, n_tokens: float) -> str:
+        """Write a text of about `n_tokens` tokens."""
+        tokens: list[str] = []
+        while len(tokens) < n_tokens - 14:  # The last sentence overshoots by about this much.
+            tokens += self._write_sentence(label, prompt)
+        return " ".join(tokens).replace(" ,", ",").replace(" .", ".")
 
-    def word(self, kind: str, contexts: list[tuple[str, float, int]]) -> str:
-        for context, chance, count in contexts:
-            if self.rng.random() < chance:
-                if (kind, context) not in self.favourites:
-                    self.favourites[kind, context] = self.draw(kind, count)
-                return self.rng.choice(self.favourites[kind, context])
-        return self.draw(kind, 1)[0]
-
-    def slots(self) -> list[str]:
-        slots = [*(_OBJECT if self.rng.random() < 0.5 else [("pronoun", 1.0)]), *_PREDICATE]
-        while self.rng.random() < 0.45:
-            slots += [("preposition", 1.0), *_OBJECT]
-        kinds = [kind for kind, chance in slots if self.rng.random() < chance]
-        return [*kinds, "conjunction", *self.slots()] if self.rng.random() < 0.52 else kinds
-
-    def sentence(self, label: str, prompt: str) -> list[str]:
-        tokens, word = [], ""
-        for kind in self.slots():
-            if kind == "conjunction" and self.rng.random() < 0.5:
+    def _write_sentence(self, label: str, prompt: str) -> list[str]:
+        tokens = []
+        word = ""
+        for word_class in self._plan_sentence():
+            if word_class == "conjunction" and self._happens(0.5):
                 tokens.append(",")
-            contexts = [(label, _TRANSFER, 30), (prompt, _TOPIC, 40), (word, _COLLOCATION, 2)]
-            word = self.word(kind, contexts)
-            slip = self.rng.randrange(1, len(word) + 1) if self.rng.random() < _TYPO else len(word)
-            tokens.append(word[:slip] + word[slip + 1 :])
+            word = self._choose_word(word_class, label, prompt, previous=word)
+            tokens.append(self._drop_a_letter(word) if self._happens(_TYPO_CHANCE) else word)
         return [tokens[0].capitalize(), *tokens[1:], "."]
 
-    def text(self, label: str, prompt: str, length: float) -> str:
-        tokens: list[str] = []
-        while len(tokens) < length - 14:  # The last sentence overshoots by about this much.
-            tokens += self.sentence(label, prompt)
-        return " ".join(tokens).replace(" ,", ",").replace(" .", ".")
+    def _plan_sentence(self) -> list[str]:
+        """Return the word classes of a sentence of one clause or more."""
+        subject = _NOUN_PHRASE if self._happens(0.5) else [("pronoun", 1.0)]
+        slots = [*subject, *_PREDICATE]
+        while self._happens(0.45):
+            slots += [("preposition", 1.0), *_NOUN_PHRASE]
+        word_classes = [word_class for word_class, chance in slots if self._happens(chance)]
+        if self._happens(0.52):
+            word_classes += ["conjunction", *self._plan_sentence()]
+        return word_classes
+
+    def _choose_word(self, word_class: str, label: str, prompt: str, previous: str) -> str:
+        influences = [
+            (label, _L1_CHANCE, 30),
+            (prompt, _PROMPT_CHANCE, 40),
+            (previous, _COLLOCATION_CHANCE, 2),
+        ]
+        for source, chance, n_favourites in influences:
+            if self._happens(chance):
+                key = (word_class, source)
+                if key not in self._favourites:
+                    self._favourites[key] = self._draw_words(word_class, n_favourites)
+                return self._rng.choice(self._favourites[key])
+        return self._draw_words(word_class, 1)[0]
+
+    def _draw_words(self, word_class: str, count: int) -> list[str]:
+        weights = self._weights[word_class]
+        return self._rng.choices(self._words[word_class], cum_weights=weights, k=count)
+
+    def _drop_a_letter(self, word: str) -> str:
+        """Drop a letter other than the first or, now and then, none."""
+        position = self._rng.randrange(1, len(word) + 1)
+        return word[:position] + word[position + 1 :]
+
+    def _happens(self, chance: float) -> bool:
+        return self._rng.random() < chance
+
+
+def _level_of(n_tokens: float) -> str:
+    if n_tokens < 230:
+        return "low"
+    return "medium" if n_tokens < 360 else "high"
 
 
 def generate(n_essays: int = FULL_SIZE, seed: int = 0) -> Corpus:
-    """Eleven equal classes, eight prompts, three levels, and one essay in twelve for testing."""
-    writer, essays = _Writer(seed), []
+    """Generate essays in eleven equal classes and eight prompts, with one in twelve for testing."""
+    rng = random.Random(seed)
+    generator = _TextGenerator(rng)
+    essays = []
     for number in range(n_essays):
-        turn, label = divmod(number, len(LABELS))
-        prompt = f"P{writer.rng.randint(1, _PROMPTS)}"
-        length = max(writer.rng.gauss(_MEAN_TOKENS, 80), 40)
-        level = "low" if length < 230 else "medium" if length < 360 else "high"
-        text, name = writer.text(LABELS[label], prompt, length), f"generated-{number:05}"
-        split = _SPLITS[-1 - turn % len(_SPLITS)]
-        essays.append(Essay(name, text, LABELS[label], name, prompt, level, split))
+        number_in_label, label_index = divmod(number, len(LABELS))
+        label = LABELS[label_index]
+        split = _SPLITS[number_in_label % len(_SPLITS)]
+        prompt = f"P{rng.randint(1, _N_PROMPTS)}"
+        n_tokens = max(rng.gauss(_MEAN_TOKENS, 80), 40)
+        text = generator.write_text(label, prompt, n_tokens)
+        name = f"generated-{number:05}"  # Of the essay, and also of its writer.
+        essays.append(Essay(name, text, label, name, prompt, _level_of(n_tokens), split))
     return Corpus(
         "Generated benchmark corpus",
         essays,

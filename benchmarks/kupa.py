@@ -1,4 +1,4 @@
-"""KUPA-KEYS as training sees it."""
+"""The essays, parses and matrices of KUPA-KEYS, built by the same steps as in training."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -28,35 +28,37 @@ class Task:
 
     @property
     def size(self) -> str:
-        """The task's dimensions in words."""
+        """The task's dimensions, written out for a report."""
         rows, columns = self.X.shape
         classes = len(set(self.y))
         return f"{rows:,} x {columns:,}, {self.X.nnz:,} values, {classes} classes, C={self.C:g}"
 
     def as_liblinear_wants(self) -> sparse.csr_array:
-        """A sorted float64 copy, so that no conversion counts against the reference."""
+        """Copy `X` as sorted float64, so that no conversion counts against the reference."""
         return self.X.astype(np.float64).sorted_indices()
 
 
 def largest(n_labels: int) -> list[Essay]:
-    """The essays of the L1s that have the most."""
+    """Read the essays of the `n_labels` L1s that have the most essays."""
     essays = read_corpus("kupa-keys").essays
-    labels = dict(Counter(essay.l1 for essay in essays).most_common(n_labels))
+    sizes = Counter(essay.l1 for essay in essays)
+    labels = {label for label, _ in sizes.most_common(n_labels)}
     return [essay for essay in essays if essay.l1 in labels]
 
 
 def parse(essays: list[Essay]) -> list[Parsed]:
-    """Parse through the usual cache."""
-    return parse_corpus([essay.text for essay in essays], find_pipeline(default_pipeline("en")))
+    """Parse essays, or take their parses from the usual cache."""
+    pipeline = find_pipeline(default_pipeline("en"))
+    return parse_corpus([essay.text for essay in essays], pipeline)
 
 
 def dataset(essays: list[Essay]) -> Dataset:
-    """Count every feature."""
+    """Count the features of every model in these essays."""
     return build_dataset(essay_table(essays), parse(essays), Settings(), RECIPES)
 
 
 def task(data: Dataset, model: str) -> Task:
-    """The last fit of a model, which sees every essay."""
+    """Build the task of a model's final fit, which trains on every essay."""
     recipe = RECIPES[model]
     rows = data.rows(recipe)
     everything = np.arange(len(rows.y))

@@ -1,4 +1,4 @@
-"""What word processors, PDF readers and mail programs do to a text."""
+"""Change a text as word processors, PDF readers and mail programs do, with its words intact."""
 
 import re
 import textwrap
@@ -6,13 +6,20 @@ import unicodedata
 from collections.abc import Callable
 
 
-def _curly(text: str) -> str:
-    opened = re.sub(r"(?<![^\s(])'", "‘", re.sub(r'(?<![^\s(])"', "“", text))
-    return opened.replace('"', "”").replace("'", "’")
+def _curl_quotes(text: str) -> str:
+    """Curl each quote: it opens at the start, or after a space or a bracket, and else it closes."""
+    text = re.sub(r'(?<![^\s(])"', "“", text)
+    text = re.sub(r"(?<![^\s(])'", "‘", text)
+    return text.replace('"', "”").replace("'", "’")
+
+
+def _add_blank_lines(text: str) -> str:
+    spaced = re.sub(r"(\r?\n){2,}", "\n\n\n\n", text)
+    return f"\n{spaced}\n\n"
 
 
 CHANGES: dict[str, Callable[[str], str]] = {
-    "curly quotes": _curly,
+    "curly quotes": _curl_quotes,
     "dashes and dots": lambda text: text.replace(" - ", " – ").replace("...", "…"),
     "ligatures": lambda text: text.replace("fi", "ﬁ"),
     "no-break spaces": lambda text: re.sub(r"(?<=\b\w\w) ", "\xa0", text),
@@ -21,12 +28,11 @@ CHANGES: dict[str, Callable[[str], str]] = {
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
     "indents": lambda text: re.sub(r"(?m)^(?=\S)", "\t  ", text),
     "line endings": lambda text: re.sub(r"\r?\n", "\r\n", text),
-    "blank lines": lambda text: "\n" + re.sub(r"(\r?\n){2,}", "\n\n\n\n", text) + "\n\n",
+    "blank lines": _add_blank_lines,
 }
 
 
 def wrapped(text: str, width: int) -> str:
-    """The text with hard line breaks, as an e-mail or a PDF has them."""
-    return "\n".join(
-        textwrap.fill(line, width, break_long_words=False) for line in text.splitlines()
-    )
+    """Break the text's lines at `width` characters, as an e-mail or a PDF does."""
+    lines = [textwrap.fill(line, width, break_long_words=False) for line in text.splitlines()]
+    return "\n".join(lines)

@@ -1,16 +1,20 @@
-"""Search and contrast at TOEFL11's size: `python -m benchmarks.searching`.
+"""Time search and contrast at TOEFL11's size, and count how often their findings are false.
 
-KUPA-KEYS's parses are repeated, as new writers, up to TOEFL11's number of tokens. So the token
-table has the right size, but a smaller vocabulary than a real corpus of that size would have.
+Run `python -m benchmarks.searching`. For the times, KUPA-KEYS's parses are repeated, as new
+writers, up to TOEFL11's number of tokens. So the token table has the right size, but a smaller
+vocabulary than a real corpus of that size would have.
 """
 
+import math
 import os
 import sys
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
+from statistics import median
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,15 +40,18 @@ from nli_core.search.index import Index
 from nli_core.search.inventory import inventory_of
 from nli_core.search.searching import Search
 
-_TOKENS, _L1S, _SHUFFLES = 4_400_000, 11, 1000
+_TOEFL_TOKENS = 4_400_000
+_SHUFFLED_SEARCHES = 1000
+_SHUFFLED_CONTRASTS = 100
 _CORPORA = os.environ.get("L1LENS_CORPORA", "")
-_CONFOUNDINGS = 100
-_PROMPTED = {
+_CONFOUNDED_TRIALS = 100
+_CORPORA_WITH_PROMPTS = {
     "MERLIN": ("merlin-text-v1.2-german.zip", ReadOptions()),
     "ELI": ("eli-2017/answer.csv", ReadOptions(join=Path(_CORPORA, "eli-2017/students.csv"))),
 }
-_USUAL_SECONDS, _WORST_SECONDS = 0.5, 5
-_USUAL = [
+_USUAL_SECONDS = 0.5
+_WORST_SECONDS = 5
+_USUAL_QUERIES = [
     "I think",
     "the",
     "don't",
@@ -59,8 +66,8 @@ _USUAL = [
     "[pattern=missing-article]",
     "[error=M:DET]",
 ]
-_COMMON = "the|to|and|of|a|i|in|it|is|that|,|.|don't|it's|i'm"
-_WORST = {
+_COMMON_WORDS = "the|to|and|of|a|i|in|it|is|that|,|.|don't|it's|i'm"
+_WORST_QUERIES = {
     "The longest gap": "[]{1,30}",
     "Twenty wildcards, with gaps": "*e*{0,2} " * 10 + "* " * 10,
     "Conditions on far heads": "[head.head.head.word=*]{1,3} " * 10,
@@ -68,126 +75,178 @@ _WORST = {
     "Many wildcards in one word": "|".join(
         f"*{a}*{b}*" for a in "ea" for b in ascii_lowercase[:24]
     ),
-    "Common words that split": f"{_COMMON}{{0,4}} " * 4 + "[]{1,12}",
+    "Common words that split": f"{_COMMON_WORDS}{{0,4}} " * 4 + "[]{1,12}",
     "Twenty common words": "the|to|,|.|a|i " * 20,
 }
 
 
-def tiled() -> Index:
-    """The index, with eleven L1s and eight prompts dealt at random, and an edit in ten tokens."""
-    parsed = [replace(one, edits=_edits(one)) for one in kupa.parse(kupa.largest(8))]
-    parsed *= -(-_TOKENS // sum(len(one.starts) for one in parsed))
-    rng, ids = np.random.default_rng(0), [str(number) for number in range(len(parsed))]
-    columns = {"gold": _L1S, "prompt": 8, "level": 3}
-    dealt = {name: rng.integers(n, size=len(ids)).astype(str) for name, n in columns.items()}
-    essays = pd.DataFrame({"id": ids, "writer": ids, **dealt})
+def build_large_index() -> Index:
+    """Index repeated essays, with eleven L1s, eight prompts and three levels dealt at random."""
+    originals = kupa.parse(kupa.largest(8))
+    with_edits = [replace(essay, edits=_invent_edits(essay)) for essay in originals]
+    n_tokens = sum(len(essay.starts) for essay in originals)
+    parsed = with_edits * math.ceil(_TOEFL_TOKENS / n_tokens)
+
+    rng = np.random.default_rng(0)
+    ids = [str(number) for number in range(len(parsed))]
+    essays = pd.DataFrame({"id": ids, "writer": ids})
+    for column, n_values in {"gold": 11, "prompt": 8, "level": 3}.items():
+        essays[column] = rng.integers(n_values, size=len(ids)).astype(str)
     index = Index(essays, parsed, sorted(set(essays["gold"])))
     return index.with_layer("pattern", library().layer(index))
 
 
-def _edits(parsed: Parsed) -> tuple[Edit, ...]:
-    places = parsed.as_given(np.column_stack([parsed.starts, parsed.starts + 1]))[::10, 0].tolist()
+def _invent_edits(essay: Parsed) -> tuple[Edit, ...]:
+    """Make up an insertion before every tenth token."""
+    first_letters = np.column_stack([essay.starts, essay.starts + 1])
+    token_starts = essay.as_given(first_letters)[:, 0].tolist()
     types = cycle(["M:DET", "M:PREP", "M:PUNCT"])
-    return tuple(Edit(at, at, "", "the", next(types), None) for at in places)
+    return tuple(Edit(start, start, "", "the", next(types), None) for start in token_starts[::10])
 
 
-def false_alarms() -> list[list[str]]:
-    """How often something is found in KUPA-KEYS once its writers' L1s are shuffled."""
+def search_as_the_page_does(index: Index, query: str) -> int:
+    """Work out the rates, the test, the forms and a sorted page of lines. Return the hits."""
+    search = Search(index, query)
+    _ = search.answer
+    _ = search.warnings
+    search.forms(most=7)
+    search.lines(None, "left", slice(15))
+    return search.hits
+
+
+def print_times() -> bool:
+    """Print the CPU time of each query, the median of three. Return whether all meet the target."""
+    seconds, index = timed(build_large_index)
+    print(f"{machine()}\n{len(index.essays):,} essays, {len(index):,} tokens, in {seconds:.1f} s")
+    cases = []
+    for query in _USUAL_QUERIES:
+        as_markdown = "`" + query.replace("|", "\\|") + "`"
+        cases.append((as_markdown, query, _USUAL_SECONDS))
+    for name, query in _WORST_QUERIES.items():
+        cases.append((name, query, _WORST_SECONDS))
+
+    rows = []
+    all_met = True
+    for name, query, target in cases:
+        times = []
+        for _ in range(3):
+            seconds, hits = timed(partial(search_as_the_page_does, index, query))
+            times.append(seconds)
+        usual_time = median(times)
+        met = usual_time < target
+        all_met = all_met and met
+        outcome = f"{target}: {verdict(met)}"
+        rows.append([name, f"{hits:,}", f"{times[0]:.2f}", f"{usual_time:.2f}", outcome])
+    for name, other_l1 in (("The first contrast", None), ("A later contrast", "1")):
+        seconds, _ = timed(partial(Contrast, index, "0", other_l1))
+        rows.append([name, "", "", f"{seconds:.2f}", ""])
+    print_table(["Query", "Hits", "First time", "CPU seconds", "Target"], rows)
+    return all_met
+
+
+def print_false_alarms() -> None:
+    """Print how often something is found in KUPA-KEYS once its writers' L1s are shuffled."""
     essays = kupa.largest(8)
     index = Index(essay_table(essays), kupa.parse(essays), [])
-    rng, counts = np.random.default_rng(0), inventory_of(index).counts
-    using, cells = (
-        users(counts, index.writers),
-        Cells.of(index.essays["words"].to_numpy(), index.writers),
-    )
+    rng = np.random.default_rng(0)
+    counts = inventory_of(index).counts
+    n_writers = users(counts, index.writers)
+    cells = Cells.of(index.essays["words"].to_numpy(), index.writers)
+
     rows = []
-    for low, high in ((5, 19), (20, 199), (200, len(essays))):
-        drawn = rng.choice(np.flatnonzero((using >= low) & (using <= high)), _SHUFFLES)
-        hits = counts[:, drawn].toarray().T
-        p = np.array([difference(own, rng.permutation(index.l1), cells).p for own in hits])
-        rows.append([f"Searches for what {low} to {high} writers use", f"{(p < LEVEL).mean():.1%}"])
-    found = 0
-    for turn in range(100):
+    for fewest, most in ((5, 19), (20, 199), (200, len(essays))):
+        in_range = np.flatnonzero((n_writers >= fewest) & (n_writers <= most))
+        drawn = rng.choice(in_range, _SHUFFLED_SEARCHES)
+        n_alarms = 0
+        for hits in counts[:, drawn].toarray().T:
+            shuffled_l1s = rng.permutation(index.l1)
+            if difference(hits, shuffled_l1s, cells).p < LEVEL:
+                n_alarms += 1
+        share = n_alarms / _SHUFFLED_SEARCHES
+        rows.append([f"Searches for what {fewest} to {most} writers use", f"{share:.1%}"])
+
+    n_alarms = 0
+    for trial in range(_SHUFFLED_CONTRASTS):
         index.essays["gold"] = rng.permutation(index.essays["gold"])
-        found += not Contrast(index, index.labels[turn % len(index.labels)]).findings.empty
-    return [*rows, ["Contrasts of one L1 with the rest", f"{found} of 100"]]
+        l1 = index.labels[trial % len(index.labels)]
+        if not Contrast(index, l1).findings.empty:
+            n_alarms += 1
+    rows.append(["Contrasts of one L1 with the rest", f"{n_alarms} of {_SHUFFLED_CONTRASTS}"])
+    print_table(["With shuffled L1s", "Finds something"], rows)
 
 
-def confounded(index: Index) -> list[list[str]]:
-    """Findings where two made-up L1s got different prompts, and differ in nothing else.
+class _Trial(NamedTuple):
+    """What one search and contrast of two made-up L1s found."""
 
-    Half of the prompts give a writer the first L1 with a chance of 0.8, and the others with 0.2.
-    A writer with several prompts goes by the first. The planted habit has 6 hits in 1,000 words
-    against 2, and is corrected together with the contrast's tests.
+    share_of_false_searches: float
+    n_false_findings: int
+    found_planted_habit: bool
+
+
+def _run_confounded_trials(index: Index) -> dict[str, list[_Trial]]:
+    """Compare two made-up L1s that got different prompts, and differ in nothing else.
+
+    Half of the prompts give a writer the L1 "A" with a chance of 0.8, and the others with 0.2.
+    A writer with several prompts goes by the first. One true difference is planted: a habit with
+    6 hits in 1,000 words against 2. The trials are returned by the value of `--adjust`.
     """
-    rng, counts = np.random.default_rng(0), inventory_of(index).counts.tocsc()
-    first = index.essays.groupby(index.writers)["prompt"].transform("first")
-    prompt, index.labels = pd.factorize(first, use_na_sentinel=False)[0], ["A", "B"]
-    trials: dict[str, list[list[float]]] = {"none": [], "prompt": []}
-    for _ in range(_CONFOUNDINGS):
-        chance = rng.permutation(np.resize([0.8, 0.2], prompt.max() + 1))[prompt]
-        is_a = rng.random(index.writers.max() + 1)[index.writers] < chance
+    rng = np.random.default_rng(0)
+    counts = inventory_of(index).counts.tocsc()
+    first_prompts = index.essays.groupby(index.writers)["prompt"].transform("first")
+    prompt_of_essay, prompts = pd.factorize(first_prompts, use_na_sentinel=False)
+    index.labels = ["A", "B"]
+    trials: dict[str, list[_Trial]] = {"none": [], "prompt": []}
+    for _ in range(_CONFOUNDED_TRIALS):
+        chance_by_prompt = rng.permutation(np.resize([0.8, 0.2], len(prompts)))
+        draw_by_writer = rng.random(index.writers.max() + 1)
+        is_a = draw_by_writer[index.writers] < chance_by_prompt[prompt_of_essay]
         index.essays["gold"] = np.where(is_a, "A", "B")
-        habit = rng.poisson(index.essays["words"] * np.where(is_a, 0.006, 0.002))
-        drawn = counts[:, rng.choice(counts.shape[1], 20)].toarray().T
+        habit_hits = rng.poisson(index.essays["words"] * np.where(is_a, 0.006, 0.002))
+        drawn = rng.choice(counts.shape[1], 20)
+        hits_by_search = counts[:, drawn].toarray().T
         for adjust, results in trials.items():
-            found = Contrast(index, "A", adjust=adjust)
-            cells = found.groups.cells
-            planted = Surplus(sparse.csr_array(habit[:, None]), cells).test(is_a, cautious=True)[1]
-            q = false_discovery(np.append(found.rows["p"], planted))[-1]
-            false = np.mean([difference(own, is_a.astype(int), cells).p < LEVEL for own in drawn])
-            results.append([float(false), not found.findings.empty, len(found.findings), q < LEVEL])
-    forms = ("{:.1%}", "{:.0%}", "{:.1f}", "{:.0%}")
-    return [
-        [adjust, *map(str.format, forms, np.mean(results, axis=0))]
-        for adjust, results in trials.items()
-    ]
+            contrast = Contrast(index, "A", adjust=adjust)
+            results.append(_judge_trial(contrast, is_a, hits_by_search, habit_hits))
+    return trials
 
 
-def statistics() -> None:
-    """Print how often findings are false, and whether a true one is found."""
-    print_table(["With shuffled L1s", "Finds something"], false_alarms())
+def _judge_trial(
+    contrast: Contrast, is_a: np.ndarray, hits_by_search: np.ndarray, habit_hits: np.ndarray
+) -> _Trial:
+    cells = contrast.groups.cells
+    p_values = np.array([difference(hits, is_a.astype(int), cells).p for hits in hits_by_search])
+    # The planted habit is corrected for multiple testing together with the contrast's own tests.
+    habit = Surplus(sparse.csr_array(habit_hits[:, None]), cells)
+    habit_p = habit.test(is_a, cautious=True)[1]
+    habit_q = false_discovery(np.append(contrast.rows["p"], habit_p))[-1]
+    return _Trial(float(np.mean(p_values < LEVEL)), len(contrast.findings), habit_q < LEVEL)
+
+
+def print_confounded_findings() -> None:
+    """Print how often prompts are taken for a difference of L1s, and a true difference is found."""
     rows = []
-    for name, (file, options) in _PROMPTED.items():
+    for name, (file, options) in _CORPORA_WITH_PROMPTS.items():
         corpus = load_corpus(Path(_CORPORA, file), read_options=options)
-        rows += [[name, *row] for row in confounded(corpus.index())]
+        for adjust, trials in _run_confounded_trials(corpus.index()).items():
+            table = pd.DataFrame(trials)
+            figures = [
+                f"{table['share_of_false_searches'].mean():.1%}",
+                f"{(table['n_false_findings'] > 0).mean():.0%}",
+                f"{table['n_false_findings'].mean():.1f}",
+                f"{table['found_planted_habit'].mean():.0%}",
+            ]
+            rows.append([name, adjust, *figures])
     headers = ["Searches with p < 0.05", "Contrasts with a finding", "Findings per contrast"]
     print_table(["Corpus", "`--adjust`", *headers, "Planted habit found"], rows)
 
 
-def answer(index: Index, query: str) -> int:
-    """All that the page asks for: the rates, the test, the forms and a sorted page of lines."""
-    found = Search(index, query)
-    _ = found.answer, found.warnings, found.forms(most=7), found.lines(None, "left", slice(15))
-    return found.hits
-
-
-def speed() -> bool:
-    """Print the CPU time of each query, the median of three, and say if all targets are met."""
-    seconds, index = timed(tiled)
-    print(f"{machine()}\n{len(index.essays):,} essays, {len(index):,} tokens, in {seconds:.1f} s")
-    cases = [(f"`{query}`".replace("|", "\\|"), query, _USUAL_SECONDS) for query in _USUAL]
-    cases += [(name, query, _WORST_SECONDS) for name, query in _WORST.items()]
-    rows, met = [], True
-    for name, query, target in cases:
-        times = [timed(partial(answer, index, query)) for _ in range(3)]
-        (seconds, hits), first = sorted(times)[1], f"{times[0][0]:.2f}"
-        met &= seconds < target
-        rows.append(
-            [name, f"{hits:,}", first, f"{seconds:.2f}", f"{target}: {verdict(seconds < target)}"]
-        )
-    for name, other in (("The first contrast", None), ("A later contrast", "1")):
-        rows.append([name, "", "", f"{timed(partial(Contrast, index, '0', other))[0]:.2f}", ""])
-    print_table(["Query", "Hits", "First time", "CPU seconds", "Target"], rows)
-    return met
-
-
-def main() -> None:
-    """Fail if a query is too slow."""
-    met = speed()
-    statistics()
-    sys.exit(not met)
+def main() -> int:
+    """Print the three tables. The exit status is 1 if a query is too slow."""
+    all_met = print_times()
+    print_false_alarms()
+    print_confounded_findings()
+    return 0 if all_met else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,4 +1,4 @@
-"""A dashboard on loopback, and visitors who need no browser."""
+"""Start a dashboard on this machine, and visit it over its WebSocket, without a browser."""
 
 import os
 import socket
@@ -21,7 +21,8 @@ from websockets.sync.client import ClientConnection, connect
 from nli_core.ownership import token
 from nli_core.paths import DASHBOARD_SCRIPT
 
-_START_SECONDS, _ANSWER_SECONDS = 120, 600
+_START_SECONDS = 120
+_ANSWER_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -32,89 +33,104 @@ class Server:
     process: psutil.Process
 
     def cpu(self) -> float:
-        """The CPU seconds that it has used."""
+        """Return the CPU seconds that the server has used."""
         times = self.process.cpu_times()
         return times.user + times.system
 
     def private_memory(self) -> int:
-        """In bytes, without libraries' pages, which the system may take back and so hide a leak."""
+        """Return the bytes of memory that are the server's own.
+
+        Libraries' pages are left out, because the system may take them back and so hide a leak.
+        """
         memory = self.process.memory_info()
         return memory.rss - getattr(memory, "shared", 0)
 
     @contextmanager
     def visit(self, page: str, **query: str) -> Iterator["Visitor"]:
-        """A new session, which has not asked for its page yet."""
+        """Start a session of the dashboard's owner. It asks for `page` when it is opened."""
         url = f"{self.address.replace('http', 'ws')}/_stcore/stream"
-        with connect(url, proxy=None, max_size=None, ping_interval=None, open_timeout=120) as line:
-            yield Visitor(line, page, urlencode(query | {"token": token()}))
+        query_string = urlencode(query | {"token": token()})
+        with connect(
+            url, proxy=None, max_size=None, ping_interval=None, open_timeout=_START_SECONDS
+        ) as connection:
+            yield Visitor(connection, page, query_string)
 
 
 @contextmanager
 def serving(runs: Path, **environment: str) -> Iterator[Server]:
-    """Serve a folder of runs on loopback."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    """Serve a folder of runs on a free port of loopback, for the length of the block."""
+    port = _free_port()
     command = [sys.executable, "-m", "streamlit", "run", str(DASHBOARD_SCRIPT)]
-    server = psutil.Popen(
-        [*command, f"--server.port={port}", "--server.address=127.0.0.1", "--server.headless=true"],
-        env=os.environ | {"L1LENS_RUNS": str(runs), "L1LENS_TOKEN": token()} | environment,
-        stdout=subprocess.DEVNULL,
-    )
+    command += [f"--server.port={port}", "--server.address=127.0.0.1", "--server.headless=true"]
+    variables = os.environ | {"L1LENS_RUNS": str(runs), "L1LENS_TOKEN": token()} | environment
+    process = psutil.Popen(command, env=variables, stdout=subprocess.DEVNULL)
     try:
         deadline = time.monotonic() + _START_SECONDS
-        while not _listening(port):
-            if server.poll() is not None or time.monotonic() > deadline:
+        while not _is_listening(port):
+            if process.poll() is not None or time.monotonic() > deadline:
                 sys.exit("The dashboard did not start. Try `l1lens dashboard` to see why.")
             time.sleep(0.2)
-        yield Server(f"http://127.0.0.1:{port}", server)
+        yield Server(f"http://127.0.0.1:{port}", process)
     finally:
-        server.kill()
-        server.wait()
+        process.kill()
+        process.wait()
 
 
-def _listening(port: int) -> bool:
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def _is_listening(port: int) -> bool:
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Visitor:
-    """One session, which sends what a browser sends. Drawing thus takes no core from the server."""
+    """A session that sends what a browser would, but draws nothing, and so takes no core."""
 
-    def __init__(self, line: ClientConnection, page: str, query: str) -> None:
-        self._line, self._page, self._query = line, page, query
-        self._shown: list[Element] = []
+    def __init__(self, connection: ClientConnection, page: str, query_string: str) -> None:
+        self._connection = connection
+        self._page = page
+        self._query_string = query_string
+        self._elements: list[Element] = []
 
     def open(self) -> float:
-        """The seconds until the whole page has arrived."""
-        return self._ask(BackMsg())
+        """Ask for the page, and return the seconds until all of it has arrived."""
+        return self._request_page(BackMsg())
 
     def paste(self, text: str) -> float:
-        """The seconds until the open Essay page has arrived again, with the text's result."""
-        message = BackMsg()
-        box = next(one.text_area for one in self._shown if one.HasField("text_area"))
-        message.rerun_script.widget_states.widgets.add(id=box.id, string_value=text)
-        seconds = self._ask(message)
-        if not any("Probability" in one.vega_lite_chart.spec for one in self._shown):
+        """Paste into the open Essay page, and return the seconds until the result has arrived."""
+        box = next(element.text_area for element in self._elements if element.HasField("text_area"))
+        request = BackMsg()
+        request.rerun_script.widget_states.widgets.add(id=box.id, string_value=text)
+        seconds = self._request_page(request)
+        if not any("Probability" in element.vega_lite_chart.spec for element in self._elements):
             raise RuntimeError("A paste got no chart of its probabilities.")
         return seconds
 
-    def _ask(self, message: BackMsg) -> float:
-        message.rerun_script.page_name = self._page
-        message.rerun_script.query_string = self._query
+    def _request_page(self, request: BackMsg) -> float:
+        """Have the server run the page, keep the elements that it sends, and return the seconds."""
+        request.rerun_script.page_name = self._page
+        request.rerun_script.query_string = self._query_string
         start = time.perf_counter()
-        self._line.send(message.SerializeToString())
-        self._shown = []
+        self._connection.send(request.SerializeToString())
+        self._elements = []
         while True:
-            answer = ForwardMsg.FromString(self._line.recv(_ANSWER_SECONDS, decode=False))
-            kind, element = answer.WhichOneof("type"), answer.delta.new_element
+            frame = self._connection.recv(_ANSWER_SECONDS, decode=False)
+            message = ForwardMsg.FromString(frame)
+            kind = message.WhichOneof("type")
             if kind == "page_info_changed":
-                self._query = answer.page_info_changed.query_string
-            elif element.HasField("exception") or element.alert.format == Alert.ERROR:
-                raise RuntimeError(element.exception.message or element.alert.body)
+                self._query_string = message.page_info_changed.query_string
             elif kind == "delta":
-                self._shown.append(element)
-            elif (
-                kind == "script_finished" and answer.script_finished == answer.FINISHED_SUCCESSFULLY
-            ):
-                return time.perf_counter() - start
+                self._keep_element(message.delta.new_element)
+            elif kind == "script_finished":
+                is_complete = message.script_finished == message.FINISHED_SUCCESSFULLY
+                if is_complete:  # Otherwise the page is about to run again.
+                    return time.perf_counter() - start
+
+    def _keep_element(self, element: Element) -> None:
+        if element.HasField("exception") or element.alert.format == Alert.ERROR:
+            raise RuntimeError(element.exception.message or element.alert.body)
+        self._elements.append(element)

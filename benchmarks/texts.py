@@ -1,4 +1,4 @@
-"""Texts to paste: ordinary ones that all differ, and the worst that are allowed."""
+"""Texts to paste into the dashboard: ordinary ones that all differ, and the costliest allowed."""
 
 import random
 import string
@@ -10,21 +10,23 @@ SAMPLE = DASHBOARD_SCRIPT.parent / "samples" / "city-traffic.txt"
 
 
 def essay(seed: int, new_words: int = 2) -> str:
-    """A model-written sample, after some words that nobody has pasted before."""
+    """Return a model-written sample, led by random words so that no cache has seen it."""
     rng = random.Random(seed)
     words = ["".join(rng.choices(string.ascii_lowercase, k=8)) for _ in range(new_words)]
     return f"{' '.join(words)}. {SAMPLE.read_text(encoding='utf-8')}"
 
 
 def worst() -> dict[str, str]:
-    """Texts of the greatest length, with the most tokens, the most sentences or the longest."""
-    units = {
-        "punctuation": "a" + "!" * 98 + " ",
-        "one-letter words": "a ",
-        "line breaks": "a\n",
-        "no full stop": SAMPLE.read_text(encoding="utf-8").replace(".", "").replace("\n", " "),
-    }
+    """Return texts of the greatest allowed length that are hard to parse, by what makes them so."""
+    sample = SAMPLE.read_text(encoding="utf-8")
     return {
-        name: (unit * (MOST_CHARACTERS // len(unit) + 1))[:MOST_CHARACTERS]
-        for name, unit in units.items()
+        "punctuation": _repeat_to_limit("a" + "!" * 98 + " "),
+        "one-letter words": _repeat_to_limit("a "),
+        "line breaks": _repeat_to_limit("a\n"),
+        "no full stop": _repeat_to_limit(sample.replace(".", "").replace("\n", " ")),
     }
+
+
+def _repeat_to_limit(piece: str) -> str:
+    repeats = MOST_CHARACTERS // len(piece) + 1
+    return (piece * repeats)[:MOST_CHARACTERS]

@@ -1,16 +1,17 @@
-"""The waits that users feel, each beside a reference that is measured in the same run."""
+"""Time the waits that users feel, each beside a reference that is timed on the same machine."""
 
 import argparse
 import compileall
 import sys
+from itertools import chain
 from pathlib import Path
 
 import nli_core
 from benchmarks import command_waits, dashboard_waits
-from benchmarks.measuring import machine, report
+from benchmarks.measuring import chosen_parts, machine, report
 from nli_core.paths import DASHBOARD_SCRIPT, SHIPPED_RUN
 
-_ROWS = {
+_PARTS = {
     "help": command_waits.help_page,
     "score": command_waits.score,
     "paste": dashboard_waits.paste,
@@ -23,22 +24,22 @@ _ROWS = {
 
 
 def main() -> int:
-    """Measure the chosen rows. The exit status is 1 if a target is missed."""
+    """Measure the chosen parts. The exit status is 1 if a target is missed."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.waits", description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(_ROWS)} (default: all)")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(_PARTS)} (default: all)")
     parser.add_argument("--run", type=Path, default=SHIPPED_RUN, help="the run that scores")
-    parser.add_argument("--rounds", type=int, default=3, help="repeats of the quick rows")
+    parser.add_argument("--rounds", type=int, default=3, help="repeats of the quick parts")
     args = parser.parse_args()
-    if unknown := set(args.rows) - set(_ROWS):
-        parser.error(f"no row is called {', '.join(unknown)}. Choose from {', '.join(_ROWS)}.")
+    parts = chosen_parts(parser, args.parts, _PARTS)
     if args.rounds < 1:
         parser.error("--rounds must be at least 1.")
     for folder in (Path(nli_core.__file__).parent, DASHBOARD_SCRIPT.parent):
-        compileall.compile_dir(folder, quiet=1)  # As pip has done for the references.
+        compileall.compile_dir(folder, quiet=1)  # The references' libraries are compiled too.
     print(machine(), flush=True)
     try:
         run = nli_core.load_run(args.run)
-        return report(one for row in args.rows or _ROWS for one in _ROWS[row](run, args.rounds))
+        results = chain.from_iterable(_PARTS[part](run, args.rounds) for part in parts)
+        return report(results)
     except nli_core.L1LensError as error:
         parser.exit(2, f"{error}\n")
 
