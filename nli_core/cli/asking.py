@@ -15,10 +15,12 @@ def ask(
     run: Annotated[Path, Argument(metavar="RUN", help="The run whose essays to ask about.")],
     model: Annotated[str, Option(help="The model, as the server calls it.")],
     base_url: Annotated[
-        str, Option(metavar="URL", help="An OpenAI-compatible address. It gets the essays.")
+        str, Option(metavar="URL", help="An OpenAI-compatible server. The essays are sent to it.")
     ],
     name: Annotated[str, Option(help="What to call the model in the run.")],
-    limit: Annotated[int | None, Option(min=1, help="Ask about a sample of this size.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, help="Ask about only a sample of this many essays.")
+    ] = None,
     keep_names: Annotated[
         bool, Option("--keep-names", help="Send the text as it is, with no names masked.")
     ] = False,
@@ -27,15 +29,20 @@ def ask(
     ] = None,
     setting: Annotated[
         list[str] | None,
-        Option(metavar="KEY=VALUE", help="Add this to each request: max_tokens=500. Repeatable."),
+        Option(
+            metavar="KEY=VALUE",
+            help="Add this to each request, such as max_tokens=500. Repeatable.",
+        ),
     ] = None,
     parallel: Annotated[int, Option(min=1, help="How many requests to send at once.")] = 4,
-    corpus: Annotated[Path | None, Option(help="The corpus, if the run has no text.")] = None,
+    corpus: Annotated[
+        Path | None, Option(metavar="PATH", help="Where the essays are, if the run keeps no text.")
+    ] = None,
     force: Annotated[
         bool, Option("--force", help="Replace an imported model of that name, and ask anew.")
     ] = False,
 ) -> None:
-    """Have a language model name each essay's L1. Its key is read from OPENAI_API_KEY."""
+    """Have a language model name each essay's L1. The API key is read from OPENAI_API_KEY."""
     from nli_core.importing import asking  # Here, so that `--help` need not load pandas.
 
     asked = asking.ask(

@@ -1,4 +1,4 @@
-"""`l1lens inspect`, `l1lens import` and `l1lens fetch`."""
+"""The commands that bring data in: `l1lens inspect`, `l1lens import` and `l1lens fetch`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,80 +10,104 @@ from nli_core.cli.output import in_flags, print_json, print_table, say
 from nli_core.errors import L1LensError
 from nli_core.options import ImportOptions, ReadOptions
 
-_FIRST_SKIPPED = 10
+_MOST_SKIPPED_ROWS = 10
+"""How many skipped rows `inspect` lists without `--skipped`."""
 
 
 @with_options(ReadOptions)
 def inspect(
     corpus: Annotated[
-        list[str], Argument(metavar="CORPUS...", help="Files, folders, archives or names.")
+        list[str],
+        Argument(
+            metavar="CORPUS...",
+            help="Files, folders or archives, or names that `l1lens fetch` knows.",
+        ),
     ],
     json: Json = False,
     skipped: Annotated[bool, Option("--skipped", help="List every skipped row.")] = False,
     *,
     options: ReadOptions,
 ) -> None:
-    """Show what is understood of a corpus, without training on it."""
+    """Check how a corpus is read before you train on it: its columns, L1s and skipped rows."""
     from nli_core.annotate.choosing import check_language
     from nli_core.corpus import read_corpus, summarise
 
-    read = read_corpus(corpus, options)
+    contents = read_corpus(corpus, options)
     try:
-        check_language(read, options.language)
-    except L1LensError as error:
-        read.notes.append(error.message)
-    found = summarise(read)
+        check_language(contents, options.language)
+    except L1LensError as error:  # It would stop a training, but here it is only worth a note.
+        contents.notes.append(error.message)
+    summary = summarise(contents)
     if json:
-        print_json(found | {"notes": list(map(in_flags, found["notes"]))})
+        notes = [in_flags(note) for note in summary["notes"]]
+        print_json(summary | {"notes": notes})
         return
-    facts = {
-        "Layout": found["layout"],
-        "Essays": f"{found['essays']:,}",
-        "Corpora": ", ".join(f"{name} {count:,}" for name, count in found["corpora"].items()),
-        "Writers": f"{found['writers']:,}" if found["writers_known"] else "not known",
-        "Language": found["language"],
-        "Columns": ", ".join(f"{role}: {name}" for role, name in found["columns"].items()),
-        "Other columns": ", ".join(found["other_columns"]),
-        "Kept columns": ", ".join(found["kept_columns"]),
-        "Corrected": found["corrected"],
-        "Prompts": found["prompts"],
-        "Levels": ", ".join(found["levels"]),
-        "Split": ", ".join(f"{part} {count:,}" for part, count in found["split"].items()),
-        "Skipped": ", ".join(f"{count:,} ({why})" for why, count in found["skipped"].items()),
-        "Read as": ", ".join(f"{typed} → {l1}" for typed, l1 in found["spellings"].items()),
-        "Licence": found["licence"],
-    }
-    print_table(["Corpus", found["name"]], [row for row in facts.items() if row[1]])
+    _print_facts(summary)
     print()
-    print_table(["L1", "Essays"], list(found["labels"].items()))
-    _print_skipped(found["skipped_rows"], None if skipped else _FIRST_SKIPPED)
-    for note in found["notes"]:
+    print_table(["L1", "Essays"], list(summary["labels"].items()))
+    _print_skipped(summary["skipped_rows"], most=None if skipped else _MOST_SKIPPED_ROWS)
+    for note in summary["notes"]:
         say("Note: ", note)
-    if found["other_columns"] and not found["kept_columns"]:
+    if summary["other_columns"] and not summary["kept_columns"]:
         say("Note: The other columns stay out of a run, unless --keep-column names them.")
 
 
+def _print_facts(summary: dict[str, Any]) -> None:
+    """Print a line for each fact about a corpus. One that is empty or zero is left out."""
+    facts = {
+        "Layout": summary["layout"],
+        "Essays": f"{summary['essays']:,}",
+        "Corpora": _list_pairs(summary["corpora"], "{key} {value:,}"),
+        "Writers": f"{summary['writers']:,}" if summary["writers_known"] else "not known",
+        "Language": summary["language"],
+        "Columns": _list_pairs(summary["columns"], "{key}: {value}"),
+        "Other columns": ", ".join(summary["other_columns"]),
+        "Kept columns": ", ".join(summary["kept_columns"]),
+        "Corrected": summary["corrected"],
+        "Prompts": summary["prompts"],
+        "Levels": ", ".join(summary["levels"]),
+        "Split": _list_pairs(summary["split"], "{key} {value:,}"),
+        "Skipped": _list_pairs(summary["skipped"], "{value:,} ({key})"),
+        "Read as": _list_pairs(summary["spellings"], "{key} → {value}"),
+        "Licence": summary["licence"],
+    }
+    rows = [(name, value) for name, value in facts.items() if value]
+    print_table(["Corpus", summary["name"]], rows)
+
+
+def _list_pairs(pairs: dict[str, Any], template: str) -> str:
+    return ", ".join(template.format(key=key, value=value) for key, value in pairs.items())
+
+
 def _print_skipped(rows: list[dict[str, Any]], most: int | None) -> None:
+    """Print up to `most` skipped rows, without the columns that are empty in all of those."""
     if not rows:
         return
-    shown = [key for key in rows[0] if any(row[key] for row in rows[:most])]
+    shown = rows[:most]
+    columns = [column for column in rows[0] if any(row[column] for row in shown)]
+    headers = ["Skipped in" if column == "file" else column.title() for column in columns]
+    cells = [[row[column] or "" for column in columns] for row in shown]
     print()
-    print_table(
-        ["Skipped in" if key == "file" else key.title() for key in shown],
-        [[row[key] or "" for key in shown] for row in rows[:most]],
-    )
-    if most and len(rows) > most:
-        print(f"… and {len(rows) - most:,} more, which --skipped lists.")
+    print_table(headers, cells)
+    n_hidden = len(rows) - len(shown)
+    if n_hidden:
+        print(f"… and {n_hidden:,} more, which --skipped lists.")
 
 
 @with_options(ImportOptions)
 def import_predictions(
     predictions: Annotated[
-        Path, Argument(metavar="PREDICTIONS", help="A table with id, gold and predicted.")
+        Path,
+        Argument(
+            metavar="PREDICTIONS",
+            help="A table with each essay's id, true L1 (gold) and predicted L1.",
+        ),
     ],
     out: Out = None,
     into: Annotated[Path | None, Option(metavar="RUN", help="Add the model to this run.")] = None,
-    name: Annotated[str | None, Option(metavar="MODEL", help="What to call the model.")] = None,
+    name: Annotated[
+        str | None, Option(metavar="MODEL", help="What to call the model in the run.")
+    ] = None,
     force: Force = False,
     *,
     options: ImportOptions,
@@ -101,7 +125,9 @@ def import_predictions(
 
 
 def fetch(
-    name: Annotated[str, Argument(metavar="NAME", help="kupa-keys or pelic.")],
+    name: Annotated[
+        str, Argument(metavar="NAME", help="The corpus to download: kupa-keys or pelic.")
+    ],
     timeout: Annotated[float, Option(min=0.1, help="Seconds to wait for the server.")] = 30,
 ) -> None:
     """Download a public corpus into the cache, and print where it is."""

@@ -21,10 +21,13 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 def dashboard(
-    runs: Annotated[Path | None, Option(metavar="DIR", help="A folder of runs to offer.")] = None,
+    runs: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder that holds your runs.")
+    ] = None,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[
-        int | None, Option(min=1, max=65535, help="By default, the first free port from 8501.")
+        int | None,
+        Option(min=1, max=65535, help="The port; by default the first free one from 8501."),
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
     share_text: Annotated[
@@ -38,7 +41,10 @@ def dashboard(
         Option(metavar="NAME", help="Answer to this host name too, as behind a proxy. Repeatable."),
     ] = None,
 ) -> None:
-    """Open the dashboard. Only the link that it prints lets you train and read the essays."""
+    """Open the dashboard in a browser.
+
+    Only the link that it prints lets you train and read the essays. Anyone else is a visitor.
+    """
     environment = dict(os.environ)
     if runs is not None:
         environment["L1LENS_RUNS"] = str(_runs_folder(runs))

@@ -15,7 +15,10 @@ Force = Annotated[bool, typer.Option("--force", help="Replace the run if there i
 Jobs = Annotated[int, typer.Option(help="How many cores to use; -1 is all of them.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 NoText = Annotated[
-    bool, typer.Option("--no-text", help="Keep essays and ids out of the run and the cache.")
+    bool,
+    typer.Option(
+        "--no-text", help="Keep essays and ids out of the run and the cache, as for sharing."
+    ),
 ]
 Out = Annotated[Path | None, typer.Option(metavar="RUN", help="The run folder to write.")]
 
@@ -36,13 +39,13 @@ _HELP = {
     "delimiter": "The character between columns, or `tab`.",
     "sheet": "The worksheet of an Excel file.",
     "table": "The file to read in a folder or archive of several tables.",
-    "min_words": "Skip essays with fewer words.",
+    "min_words": "Skip the essays that have fewer words than this.",
     "language": "The essays' language: en (the default), de, es, fr, it or pt.",
     "labels": "Read the label OLD, as typed, as NEW; `OLD=` leaves those rows out. Repeatable.",
     "join": "Add the columns of this table, such as each writer's L1.",
-    "join_on": "The column to join on, or OURS=THEIRS if its two names differ.",
+    "join_on": "The column to join on, or OURS=THEIRS if the corpus and TABLE name it differently.",
     "tracked": "Read a document as it was before its tracked changes (reject), or after (accept).",
-    "keep_all": "Read comments, struck-out words, page numbers, references and tags too.",
+    "keep_all": "Also read comments, struck-out words, page numbers, references and markup.",
     "keep_columns": "Keep this column in the run, to filter and slice by. Repeatable.",
 }
 # Fields that are typed otherwise than Python takes them: the flag, its value's name and type.

@@ -26,7 +26,8 @@ def report(
     ] = None,
     json: Json = False,
     html: Annotated[
-        Path | None, Option(metavar="FILE", help="Write one file that opens offline.")
+        Path | None,
+        Option(metavar="FILE", help="Write the report as one HTML file that opens offline."),
     ] = None,
     with_text: Annotated[
         bool, Option("--with-text", help="Let the HTML file quote essays.")

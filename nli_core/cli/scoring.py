@@ -33,15 +33,18 @@ def score(
         list[str],
         Argument(
             metavar="FILE...",
-            help="Text, Word, ODT, RTF, PDF or HTML files, folders of them, or -.",
+            help="Text, Word, ODT, RTF, PDF or HTML files, folders of them, or - for standard input.",
         ),
     ],
-    run: Annotated[Path | None, Option(help="The run to use; by default the shipped one.")] = None,
+    run: Annotated[
+        Path | None,
+        Option(metavar="RUN", help="The run whose models score; by default the shipped run."),
+    ] = None,
     model: Annotated[
         str | None,
         Option(
-            help="ensemble (the default), document, stacked, or content-free for grammar and "
-            "punctuation only."
+            help="The model that answers: ensemble (the default), document, stacked, or "
+            "content-free, which reads only grammar and punctuation."
         ),
     ] = None,
     json: Json = False,
@@ -51,20 +54,31 @@ def score(
     force: Force = False,
     l1: Annotated[
         str | None,
-        Option("--l1", help="The writer's L1, in any language: give its reasons and background."),
+        Option(
+            "--l1",
+            help="The writer's L1, if you know it, such as German or Deutsch. Shows which of "
+            "the essay's patterns go with that L1.",
+        ),
     ] = None,
     patterns: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="Also look for your own patterns. Repeatable."),
+        Option(metavar="FILE", help="Also mark the patterns in this file of your own. Repeatable."),
     ] = None,
     as_essay: Annotated[
         str | None,
-        Option(metavar="ID", help="Score by the model that held out this essay of the run."),
+        Option(
+            metavar="ID",
+            help="Treat the text as a version of this essay of the run, and score it with a model "
+            "that was not trained on that essay.",
+        ),
     ] = None,
     *,
     options: ReadOptions,
 ) -> None:
-    """Score essays. With --out, score one labelled corpus and write the result as a new run."""
+    """Name the likeliest L1 of each essay, and mark its learner errors.
+
+    With --out, score a whole corpus whose L1s are known, and write the result as a new run.
+    """
     from nli_core.run import load_run
 
     opened = load_run(run)

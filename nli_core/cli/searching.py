@@ -26,7 +26,7 @@ RunFolder = Annotated[
 ]
 Corpora = Annotated[
     list[str] | None,
-    Option("--corpus", metavar="PATH", help="A corpus, with no training first. Repeatable."),
+    Option("--corpus", metavar="PATH", help="Read this corpus instead of a run. Repeatable."),
 ]
 Parser = Annotated[
     str | None, Option(metavar="NAME", help="Another spaCy pipeline to parse --corpus with.")
@@ -35,8 +35,8 @@ Adjust = Annotated[
     list[str] | None,
     Option(
         metavar="COLUMN",
-        help="Compare writers within the same level or kept column, besides the same prompt and "
-        "corpus; `none` for not even those. Repeatable.",
+        help="Writers are compared within the same prompt and corpus. Add `level` or a kept "
+        "column to those, or give `none` to compare all together. Repeatable.",
     ),
 ]
 _CONTEXT_WIDTH = 45
@@ -48,8 +48,8 @@ def search(
         str,
         Argument(
             metavar="QUERY",
-            help="In quotes: 'I think', 'inform*', 'who|which', '\\[lemma=be] \\[pos=ADJ]', "
-            "'not only []{0,6} but'.",
+            help="What to find, in quotes: 'I think', 'inform*', 'who|which', "
+            "'\\[lemma=be] \\[pos=ADJ]', 'not only []{0,6} but'.",
         ),
     ],
     run: RunFolder = None,
@@ -60,8 +60,8 @@ def search(
         Option(
             "--l1",
             metavar="L1",
-            help="Test this L1 or group, such as Italian+Spanish, against the rest. Given again, "
-            "test them against each other.",
+            help="Test this L1 or group, such as Italian+Spanish, against the rest. Repeat it "
+            "to test several against each other.",
         ),
     ] = None,
     adjust: Adjust = None,
@@ -71,13 +71,15 @@ def search(
     ] = None,
     where: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN=VALUE", help="Keep to essays such as level=B2.i. Repeatable."),
+        Option(
+            metavar="COLUMN=VALUE", help="Search only some essays, such as level=B2. Repeatable."
+        ),
     ] = None,
     patterns: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="Patterns of your own, for \\[pattern=ID]. Repeatable."),
     ] = None,
-    lines: Annotated[int, Option(min=0, help="How many lines of the concordance to print.")] = 10,
+    lines: Annotated[int, Option(min=0, help="How many hits to print in context.")] = 10,
     json: Json = False,
     csv: Annotated[bool, Option("--csv", help="Print a CSV table, one row per essay.")] = False,
     *,
@@ -113,19 +115,27 @@ def contrast(
     l1: Annotated[str, Argument(metavar="L1", help="An L1, or a group: Italian+Spanish.")],
     other: Annotated[
         str | None,
-        Argument(metavar="[OTHER]", help="What to set it against; by default, the rest."),
+        Argument(
+            metavar="[OTHER]", help="The L1 or group to compare it with; by default all the others."
+        ),
     ] = None,
     run: RunFolder = None,
     corpus: Corpora = None,
     spacy_model: Parser = None,
     adjust: Adjust = None,
     kind: Annotated[
-        str | None, Option(help="Show only words, phrases, function (words), grammar or errors.")
+        str | None,
+        Option(
+            help="Show only one kind: words, phrases, function (function words), grammar or errors "
+            "(learner errors)."
+        ),
     ] = None,
     names: Annotated[
         bool, Option("--names", help="Include names of people, places and languages.")
     ] = False,
-    rows: Annotated[int, Option(min=0, help="Rows to print. JSON and CSV have all.")] = 25,
+    rows: Annotated[
+        int, Option(min=0, help="How many rows to print. JSON and CSV always have all.")
+    ] = 25,
     json: Json = False,
     csv: Annotated[bool, Option("--csv", help="Print a CSV table of every row.")] = False,
     *,

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from nli_core.cli.options import Force, Jobs, NoText, with_options
 from nli_core.cli.reporting import print_outcome, print_studies
-from nli_core.fitting.settings import Settings
+from nli_core.fitting.settings import GroupBy, Preset, Settings, SolverName
 from nli_core.options import ReadOptions
 from nli_core.sharing import ALL_CORES
 
@@ -60,14 +60,16 @@ def train(
         Option("--mask-names", help="Hide names of people, places and languages from the models."),
     ] = False,
     group_by: Annotated[
-        str,
+        GroupBy,
         Option(help="What each fold holds out whole. `prompt` shows how much of a score is topic."),
     ] = Settings.group_by,
     preset: Annotated[
-        str, Option(help="`paper` also keeps features that only one writer uses, as the paper did.")
+        Preset,
+        Option(help="`paper` also keeps features that only one writer uses, as the paper did."),
     ] = Settings.preset,
     solver: Annotated[
-        str, Option(help="The SVM's solver. `liblinear` is slower, and serves to check ours.")
+        SolverName,
+        Option(help="The SVM's solver. `liblinear` is slower, and serves to check ours."),
     ] = Settings.solver,
     jobs: Jobs = ALL_CORES,
     scheduler: Scheduler = None,
