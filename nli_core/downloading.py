@@ -77,7 +77,7 @@ def download(
     except ValueError as error:
         raise downloader.failure("what came does not have the expected checksum") from error
     except OSError as error:
-        raise unwritable(what, folder, error) from error
+        raise unwritable_folder_error(what, folder, error) from error
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class _Downloader:
         return L1LensError(problem, remedy, ", or ", self.by_hand)
 
 
-def unwritable(what: str, folder: Path, error: OSError) -> L1LensError:
+def unwritable_folder_error(what: str, folder: Path, error: OSError) -> L1LensError:
     """Return the error for a cache folder that is too full for a download, or is read-only."""
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     remedy = "Free some space" if is_full else "Make that folder writable"

@@ -85,7 +85,9 @@ class Message(str):
         return Message(*joined)
 
 
-def worded(message: str | BaseException, place: Place, name_option: Callable[[Option], str]) -> str:
+def render_message(
+    message: str | BaseException, place: Place, name_option: Callable[[Option], str]
+) -> str:
     """Put a message, an error or a warning into the words of the place that shows it.
 
     Parameters

@@ -28,7 +28,8 @@ def points(value: float) -> str:
 def p_value(p: float, bound: bool = False) -> str:
     """Write a p-value, such as 0.031 or <0.001.
 
-    If `p` is only an upper `bound` (see `at_floor`), it is rounded up and written as ≤0.002.
+    If `p` is only an upper `bound`, it is rounded up and written as ≤0.002. See
+    `is_lowest_possible_p`.
     """
     if p < 0.001:
         return "<0.001"
@@ -41,7 +42,7 @@ def p_value(p: float, bound: bool = False) -> str:
     return f"≤{rounded_up:.{digits}f}"
 
 
-def at_floor(p: float, permutations: int) -> bool:
+def is_lowest_possible_p(p: float, permutations: int) -> bool:
     """Say whether `p` is the lowest that a test with this many permutations can give.
 
     That is 1 / (permutations + 1), when no permutation reached the observed result. More

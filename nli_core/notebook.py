@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 
-def card(title: str, notes: Iterable[str], *tables: Sequence[Sequence[object]]) -> str:
+def summary_html(title: str, notes: Iterable[str], *tables: Sequence[Sequence[object]]) -> str:
     """Return HTML with a bold title, a paragraph for each note, and then the tables.
 
     A table is a list of rows, of which the first is the header. One with no other row is left out.

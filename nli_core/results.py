@@ -8,7 +8,7 @@ from nli_core.annotate.parsed import Parsed, Span
 from nli_core.corpus.formats.documents.asides import Aside
 from nli_core.features.catalogue import FAMILIES, describe
 from nli_core.notation import signed
-from nli_core.notebook import card
+from nli_core.notebook import summary_html
 
 _SHOWN_FEATURES = 10
 
@@ -212,14 +212,14 @@ class Score(Verdict):
         sentences = [["Sentence", "On its own", f"Gives to {self.predicted}"]]
         sentences += [[own.text, *own.figures(self.predicted)] for own in self.sentences]
         if not self.patterns:
-            return card(title, self.warnings, probabilities, sentences)
+            return summary_html(title, self.warnings, probabilities, sentences)
         patterns = [["Pattern", "In the text", "Correction"]]
         for match in self.patterns:
             correction = match.correction or ""
             if match.correction is None and match.suggestions:
                 correction = f"perhaps {' or '.join(match.suggestions)}"
             patterns.append([match.name, self.text[match.start : match.end], correction])
-        return card(title, self.warnings, probabilities, sentences, patterns)
+        return summary_html(title, self.warnings, probabilities, sentences, patterns)
 
 
 @dataclass(frozen=True)
@@ -314,7 +314,7 @@ class Explanation:
         rows.append(["The average essay", "", signed(self.bias, 2)])
         title = f"{self.label} against {self.against}, by {self.model}: {signed(self.score, 2)}"
         note = f"Log-odds, which add up. Positive values speak for {self.label}."
-        return card(title, [note], [["Feature", "Family", "Log-odds"], *rows])
+        return summary_html(title, [note], [["Feature", "Family", "Log-odds"], *rows])
 
 
 @dataclass(frozen=True)

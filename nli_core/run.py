@@ -15,7 +15,7 @@ import pandas as pd
 from nli_core.errors import L1LensError
 from nli_core.notation import score as written_score
 from nli_core.notation import with_interval
-from nli_core.notebook import card
+from nli_core.notebook import summary_html
 from nli_core.paths import SHIPPED_RUN
 from nli_core.progress import Progress, reporting
 from nli_core.results import Context, Explanation, Reason, Score
@@ -954,4 +954,4 @@ class Run(StoredRun, Searchable):
             f"{counted(len(self.essays), 'essay')} of {listed(self.labels, 12)}. "
             f"Scores are held out, and chance is {written_score(1 / len(self.labels))}."
         )
-        return card(f"Run {self.name}", [about], rows)
+        return summary_html(f"Run {self.name}", [about], rows)

@@ -1,6 +1,6 @@
 import pytest
 
-from nli_core.notation import at_floor
+from nli_core.notation import is_lowest_possible_p
 from nli_core.wording import p_text
 
 
@@ -16,4 +16,4 @@ from nli_core.wording import p_text
 )
 def test_a_p_value_at_the_floor_is_a_bound(reached, permutations, text):
     p = (1 + reached) / (1 + permutations)
-    assert p_text(p, at_floor(p, permutations)) == text
+    assert p_text(p, is_lowest_possible_p(p, permutations)) == text

@@ -1,6 +1,6 @@
 """Rewording the library's messages, so that they name a page's fields and not options."""
 
-from nli_core.errors import Option, worded
+from nli_core.errors import Option, render_message
 from nli_core.languages import normalise_label
 from nli_core.options import NO_COLUMN
 
@@ -52,7 +52,7 @@ FIELDS = {
 
 def in_page_terms(message: str | Exception) -> str:
     """A message or an error, naming fields where it names options."""
-    return worded(message, "page", _field)
+    return render_message(message, "page", _field)
 
 
 def field_name(option: Option) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from packageurl.contrib.purl2url import get_download_url
 
-from nli_core.downloading import download, unwritable
+from nli_core.downloading import download, unwritable_folder_error
 from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.paths import cache_dir
 from nli_core.progress import Progress, silent
@@ -113,7 +113,7 @@ def _downloaded(name: str, progress: Progress) -> Path:
                 shutil.rmtree(target, ignore_errors=True)
                 Path(scratch, "site-packages", name, target.name).rename(target)
     except OSError as error:
-        raise unwritable(what, target.parent, error) from error
+        raise unwritable_folder_error(what, target.parent, error) from error
     return target
 
 

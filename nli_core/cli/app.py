@@ -55,8 +55,9 @@ def _global_options(
 ) -> None:
     """Tell a writer's first language (L1) from their essay, and see where and why a model errs.
 
-    Most commands work on a run: a folder with trained models and their predictions. One is
-    shipped, so start with `l1lens dashboard`. `l1lens COMMAND --help` explains each command.
+    Most commands work on a run: a folder with trained models and their predictions.
+
+    One is shipped, so start with `l1lens dashboard`. `l1lens COMMAND --help` explains each command.
     """
 
 

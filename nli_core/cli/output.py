@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from nli_core.errors import Option, worded
+from nli_core.errors import Option, render_message
 
 # The flags that turn a Python option off, and those that are named otherwise than their option.
 _NEGATIVE_FLAGS = {"keep_text": "--no-text", "rfe": "--no-rfe"}
@@ -15,14 +15,14 @@ _CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # All but the
 _WIDTH_WHEN_REDIRECTED = 120
 
 
-def plain(text: object) -> str:
+def without_controls(text: object) -> str:
     """Replace control characters with spaces, so that a terminal cannot obey those in an essay."""
     return _CONTROL_CHARACTERS.sub(" ", str(text))
 
 
 def in_flags(message: str | Exception) -> str:
     """Word a message of the library for the command: `min_essays` becomes `--min-essays`."""
-    return worded(message, "command", _as_flag)
+    return render_message(message, "command", _as_flag)
 
 
 def _as_flag(option: Option) -> str:
@@ -41,7 +41,7 @@ def _as_flag(option: Option) -> str:
 def say(*parts: str | Exception) -> None:
     """Print a remark to standard error, with the library's options worded as flags."""
     remark = "".join(in_flags(part) for part in parts)
-    print(plain(remark), file=sys.stderr)
+    print(without_controls(remark), file=sys.stderr)
 
 
 def print_json(record: Any) -> None:
@@ -60,7 +60,7 @@ def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> Non
     for header in headers:
         table.add_column(header, overflow="fold")
     for row in rows:
-        single_lines = [" ".join(plain(cell).split()) for cell in row]
+        single_lines = [" ".join(without_controls(cell).split()) for cell in row]
         table.add_row(*map(Text, single_lines))  # Rich would look for markup in a bare string.
     width = None if sys.stdout.isatty() else _WIDTH_WHEN_REDIRECTED
     Console(width=width).print(table)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from nli_core.cli.options import Json
-from nli_core.cli.output import in_flags, plain, print_json, print_table, say
+from nli_core.cli.output import in_flags, print_json, print_table, say, without_controls
 from nli_core.errors import L1LensError
 from nli_core.wording import counted
 
@@ -48,7 +48,7 @@ def report(
     if json:
         print_json(build_report(opened, word=in_flags))
     elif not html:
-        print(plain(render_text(build_report(opened, word=in_flags))), end="")
+        print(without_controls(render_text(build_report(opened, word=in_flags))), end="")
 
 
 def print_outcome(run: Run) -> None:
@@ -85,13 +85,13 @@ def print_outcome(run: Run) -> None:
     )
     covered = coverage(run)
     if covered:
-        print(plain(covered))
+        print(without_controls(covered))
     check = check_corpora(run)
     if check and check.status == "warning":
-        print(plain(check.summary))
+        print(without_controls(check.summary))
     crossed = compare_corpora(run)
     if crossed:
-        print(plain(crossed.answer))
+        print(without_controls(crossed.answer))
     say(f'Wrote {run.path}. Browse it with: l1lens dashboard --runs "{run.path.parent}"')
 
 
@@ -100,5 +100,7 @@ def print_studies(run: Run) -> None:
     from nli_core.summaries.studies import studies
 
     for study in studies(run):
-        print(study.question, textwrap.fill(plain(study.answer), 88), sep="\n", end="\n\n")
+        print(
+            study.question, textwrap.fill(without_controls(study.answer), 88), sep="\n", end="\n\n"
+        )
     say(f'Added the studies to {run.path}. For their tables: l1lens report "{run.path}"')

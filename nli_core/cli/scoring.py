@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from nli_core.cli.options import Force, Json, NoText, Out, with_options
-from nli_core.cli.output import in_flags, plain, print_json, print_table, say
+from nli_core.cli.output import in_flags, print_json, print_table, say, without_controls
 from nli_core.errors import L1LensError
 from nli_core.options import ReadOptions
 from nli_core.progress import Progress
@@ -33,7 +33,8 @@ def score(
         list[str],
         Argument(
             metavar="FILE...",
-            help="Text, Word, ODT, RTF, PDF or HTML files, folders of them, or - for standard input.",
+            help="Text, Word, ODT, RTF, PDF or HTML files, folders of them, "
+            "or - for standard input.",
         ),
     ],
     run: Annotated[
@@ -222,7 +223,7 @@ def _print_results(run: Run, results: list[FileResult], csv: bool) -> None:
             ]
             print_table(["Pattern", "Essays", "Which"], rows)
         for name, score in scored.items():
-            print(plain(f"\n{name}"))
+            print(without_controls(f"\n{name}"))
             _print_reasons(run, score, _REASONS_AMONG_MANY)
 
 
@@ -239,7 +240,7 @@ def _answer(score: Score) -> str:
 def _print_essay(run: Run, name: str, score: Score) -> None:
     from nli_core.results import TWO_READINGS
 
-    print(plain(f"{name}: {_answer(score)}\nShortlist: {', '.join(score.candidates)}\n"))
+    print(without_controls(f"{name}: {_answer(score)}\nShortlist: {', '.join(score.candidates)}\n"))
     print_table(
         ["L1", "Probability"], [[l1, f"{score.probabilities[l1]:.1%}"] for l1 in score.ranked]
     )
@@ -257,7 +258,11 @@ def _print_reasons(run: Run, score: Score, most: int | None = None) -> None:
     from nli_core.scoring.reasons import no_reasons
 
     label, reasons = score.l1 or score.predicted, run.reasons(score)[:most]
-    print(plain(f"What goes with {label}:" if reasons else in_flags(no_reasons(run, label))))
+    print(
+        without_controls(
+            f"What goes with {label}:" if reasons else in_flags(no_reasons(run, label))
+        )
+    )
     for reason in reasons:
         _print_item("- ", reason)
 
@@ -281,4 +286,11 @@ def _print_patterns(run: Run, score: Score) -> None:
 
 
 def _print_item(bullet: str, text: object) -> None:
-    print(fill(plain(text), _WIDTH, initial_indent=bullet, subsequent_indent=" " * len(bullet)))
+    print(
+        fill(
+            without_controls(text),
+            _WIDTH,
+            initial_indent=bullet,
+            subsequent_indent=" " * len(bullet),
+        )
+    )

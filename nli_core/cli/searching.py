@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Argument, Option
 
 from nli_core.cli.options import Json, with_options
-from nli_core.cli.output import plain, print_json, print_table, say
+from nli_core.cli.output import print_json, print_table, say, without_controls
 from nli_core.errors import L1LensError
 from nli_core.options import ReadOptions
 
@@ -102,7 +102,7 @@ def search(
     elif json:
         print_json(record)
     else:
-        print(plain(found.answer))
+        print(without_controls(found.answer))
         if found.hits:
             _print_table(found.table())
             if by:
@@ -153,7 +153,7 @@ def contrast(
     elif json:
         print_json(found.to_dict())
     else:
-        print(plain(found.answer))
+        print(without_controls(found.answer))
         if len(found.rows[:rows]) and not found.groups.why_untestable:
             _print_table(found.table(rows))
             print(
@@ -205,14 +205,14 @@ def _print_remarks(found: "Search | Contrast") -> None:
 
 def _print_table(table: list[list[str]]) -> None:
     print()
-    print_table(list(map(plain, table[0])), table[1:])
+    print_table(list(map(without_controls, table[0])), table[1:])
 
 
 def _print_lines(found: "Search", most: int) -> None:
     forms = found.forms(most=8)
     if len(forms) > 1:
         common = ", ".join(f"{form} ({hits:,})" for form, hits, _ in forms.to_numpy())
-        print(plain(f"\nCommonest forms: {common}"))
+        print(without_controls(f"\nCommonest forms: {common}"))
     if not most:
         return
     print()
@@ -225,7 +225,7 @@ def _print_lines(found: "Search", most: int) -> None:
         correction = line.get("correction")
         if isinstance(correction, str):
             match += f" [→ {correction or '∅'}]"
-        print(plain(f"{line['l1']:{l1_width}}  {before}  {match}  {after}"))
+        print(without_controls(f"{line['l1']:{l1_width}}  {before}  {match}  {after}"))
 
 
 def _one_line(text: str) -> str:

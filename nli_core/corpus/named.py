@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nli_core.corpus.messages import quoted
-from nli_core.downloading import STALL_SECONDS, download, unwritable
+from nli_core.downloading import STALL_SECONDS, download, unwritable_folder_error
 from nli_core.errors import Advice, L1LensError, Message
 from nli_core.paths import cache_dir
 from nli_core.progress import Progress, silent
@@ -107,7 +107,7 @@ def store_named(name: str, data: bytes) -> Path:
             draft.write_bytes(data)
             return draft.replace(_cache_folder() / known.file_name)
     except OSError as error:
-        raise unwritable(f"the corpus {name}", _cache_folder(), error) from error
+        raise unwritable_folder_error(f"the corpus {name}", _cache_folder(), error) from error
 
 
 def _download_named(name: str) -> Download:

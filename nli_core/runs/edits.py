@@ -52,7 +52,7 @@ def _count_words(essay: Parsed) -> int:
     return sum(any(map(str.isalnum, token)) for token in essay.words)
 
 
-def by_essay(table: pd.DataFrame, ids: Iterable[str]) -> dict[str, tuple[Edit, ...]]:
+def edits_by_essay(table: pd.DataFrame, ids: Iterable[str]) -> dict[str, tuple[Edit, ...]]:
     """Turn a table made by `edit_table` back into the edits of each of the essays `ids`."""
     with_none_for_missing = table.astype(object).where(table.notna(), None)
     edits = defaultdict(list)

@@ -92,7 +92,7 @@ def read_run_json(path: Path) -> RunInfo:
             f"{FORMAT} that this version reads. Upgrade L1 Lens to open it."
         )
     if info["format"] == 1:
-        info = format_1.completed(info)
+        info = format_1.add_missing_keys(info)
     try:
         msgspec.convert(info, RunInfo)
         msgspec.convert(info["recipes"], dict[str, Recipe])

@@ -27,7 +27,7 @@ _STATISTICS = {
 }
 
 
-def completed(info: dict[str, Any]) -> dict[str, Any]:
+def add_missing_keys(info: dict[str, Any]) -> dict[str, Any]:
     """Return a format-1 `run.json` with the keys that later formats added."""
     was_trained = "parser" in info  # An imported run has no parser, and no recipes.
     recipes = _recipes() if was_trained else {}

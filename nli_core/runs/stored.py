@@ -13,7 +13,7 @@ from nli_core.corpus import find_named
 from nli_core.errors import Advice, L1LensError
 from nli_core.models.recipes import Recipe
 from nli_core.results import Score, SentenceScore, Verdict
-from nli_core.runs.edits import by_essay, edit_table
+from nli_core.runs.edits import edit_table, edits_by_essay
 from nli_core.runs.folder import read_info, read_table
 from nli_core.runs.texts import join_corpus
 from nli_core.runs.writing import recover
@@ -203,7 +203,7 @@ class StoredRun:
         column = "edits_seen" if as_trained else "corrected"
         if column not in self._edits:
             having = self.essays["id"][self.essays[column]] if column in self.essays else []
-            self._edits[column] = by_essay(self.edits(), having)
+            self._edits[column] = edits_by_essay(self.edits(), having)
         return self._edits[column].get(essay_id)
 
     def predictions(self, model: str, *, prompt_withheld: bool = False) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from nli_core.errors import L1LensError, Option
 from nli_core.features.catalogue import describe
 from nli_core.features.terms import error_name
 from nli_core.notation import p_value, signed
-from nli_core.notebook import card
+from nli_core.notebook import summary_html
 from nli_core.search.groups import Groups, OneOrMany
 from nli_core.search.index import Index
 from nli_core.search.inventory import FEWEST_WRITERS, KINDS, Inventory, errors_of, inventory_of
@@ -192,7 +192,7 @@ class Contrast:
 
     def _repr_html_(self) -> str:
         title = f"{self.l1} against {self.other or 'the rest'}"
-        return card(title, [self.answer, *self.warnings, *self.notes], self.table(20))
+        return summary_html(title, [self.answer, *self.warnings, *self.notes], self.table(20))
 
 
 def _essays_of_each_side(groups: Groups) -> np.ndarray:

@@ -11,7 +11,7 @@ from nli_core.analysis.inference import frequency
 from nli_core.analysis.inference.frequency import FEWEST_USERS, LEVEL
 from nli_core.analysis.inference.strata import NOTHING, column_named, columns_of, strata_of
 from nli_core.errors import Message, Option
-from nli_core.notebook import card
+from nli_core.notebook import summary_html
 from nli_core.search.concordance import Concordance
 from nli_core.search.groups import REST, Groups, OneOrMany, Where, as_list, l1s_of_group
 from nli_core.search.index import Index
@@ -281,7 +281,7 @@ class Search:
         lines = self.lines(None, "mixed", slice(10))
         lines = lines.filter(["l1", "before", "match", "correction", "after"]).fillna("")
         header = [str(column).capitalize() for column in lines]
-        return card(
+        return summary_html(
             f"Search: {self.query}",
             [self.reading, self.answer, *self.warnings, *self.notes],
             self.table(),

@@ -12,7 +12,7 @@ import pytest
 from nli_core import L1LensError, import_predictions, load_run
 from nli_core.analysis.scores import metrics
 from nli_core.corpus.labels import LabelMap
-from nli_core.errors import worded
+from nli_core.errors import render_message
 from nli_core.importing import ImportOptions, report
 from nli_core.importing.answers import read_answer
 from nli_core.importing.spellings import Spellings
@@ -52,7 +52,7 @@ def test_files_as_programs_write_them(make, name):
 def test_most_answers_outside_the_labels_stop_the_import(make, tmp_path):
     with pytest.raises(L1LensError, match=r"12 of the 12 answers.*LABEL_0") as stop:
         make("numbered.csv")
-    assert "--label OLD=NEW" in worded(stop.value, "command", str)
+    assert "--label OLD=NEW" in render_message(stop.value, "command", str)
     found = {one.typed: one.label for one in stop.value.found_labels}
     assert (found["LABEL_0"], found["German"]) == (OUTSIDE, "German")
     assert not (tmp_path / "new").exists()

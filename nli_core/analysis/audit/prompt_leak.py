@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nli_core.notation import at_floor
+from nli_core.notation import is_lowest_possible_p
 
 _FOLDS = 5
 _WORK = 4_000_000  # Array cells to spend on the permutations.
@@ -25,7 +25,7 @@ class PromptLeak:
     @property
     def bound(self) -> bool:
         """Whether no shuffle did as well, so that `p` is only an upper limit."""
-        return at_floor(self.p, self.permutations)
+        return is_lowest_possible_p(self.p, self.permutations)
 
 
 def prompt_leak(essays: pd.DataFrame, column: str = "prompt") -> PromptLeak:

@@ -9,7 +9,7 @@ from scipy import sparse, special
 
 from nli_core.analysis.inference.bootstrap import distinct_rows, interval, resample, weighted_sums
 from nli_core.analysis.scores.metrics import class_tallies, from_tallies, gold_labels
-from nli_core.notation import at_floor
+from nli_core.notation import is_lowest_possible_p
 
 ALPHA = 0.05
 PERMUTATIONS = 2000
@@ -165,7 +165,7 @@ def compare_unpaired(a: pd.DataFrame, b: pd.DataFrame, metric: str) -> Differenc
     n_on_rarer_side = int(min((differences <= 0).sum(), (differences >= 0).sum()))
     one_sided = (1 + n_on_rarer_side) / (1 + len(differences))
     p = min(1.0, 2 * one_sided)
-    bound = at_floor(one_sided, len(differences))
+    bound = is_lowest_possible_p(one_sided, len(differences))
     return Difference(score_a, score_b, float(low), float(high), p, "unpaired bootstrap", bound)
 
 
