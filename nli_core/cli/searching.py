@@ -72,7 +72,7 @@ def search(
     where: Annotated[
         list[str] | None,
         Option(
-            metavar="COLUMN=VALUE", help="Search only some essays, such as level=B2. Repeatable."
+            metavar="COLUMN=VALUE", help="Search only some essays, such as level=B2.i. Repeatable."
         ),
     ] = None,
     patterns: Annotated[
