@@ -1,11 +1,11 @@
 """The feature families that the ensemble adds to the paper's. They see style rather than topic.
 
-Each function makes a stream of symbols, as in `streams`. For "My freind's dog barks , too":
+Each function makes a stream of symbols, as in `streams`. For "My freind has dogs , too":
 
-    skeleton  my NN 's NN VBZ , too     rare words become their tags
-    frame     my NN 's NN VBZ , RB      all content words become their tags
-    spelling  the kind of slip in "freind", and its letters
-    habit     A a'a a a , a             only capitals, punctuation and spacing are left
+    skeleton  my NN has NNS , too             rare words become their tags
+    frame     my NN VBZ NNS , RB              all content words become their tags
+    spelling  two letters swapped; ei for ie  each slip's kind, and its letters
+    habit     A a a a , a                     only capitals, punctuation and spacing are left
 """
 
 import re

@@ -63,7 +63,9 @@ class Attribution:
             float,
         )
 
-    def shares(self, values: sparse.csr_array, row: int, label: int, against: int) -> Contributions:
+    def by_feature(
+        self, values: sparse.csr_array, row: int, label: int, against: int
+    ) -> Contributions:
         """Split the log-odds of `label` to `against` by feature, for one row of `values`."""
         model = self.model
         columns, row_values = _stored_entries(values, row)
@@ -83,7 +85,7 @@ class Attribution:
             values=(row_values - model.means.take(columns)) * weights,
         )
 
-    def evidence(
+    def by_sentence(
         self, values: sparse.csr_array, row: int, counts: SentenceCounts, lengths: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Split the logits of the essay in one row of `values` by sentence.
@@ -156,7 +158,7 @@ def default_pair(logits: np.ndarray, truth: int | None = None) -> tuple[int, int
     return predicted, truth
 
 
-def strongest(values: np.ndarray, limit: int) -> np.ndarray:
+def strongest_positions(values: np.ndarray, limit: int) -> np.ndarray:
     """Return the positions of the `limit` largest absolute values, largest first, without zeros."""
     sizes = np.abs(values)
     top = np.argpartition(-sizes, limit)[:limit] if len(sizes) > limit else np.arange(len(sizes))

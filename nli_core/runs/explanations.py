@@ -10,7 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nli_core.models.attribution import Attribution, SentenceCounts, default_pair, strongest
+from nli_core.models.attribution import (
+    Attribution,
+    SentenceCounts,
+    default_pair,
+    strongest_positions,
+)
 from nli_core.schema import WHOLE_ESSAY
 
 _STORED_FEATURES = 10
@@ -35,11 +40,11 @@ def explanation_rows(
     records = []
     for row, gold in enumerate(predictions["gold"].tolist()):
         label, against = default_pair(logits[row], labels.index(gold))
-        contributions = attribution.shares(values, row, label, against)
+        contributions = attribution.by_feature(values, row, label, against)
         candidates = contributions.values
         if labels[label] != gold:  # A model error is explained by what spoke for the wrong answer.
             candidates = candidates.clip(min=0)
-        largest = strongest(candidates, _STORED_FEATURES)
+        largest = strongest_positions(candidates, _STORED_FEATURES)
         family_totals[row] = contributions.families
         records.append(
             {
@@ -81,7 +86,7 @@ def evidence_rows(
     for row, essay in enumerate(essays.tolist()):
         start, stop = bounds[essay], bounds[essay + 1]
         counts = counts_by_sentence(essay)
-        baseline, by_sentence = attribution.evidence(values, row, counts, lengths[start:stop])
+        baseline, by_sentence = attribution.by_sentence(values, row, counts, lengths[start:stop])
         # The baseline has no sentence of its own, so its row starts as a copy of the first one's.
         source_rows += [start, *range(start, stop)]
         is_baseline += [True] + [False] * (stop - start)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from nli_core.errors import L1LensError
-from nli_core.models.attribution import Attribution, default_pair, strongest
+from nli_core.models.attribution import Attribution, default_pair, strongest_positions
 from nli_core.models.recipes import SENTENCE
 from nli_core.results import Contribution, Explanation, Span
 from nli_core.runs.stored import StoredRun
@@ -101,18 +101,18 @@ def explain(
     scores = model.scores(values)[row]
     label, against = question.pair(labels, scores, truth)
     vocabulary = features.vocabulary
-    shares = attribution.shares(values, row, label, against)
-    ids, parts = shares.ids, shares.values
-    top = strongest(parts, _LISTED_FEATURES)
-    totals = zip(vocabulary.families, shares.families.tolist(), strict=True)
+    contributions = attribution.by_feature(values, row, label, against)
+    ids, parts = contributions.ids, contributions.values
+    top = strongest_positions(parts, _LISTED_FEATURES)
+    totals = zip(vocabulary.families, contributions.families.tolist(), strict=True)
     names = [vocabulary.name(number) for number in ids[top].tolist()]
     return Explanation(
         question.model,
         labels[label],
         labels[against],
         float(scores[label] - scores[against]),
-        shares.bias,
-        shares.remainder(top),
+        contributions.bias,
+        contributions.remainder(top),
         {family: total for family, total in totals if total},
         listed(features, ids[top].tolist(), names, parts[top].tolist(), question.sentence),
         highlights(features, ids, parts, question.sentence),

@@ -163,7 +163,8 @@ class HeldOutExplainer:
         features = self._features_for(essay_id, predictor)
         values = values_of(run, features, predictor.models, score.model, predictor.prompt)
         parsed, fitted = features.parsed, predictor.models(score.model)
-        baseline, evidence = fitted.evidence(values, 0, features.placed, np.diff(parsed.sentences))
+        lengths = np.diff(parsed.sentences)
+        baseline, evidence = fitted.by_sentence(values, 0, features.placed, lengths)
 
         stored = {(own.start, own.end): own for own in score.sentences}
         spans = parsed.as_given(parsed.sentence_spans).tolist()

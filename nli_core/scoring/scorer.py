@@ -235,7 +235,7 @@ class Scorer:
             name: self._verdicts(fitted(name).model.scores(own))[0] for name, own in values.items()
         }
         lengths = np.diff(parsed.sentences)
-        baseline, evidence = fitted(model).evidence(values[model], 0, features.placed, lengths)
+        baseline, evidence = fitted(model).by_sentence(values[model], 0, features.placed, lengths)
 
         # A run without a sentence model reads each sentence as a very short essay.
         sentence_model = run.sentence_model if run.sentence_model in run.recipes else model

@@ -17,7 +17,7 @@ from nli_core.features.tokens import Tokens, tabulate
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.matrices import build_matrix
-from nli_core.models.attribution import strongest
+from nli_core.models.attribution import strongest_positions
 from nli_core.models.linear import LinearModel
 from nli_core.models.recipes import DOCUMENT
 
@@ -105,7 +105,7 @@ def _find_candidates(
     for label in range(len(data.labels)):
         contributions = model.weights[:n_ngrams, label].clip(min=0) * excess[:, label].clip(min=0)
         for family, (low, high) in enumerate(pairwise(family_bounds)):
-            top = low + strongest(contributions[low:high], _CANDIDATES_PER_FAMILY)
+            top = low + strongest_positions(contributions[low:high], _CANDIDATES_PER_FAMILY)
             table = {"label": label, "family": family, "column": top, "weight": contributions[top]}
             tables.append(pd.DataFrame(table))
     return pd.concat(tables, ignore_index=True)

@@ -41,7 +41,7 @@ def test_evidence_by_hand():
     # Feature 0 is twice in the first sentence and once in the second, 1 is in the second, and the
     # essay lacks 2, which costs it 2, spread by the lengths 3 and 1.
     placed = SentenceCounts(np.array([0, 1, 1]), np.array([0, 0, 1]), np.array([2, 1, 1]))
-    baseline, evidence = Attribution(model, Vocabulary(tries)).evidence(
+    baseline, evidence = Attribution(model, Vocabulary(tries)).by_sentence(
         sparse.csr_array([[4.0, 1, 0]]), 0, placed, np.array([3, 1])
     )
     assert baseline.tolist() == [3.5, -3.5]

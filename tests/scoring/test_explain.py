@@ -126,7 +126,7 @@ def test_shares_are_measured_from_the_average_text():
     weights = np.array([[2, 0], [1, 4], [0, -1]], np.float32)
     weighting = Weighting(ids, *[np.empty(0)] * 6)
     model = LinearModel(weighting, weights, np.array([1, 0.5]), np.array([0.5, 0.25, 0.125]))
-    shares = Attribution(model, vocabulary).shares(sparse.csr_array([[1.5, 0, 1]]), 0, 0, 1)
+    shares = Attribution(model, vocabulary).by_feature(sparse.csr_array([[1.5, 0, 1]]), 0, 0, 1)
     assert shares.bias == 0.5 + 2 * 0.5 - 3 * 0.25 + 0.125
     assert shares.values.tolist() == [2 * 1.0, 1 * 0.875]
     assert shares.families.tolist() == [2 + 3 * 0.25, 0.875]
