@@ -1,6 +1,7 @@
 """Time each page in Chromium, as it opens and answers clicks, and count the bytes it sends."""
 
 import argparse
+import json
 import sys
 import time
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.measuring import machine, print_table
 from benchmarks.server import serving
 from dashboard.shell.navigation import PAGES
-from nli_core import L1LensError, load_run
+from nli_core import L1LensError, Run, load_run
 from nli_core.ownership import token
 from tests.dashboard.browser import Tab, launch
 
@@ -26,7 +27,6 @@ _LOADING = ("overview", "load the app")
 
 # Selectors for the controls of a page. Those for rows, tabs and options skip the chosen one.
 _CELL = "[role=graphics-symbol][aria-roledescription='rect mark']"
-_WRONG_CELL = f"{_CELL}[aria-label*='taken for']"
 _ROW = "tbody tr[aria-selected=false]"
 _ESSAY_ROW = f"table[aria-label=Essays] {_ROW}"
 _TAB = "[role=tab][aria-selected=false]"
@@ -42,37 +42,51 @@ def _button(name: str) -> str:
     return f"button:has-text('{name}')"
 
 
-# Each click goes to the first match of its selector, on the page as the clicks before left it.
-_CLICKS = {
-    "essay": {
-        "score a sample": _button("City traffic"),
-        "a menu": _MENU,
-        "What if?": _tab("What if?"),
-        "a change": _button("Lower case"),
-    },
-    "confusion": {
-        "an option": _OPTION,
-        "a wrong cell": _WRONG_CELL,
-        "a cause": f"table:not([aria-label=Essays]) {_ROW}",
-        "an essay": _ESSAY_ROW,
-        "the difference": _tab("Difference"),
-    },
-    "errors": {
-        "an essay": _ESSAY_ROW,
-        "the next essay": "[class*=st-key-selection-next] button",
-        "its sentences": _tab("Sentences"),
-        "What if?": _tab("What if?"),
-        "an option": _OPTION,
-        "a menu": _MENU,
-        "the slices": _tab("Slices"),
-        "a slice": _ROW,
-    },
-    "length": {"an option": _OPTION},
-    "features": {"an option": _OPTION, "a tab": _TAB},
-    "languages": {"a feature": _ROW, "a menu": _MENU},
-    "compare": {"an essay": _ROW, "a cell": _CELL, "a menu": _MENU},
-    "confidence": {"a menu": _MENU},
-}
+def _fullest_wrong_cell(run: Run) -> str:
+    """Select the cell of the commonest confusion, or any cell if the model makes no errors."""
+    misclassified = run.predictions(run.default_model).query("gold != predicted")
+    if misclassified.empty:
+        return _CELL
+    gold, predicted = misclassified[["gold", "predicted"]].value_counts().index[0]
+    quoted_label = json.dumps(f"{gold} taken for {predicted}:", ensure_ascii=False)
+    return f"{_CELL}[aria-label^={quoted_label}]"
+
+
+def _clicks_by_page(run: Run) -> dict[str, dict[str, str]]:
+    """Return the selector of each click, in order.
+
+    A click goes to the first match, on the page as the clicks before it left it.
+    """
+    return {
+        "essay": {
+            "score a sample": _button("City traffic"),
+            "a menu": _MENU,
+            "What if?": _tab("What if?"),
+            "a change": _button("Lower case"),
+        },
+        "confusion": {
+            "an option": _OPTION,
+            "a wrong cell": _fullest_wrong_cell(run),
+            "a cause": f"table:not([aria-label=Essays]) {_ROW}",
+            "an essay": _ESSAY_ROW,
+            "the difference": _tab("Difference"),
+        },
+        "errors": {
+            "an essay": _ESSAY_ROW,
+            "the next essay": "[class*=st-key-selection-next] button",
+            "its sentences": _tab("Sentences"),
+            "What if?": _tab("What if?"),
+            "an option": _OPTION,
+            "a menu": _MENU,
+            "the slices": _tab("Slices"),
+            "a slice": _ROW,
+        },
+        "length": {"an option": _OPTION},
+        "features": {"an option": _OPTION, "a tab": _TAB},
+        "languages": {"a feature": _ROW, "a menu": _MENU},
+        "compare": {"an essay": _ROW, "a cell": _CELL, "a menu": _MENU},
+        "confidence": {"a menu": _MENU},
+    }
 
 
 @dataclass(frozen=True)
@@ -97,16 +111,17 @@ class _Visitor:
         self._page.set_default_timeout(300_000)
         self._page.on("websocket", lambda socket: socket.on("framereceived", self._count_bytes))
 
-    def tour(self, run_name: str) -> Tour:
+    def tour(self, run: Run) -> Tour:
         """Load the dashboard as its owner, open each page from the sidebar, and make its clicks."""
-        query = urlencode({"run": run_name, "token": token()})
+        query = urlencode({"run": run.path.name, "token": token()})
         load_app = partial(self._page.goto, f"{self._tab.server}/?{query}")
         responses: Tour = {_LOADING: self._time(load_app)}
+        clicks = _clicks_by_page(run)
         landing_page, *other_pages = PAGES
         for name in [*other_pages, landing_page]:
             link = f"[data-testid=stSidebarNavLink]:has(:text-is('{name.capitalize()}'))"
             responses[name, "open"] = self._click(link)
-            for action, selector in _CLICKS.get(name, {}).items():
+            for action, selector in clicks.get(name, {}).items():
                 responses[name, action] = self._click(f".stMain {selector}")
         self._page.context.close()
         return responses
@@ -183,8 +198,8 @@ def main() -> int:
         browser = launch(playwright)
         if browser is None:
             parser.exit(2, "No Chromium: install it, or run `playwright install chromium`.\n")
-        first_tour = _Visitor(browser, server.address).tour(run.path.name)
-        second_tour = _Visitor(browser, server.address).tour(run.path.name)
+        first_tour = _Visitor(browser, server.address).tour(run)
+        second_tour = _Visitor(browser, server.address).tour(run)
     _print_responses(first_tour, second_tour)
     _print_summary("New server", first_tour)
     _print_summary("Next visitor", second_tour)
