@@ -64,6 +64,19 @@ def test_any_other_encoding_is_told_as_a_guess(text, encoding):
     assert Option("encoding") in read.notes[0].parts
 
 
+@pytest.mark.parametrize(
+    ("row", "encoding"),
+    [
+        ('writer;text;l1;id\n02;"\n""""\n;\n\n;caféisn’t€5 End";DEU;614\n', "cp1252"),
+        ('writer,l1,id,text\r\nw1,ZHO,41,"""""café End"\r\n', "cp1252"),
+        ("id,text,l1,writer\n0,End,German,Zoë\n", "mac-roman"),
+        ("id,text,l1,writer\n0,isn’t€5 End,German,w1\n", "mac-roman"),
+    ],
+)
+def test_a_close_call_goes_to_windows_1252_unless_that_garbles_a_word(row, encoding):
+    assert read_essay("a.txt", row.encode(encoding)).text == row
+
+
 def test_a_named_encoding_overrules_the_guess():
     assert len(sample("gbk.txt").notes) == 1
     read = sample("gbk.txt", "gbk")

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nli_core import L1LensError
-from nli_core.corpus import ReadOptions, read_corpus
+from nli_core.corpus import read_corpus
 from nli_core.corpus.formats.documents import read_essay
 from tests.corpus import forms
 from tests.corpus.forms import HEADER, ROWS, rows_of, save
@@ -49,9 +49,9 @@ def typed(draw, rows):
     return [[row[place] for place in order] for row in [header, *spelled]]
 
 
-def read(name, data, **options):
+def read(name, data):
     with tempfile.TemporaryDirectory() as folder:
-        return read_corpus(save(Path(folder, name), data), ReadOptions(**options))
+        return read_corpus(save(Path(folder, name), data))
 
 
 @settings(seeded, max_examples=300)
@@ -64,11 +64,7 @@ def test_delimited_text_reads_back(data, encoding):
         data.draw(st.sampled_from(",;\t")),
         data.draw(st.sampled_from(["\n", "\r\n"])),
     )
-    saved = forms.as_csv(grid, delimiter, newline, encoding)
-    corpus = read("a.csv", saved)
-    # One or two bytes may fit another code page too. The note must then lead to the right text.
-    if encoding == "cp1252" and re.search("guessed to be (?!windows-1252)", forms.noted(corpus)):
-        corpus = read("a.csv", saved, encoding=encoding)
+    corpus = read("a.csv", forms.as_csv(grid, delimiter, newline, encoding))
     assert (rows_of(corpus), corpus.skipped) == (rows, {})
 
 

@@ -18,6 +18,10 @@ _WINDOWS = tuple(f"cp{page}" for page in range(1250, 1258))
 _USUAL = (*_UNICODE, *_ASIAN, *_WINDOWS, "mac-roman", "iso8859-2", "koi8-r", "euc_jis_2004")
 # Where Windows saves text in one of its code pages, it names a zip's entries in the one here.
 _FOR_NAMES = ("cp852", "cp866", "cp850", "cp737", "cp857", "cp862", "cp720", "cp775")
+_CLOSE_CALL = 0.003
+"""A lead in chardet's confidence that one or two stray bytes can give."""
+_MAC_LETTER = re.compile(rb"[a-z][\x8e\x91\x9f\xc0-\xde]")
+"""What Windows-1252 would show as “cafŽ”, “Zo‘” or “isnÕt”."""
 
 
 @dataclass(frozen=True)
@@ -81,12 +85,21 @@ def guess_notes(guesses: Mapping[str, str | None]) -> list[Message]:
 
 
 def _detect(name: str, data: bytes, among: Sequence[str]) -> str:
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=among, compat_names=False
+    """chardet's best guess. A close call goes to Windows-1252, which is by far the commonest."""
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data) + 1,
+        include_encodings=among,
+        compat_names=False,
     )
-    if found["encoding"] is None and b"\0" in data:  # Other control characters occur in text too.
+    best = guesses[0]
+    if best["encoding"] is None and b"\0" in data:  # Other control characters occur in text too.
         raise L1LensError(f"{quoted(name)} is not a text file. Save it as UTF-8 text.")
-    return found["encoding"] or "utf-8"
+    close = [g["encoding"] for g in guesses if best["confidence"] - g["confidence"] < _CLOSE_CALL]
+    if "cp1252" in close and not _MAC_LETTER.search(data):
+        return "cp1252"
+    return best["encoding"] or "utf-8"
 
 
 def _checked_codec(chosen: str) -> str:
