@@ -17,8 +17,8 @@ from nli_core.corpus.labels import (
     too_many_labels,
 )
 from nli_core.corpus.messages import CONTROLS, quoted
-from nli_core.corpus.types import Corpus, Correction, Essay, FoundLabel, Place, SkippedRow
-from nli_core.corpus.writers import with_writers, writers_in_names
+from nli_core.corpus.types import Corpus, Essay, FoundLabel, Place, SkippedRow
+from nli_core.corpus.writers import fill_in_writers, writers_in_names
 from nli_core.errors import Message, Option
 from nli_core.languages import tidy
 from nli_core.options import NO_COLUMN, ReadOptions
@@ -28,9 +28,9 @@ TOO_LONG = f"over {limits.MAX_ESSAY_CHARACTERS:,} characters"
 UNREADABLE = "unreadable file"
 NO_FILE = "file not found"
 
-_ABSENT = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "<NA>"}
+_BLANKS = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "<NA>"}
 _FORMULA_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
-_EXAMPLES = 3
+_MOST_NOTES = 3
 _MOST_SPELLINGS = 50 * limits.MAX_LABELS
 
 
@@ -38,14 +38,14 @@ def clean_text(text: str) -> str:
     """An essay as a run stores it, the same however its file was saved."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\0", "").removeprefix("\ufeff").strip()
-    return "" if text in _ABSENT else text.encode("utf-8", "replace").decode()
+    return "" if text in _BLANKS else text.encode("utf-8", "replace").decode()
 
 
 def clean_value(value: str | None) -> str | None:
     """An id, writer, prompt or level on one line, or None for any spelling of a blank."""
     line = CONTROLS.sub(" ", (value or "").replace("\0", ""))
     line = " ".join(line.encode("utf-8", "replace").decode().split())
-    if line in _ABSENT or _FORMULA_ERROR.fullmatch(line):
+    if line in _BLANKS or _FORMULA_ERROR.fullmatch(line):
         return None
     return unicodedata.normalize("NFKC" if line.isdecimal() else "NFC", line)
 
@@ -63,40 +63,29 @@ class Collector:
         self.notes: list[str] = []
         self.found_labels: list[FoundLabel] = []
         self._skipped: list[SkippedRow] = []
-        self._noted: Counter[str] = Counter()
+        self._notes_by_reason: Counter[str] = Counter()
 
     def skip(self, reason: str, place: Place, value: str = "", note: str | None = None) -> None:
         """Record a row that is left out, with a note for the first few of its kind."""
         self._skipped.append(SkippedRow(*place, reason, value[: limits.MAX_LABEL_CHARACTERS]))
-        if note and self._noted[reason] < _EXAMPLES:
-            self._noted[reason] += 1
+        if note and self._notes_by_reason[reason] < _MOST_NOTES:
+            self._notes_by_reason[reason] += 1
             self.notes.append(note)
 
-    def add(
-        self,
-        place: Place,
-        essay_id: str,
-        text: str,
-        l1: str,
-        writer: str | None = None,
-        prompt: str | None = None,
-        level: str | None = None,
-        split: str | None = None,
-        kept: tuple[tuple[str, str | None], ...] = (),
-        correction: Correction | None = None,
-    ) -> None:
-        """Offer one row. Its label is judged later, among all the others."""
-        text = clean_text(text)
-        reason = self.fault(text)
+    def add(self, place: Place, row: Essay) -> None:
+        """Offer one row, with its cells as typed. Its label is judged later, among the others."""
+        text = clean_text(row.text)
+        reason = self.why_unusable(text)
         if reason:
             self.skip(reason, place)
             return
-        typed = tidy(l1.encode("utf-8", "replace").decode())[: 2 * limits.MAX_LABEL_CHARACTERS]
-        details = (clean_value(writer) or "", clean_value(prompt), clean_value(level), split, kept)
-        self.essays.append(Essay(essay_id, text, typed, *details, correction))
+        l1 = tidy(row.l1.encode("utf-8", "replace").decode())[: 2 * limits.MAX_LABEL_CHARACTERS]
+        writer, prompt, level = map(clean_value, (row.writer, row.prompt, row.level))
+        essay = replace(row, text=text, l1=l1, writer=writer or "", prompt=prompt, level=level)
+        self.essays.append(essay)
         self.places.append(place)
 
-    def fault(self, text: str) -> str | None:
+    def why_unusable(self, text: str) -> str | None:
         """Why a cleaned text cannot be an essay, if it cannot."""
         if len(text) > limits.MAX_ESSAY_CHARACTERS:
             return TOO_LONG
@@ -131,7 +120,7 @@ class Collector:
             essays = writers_in_names(essays, self.places, self.notes)
         return Corpus(
             name,
-            self._settle_split(with_writers(essays, self.notes, declined=self._no_writers)),
+            self._settle_split(fill_in_writers(essays, self.notes, declined=self._no_writers)),
             writers_known=2 * sum(bool(essay.writer) for essay in essays) > len(essays),
             skipped=skipped,
             skipped_rows=sorted(self._skipped, key=lambda row: (row.file, row.row or 0)),
@@ -146,7 +135,9 @@ class Collector:
         )
 
     def _settle_labels(self) -> None:
+        """Turn each L1 as typed into its label, and leave out the essays that have none."""
         rows = Counter(essay.l1 for essay in self.essays)
+        # Judging is slow, and thousands of spellings are too many labels whatever they become.
         found = judge_labels(rows, self.mapping) if len(rows) <= _MOST_SPELLINGS else []
         labels = {one.label: None for one in found if one.label} if found else rows
         if len(labels) > limits.MAX_LABELS:
@@ -170,6 +161,7 @@ class Collector:
         return TableError(problem, remedy, found_labels=self.found_labels)
 
     def _settle_split(self, essays: list[Essay]) -> list[Essay]:
+        """The essays, without their split if it lacks a test part or a training part."""
         parts = {essay.split for essay in essays}
         if parts == {None} or ("test" in parts and len(parts) > 1):
             return essays
@@ -182,11 +174,18 @@ class Collector:
 
 def _one_spelling_each(essays: list[Essay]) -> list[Essay]:
     """Prompts, levels and kept values that differ only in case or spacing are one."""
-    rows = [(e.prompt, e.level, *(value for _, value in e.kept)) for e in essays]
-    usual = [one_spelling(filter(None, column)) for column in zip(*rows, strict=True)]
-    settled = []
-    for essay, row in zip(essays, rows, strict=True):
-        prompt, level, *kept = (u.get(value or "") for u, value in zip(usual, row, strict=True))
-        values = tuple(zip((name for name, _ in essay.kept), kept, strict=True))
-        settled.append(replace(essay, prompt=prompt, level=level, kept=values))
-    return settled
+    prompts = one_spelling(essay.prompt or "" for essay in essays)
+    levels = one_spelling(essay.level or "" for essay in essays)
+    columns = {
+        name: one_spelling(essay.kept[at][1] or "" for essay in essays)
+        for at, (name, _) in enumerate(essays[0].kept)
+    }
+    return [
+        replace(
+            essay,
+            prompt=essay.prompt and prompts[essay.prompt],
+            level=essay.level and levels[essay.level],
+            kept=tuple((name, value and columns[name][value]) for name, value in essay.kept),
+        )
+        for essay in essays
+    ]

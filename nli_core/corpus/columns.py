@@ -154,10 +154,10 @@ def assign(
             columns[role.name] = best[0]
             others = [c for c in (vague if suggested else own + usual) if c != best[0]]
             instead = f", not {listing(others)}" if others else ""
+            taken.update(suggested or ())
             if suggested or others:
-                taken.update(suggested or ())
-                told = f"{quoted(best[0])} was taken for {role.meaning}{instead}; "
-                notes.append(Message(told, role.option, " changes that."))
+                wording = f"{quoted(best[0])} was taken for {role.meaning}{instead}; "
+                notes.append(Message(wording, role.option, " changes that."))
     if unclear:
         raise TableError(Message(" ").join(unclear), columns=columns)
     return {role.name: columns[role.name] for role in roles if role.name in columns}
@@ -194,11 +194,13 @@ def find_column(header: Sequence[str], name: str) -> str | None:
     return name if name in header else next(alike, None)
 
 
-def column_named(header: Sequence[str], name: str, option: Option) -> str | None:
-    """The column that `option` names, or None if it says to use none."""
+def column_named(
+    header: Sequence[str], name: str, option: Option, noun: str = "column"
+) -> str | None:
+    """The column or sheet that `option` names, or None if it says to use none."""
     column = find_column(header, name)
     if column is None and name.casefold() not in ("", NO_COLUMN):
-        problem = f"There is no column {quoted(name)}. Give "
+        problem = f"There is no {noun} {quoted(name)}. Give "
         raise TableError(
             problem, option, f" one of {listing(header, 12)}.", absent=Option(option.name, name)
         )

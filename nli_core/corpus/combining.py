@@ -21,9 +21,11 @@ def combine(corpora: Mapping[str, Corpus]) -> Corpus:
     """One corpus of several, given by name. The name prefixes their ids and writers."""
     languages = {name: corpus.language for name, corpus in corpora.items() if corpus.language}
     if len(set(languages.values())) > 1:
-        told = (f"{quoted(name)} is in {normalise_label(code)}" for name, code in languages.items())
+        wording = (
+            f"{quoted(name)} is in {normalise_label(code)}" for name, code in languages.items()
+        )
         raise L1LensError(
-            f"A run is for essays in one language, but {' and '.join(told)}. Give each language "
+            f"A run is for essays in one language, but {' and '.join(wording)}. Give each language "
             "a run of its own."
         )
     parts = list(corpora.values())
@@ -36,8 +38,8 @@ def combine(corpora: Mapping[str, Corpus]) -> Corpus:
         notes.append(
             f"Not every corpus has a split, so that of {listing(split)} gives way to folds."
         )
-    prompts = _own_values(corpora, lambda essay: essay.prompt, _SPELLED_OUT)
-    levels = _own_values(corpora, lambda essay: essay.level, _CEFR)
+    prompts = _distinct_by_corpus(corpora, lambda essay: essay.prompt, _SPELLED_OUT)
+    levels = _distinct_by_corpus(corpora, lambda essay: essay.level, _CEFR)
     l1s = one_spelling(essay.l1 for corpus in parts for essay in corpus.essays)
     columns = dict.fromkeys(n for corpus in parts for e in corpus.essays[:1] for n, _ in e.kept)
 
@@ -92,10 +94,14 @@ def combine(corpora: Mapping[str, Corpus]) -> Corpus:
     )
 
 
-def _own_values(
+def _distinct_by_corpus(
     corpora: Mapping[str, Corpus], of: Callable[[Essay], str | None], general: re.Pattern[str]
 ) -> dict[tuple[str, str | None], str]:
-    """By corpus and value, what a prompt or a level becomes: `P1` here is not `P1` there."""
+    """What each prompt or level becomes, by its corpus's name and its value.
+
+    One corpus's `P1` is not another's, so values that clash get their corpus's name as a prefix.
+    Those that match `general` mean the same everywhere, and never do.
+    """
     values = {name: set(filter(None, map(of, one.essays))) for name, one in corpora.items()}
     local = {name: {v for v in own if not general.fullmatch(v)} for name, own in values.items()}
     folded = [value.casefold() for own in local.values() for value in own]
@@ -109,7 +115,9 @@ def _own_values(
 
 
 def _summed(found: Iterable[FoundLabel]) -> list[FoundLabel]:
+    """Each spelling once, with its rows in all corpora. The commonest comes first."""
     total: dict[str, FoundLabel] = {}
     for one in found:
-        total[one.typed] = replace(one, rows=one.rows + getattr(total.get(one.typed), "rows", 0))
+        earlier_rows = total[one.typed].rows if one.typed in total else 0
+        total[one.typed] = replace(one, rows=earlier_rows + one.rows)
     return sorted(total.values(), key=lambda one: -one.rows)

@@ -135,13 +135,13 @@ def refuse_countries(found: Sequence[FoundLabel], mapping: LabelMap) -> None:
         f"Some labels look like countries, not languages: {listed(readings)}. Say which L1 each "
         "stands for with ",
         Option("labels"),
-        for_example({typed: place.language for typed, place in unsettled.items()}),
+        labels_example({typed: place.language for typed, place in unsettled.items()}),
     )
     marked = [replace(one, remark=COUNTRY) if one.typed in unsettled else one for one in found]
     raise TableError(message, found_labels=marked)
 
 
-def for_example(labels: Mapping[str, str]) -> Advice:
+def labels_example(labels: Mapping[str, str]) -> Advice:
     """The end of a sentence that has named the `labels` option."""
     pairs = [shlex.quote(f"{old}={new}") for old, new in labels.items()]
     return Advice(f", as in --label {' --label '.join(pairs)}.", ".", f", as in {labels!r}.")
@@ -179,7 +179,7 @@ def _unknown_label_note(found: Sequence[FoundLabel]) -> Iterator[Message]:
         f"Other labels are languages, but not {listing(unknown, 8)}. Each counts as an L1 unless "
         "you correct it or leave it out with ",
         Option("labels"),
-        for_example({unknown[0]: known[near[0]] if near else ""}),
+        labels_example({unknown[0]: known[near[0]] if near else ""}),
     )
 
 
@@ -193,5 +193,5 @@ def _variety_notes(found: Sequence[FoundLabel]) -> Iterator[Message]:
             yield Message(
                 f"{listing(typed)} were merged as {label}. To keep them apart, name each with ",
                 Option("labels"),
-                for_example({typed[0]: typed[0]}),
+                labels_example({typed[0]: typed[0]}),
             )

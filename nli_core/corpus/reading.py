@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Union
 
 from nli_core.corpus.columns import TEXT, TableError
 from nli_core.corpus.combining import combine
-from nli_core.corpus.formats.files import Files, open_files, readable
+from nli_core.corpus.formats.files import Files, open_files, safe_name
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.named import NAMED, find_named
 from nli_core.corpus.types import Corpus
@@ -72,19 +72,25 @@ def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
         for layout in (toefl, fce, merlin, table, folders):  # The most particular come first.
             corpus = layout.read(files, options)
             if corpus:
-                _refuse_column_options(corpus, options)
+                if not corpus.header:
+                    _refuse_column_options(corpus, options)
                 corpus.notes.extend(files.notes)
                 return corpus
         raise _unrecognised(files)
 
 
 def _read_several(sources: Sequence[Any] | Mapping[str, Any], options: ReadOptions) -> Corpus:
-    """Each option holds where it applies. A table that holds no essays is joined."""
+    """Read each source, and combine them.
+
+    An option holds for the sources that it fits. A source that holds no essays is a roster, which
+    is joined to the others. `found` has what `_try_reading` gives for each source.
+    """
     named = dict(sources) if isinstance(sources, Mapping) else _by_name(sources)
     alone = replace(options, join=None, join_on=None)
     found = {name: _try_reading(source, alone) for name, source in named.items()}
     rosters = [name for name in found if getattr(found[name][0], "absent", None) == TEXT.option]
-    roster = rosters[0] if options.join is None and len(rosters) == 1 < len(found) else None
+    has_roster = options.join is None and len(rosters) == 1 and len(found) > 1
+    roster = rosters[0] if has_roster else None
     if roster or options.join is not None or options.join_on:
         # The table is for the corpora that need one. If none does, it is for all that it fits.
         options = replace(options, join=named[roster]) if roster else options
@@ -99,22 +105,26 @@ def _read_several(sources: Sequence[Any] | Mapping[str, Any], options: ReadOptio
     corpora = {}
     tabular = [absent for result, absent in found.values() if getattr(result, "header", True)]
     for name, (result, absent) in found.items():
+        # An option that no table has a column for is a slip, so its error stands.
         unused = (error for one, error in absent.items() if all(one in own for own in tabular))
         result = next(unused, result)
         if isinstance(result, L1LensError):
             raise TableError(f"{name}: ", result.message, **vars(result))
-        told = [
+        wording = [
             Message(f"It has no {quoted(str(one.value))} for ", Option(one.name), ".")
             for one in absent
         ]
-        corpora[name] = replace(result, notes=[*result.notes, *told])
+        corpora[name] = replace(result, notes=[*result.notes, *wording])
     return combine(corpora) if len(corpora) > 1 else corpora.popitem()[1]
 
 
 def _try_reading(
     source: Any, options: ReadOptions
 ) -> tuple[Corpus | L1LensError, dict[Option, L1LensError]]:
-    """What reading gives, without the options that name a column or a sheet that is not there."""
+    """Read a source without the options that name a column or a sheet that it lacks.
+
+    Returns the corpus or the error, and the options that were dropped, each with its own error.
+    """
     absent: dict[Option, L1LensError] = {}
     while True:
         try:
@@ -144,17 +154,18 @@ def _by_name(sources: Sequence[Any]) -> dict[str, Any]:
 
 
 def _possible_names(source: Any, number: int) -> list[str]:
+    """What a source could be called, the shortest name first."""
     if not isinstance(source, str | os.PathLike):
         return [source.name if isinstance(source, Corpus) else f"corpus-{number}"]
     path = Path(os.path.abspath(source))  # noqa: PTH100 - a link keeps its own name
     stem = path.name if path.is_dir() else re.sub(r"(?<=.)\.\w+(\.(gz|bz2|xz))?$", "", path.name)
-    return [readable(name) for name in (stem, f"{path.parent.name}-{stem}", path.name)]
+    return [safe_name(name) for name in (stem, f"{path.parent.name}-{stem}", path.name)]
 
 
 def _refuse_column_options(corpus: Corpus, options: ReadOptions) -> None:
     """Stop if an option names a column, and the corpus is no table. Ignoring it would mislead."""
     columns = (f"{role}_column" for role in ("writer", "prompt", "level", "split", "corrected"))
-    for name in () if corpus.header else ("join", "keep_columns", *columns):
+    for name in ("join", "keep_columns", *columns):
         value = getattr(options, name)
         if value is not None and str(value).casefold() != NO_COLUMN:
             column = value[0] if isinstance(value, tuple) else value

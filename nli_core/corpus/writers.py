@@ -18,7 +18,7 @@ from nli_core.languages import country_of, family_of, is_missing
 from nli_core.options import NO_COLUMN
 from nli_core.wording import counted
 
-_POSSIBLE, _CLEAR = 2, 5
+_POSSIBLY_WRITERS, _CLEARLY_WRITERS = 2, 5
 """How many values for each L1 make a column a possible, or a clear, list of writers."""
 _BY_CHANCE = 0.002
 _LONGEST_ID = 100
@@ -43,7 +43,7 @@ def normalise_id(value: str) -> str:
     return re.sub(r"^0*(\d+)(\.0)?$", r"\1", value.casefold())
 
 
-def writers_column(
+def find_writer_column(
     columns: Iterable[tuple[str, Sequence[str]]],
     essays: Sequence[Essay],
     places: Sequence[Place],
@@ -60,17 +60,20 @@ def writers_column(
     for column, cells in columns:
         own = [cells[at][:_LONGEST_ID] for at in rows]
         count = max(_count_people(own, scope, l1s) for scope in scopes)
-        if _OTHER_HEADER.search(words_of(column)):
-            others += [column] if count else []
-        elif count:
+        may_be_people = not _OTHER_HEADER.search(words_of(column))
+        if count and may_be_people:
             people[column] = count
-        elif _numbered_by_l1(own, l1s):
+        elif count:
+            others.append(column)
+        elif may_be_people and _numbered_by_l1(own, l1s):
             numbered.append(column)
     # A name and an address are one choice, since they sort the rows alike.
     best, most = max(people.items(), key=lambda item: item[1], default=("", 0))
-    if most >= _CLEAR * len(set(l1s)) and people and min(people.values()) > 0.9 * most:
-        told = f"{quoted(best)} was taken for the writer, since each value has essays of one L1. "
-        notes.append(Message(told, "Name another column with ", WRITER.option, OR_NO_WRITERS))
+    if most >= _CLEARLY_WRITERS * len(set(l1s)) and people and min(people.values()) > 0.9 * most:
+        wording = (
+            f"{quoted(best)} was taken for the writer, since each value has essays of one L1. "
+        )
+        notes.append(Message(wording, "Name another column with ", WRITER.option, OR_NO_WRITERS))
         return best
     if people or numbered:
         cause = "each value has essays of one L1" if people else "it counts from 1 within each L1"
@@ -81,8 +84,8 @@ def writers_column(
             OR_NO_WRITERS,
         )
     if others:
-        told = f"Each value of {listing(others)} has essays of one L1, which a model may learn."
-        notes.append(Message(told, " To keep them in one fold, use ", WRITER.option, "."))
+        wording = f"Each value of {listing(others)} has essays of one L1, which a model may learn."
+        notes.append(Message(wording, " To keep them in one fold, use ", WRITER.option, "."))
     return None
 
 
@@ -95,25 +98,29 @@ def writers_in_names(
     stems = [re.sub(r"\.[A-Za-z]+$", "", name[-200:]) for name in names]
     l1s = [essay.l1 for essay in essays]
     # An id such as `DE_B1_007` has many essays under its prefix, and a writer's has few.
-    trials = [([""] * len(l1s), _CLEAR, 10 if in_table else math.inf)]
+    # A trial has the ids' scopes, the fewest writers for an L1 and the most essays for a writer.
+    trials = [([""] * len(l1s), _CLEARLY_WRITERS, 10 if in_table else math.inf)]
     if not in_table:  # Each L1's folder may number its own, though a few tasks look the same.
-        trials.append((l1s, 2 * _CLEAR, 5))
+        trials.append((l1s, 2 * _CLEARLY_WRITERS, 5))
     for pattern, (scopes, for_each_l1, most_essays) in product(_IN_A_NAME, trials):
         values = ["".join(re.findall(pattern, stem)) for stem in stems]
         count = _count_people(values, scopes, l1s)
         if count >= max(for_each_l1 * len(set(l1s)), len(names) / most_essays):
-            told = (
+            wording = (
                 f"The writers were read off the essays' names, such as {quoted(values[-1])} off "
                 f"{quoted(names[-1])}. If those are no people, say so with "
             )
-            notes.append(Message(told, _NO_WRITERS, "."))
+            notes.append(Message(wording, _NO_WRITERS, "."))
             writers = (f"{s}:{v}" if s and v else v for s, v in zip(scopes, values, strict=True))
             return [replace(essay, writer=w) for essay, w in zip(essays, writers, strict=True)]
     return list(essays)
 
 
 def _count_people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str]) -> int:
-    """How many values there are, if they are many and each keeps to one L1 in its scope; else 0."""
+    """How many values there are, if they are many and each keeps to one L1; else 0.
+
+    `scopes` says for each cell within what its value is unique, such as its table, or is "".
+    """
     distinct = len(set(zip(scopes, cells, strict=True)))
     crossing = len(set(zip(scopes, cells, l1s, strict=True))) - distinct - len(set(l1s))
     if 5 * max(crossing, 0) >= len(cells) - distinct:  # This rules out most columns quickly.
@@ -122,14 +129,14 @@ def _count_people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str
         cell: normalise_id(cell.strip()) for cell in dict.fromkeys(cells) if not is_missing(cell)
     }
     first: dict[tuple[str, str], str] = {}
-    repeats = []
+    repeats = []  # For each value that comes again: its first L1, and its L1 now.
     for scope, cell, l1 in zip(scopes, cells, l1s, strict=True):
         if cell in keys and (scope, keys[cell]) in first:
             repeats.append((first[scope, keys[cell]], l1))
         elif cell in keys:
             first[scope, keys[cell]] = l1
     named = len(first) + len(repeats)
-    if len(first) < _POSSIBLE * len(set(first.values())) or 4 * named < len(cells):
+    if len(first) < _POSSIBLY_WRITERS * len(set(first.values())) or 4 * named < len(cells):
         return 0
     # Where one L1 has most essays, the values of any column keep to it.
     sizes = Counter(l1s)
@@ -152,7 +159,7 @@ def _numbered_by_l1(cells: Sequence[str], l1s: Sequence[str]) -> bool:
         elif not is_missing(cell):
             return False
     count, highest = sum(map(len, numbers.values())), sum(map(max, numbers.values()))
-    is_many = count >= 2 * _CLEAR * max(len(numbers), 2)
+    is_many = count >= 2 * _CLEARLY_WRITERS * max(len(numbers), 2)
     return is_many and highest <= 1.1 * count and 1.2 * count <= len(cells) <= 5 * count
 
 
@@ -164,13 +171,26 @@ def same_people(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
     shared = ours.keys() & theirs.keys()
     differing = sum(ours[writer] != theirs[writer] for writer in shared)
     numbered = any(writer[-1].isdigit() for writer in shared)
-    return differing <= max(len(shared) // (10 if numbered else 3), len(shared) > 2)
+    slips = len(shared) // (10 if numbered else 3)
+    return differing <= max(slips, 1 if len(shared) > 2 else 0)
 
 
-def tell_apart(essays: Sequence[Essay], places: Sequence[Place], notes: list[str]) -> list[Essay]:
+def identify_writers(
+    essays: Sequence[Essay], places: Sequence[Place], notes: list[str]
+) -> list[Essay]:
     """The essays with one name for each person, and one person for each name."""
-    writers = _separate_by_table(essays, _one_name_each(essays, notes), places, notes)
-    return [replace(essay, writer=name) for essay, name in zip(essays, writers, strict=True)]
+    # `007` and `7`, or `anna` and `Anna`, are one writer if the L1 agrees.
+    first: dict[tuple[str, str], str] = {}
+    names = [first.setdefault((normalise_id(e.writer), e.l1), e.writer) for e in essays]
+    for essay, name in zip(essays, names, strict=True):
+        if essay.writer != name:
+            notes.append(
+                f"Writers who differ only as {quoted(name)} and {quoted(essay.writer)} do, and "
+                "have the same L1, count as one."
+            )
+            break
+    names = _separate_by_table(essays, names, places, notes)
+    return [replace(essay, writer=name) for essay, name in zip(essays, names, strict=True)]
 
 
 def l1s_by_writer(essays: Iterable[Essay]) -> dict[str, set[str]]:
@@ -182,7 +202,7 @@ def l1s_by_writer(essays: Iterable[Essay]) -> dict[str, set[str]]:
     return l1s
 
 
-def with_writers(essays: Sequence[Essay], notes: list[str], *, declined: bool) -> list[Essay]:
+def fill_in_writers(essays: Sequence[Essay], notes: list[str], *, declined: bool) -> list[Essay]:
     """The essays, each with a writer. `declined` is the user's word that no column names them."""
     l1s = l1s_by_writer(essays)
     mixed = [writer for writer in l1s if len(l1s[writer]) > 1]
@@ -206,20 +226,6 @@ def with_writers(essays: Sequence[Essay], notes: list[str], *, declined: bool) -
     # The prefix keeps the unnamed writer of essay 7 apart from writer 7.
     prefix = "writer of " if l1s else ""
     return [e if e.writer else replace(e, writer=prefix + e.id) for e in essays]
-
-
-def _one_name_each(essays: Sequence[Essay], notes: list[str]) -> list[str]:
-    """Each essay's writer, with `007` and `7`, or `anna` and `Anna`, as one if the L1 agrees."""
-    first: dict[tuple[str, str], str] = {}
-    names = [first.setdefault((normalise_id(e.writer), e.l1), e.writer) for e in essays]
-    for essay, name in zip(essays, names, strict=True):
-        if essay.writer != name:
-            notes.append(
-                f"Writers who differ only as {quoted(name)} and {quoted(essay.writer)} do, and "
-                "have the same L1, count as one."
-            )
-            break
-    return names
 
 
 def _separate_by_table(

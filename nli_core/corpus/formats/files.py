@@ -3,14 +3,13 @@
 import bz2
 import gzip
 import lzma
-import os
 import re
 import stat
 import tarfile
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
@@ -19,7 +18,7 @@ from typing import IO, Any, Literal
 from nli_core.corpus import limits
 from nli_core.corpus.formats.decoding import read_names
 from nli_core.corpus.messages import CONTROLS, parsing, quoted
-from nli_core.errors import L1LensError, Message
+from nli_core.errors import L1LensError
 
 Opener = Callable[[], IO[bytes]]
 
@@ -54,16 +53,6 @@ class Files:
         with parsing(name, "a file"), self.open(name) as stream:
             return stream.read(size)
 
-    def each(self, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Documents in the order of storage, since going back in a compressed tar starts it anew.
-
-        One that is over the limit for a document is cut just beyond it.
-        """
-        wanted = set(names)
-        for name in self.openers:
-            if name in wanted:
-                yield name, self.read(name, limits.MAX_DOCUMENT_BYTES + 1)
-
 
 def stem(name: str) -> str:
     """A file's name without its folders and its suffix."""
@@ -78,34 +67,26 @@ def is_archive(name: str) -> bool:
 @contextmanager
 def open_files(path: Path, encoding: str | None = None) -> Iterator[Files]:
     """List what is in `path`, leaving out hidden files and the litter of archivers."""
-    name = readable(path.resolve().name if path.is_dir() else path.name)
+    name = safe_name(path.resolve().name if path.is_dir() else path.name)
     suffix = path.suffix.lower()
-    if path.is_dir():
-        yield Files(name, dict(_walk(path)), "folder")
-    elif suffix == ".zip":
-        with parsing(name, "a zip archive"):
-            zipped = zipfile.ZipFile(path)
-        with zipped:
-            entries = zipped.infolist()
-            # zipfile never yields more of an entry than its header declares, so these sizes bind.
-            check_unpacked(name, sum(entry.file_size for entry in entries), len(entries))
-            names, notes = _zip_names(name, entries, encoding)
-            yield Files(stem(name), _zip_entries(name, zipped, names), "archive", notes)
-    elif _TAR.search(name):
-        with parsing(name, "a tar archive"):
-            tarred = tarfile.open(path)  # noqa: SIM115
-        with tarred:
+    with ExitStack() as stack:
+        if path.is_dir():
+            files = Files(name, dict(_folder_entries(path, path, set())), "folder")
+        elif suffix == ".zip":
+            with parsing(name, "a zip archive"):
+                files = _zip_files(name, stack.enter_context(zipfile.ZipFile(path)), encoding)
+        elif _TAR.search(name):
             with parsing(name, "a tar archive"):
-                openers = _tar_entries(name, tarred)
-            yield Files(_TAR.sub("", name), openers, "archive")
-    elif suffix in _COMPRESSORS:
-        opener = partial(_COMPRESSORS[suffix].open, path)
-        with parsing(name, "a compressed file"), opener() as stream:
-            while stream.read(2**24):
-                check_unpacked(name, stream.tell())
-        yield Files(stem(stem(name)), {stem(name): opener}, "file")
-    else:
-        yield Files(stem(name), {name: lambda: path.open("rb")}, "file")
+                files = _tar_files(name, stack.enter_context(tarfile.open(path)))
+        elif suffix in _COMPRESSORS:
+            opener = partial(_COMPRESSORS[suffix].open, path)
+            with parsing(name, "a compressed file"), opener() as stream:
+                while stream.read(2**24):
+                    check_unpacked(name, stream.tell())
+            files = Files(stem(stem(name)), {stem(name): opener}, "file")
+        else:
+            files = Files(stem(name), {name: lambda: path.open("rb")}, "file")
+        yield files
 
 
 def check_unpacked(name: str, size: int, entries: int = 1) -> None:
@@ -117,40 +98,28 @@ def check_unpacked(name: str, size: int, entries: int = 1) -> None:
         )
 
 
-def _walk(root: Path) -> Iterator[tuple[str, Any]]:
-    def refuse(error: OSError) -> None:
-        raise L1LensError(
-            f"The folder {error.filename} cannot be listed: {error.strerror}. "
-            "Change its permissions, or move it out of the corpus."
-        ) from error
-
-    seen = set()
-    for folder, children, names in os.walk(root, onerror=refuse, followlinks=True):
-        real = Path(folder).resolve()
-        if real in seen:  # Links can form a loop.
-            children.clear()
-            continue
-        seen.add(real)
-        children[:] = sorted(child for child in children if not _is_litter(child))
-        for name in sorted(names):
-            file = Path(folder, name)
-            if not _is_litter(name) and file.is_file():
-                yield readable(file.relative_to(root).as_posix()), partial(file.open, "rb")
+def _folder_entries(root: Path, folder: Path, seen: set[Path]) -> Iterator[tuple[str, Any]]:
+    """The files in and below `folder`, by their paths from `root`, each with its opener."""
+    seen.add(folder.resolve())
+    with parsing(safe_name(folder.name), "a folder"):
+        for path in sorted(one for one in folder.iterdir() if not _is_litter(one.name)):
+            if path.is_file():
+                yield safe_name(path.relative_to(root).as_posix()), partial(path.open, "rb")
+            elif path.is_dir() and path.resolve() not in seen:  # Links can form a loop.
+                yield from _folder_entries(root, path, seen)
 
 
-def _zip_names(
-    name: str, entries: list[zipfile.ZipInfo], encoding: str | None
-) -> tuple[list[str], list[Message]]:
-    """zipfile takes every name that is not declared as Unicode for code page 437."""
+def _zip_files(name: str, archive: zipfile.ZipFile, encoding: str | None) -> Files:
+    entries = archive.infolist()
+    # zipfile never yields more of an entry than its header declares, so these sizes bind.
+    check_unpacked(name, sum(entry.file_size for entry in entries), len(entries))
+    # It takes every name that is not declared as Unicode for code page 437.
     undeclared = [e for e in entries if not e.flag_bits & 0x800 and e.filename == e.orig_filename]
-    read = read_names(name, b"\0".join(e.filename.encode("cp437") for e in undeclared), encoding)
-    decoded = dict(zip(undeclared, read.text.split("\0"), strict=False))
-    return [decoded.get(entry, entry.filename) for entry in entries], read.notes
-
-
-def _zip_entries(name: str, archive: zipfile.ZipFile, names: list[str]) -> dict[str, Opener]:
+    names = read_names(name, b"\0".join(e.filename.encode("cp437") for e in undeclared), encoding)
+    decoded = dict(zip(undeclared, names.text.split("\0"), strict=False))
     found: dict[str, zipfile.ZipInfo] = {}
-    for entry, path in zip(archive.infolist(), names, strict=True):
+    for entry in entries:
+        path = decoded.get(entry, entry.filename)
         inside = _entry_path(name, path, stat.S_ISLNK(entry.external_attr >> 16))
         is_file = not path.endswith(("/", "\\"))
         if inside and is_file and found.setdefault(inside, entry).CRC != entry.CRC:
@@ -158,10 +127,11 @@ def _zip_entries(name: str, archive: zipfile.ZipFile, names: list[str]) -> dict[
                 f"{quoted(name)} has two files called {quoted(inside)}. Unpack it yourself, and "
                 "name the folder."
             )
-    return {inside: partial(archive.open, entry) for inside, entry in found.items()}
+    openers: dict[str, Opener] = {path: partial(archive.open, one) for path, one in found.items()}
+    return Files(stem(name), openers, "archive", names.notes)
 
 
-def _tar_entries(name: str, archive: tarfile.TarFile) -> dict[str, Opener]:
+def _tar_files(name: str, archive: tarfile.TarFile) -> Files:
     openers: dict[str, Any] = {}
     size = 0
     for count, entry in enumerate(archive, start=1):
@@ -172,7 +142,7 @@ def _tar_entries(name: str, archive: tarfile.TarFile) -> dict[str, Opener]:
         check_unpacked(name, size, count)
         if inside and entry.isfile():
             openers[inside] = partial(archive.extractfile, entry)
-    return openers
+    return Files(_TAR.sub("", name), openers, "archive")
 
 
 def _entry_path(archive: str, entry: str, is_link: bool) -> str | None:
@@ -183,14 +153,14 @@ def _entry_path(archive: str, entry: str, is_link: bool) -> str | None:
             f"{quoted(archive)} has the entry {quoted(entry)}, which is a link or points outside "
             "the archive. Make the archive again, from the files themselves, inside their folder."
         )
-    return None if not path.parts or any(map(_is_litter, path.parts)) else readable(str(path))
+    return None if not path.parts or any(map(_is_litter, path.parts)) else safe_name(str(path))
 
 
 def _is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
 
 
-def readable(name: str) -> str:
+def safe_name(name: str) -> str:
     """A name that is safe to show. Control characters are spelled out, so names stay distinct."""
     name = unicodedata.normalize("NFC", name.encode("utf-8", "replace").decode())
     return CONTROLS.sub(lambda found: f"%{ord(found[0]):02X}", name)

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -12,15 +13,16 @@ from nli_core.corpus.columns import split_in
 from nli_core.corpus.formats.documents.office import Node, parse_xml
 from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.formats.tables import read_tables
+from nli_core.corpus.layouts.folders import each_document
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.messages import parsing, quoted
-from nli_core.corpus.types import Corpus, Correction, Mark, Place
+from nli_core.corpus.types import Corpus, Correction, Essay, Mark, Place
 from nli_core.errors import L1LensError
 from nli_core.options import ReadOptions
 
 _JSON_NAME = re.compile(r"fce[._-](train|dev|test)", re.IGNORECASE)
-_FIELDS = ("id", "l1", "q", "answer-s", "text", "edits")
 
+Answers = Iterator[tuple[Place, Essay]]
 Piece = tuple[str, str | None, str | None]
 """A stretch as written, what an examiner put in its place if anything, and the examiner's code."""
 
@@ -37,19 +39,24 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
     ]
     collector = Collector(options)
     if parts:
-        _read_json(files, parts, options, collector)
+        answers = _json_answers(files, parts, options, collector)
     elif any(
         re.fullmatch(r"doc\d+", stem(name)) or b"<learner" in files.read(name, 1024)
         for name in scripts[:5]
     ):
-        _read_xml(files, scripts, collector)
+        answers = _xml_answers(files, scripts, collector)
     else:
         return None
+    counts: Counter[str] = Counter()
+    for place, answer in answers:  # An answer's id is its script's, and its number in that.
+        counts[answer.id] += 1
+        collector.add(place, replace(answer, id=f"{answer.id}-{counts[answer.id]}"))
     return collector.corpus(**KNOWN["fce"], layout="fce")
 
 
-def _read_json(files: Files, names: list[str], options: ReadOptions, collector: Collector) -> None:
-    answers: Counter[str] = Counter()
+def _json_answers(
+    files: Files, names: list[str], options: ReadOptions, collector: Collector
+) -> Answers:
     for split, name in {split_in(stem(name)): name for name in names}.items():
         table = read_tables(files, name, options, set())[0]
         lacking = {"id", "l1", "text"} - set(table.header)
@@ -59,17 +66,14 @@ def _read_json(files: Files, names: list[str], options: ReadOptions, collector: 
                 "Use the BEA-2019 release, or rename the file to read it as a plain table."
             )
         collector.notes.extend(table.notes)
-        for number, row in table.records(
-            {field: field for field in _FIELDS if field in table.header}
-        ):
-            writer = row["id"].strip()
-            answers[writer] += 1
-            details = (writer, _prompt(writer, row.get("q")), row.get("answer-s"), split)
-            essay_id, text, correction = f"{writer}-{answers[writer]}", row["text"], None
+        for number, row in table.records({field: field for field in table.header}):
+            script_id, text, correction = row["id"].strip(), row["text"], None
             if row.get("edits"):
                 with parsing(f"{name}, line {number}", "an FCE answer with its edits"):
                     correction = _corrected(text, _json_pieces(text, json.loads(row["edits"])))
-            collector.add(table.place(number), essay_id, text, row["l1"], *details, (), correction)
+            prompt, level = _prompt(script_id, row.get("q")), row.get("answer-s")
+            essay = Essay(script_id, text, row["l1"], script_id, prompt, level, split)
+            yield table.place(number), replace(essay, correction=correction)
 
 
 def _prompt(script_id: str, question: str | None, folder: str = "") -> str | None:
@@ -85,7 +89,7 @@ def _prompt(script_id: str, question: str | None, folder: str = "") -> str | Non
 
 
 def _json_pieces(text: str, annotations: list[Any]) -> Iterator[Piece]:
-    """By the first annotator. Of edits that overlap, the first counts."""
+    """The pieces of an answer, as its first annotator edited it. Overlapping edits are dropped."""
     edits = [(int(start), int(end), rest) for start, end, *rest in annotations[0][1]]
     done = 0
     for start, end, (new, *code) in sorted(edits, key=lambda edit: edit[:2]):
@@ -96,9 +100,8 @@ def _json_pieces(text: str, annotations: list[Any]) -> Iterator[Piece]:
     yield text[done:], None, None
 
 
-def _read_xml(files: Files, names: list[str], collector: Collector) -> None:
-    answers: Counter[str] = Counter()
-    for name, data in sorted(files.each(names)):
+def _xml_answers(files: Files, names: list[str], collector: Collector) -> Answers:
+    for name, data in sorted(each_document(files, names)):
         try:
             script = parse_xml(name, data)
             with parsing(name, "an FCE script"):
@@ -107,20 +110,13 @@ def _read_xml(files: Files, names: list[str], collector: Collector) -> None:
         except L1LensError as error:
             collector.skip(UNREADABLE, Place(name), note=error.message)
             continue
-        writer = head.get("sortkey") or name
+        script_id = head.get("sortkey") or name
         folder = name.rpartition("/")[0].rpartition("/")[2]
+        l1 = head.findtext("candidate/personnel/language") or ""
         for answer, (text, correction) in texts.items():
-            answers[writer] += 1
-            collector.add(
-                Place(name),
-                f"{writer}-{answers[writer]}",
-                text,
-                head.findtext("candidate/personnel/language") or "",
-                writer,
-                _prompt(writer, answer.findtext("question_number"), folder),
-                answer.findtext("exam_score"),
-                correction=correction,
-            )
+            prompt = _prompt(script_id, answer.findtext("question_number"), folder)
+            essay = Essay(script_id, text, l1, script_id, prompt, answer.findtext("exam_score"))
+            yield Place(name), replace(essay, correction=correction)
 
 
 def _answer(answer: Node) -> tuple[str, Correction]:
@@ -132,26 +128,28 @@ def _answer(answer: Node) -> tuple[str, Correction]:
 
 
 def _xml_pieces(element: Node) -> Iterator[Piece]:
-    """A correction that holds others is one piece, from what was written to its last wording."""
+    """The pieces of a paragraph. In an error, `<NS>`, `<i>` was written and `<c>` corrects it.
+
+    An error that holds others is one piece, from what was written to its last wording.
+    """
     if any(child.tag in ("i", "c") for child in element) and element.tag == "NS":
-        yield "".join(_outside("c", element)), "".join(_outside("i", element)), element.get("type")
+        written = "".join(element.xpath(".//text()[not(ancestor::c)]"))
+        corrected = "".join(element.xpath(".//text()[not(ancestor::i)]"))
+        yield written, corrected, element.get("type")
         return
     yield element.text or "", None, None
     for child in element:
-        yield from _xml_pieces(child) if child.tag != "c" else ()
+        if child.tag != "c":
+            yield from _xml_pieces(child)
         yield child.tail or "", None, None
 
 
-def _outside(tag: str, element: Node) -> Iterator[str]:
-    yield element.text or ""
-    for child in element:
-        if child.tag != tag:
-            yield from _outside(tag, child)
-        yield child.tail or ""
-
-
 def _corrected(text: str, pieces: Iterable[Piece]) -> Correction:
-    """The pieces spell `text` but for its spacing, so places are counted in letters and marks."""
+    """`text` with the examiner's corrections put in.
+
+    The pieces are spaced otherwise than `text`, so they are found in it by counting the characters
+    that are not white space.
+    """
     text = clean_text(text)
     places = [found.start() for found in re.finditer(r"\S", text)] + [len(text)]
     corrected, marks, count, done = "", [], 0, 0

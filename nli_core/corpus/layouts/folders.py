@@ -13,9 +13,9 @@ from nli_core.corpus.formats import documents
 from nli_core.corpus.formats.decoding import guess_notes
 from nli_core.corpus.formats.documents.asides import left_out_note
 from nli_core.corpus.formats.files import Files, check_unpacked, stem
-from nli_core.corpus.labels import LabelMap, for_example, judge_labels
+from nli_core.corpus.labels import judge_labels, labels_example
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.types import Corpus, Place
+from nli_core.corpus.types import Corpus, Essay, Place
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.languages import country_of, family_of, normalise_label
 from nli_core.options import ReadOptions
@@ -39,30 +39,17 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
     paths = {name: name.split("/")[depth:-1] for name in nested}
     has_split = all(split_named(path[0]) for path in paths.values() if path)
     placed = {name: path for name, path in paths.items() if len(path) > has_split}
-    homes = {"/".join(name.split("/")[: depth + has_split + 1]) + "/" for name in placed}
+    l1_folders = {"/".join(name.split("/")[: depth + has_split + 1]) + "/" for name in placed}
 
     collector = Collector(options)
     sizes = Counter(path[has_split] for path in placed.values())
-    known = [n for n in sizes if family_of(n) or normalise_label(n) != n or country_of(n)]
-    no_l1s, usual = 2 * len(known) < len(sizes), median(sizes.values() or [0])
-    # Classes are few and large, and people many and small.
-    people = no_l1s and len(sizes) >= max(usual, 3 if usual == 1 else 5)
-    if people and 2 * sum(collector.mapping.get(name) is None for name in sizes) > len(sizes):
-        raise _people_error(sizes, collector.mapping)
-    if not people and not options.labels and no_l1s:
-        doubt = (
-            f"The folders are not named for languages, but each counts as an L1: {listing(sizes)}."
-        )
-        collector.notes.append(Message(doubt, " If they are people, ", _GIVE_A_TABLE))
+    people = _are_people(sizes, collector, options)
     for name in files.names:
         if name in placed:
             continue
-        if name.startswith(tuple(homes)):
-            collector.skip(
-                "not .txt, .docx or .pdf",
-                Place(name),
-                note=f"{quoted(name)} is of a type that is not read.",
-            )
+        if name.startswith(tuple(l1_folders)):
+            note = f"{quoted(name)} is of a type that is not read."
+            collector.skip("not .txt, .docx or .pdf", Place(name), note=note)
         elif name.lower().endswith(documents.SUFFIXES) and stem(name).lower() not in _NOTICES:
             collector.skip(
                 "not in an L1 folder", Place(name), note=f"{quoted(name)} is in no L1's folder."
@@ -74,10 +61,31 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
             essay_id = stem(name) if len(stems) == len(placed) else name.split("/", depth)[-1]
             split = split_named(path[0]) if has_split else None
             l1 = path[has_split]
-            collector.add(
-                Place(name), essay_id, texts[name], l1, l1 if people else None, split=split
-            )
+            writer = l1 if people else ""
+            collector.add(Place(name), Essay(essay_id, texts[name], l1, writer, split=split))
     return collector.corpus(files.title, layout="folders")
+
+
+def _are_people(sizes: Counter[str], collector: Collector, options: ReadOptions) -> bool:
+    """Whether folders with so many essays are writers' own. Stops if their L1s are not given."""
+    languages = [n for n in sizes if family_of(n) or normalise_label(n) != n or country_of(n)]
+    if 2 * len(languages) >= len(sizes):
+        return False
+    usual = median(sizes.values())
+    people = len(sizes) >= max(usual, 3 if usual == 1 else 5)  # Classes are few and large.
+    if people and 2 * sum(collector.mapping.get(name) is None for name in sizes) > len(sizes):
+        raise TableError(
+            f"The folders look like people, not L1s: {listing(sizes, 3)}. To give their L1s, ",
+            _GIVE_A_TABLE,
+            " Or sort the essays into one folder for each L1, or name each folder's L1 with ",
+            Option("labels"),
+            labels_example({next(iter(sizes)): "German"}),
+            found_labels=judge_labels(sizes, collector.mapping),
+        )
+    if not people and not options.labels:
+        doubt = "The folders are not named for languages, but each counts as an L1: "
+        collector.notes.append(doubt + listing(sizes) + ". If they are people, " + _GIVE_A_TABLE)
+    return people
 
 
 def read_texts(
@@ -119,24 +127,18 @@ def read_texts(
 
 
 def each_document(files: Files, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    """The files' bytes, within an archive's limit: a Word file is an archive inside it."""
-    unpacked = 0
-    for name, data in files.each(names):
+    """Each file's name and bytes. One that is over the limit is cut just beyond it.
+
+    They come in the order of storage, since going back in a compressed tar starts it anew.
+    A Word file is an archive too, and counts towards the limit of the archive that holds it.
+    """
+    wanted, unpacked = set(names), 0
+    for name in [name for name in files.openers if name in wanted]:
+        data = files.read(name, limits.MAX_DOCUMENT_BYTES + 1)
         if files.kind == "archive":
             unpacked += documents.unpacked_size(name, data)
             check_unpacked(files.title, unpacked)
         yield name, data
-
-
-def _people_error(sizes: Counter[str], mapping: LabelMap) -> TableError:
-    return TableError(
-        f"The folders look like people, not L1s: {listing(sizes, 3)}. To give their L1s, ",
-        _GIVE_A_TABLE,
-        " Or sort the essays into one folder for each L1, or name each folder's L1 with ",
-        Option("labels"),
-        for_example({next(iter(sizes)): "German"}),
-        found_labels=judge_labels(sizes, mapping),
-    )
 
 
 def _enclosing_depth(folders: list[list[str]]) -> int:

@@ -3,12 +3,11 @@
 import re
 from typing import Any
 
-from nli_core.corpus.collecting import UNREADABLE, Collector, clean_text
+from nli_core.corpus.collecting import Collector, clean_text
 from nli_core.corpus.formats.files import Files, stem
 from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.known import KNOWN
-from nli_core.corpus.messages import quoted
-from nli_core.corpus.types import Corpus, Correction, Place
+from nli_core.corpus.types import Corpus, Correction, Essay, Place
 from nli_core.errors import L1LensError, Message, Option
 from nli_core.languages import normalise_label
 from nli_core.options import ReadOptions
@@ -16,7 +15,7 @@ from nli_core.options import ReadOptions
 _CODES = {"German": "de", "Italian": "it", "Czech": "cs"}
 _START = re.compile(r"^Learner text ?:", re.MULTILINE | re.IGNORECASE)
 _CORRECTIONS = re.compile(r"^(-{5,}\s*)?^(No )?target hypothes[ie]s", re.MULTILINE | re.IGNORECASE)
-_MINIMAL = re.compile(r"^Target hypothesis 1 ?:\s*(?!-{5})(\S.*)", re.MULTILINE | re.IGNORECASE)
+_HYPOTHESIS_1 = re.compile(r"(?im)^Target hypothesis 1 ?:\s*(?!-{5})(\S.*)")
 
 
 def read(files: Files, options: ReadOptions) -> Corpus | None:
@@ -28,35 +27,27 @@ def read(files: Files, options: ReadOptions) -> Corpus | None:
     collector = Collector(options)
     texts = read_texts(files, names, options, collector)
     for name in sorted(texts):
-        parts = _START.split(texts[name], maxsplit=1)
-        if len(parts) == 1:
-            collector.skip(
-                UNREADABLE, Place(name), note=f"{quoted(name)} has no “Learner text:” line."
-            )
-            continue
-        pairs = (line.partition(":") for line in parts[0].splitlines())
+        header, *rest = _START.split(texts[name], maxsplit=1)
+        body = "".join(rest)
+        pairs = (line.partition(":") for line in header.splitlines())
         fields = {" ".join(field.lower().split()): value.strip() for field, _, value in pairs}
         task, *task_id = re.split(r"[-–]\sID:", fields.get("task", ""))
         language = language or normalise_label(fields.get("test language", ""))
         writer = fields.get("author id", "")
         if language == "Czech":  # A final A or B tells one candidate's two tasks apart.
             writer = re.sub(r"(?<=.)[AB]$", "", writer)
-        hypothesis = _MINIMAL.search(parts[1])
-        collector.add(
-            Place(name),
-            stem(name),
-            _CORRECTIONS.split(parts[1])[0],
-            fields.get("mother tongue", ""),
-            writer,
-            task.strip() or "".join(task_id),
-            fields.get("overall cefr rating"),
-            correction=Correction(clean_text(hypothesis[1])) if hypothesis else None,
-        )
+        l1, level = fields.get("mother tongue", ""), fields.get("overall cefr rating")
+        text, prompt = _CORRECTIONS.split(body)[0], task.strip() or "".join(task_id)
+        hypothesis = _HYPOTHESIS_1.search(body)
+        correction = Correction(clean_text(hypothesis[1])) if hypothesis else None
+        essay = Essay(stem(name), text, l1, writer, prompt, level, correction=correction)
+        collector.add(Place(name), essay)
     about: dict[str, Any] = KNOWN["merlin"] | {"name": f"MERLIN {language or ''}".strip()}
     return collector.corpus(**about, layout="merlin", language=_CODES.get(language or ""))
 
 
 def _one_copy(files: Files) -> list[str]:
+    """One file for each text, of which MERLIN has several copies. Empty if this is not MERLIN."""
     names = files.with_suffix(".txt")
     # Where a text comes both without and with its corrections, the second copy takes its place.
     proper = {

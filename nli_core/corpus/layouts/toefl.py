@@ -1,36 +1,28 @@
 """Reading TOEFL11 and the two shared tasks made from it: essay files, and indexes of L1s."""
 
-import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from nli_core.corpus import limits
 from nli_core.corpus.collecting import NO_FILE, Collector
 from nli_core.corpus.columns import key, split_in, split_named
-from nli_core.corpus.formats.decoding import read_text
 from nli_core.corpus.formats.files import Files, stem
+from nli_core.corpus.formats.tables import Table, read_tables
 from nli_core.corpus.labels import NO_L1
 from nli_core.corpus.layouts.folders import read_texts
 from nli_core.corpus.layouts.known import KNOWN
-from nli_core.corpus.messages import parsing, quoted
-from nli_core.corpus.types import Corpus, Place
+from nli_core.corpus.messages import quoted
+from nli_core.corpus.types import Corpus, Essay, Place
 from nli_core.languages import family_of
 from nli_core.options import ReadOptions
 
 _WITHHELD = "X"
 _HEADERS = {
-    "filename": "file",
-    "file": "file",
-    "testtakerid": "file",
-    "prompt": "prompt",
-    "essayprompt": "prompt",
-    "promptid": "prompt",
-    "language": "l1",
-    "l1": "l1",
-    "scorelevel": "level",
-    "level": "level",
+    **dict.fromkeys(["filename", "file", "testtakerid"], "file"),
+    **dict.fromkeys(["prompt", "essayprompt", "promptid"], "prompt"),
+    **dict.fromkeys(["language", "l1"], "l1"),
+    **dict.fromkeys(["scorelevel", "level"], "level"),
 }
 # Where each layout keeps its essays, and what its indexes are called.
 _LAYOUTS = {
@@ -42,8 +34,8 @@ _LAYOUTS = {
 
 def read(files: Files, options: ReadOptions) -> Corpus | None:
     """Read whichever of the three layouts the files are in, with its official split."""
-    for layout, (place, index) in _LAYOUTS.items():
-        essays = [name for name in files.with_suffix(".txt") if re.search(place, name.lower())]
+    for layout, (folder, index) in _LAYOUTS.items():
+        essays = [name for name in files.with_suffix(".txt") if re.search(folder, name.lower())]
         indexes = [n for n in files.with_suffix(".csv") if re.fullmatch(index, stem(n).lower())]
         if essays and indexes:
             return _read(files, layout, essays, indexes, options)
@@ -61,9 +53,9 @@ def _read(
     places: dict[tuple[str | None, str], Place] = {}
     entries: dict[tuple[str | None, str], dict[str, str]] = defaultdict(dict)
     for index in indexes:  # Together they give each essay's file, L1, prompt, level and split.
-        decoded = read_text(index, files.read(index, limits.MAX_DOCUMENT_BYTES), options.encoding)
-        collector.notes.extend(decoded.notes)
-        for number, row in _index_rows(index, decoded.text):
+        table = read_tables(files, index, options, set(_HEADERS))[0]
+        collector.notes.extend(table.notes)
+        for number, row in _index_rows(table):
             row["split"] = split_in(stem(index)) or ""
             essay = identify(row["file"], row["split"])
             places.setdefault(essay, Place(index, number))
@@ -90,26 +82,22 @@ def _read(
             collector.skip(NO_L1, place, file, f"The L1 of essay {quoted(file)} is withheld.")
         elif name in texts:
             essay_id = stem(name) if unique else f"{entry.get('split')}-{stem(name)}"
-            details = (essay_id, entry.get("prompt"), entry.get("level"), entry.get("split"))
-            collector.add(place, essay_id, texts[name], entry["l1"], *details)
+            details = (entry.get("prompt"), entry.get("level"), entry.get("split"))
+            collector.add(place, Essay(essay_id, texts[name], entry["l1"], essay_id, *details))
     for name in located.values():
         collector.skip("in no index", Place(name))
     return collector.corpus(**KNOWN[layout], layout=layout)
 
 
-def _index_rows(name: str, text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    with parsing(name, "an index"):
-        rows = list(csv.reader(text.splitlines(), delimiter=max(",;\t", key=text.count)))
-    header: list[str] = []
-    for number, row in enumerate(rows, start=1):
+def _index_rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row of an index that names a file: its number, and its cells by their roles."""
+    roles = [_HEADERS.get(key(name), "") for name in table.header]
+    has_header = "file" in roles
+    for number, row in table.rows if has_header else [(1, table.header), *table.rows]:
         cells = [cell.strip() for cell in row]
-        roles = [_HEADERS.get(key(cell), "") for cell in cells]
-        if "file" in roles:
-            header = roles
-        elif (cells and re.search(r"\d", cells[0])) or header:
-            record = dict(zip(header, cells, strict=False)) if header else _by_content(cells)
-            if record.get("file"):
-                yield number, record
+        record = dict(zip(roles, cells, strict=True)) if has_header else _by_content(cells)
+        if re.search(r"\d", record["file"]) or (has_header and record["file"]):
+            yield number, record
 
 
 def _by_content(cells: list[str]) -> dict[str, str]:

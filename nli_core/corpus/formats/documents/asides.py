@@ -106,16 +106,13 @@ def refuse_markup(text: str, name: str = "The text") -> None:
     for kind, (sign, least) in _MARKUP.items():
         searched = body if kind in _ALLOWED_IN_A_HEADER else text
         if len(re.findall(sign, searched, re.MULTILINE)) >= least:
-            raise not_prose(name, kind)
-
-
-def not_prose(name: str, kind: str) -> L1LensError:
-    """The error for markup."""
-    return L1LensError(f"{name} is {kind}, not prose. Save the writer's words alone as plain text.")
+            raise L1LensError(
+                f"{name} is {kind}, not prose. Save the writer's words alone as plain text."
+            )
 
 
 def find_asides(given: str) -> list[Aside]:
-    """The asides of a text, in order and without overlap. None, if they would leave no word."""
+    """The asides of a text, in order and without overlap. Empty if they would leave no word."""
     text = _LINE_END.sub("\n", given)
     lines = _lines(text)
     header_end = _header_end(lines)
@@ -222,7 +219,7 @@ def _header_end(lines: list[Line]) -> int:
 
 
 def _tags(text: str, has_header: bool) -> Iterator[Found]:
-    """A word in angle brackets may be the writer's, unless it is a code or is closed again."""
+    """The tags. A word in angle brackets is the writer's, unless it is a code or is closed."""
     for tag in _TAG.finditer(text):
         closes, name, _, empty = tag.groups()
         is_code = re.fullmatch(r"<([A-Z]{1,2}|[*?]+|[A-Z]+[\d_:.-][^a-z ]*)>", tag[0])

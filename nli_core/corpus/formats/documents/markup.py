@@ -39,7 +39,8 @@ _UNWANTED = {
 
 def looks_like_html(text: str) -> bool:
     """Whether `text` has tags or entities that an editor wrote. `a < b` and `<name>` are not."""
-    return bool(_BLOCK_TAG.search(text) or _INLINE.search(text))
+    is_possible = ("<" in text or "&" in text) and len(text) <= limits.MAX_MARKUP_BYTES
+    return is_possible and bool(_BLOCK_TAG.search(text) or _INLINE.search(text))
 
 
 def html_to_text(markup: str, reading: Reading | None = None) -> str:

@@ -118,20 +118,20 @@ def _word_to_text(body: Node, styles: Node, reading: Reading) -> str:
         )
     pieces = sum(1 for _ in body.iter("{*}p", "{*}r", "{*}tc"))
     limits.check_document(reading.name, pieces, _MOST_PIECES, "paragraphs and runs of text")
-    word, renamed = body.tag.removesuffix("document"), _FOR_MAMMOTH
+    namespace, renamed = body.tag.removesuffix("document"), _FOR_MAMMOTH
     changes = body.iter("{*}ins", "{*}del", "{*}moveTo", "{*}moveFrom")
     authors = [_attribute(change, "author") for change in changes]
     if reading.rejects_changes(authors):
         renamed = renamed | _UNDONE | {"delInstrText": "instrText"}
     if authors:  # A paragraph whose end is struck out joins the next, so there must be one.
-        etree.SubElement(body.find(f"{word}body"), f"{word}p")
+        etree.SubElement(body.find(f"{namespace}body"), f"{namespace}p")
     for node in list(body.iter(*_tags(renamed))):
-        node.tag = word + renamed[_name(node)]
+        node.tag = namespace + renamed[_name(node)]
     for choice in body.findall(".//{*}Fallback/../{*}Choice"):  # The same content twice.
         choice.clear()
     _leave_out_runs(body, styles, reading)
     _warn_of_unread(body, reading)
-    foreign = {node.tag for node in body.iter() if not node.tag.startswith(word)}
+    foreign = {node.tag for node in body.iter() if not node.tag.startswith(namespace)}
     etree.strip_elements(body, *_tags(_NO_TEXT))
     etree.strip_tags(body, *_tags(_WRAPPERS), *foreign)
 
@@ -186,7 +186,7 @@ class _OpenDocument:
         changes = list(self.body.iter("{*}insertion", "{*}deletion"))
         rejects = reading.rejects_changes(one.findtext(".//{*}creator") for one in changes)
         self.undone = {_attribute(one.getparent(), "id"): one for one in changes if rejects}
-        self.inserting: set[str | None] = set()
+        self.inserting: set[str | None] = set()  # The rejected insertions that have not ended yet.
 
     def text(self) -> str:
         _warn_of_unread(self.body, self.reading)
@@ -205,6 +205,7 @@ class _OpenDocument:
         return "\n\n".join("".join(self._inside(one)) for one in own)
 
     def _inside(self, node: Node) -> Iterator[str]:
+        """The text within a node. White space outside paragraphs only lays out the XML."""
         is_prose = (
             _name(node) in ("p", "h") or next(node.iterancestors("{*}p", "{*}h"), None) is not None
         )

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import count, pairwise, repeat
 from statistics import median_low
 from typing import TYPE_CHECKING, Any
 
@@ -76,7 +76,7 @@ def _scan_error(name: str, fault: str) -> L1LensError:
 
 
 def _without_heads(pages: Sequence[list[_Line]], reading: Reading) -> list[_Line]:
-    """A line at a page's edge goes if it has the page's number, or stands there on other pages."""
+    """The lines, less those at a page's edge that number it or stand there on other pages too."""
 
     def form(line: _Line) -> tuple[str, int]:
         return re.sub(r"\d+", "0", line.text), round(line.y)
@@ -99,7 +99,7 @@ def _without_heads(pages: Sequence[list[_Line]], reading: Reading) -> list[_Line
 
 
 def _paragraphs(lines: list[_Line]) -> str:
-    """A PDF has no paragraphs, only gaps and indents."""
+    """Join the lines. A PDF marks no paragraphs, so a wide gap or an indent starts one."""
     steps = [a.y - b.y for a, b in pairwise(lines) if a.page == b.page and a.y > b.y]
     pitch, margin = median_low(steps or [0]), median_low(line.x for line in lines)
     parts = [lines[0].text]
@@ -121,12 +121,11 @@ def unwrapped(text: str) -> str:
 def _read_page(page: "PageObject", number: int) -> tuple[list[_Line], float]:
     """A page's lines, and the share of it that pictures cover."""
     pictures: list[float] = []
-    places: dict[str, tuple[float, float]] = {}
-    pieces: list[tuple[str, float, float]] = []
+    drawn: list[tuple[str, tuple[float, float]]] = []  # Each character, and where its piece starts.
 
     def visit(text: str, cm: list[float], tm: list[float], *_: Any) -> None:
         x, y = (tm[4] * cm[at] + tm[5] * cm[at + 2] + cm[at + 4] for at in (0, 1))
-        pieces.append((text, x, y))
+        drawn.extend(zip(text, repeat((x, y))))
 
     def measure(operator: bytes, _: Any, cm: list[float], *__: Any) -> None:
         if operator in (b"Do", b"INLINE IMAGE"):
@@ -134,15 +133,9 @@ def _read_page(page: "PageObject", number: int) -> tuple[list[_Line], float]:
 
     text = page.extract_text(visitor_text=visit, visitor_operand_before=measure)
     covered = sum(pictures) / max(abs(page.mediabox.width * page.mediabox.height), 1)
-    # Where each line starts: at its first piece that is not blank.
-    start, so_far = None, ""
-    for piece, x, y in [*pieces, ("\n", 0, 0)]:
-        for part in piece.splitlines(keepends=True):
-            so_far += part
-            start = start or ((x, y) if part.strip() else None)
-            if part.endswith("\n"):
-                places.setdefault(so_far.strip(), start or (0, 0))
-                start, so_far = None, ""
+    places: dict[str, tuple[float, float]] = {}
+    for found in re.finditer(r"\S(.*\S)?", "".join(character for character, _ in drawn)):
+        places.setdefault(found[0], drawn[found.start()][1])
     lines, place = [], (0.0, 0.0)
     for line in filter(None, map(str.strip, text.splitlines())):
         place = places.get(line, place)

@@ -24,8 +24,6 @@ def read_tables(files: Files, name: str, options: ReadOptions, known: Set[str]) 
     `known` are likely headers.
     """
     head, lower = files.read(name, 256), name.lower()
-    if not head:
-        raise L1LensError(f"{quoted(name)} is empty. Save or download it again.")
     if head.startswith(b"version https://git-lfs"):
         raise L1LensError(
             f"{quoted(name)} is a Git LFS pointer, not the data: a plain clone leaves that out. "

@@ -34,7 +34,7 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UPLOAD_BYTES))
 def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Set[str]) -> Table:
     """Read delimited text, whatever its encoding, separator and way of quoting."""
     decoded = read_text(name, stream.read(), options.encoding)
-    # Files that were joined end to end keep their marks, and DOS ended each with a character.
+    # Files that were joined end to end keep their byte order marks, and DOS ended each with ^Z.
     notes, whole = decoded.notes, decoded.text.replace("\n\ufeff", "\n").rstrip("\x1a")
     lines = whole.count("\n") or whole.count("\r")
     # As UTF-8, a large table takes a quarter of the memory that a StringIO would.
@@ -58,8 +58,12 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
         rows = filter(any, csv.reader(text, delimiter=delimiter))
         check_size(name, sum(1 for _ in islice(rows, 1, limits.MAX_TABLE_ROWS + 2)), 1)
 
+    # Databases escape quotation marks with a backslash, and scripts often write TSV with none.
+    dialects: list[dict[str, Any]] = [{}, {"escapechar": "\\"}, {"padded": True}]
+    if delimiter in "\t|":
+        dialects.append({"quoting": csv.QUOTE_NONE, "same_width": True})
     errors = []
-    for dialect in _dialects(sample, delimiter):
+    for dialect in dialects:
         text.seek(0)
         starts = [0]
         try:
@@ -70,17 +74,6 @@ def read_delimited(name: str, stream: IO[bytes], options: ReadOptions, known: Se
             table.notes.extend(notes)
             return table
     raise errors[0]
-
-
-def _dialects(sample: str, delimiter: str) -> Iterator[dict[str, Any]]:
-    """Databases escape quotation marks with a backslash, and scripts often write TSV with none."""
-    yield {}
-    if '\\"' in sample:
-        yield {"escapechar": "\\"}
-    if re.search(rf'" +({re.escape(delimiter)}|$)', sample, re.MULTILINE):
-        yield {"padded": True}
-    if delimiter in "\t|":
-        yield {"quoting": csv.QUOTE_NONE, "even": True}
 
 
 def _chosen_delimiter(delimiter: str) -> str:
@@ -96,9 +89,6 @@ def _chosen_delimiter(delimiter: str) -> str:
 
 def _guess_delimiter(sample: str, known: Set[str]) -> str:
     """The separator that gives the most known headers, and then the most rows of one width."""
-    declared = re.match(r'"?sep=([,;|\t])"?\n', sample)  # Excel's own hint.
-    if declared:
-        return declared[1]
 
     def fit(delimiter: str) -> tuple[int, int]:
         reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
@@ -119,12 +109,13 @@ def _rows(
     starts: list[int],
     *,
     padded: bool = False,
-    even: bool = False,
+    same_width: bool = False,
     **dialect: Any,
 ) -> Iterator[Row]:
     """Parse strictly, since one unclosed quotation mark would swallow the essays after it.
 
-    The line on which each row starts is added to `starts`.
+    The line on which each row starts is added to `starts`. `padded` allows spaces after a closing
+    quotation mark, and `same_width` refuses rows of different widths.
     """
     if padded:
         # Only an odd run of quotation marks closes a cell; an even one is text inside it.
@@ -134,7 +125,7 @@ def _rows(
     start, width = 1, 1
     try:
         for cells in reader:
-            if even and width > 1 and cells and len(cells) != width:
+            if same_width and width > 1 and cells and len(cells) != width:
                 raise csv.Error
             width = max(width, len(cells))
             starts.append(start)

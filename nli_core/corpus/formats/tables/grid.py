@@ -22,7 +22,7 @@ Row = tuple[int, list[str]]
 HEADER_WITHIN = 30
 _SAMPLE = 300
 # PELIC's annotations, which are most of its size and of no use here.
-_BULK = {"tokens", "toklempos"}
+_IGNORED_COLUMNS = {"tokens", "toklempos"}
 
 
 @dataclass
@@ -153,7 +153,7 @@ def from_grid(name: str, grid: Iterable[Row], known: Set[str], lines: Sequence[i
     table = Table(name, unique_names(names), [])
     if place:
         table.notes.append(f"Ignored {counted(place, 'title row')} above the header.")
-    bulk = [at for at, cell in enumerate(names) if key(cell) in _BULK - known]
+    bulk = [at for at, cell in enumerate(names) if key(cell) in _IGNORED_COLUMNS - known]
     width = max(at for at, cell in enumerate(names, start=1) if cell.strip())
     short = []
     for number, cells in chain(top[place + 1 :], rows):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from nli_core.corpus import columns as roles
 from nli_core.corpus.collecting import Collector, clean_text, clean_value
 from nli_core.corpus.columns import CORPUS_ROLES, YES_OR_NO, key, understood
-from nli_core.corpus.formats.files import Files, readable
+from nli_core.corpus.formats.files import Files, safe_name
 from nli_core.corpus.formats.tables import Table
 from nli_core.corpus.layouts.known import KNOWN
 from nli_core.corpus.layouts.table.choosing import chosen_columns, find_table
@@ -25,8 +25,13 @@ from nli_core.corpus.layouts.table.html_cells import plain_texts
 from nli_core.corpus.layouts.table.ids_and_splits import settle_ids, settle_splits
 from nli_core.corpus.layouts.table.joining import Joined, join, table_to_join
 from nli_core.corpus.messages import listing, quoted
-from nli_core.corpus.types import Corpus, Correction
-from nli_core.corpus.writers import OR_NO_WRITERS, l1s_by_writer, tell_apart, writers_column
+from nli_core.corpus.types import Corpus, Correction, Essay
+from nli_core.corpus.writers import (
+    OR_NO_WRITERS,
+    find_writer_column,
+    identify_writers,
+    l1s_by_writer,
+)
 from nli_core.errors import L1LensError, Option
 from nli_core.options import ReadOptions
 
@@ -65,18 +70,19 @@ def read_given(table: Table, options: ReadOptions) -> Corpus:
 def _read(
     files: Files, table: Table, other: Table | None, options: ReadOptions, listed: str | None = None
 ) -> Corpus:
+    """Join `other` to `table`, and read the result. `listed` is a column that names files."""
     with understood(header=table.header):
         joined = join(table, other, options.join_on) if other else Joined(table)
     keys = set(map(key, joined.table.header))
     layout = next((name for name, needed in _SIGNATURES.items() if needed <= keys), "table")
-    columns: dict[str, str] = {}
-    with understood(header=joined.table.header, columns=columns, shared_columns=joined.shared):
-        found, listed = _find_columns(files, joined.table, layout, options, listed)
-        columns |= found
-        return _build_corpus(files, joined, columns, listed, layout, options)
+    with understood(header=joined.table.header, shared_columns=joined.shared):
+        columns, listed = _find_columns(files, joined.table, layout, options, listed)
+        with understood(columns=columns):
+            return _build_corpus(files, joined, columns, listed, layout, options)
 
 
 def _listing_column(files: Files, table: Table, options: ReadOptions) -> str:
+    """The column of a joined table that names the essays' files or folders."""
     named = (options.join_on or "").rpartition("=")[2]
     with understood(header=table.header):
         column = roles.column_named(table.header, named, Option("join_on"))
@@ -125,7 +131,7 @@ def _build_corpus(
         collector.skip("further header row", place)
     keep = Option("keep_columns")
     asked = {n: roles.column_named(table.header, n, keep) for n in options.keep_columns or ()}
-    kept = {readable(name): column for name, column in asked.items() if column}
+    kept = {safe_name(name): column for name, column in asked.items() if column}
     _keep_texts_apart(columns, kept.values())
     wanted = columns | {f"kept {name}": column for name, column in kept.items()}
     if layout == "pelic":
@@ -156,28 +162,28 @@ def _build_corpus(
             collector.skip("another corrector's row", place)
         elif number in joined.faults and not all(row[role] for role in needed):
             reason, value = joined.faults[number]
-            empty = "text" not in needed and collector.fault(clean_text(row["text"]))
+            empty = "text" not in needed and collector.why_unusable(clean_text(row["text"]))
             collector.skip(empty or reason, place, value)
         else:
             fallback = f"row {at + 1}" if "id" in row else str(at + 1)
-            collector.add(
-                place,
-                clean_value(row.get("id")) or fallback,
-                row["text"],
-                row["l1"],
-                row.get("writer"),
-                row.get("prompt"),
-                row.get("level"),
-                clean_value(row.get("split")),
-                tuple((name, clean_value(row[f"kept {name}"])) for name in kept),
-                corrections[at],
+            essay = Essay(
+                id=clean_value(row.get("id")) or fallback,
+                text=row["text"],
+                l1=row["l1"],
+                writer=row.get("writer", ""),
+                prompt=row.get("prompt"),
+                level=row.get("level"),
+                split=clean_value(row.get("split")),
+                kept=tuple((name, clean_value(row[f"kept {name}"])) for name in kept),
+                correction=corrections[at],
             )
+            collector.add(place, essay)
 
     def settle() -> None:
         settle_splits(collector, columns, options)
         if options.writer_column is None:
             _settle_writer_column(table, columns, collector)
-        collector.essays = tell_apart(collector.essays, collector.places, notes)
+        collector.essays = identify_writers(collector.essays, collector.places, notes)
         settle_ids(collector, columns)
 
     corpus = collector.corpus(
@@ -206,14 +212,13 @@ def _settle_writer_column(table: Table, columns: dict[str, str], collector: Coll
     own = [rows[place] for place in collector.places]
     # The parts of a split each number their essays from 1.
     taken = {column for role, column in columns.items() if role != "id" or "split" in columns}
-    free = (
-        (c, [cells[at] for cells in own]) for at, c in enumerate(table.header) if c not in taken
-    )
-    column = writers_column(free, essays, collector.places, collector.notes)
+    free = {name: at for at, name in enumerate(table.header) if name not in taken}
+    candidates = ((name, [cells[at] for cells in own]) for name, at in free.items())
+    column = find_writer_column(candidates, essays, collector.places, collector.notes)
     if column:
-        columns["writer"], at = column, table.header.index(column)
-        pairs = zip(essays, own, strict=True)
-        collector.essays = [replace(e, writer=clean_value(cells[at]) or "") for e, cells in pairs]
+        columns["writer"] = column
+        writers = [clean_value(cells[free[column]]) or "" for cells in own]
+        collector.essays = [replace(e, writer=w) for e, w in zip(essays, writers, strict=True)]
     elif l1s and (is_yes_or_no or (mixed and len(l1s) < 10)):
         raise L1LensError(
             f"{quoted(named)} does not seem to name the writers, since it holds only "

@@ -8,8 +8,7 @@ from nli_core.corpus import columns as roles
 from nli_core.corpus.columns import CORPUS_ROLES, TableError, key, split_in
 from nli_core.corpus.formats import documents, tables
 from nli_core.corpus.formats.files import Files, stem
-from nli_core.corpus.formats.tables import Table
-from nli_core.corpus.formats.tables.grid import stack
+from nli_core.corpus.formats.tables.grid import Table, stack
 from nli_core.corpus.labels import LabelMap
 from nli_core.corpus.layouts.table.essay_files import file_column
 from nli_core.corpus.layouts.table.form_headers import columns_by_content, remove_further_headers
@@ -45,27 +44,27 @@ def find_table(files: Files, options: ReadOptions, joined: Table | None) -> Tabl
     if files.kind == "file" and len(found) == 1 and not found[0].sheet:
         return found[0]
 
+    # Each table with its columns of essays and of L1s. Tables with both are preferred.
     fits = [(table, *_essay_columns(files, table, options)) for table in found]
     with_text = [(table, text, l1) for table, text, l1 in fits if text]
     usable = [fit for fit in with_text if fit[2]] or with_text
     # Beside folders of essays, a table that labels no essays is someone's notes.
-    folders = {name.rpartition("/")[0] for name in files.with_suffix(*documents.SUFFIXES)} - {""}
+    essay_files = files.with_suffix(*documents.SUFFIXES)
+    folders = {name.rpartition("/")[0] for name in essay_files} - {""}
     labelled = any(l1 for *_, l1 in usable) or (usable and joined)
     if len(folders) > 1 and not labelled and not options.table:
         return None
     for name, failure in failures:
         if not usable or split_in(stem(name)) or _is_sibling_of(name, usable[0][0]):
             raise failure  # Going on would lose a part of the corpus unnoticed.
-    if not found:
+    if not found or (not usable and joined and essay_files):
         return None
-    if not usable:
-        if joined and files.with_suffix(*documents.SUFFIXES):
-            return None
-        usable = fits
+    usable = usable or fits
     parts = [table for table, *_ in usable]
     _check_alike(usable, [table for table, *_ in fits])
     table = _stacked(parts, options, has_l1=bool(usable[0][2] or joined))
-    table.notes[:0] = _what_was_read(parts, [t for t in found if all(t is not p for p in parts)])
+    others = [one for one in found if all(one is not part for part in parts)]
+    table.notes.insert(0, _what_was_read(parts, others))
     table.notes.extend(Message("Left out: ", error.message) for _, error in failures[:3])
     return table
 
@@ -102,7 +101,8 @@ def _essay_columns(files: Files, table: Table, options: ReadOptions) -> tuple[st
         if chosen[role.name]:
             return key(roles.find_column(table.header, chosen[role.name] or "") or "")
         named = [name for tier in roles.named_for(role, table.header) for name in tier]
-        return key([*guessed.get(role.name, []), *named, ""][0])
+        candidates = guessed.get(role.name) or named
+        return key(candidates[0]) if candidates else ""
 
     return column(roles.TEXT) or key(file_column(files, table) or ""), column(roles.L1)
 
@@ -182,10 +182,9 @@ def _as_l1s(names: Sequence[str], labels: Mapping[str, str] | None) -> Sequence[
     return None
 
 
-def _what_was_read(parts: Sequence[Table], others: Sequence[Table]) -> list[str]:
+def _what_was_read(parts: Sequence[Table], others: Sequence[Table]) -> Message:
     titles, option = _titles_and_option([*parts, *others])
-    read = f"Read {listing(titles[: len(parts)], 8)}{' as one table' if len(parts) > 1 else ''}"
-    if not others and len(parts) == 1:
-        return [f"{read}."]
+    stacked = " as one table" if len(parts) > 1 else ""
     left = f", and not {listing(titles[len(parts) :])}" if others else ""
-    return [Message(f"{read}{left}; ", option, " chooses one.")]
+    ending = Message("; ", option, " chooses one.") if len(titles) > 1 else "."
+    return Message(f"Read {listing(titles[: len(parts)], 8)}{stacked}{left}", ending)

@@ -147,6 +147,7 @@ def prose_notes(table: Table, columns: Mapping[str, str], *, chosen: bool) -> li
 
 
 def _l1_columns(table: Table, free: Sequence[str]) -> list[str]:
+    """The columns whose header asks for the L1, or else those that hold several languages."""
     samples = {column: table.sample(column) for column in free}
     about = {c: roles.words_of(f"{c} {table.captions.get(c, '')}") for c in free}
     fitting = [column for column in free if not _SOMETHING_ELSE.search(about[column])]
@@ -186,7 +187,7 @@ def _prose_columns(table: Table, free: Sequence[str]) -> list[str]:
 
 
 def _is_prose(cells: Sequence[str]) -> bool:
-    """A prompt is as long as a short essay, but it is repeated."""
+    """Whether the cells are long and mostly differ. A prompt is long too, but is repeated."""
     return (
         len(cells) > 1 and _median_words(cells) >= _PROSE_WORDS and 2 * len(set(cells)) > len(cells)
     )

@@ -16,7 +16,7 @@ _WRAPPED = re.compile(r"\s*<(!doctype|html|body|p|div|h[1-6]|ul|ol)\b[^<>]*>", r
 
 def plain_texts(cells: Sequence[str], notes: list[str], options: ReadOptions) -> list[str]:
     """The cells without markup. A tag that one writer typed among plain essays is text."""
-    marked = [at for at, cell in enumerate(cells) if _has_html(cell)]
+    marked = [at for at, cell in enumerate(cells) if looks_like_html(cell)]
     exported = len(marked) > 1 and 10 * len(marked) >= len(cells)
     readings = {
         at: Reading(cells[at], options.tracked, bool(options.keep_all))
@@ -44,7 +44,8 @@ def readings_of(cell: str, tracked: str) -> Iterator[str]:
     """Each text that a cell may have been read as: as it stands, or with markup removed."""
     yield cell
     for keep_all in (False, True):
-        plain = html_to_text(cell, Reading(cell, tracked, keep_all)) if _has_html(cell) else cell
+        reading = Reading(cell, tracked, keep_all)
+        plain = html_to_text(cell, reading) if looks_like_html(cell) else cell
         yield from (plain, own_text(plain, _codes_in(plain)))
 
 
@@ -52,8 +53,3 @@ def _codes_in(cell: str) -> list[Aside]:
     """The header and the tags of a cell that opens with a tag."""
     is_coded = cell.lstrip().startswith("<") and len(cell) <= 2 * limits.MAX_ESSAY_CHARACTERS
     return [one for one in find_asides(cell) if one.kind in ("header", "tag")] if is_coded else []
-
-
-def _has_html(cell: str) -> bool:
-    possible = ("<" in cell or "&" in cell) and len(cell) <= limits.MAX_MARKUP_BYTES
-    return possible and looks_like_html(cell)

@@ -8,7 +8,7 @@ from itertools import count
 
 from nli_core.corpus.collecting import Collector
 from nli_core.corpus.columns import split_named
-from nli_core.corpus.messages import quoted
+from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Place
 from nli_core.errors import L1LensError, Option
 from nli_core.options import NO_COLUMN, ReadOptions
@@ -29,11 +29,12 @@ def settle_splits(collector: Collector, columns: dict[str, str], options: ReadOp
         parts = [part or "train" for part in parts]
     elif None in parts:
         at = parts.index(None)
+        place = collector.places[at]
         found = quoted(cells[at] or "") if cells[at] else "nothing"
         raise L1LensError(
-            f"Row {_row(collector.places[at], collector)} has {found} in the column "
-            f"{quoted(columns['split'])}, where train, dev or test is expected. Fill it in, or "
-            "use folds with ",
+            f"Row {place.row} has {found} in the column {quoted(columns['split'])} of "
+            f"{quoted(place.file)}, where train, dev or test is expected. Fill it in, or use "
+            "folds with ",
             Option("split_column", NO_COLUMN),
             ".",
         )
@@ -58,8 +59,9 @@ def settle_ids(collector: Collector, columns: Mapping[str, str]) -> None:
         repeated = Counter(ids).most_common(1)[0][0]
         first, second, *_ = (at for at, essay_id in enumerate(ids) if essay_id == repeated)
         raise L1LensError(
-            f"Rows {places[first].row} and {_row(places[second], collector)} differ but have the "
-            f"same id, {quoted(essays[first].id)}. If that column names the writer, give it to ",
+            f"Rows {places[first].row} and {places[second].row} of "
+            f"{listing(dict.fromkeys([places[first].file, places[second].file]))} differ but have "
+            f"the same id, {quoted(essays[first].id)}. If that column is the writer, give it to ",
             Option("writer_column"),
             ". Otherwise name another with ",
             Option("id_column"),
@@ -76,16 +78,9 @@ def _repeats(collector: Collector, *, numbered: bool) -> Iterator[tuple[str, str
 
     With `numbered`, the table has no ids, and only a row of an earlier table counts.
     """
-    ids = set()
-    tables: dict[tuple[str | None, ...], str] = {}
+    first: dict[tuple[str | None, ...], Place] = {}
     for essay, place in zip(collector.essays, collector.places, strict=True):
         content = (essay.text, essay.l1, essay.writer, essay.prompt, essay.level, essay.split)
-        elsewhere = numbered and tables.setdefault(content, place.file) != place.file
-        yield ("repeated row", "") if elsewhere or (essay.id, content) in ids else None
-        ids.add((essay.id, content))
-
-
-def _row(place: Place, collector: Collector) -> str:
-    """A row's number, and its table if there are several."""
-    several = any(other.file != place.file for other in collector.places)
-    return f"{place.row} of {quoted(place.file)}" if several else str(place.row)
+        earlier = first.setdefault(content if numbered else (essay.id, *content), place)
+        is_repeat = earlier.file != place.file if numbered else earlier != place
+        yield ("repeated row", "") if is_repeat else None

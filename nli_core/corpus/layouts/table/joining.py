@@ -9,9 +9,8 @@ from pathlib import Path
 from nli_core.corpus import columns as roles
 from nli_core.corpus.collecting import clean_value
 from nli_core.corpus.columns import CORPUS_ROLES, TableError, key
-from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import Files, open_files
-from nli_core.corpus.formats.tables import Table
+from nli_core.corpus.formats.tables import Table, frame_table, is_frame, read_tables
 from nli_core.corpus.formats.tables.grid import check_size, stack, unique_names
 from nli_core.corpus.layouts.table.choosing import chosen_columns, file_named
 from nli_core.corpus.layouts.table.form_headers import remove_further_headers
@@ -27,7 +26,7 @@ DISPUTED = "joined rows disagree"
 
 @dataclass
 class Joined:
-    """A table after any join."""
+    """A table after any join, with the columns that both tables had and those that were added."""
 
     table: Table
     shared: list[str] = field(default_factory=list)
@@ -40,44 +39,38 @@ def table_to_join(files: Files, options: ReadOptions) -> Table | None:
     """The table that `join` names: a DataFrame, a path, or a file or sheet of the corpus."""
     if options.join is None:
         return None
-    if tables.is_frame(options.join):
-        return tables.frame_table(options.join, "joined DataFrame")
+    if is_frame(options.join):
+        return frame_table(options.join, "joined DataFrame")
     if not isinstance(options.join, str | os.PathLike):
         raise L1LensError(Option("join"), " takes a table's path or a DataFrame.")
     wanted = os.fspath(options.join)
-    known = roles.known_keys(CORPUS_ROLES, chosen_columns(options) | {"key": options.join_on})
-
-    def read(source: Files, name: str, sheet: str | None = None) -> Table:
-        sheets = tables.read_tables(
-            source, name, ReadOptions(encoding=options.encoding, sheet=sheet), known
-        )
-        return _likeliest_sheets(sheets, known)
-
     inside = file_named(files, wanted)
     if len(inside) == 1 and files.kind != "file":
-        return read(files, inside[0])
+        return _read_roster(files, inside[0], options)
     if os.path.isfile(wanted):  # noqa: PTH113 - unlike Path's, it is false for an overlong name
         with open_files(Path(wanted)) as other:
             if other.kind == "file":
-                return read(other, other.names[0])
+                return _read_roster(other, other.names[0], options)
     elif files.kind == "file" and files.with_suffix(".xlsx", ".xlsm") and not Path(wanted).suffix:
-        return read(files, files.names[0], wanted)
+        return _read_roster(files, files.names[0], options, sheet=wanted)
     raise L1LensError(
         f"There is no table {quoted(wanted, 200)}. Give ", Option("join"), " one table's file."
     )
 
 
-def _likeliest_sheets(sheets: list[Table], known: set[str]) -> Table:
-    """The sheet that is likeliest to describe writers, stacked with any that have its header."""
-    for sheet in sheets:
-        remove_further_headers(sheet)
+def _read_roster(files: Files, name: str, options: ReadOptions, sheet: str | None = None) -> Table:
+    """A file's table. Of sheets, the likeliest to describe writers, and any with its header."""
+    known = roles.known_keys(CORPUS_ROLES, chosen_columns(options) | {"key": options.join_on})
+    sheets = read_tables(files, name, ReadOptions(encoding=options.encoding, sheet=sheet), known)
+    for one in sheets:
+        remove_further_headers(one)
 
-    def fit(sheet: Table) -> tuple[bool, int]:
-        has_l1 = any(roles.named_for(roles.L1, sheet.header))
-        return has_l1, len(set(map(key, sheet.header)) & known)
+    def fit(table: Table) -> tuple[bool, int]:
+        has_l1 = any(roles.named_for(roles.L1, table.header))
+        return has_l1, len(set(map(key, table.header)) & known)
 
     best = max(sheets, key=fit)
-    alike = [sheet for sheet in sheets if sheet.header == best.header]
+    alike = [one for one in sheets if one.header == best.header]
     return best if len(alike) == 1 else stack(alike, {})
 
 
@@ -147,7 +140,8 @@ def join(table: Table, other: Table, join_on: str | None) -> Joined:
 def _key_columns(
     table: Table, other: Table, join_on: str | None, shared: list[str]
 ) -> tuple[str, str]:
-    names = (join_on or "").split("=", 1) if join_on not in table.header else [join_on]
+    """The column of each table to match on: the one that is named, or the one that they share."""
+    names = [join_on] if join_on in table.header else (join_on or "").split("=", 1)
     if not join_on and len(shared) == 1:
         names = shared
     ours = roles.find_column(table.header, names[0].strip())
@@ -167,6 +161,7 @@ def _key_columns(
 
 
 def _is_named(column: str) -> bool:
+    """Whether the user gave the column its name, and not this package or pandas."""
     return not re.fullmatch(r"(column|Unnamed:) \d+", column)
 
 
