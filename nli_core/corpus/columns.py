@@ -156,8 +156,8 @@ def assign(
             instead = f", not {listing(others)}" if others else ""
             taken.update(suggested or ())
             if suggested or others:
-                wording = f"{quoted(best[0])} was taken for {role.meaning}{instead}; "
-                notes.append(Message(wording, role.option, " changes that."))
+                note = f"{quoted(best[0])} was taken for {role.meaning}{instead}; "
+                notes.append(Message(note, role.option, " changes that."))
     if unclear:
         raise TableError(Message(" ").join(unclear), columns=columns)
     return {role.name: columns[role.name] for role in roles if role.name in columns}

@@ -21,11 +21,9 @@ def combine(corpora: Mapping[str, Corpus]) -> Corpus:
     """One corpus of several, given by name. The name prefixes their ids and writers."""
     languages = {name: corpus.language for name, corpus in corpora.items() if corpus.language}
     if len(set(languages.values())) > 1:
-        wording = (
-            f"{quoted(name)} is in {normalise_label(code)}" for name, code in languages.items()
-        )
+        each = (f"{quoted(name)} is in {normalise_label(code)}" for name, code in languages.items())
         raise L1LensError(
-            f"A run is for essays in one language, but {' and '.join(wording)}. Give each language "
+            f"A run is for essays in one language, but {' and '.join(each)}. Give each language "
             "a run of its own."
         )
     parts = list(corpora.values())

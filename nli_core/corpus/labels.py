@@ -45,19 +45,16 @@ class LabelMap:
         """The cell's new label; "" if its row is to be left out; None if it is not mapped."""
         return self._new.get(tidy(cell)) if self._new else None
 
-    def unused(self, cells: Iterable[str]) -> list[Message]:
+    def unused(self, cells: Iterable[str]) -> Iterator[Message]:
         """A note, if the mapping names a label that is not among `cells`."""
         found = Counter(map(tidy, cells)) if self._new else Counter()
         unused = [old for old in self._new if old not in found]
-        if not unused:
-            return []
-        return [
-            Message(
+        if unused:
+            yield Message(
                 f"No label is typed as {listing(unused)}, so that part of ",
                 Option("labels"),
                 f" changed nothing. The labels are {listing(dict(found.most_common()), 12)}.",
             )
-        ]
 
 
 def judge_labels(rows: Counter[str], mapping: LabelMap) -> list[FoundLabel]:

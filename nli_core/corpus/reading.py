@@ -110,11 +110,11 @@ def _read_several(sources: Sequence[Any] | Mapping[str, Any], options: ReadOptio
         result = next(unused, result)
         if isinstance(result, L1LensError):
             raise TableError(f"{name}: ", result.message, **vars(result))
-        wording = [
+        notes = [
             Message(f"It has no {quoted(str(one.value))} for ", Option(one.name), ".")
             for one in absent
         ]
-        corpora[name] = replace(result, notes=[*result.notes, *wording])
+        corpora[name] = replace(result, notes=[*result.notes, *notes])
     return combine(corpora) if len(corpora) > 1 else corpora.popitem()[1]
 
 

@@ -70,10 +70,8 @@ def find_writer_column(
     # A name and an address are one choice, since they sort the rows alike.
     best, most = max(people.items(), key=lambda item: item[1], default=("", 0))
     if most >= _CLEARLY_WRITERS * len(set(l1s)) and people and min(people.values()) > 0.9 * most:
-        wording = (
-            f"{quoted(best)} was taken for the writer, since each value has essays of one L1. "
-        )
-        notes.append(Message(wording, "Name another column with ", WRITER.option, OR_NO_WRITERS))
+        note = f"{quoted(best)} was taken for the writer, since each value has essays of one L1. "
+        notes.append(Message(note, "Name another column with ", WRITER.option, OR_NO_WRITERS))
         return best
     if people or numbered:
         cause = "each value has essays of one L1" if people else "it counts from 1 within each L1"
@@ -84,8 +82,8 @@ def find_writer_column(
             OR_NO_WRITERS,
         )
     if others:
-        wording = f"Each value of {listing(others)} has essays of one L1, which a model may learn."
-        notes.append(Message(wording, " To keep them in one fold, use ", WRITER.option, "."))
+        note = f"Each value of {listing(others)} has essays of one L1, which a model may learn."
+        notes.append(Message(note, " To keep them in one fold, use ", WRITER.option, "."))
     return None
 
 
@@ -106,11 +104,11 @@ def writers_in_names(
         values = ["".join(re.findall(pattern, stem)) for stem in stems]
         count = _count_people(values, scopes, l1s)
         if count >= max(for_each_l1 * len(set(l1s)), len(names) / most_essays):
-            wording = (
+            note = (
                 f"The writers were read off the essays' names, such as {quoted(values[-1])} off "
                 f"{quoted(names[-1])}. If those are no people, say so with "
             )
-            notes.append(Message(wording, _NO_WRITERS, "."))
+            notes.append(Message(note, _NO_WRITERS, "."))
             writers = (f"{s}:{v}" if s and v else v for s, v in zip(scopes, values, strict=True))
             return [replace(essay, writer=w) for essay, w in zip(essays, writers, strict=True)]
     return list(essays)
@@ -128,15 +126,14 @@ def _count_people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str
     keys = {
         cell: normalise_id(cell.strip()) for cell in dict.fromkeys(cells) if not is_missing(cell)
     }
-    first: dict[tuple[str, str], str] = {}
-    repeats = []  # For each value that comes again: its first L1, and its L1 now.
+    groups = defaultdict(list)  # The L1s of each value's essays.
     for scope, cell, l1 in zip(scopes, cells, l1s, strict=True):
-        if cell in keys and (scope, keys[cell]) in first:
-            repeats.append((first[scope, keys[cell]], l1))
-        elif cell in keys:
-            first[scope, keys[cell]] = l1
-    named = len(first) + len(repeats)
-    if len(first) < _POSSIBLY_WRITERS * len(set(first.values())) or 4 * named < len(cells):
+        if cell in keys:
+            groups[scope, keys[cell]].append(l1)
+    first_l1s = {group[0] for group in groups.values()}
+    repeats = [(group[0], later) for group in groups.values() for later in group[1:]]
+    named = len(groups) + len(repeats)
+    if len(groups) < _POSSIBLY_WRITERS * len(first_l1s) or 4 * named < len(cells):
         return 0
     # Where one L1 has most essays, the values of any column keep to it.
     sizes = Counter(l1s)
@@ -146,7 +143,7 @@ def _count_people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str
         return 0
     some = list(keys)[:50]
     other = sum(bool(_OTHER_VALUE.match(v) or family_of(v) or country_of(v)) for v in some)
-    return len(first) if other < 0.9 * len(some) else 0
+    return len(groups) if other < 0.9 * len(some) else 0
 
 
 def _numbered_by_l1(cells: Sequence[str], l1s: Sequence[str]) -> bool:

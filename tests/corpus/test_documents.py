@@ -163,6 +163,7 @@ def test_brackets_and_ampersands_are_not_html(text):
         ("old.docx", b"\xd0\xcf\x11\xe0", r"Save it as \.txt"),
         ("b.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "only with a"),
         ("open.docx", as_zip({"content.xml": "<a/>"}), r"Save it as \.txt"),
+        ("a.xml", b"<essay>Text.</essay>", "is XML, not prose"),
         ("photo.txt", bytes(range(256)) * 4, "not a text file"),
         ("cut.txt", "Text".encode("utf-16")[:-1], "cut short"),
         ("entity.docx", word_file("<w:t>&a;</w:t>", '<!DOCTYPE d [<!ENTITY a "b">]>'), "entities"),

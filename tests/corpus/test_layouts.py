@@ -64,6 +64,16 @@ def test_shared_task_2017(read):
     ]
 
 
+@pytest.mark.parametrize("header", ["", "Filename;Prompt;Language;Score Level\r\n"])
+def test_an_index_that_a_spreadsheet_saved(read, header):
+    files = {f"responses/original/{n}.txt": f"Essay {n}." for n in (1, 2)}
+    files["index.csv"] = f"\ufeff{header}1.txt;;DEU;low\r\n;;;\r\n2.txt;P2;ZHO;high\r\n"
+    assert essays(read(files)) == [
+        ("1", "Essay 1.", "German", "1", None, "low", None),
+        ("2", "Essay 2.", "Chinese", "2", "P2", "high", None),
+    ]
+
+
 def test_shared_task_2013(read):
     corpus = read(
         {

@@ -50,6 +50,33 @@ def test_tsv_without_quoting_keeps_its_quotation_marks(read):
     assert [essay.text for essay in corpus.essays] == ['"Stop," he said.', 'It is "fine']
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        'l1,text\n"de" ,"One, two, three." \n"fr" ,"Four, five, six."\n',
+        "l1,text\nde,One\\, two\\, three.\nfr,Four\\, five\\, six.\n",
+        "sep=;\nYour native language, please;text\nde;One, two, three.\nfr;Four, five, six.\n",
+    ],
+    ids=["padded", "escaped", "hint"],
+)
+def test_commas_stay_in_their_essays(read, content):
+    assert [essay.text for essay in read(content).essays] == [
+        "One, two, three.",
+        "Four, five, six.",
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.xlsx", "a.parquet"])
+def test_a_file_of_no_bytes_is_named(read, name):
+    with stops(f"“{name}” (is empty|holds no table|.* incomplete)"):
+        read(b"", name)
+
+
+def test_a_sheet_that_is_not_there_is_named(read):
+    with stops("no sheet “Spring”.*--sheet one of “Sheet” and “Essays”"):
+        read(as_xlsx(TABLE), sheet="Spring")
+
+
 def test_every_skipped_row_is_counted(read):
     rows = [
         ["text", "l1"],

@@ -101,7 +101,7 @@ def check_unpacked(name: str, size: int, entries: int = 1) -> None:
 def _folder_entries(root: Path, folder: Path, seen: set[Path]) -> Iterator[tuple[str, Any]]:
     """The files in and below `folder`, by their paths from `root`, each with its opener."""
     seen.add(folder.resolve())
-    with parsing(safe_name(folder.name), "a folder"):
+    with parsing(safe_name(folder.resolve().name), "a folder"):
         for path in sorted(one for one in folder.iterdir() if not _is_litter(one.name)):
             if path.is_file():
                 yield safe_name(path.relative_to(root).as_posix()), partial(path.open, "rb")

@@ -89,7 +89,7 @@ def _prompt(script_id: str, question: str | None, folder: str = "") -> str | Non
 
 
 def _json_pieces(text: str, annotations: list[Any]) -> Iterator[Piece]:
-    """The pieces of an answer, as its first annotator edited it. Overlapping edits are dropped."""
+    """The pieces of an answer, as its first annotator edited it. No two of them overlap."""
     edits = [(int(start), int(end), rest) for start, end, *rest in annotations[0][1]]
     done = 0
     for start, end, (new, *code) in sorted(edits, key=lambda edit: edit[:2]):

@@ -106,6 +106,6 @@ def _by_content(cells: list[str]) -> dict[str, str]:
     for cell in filter(None, cells[1:]):
         if cell.lower() in ("low", "medium", "high"):
             record["level"] = cell
-        else:
+        elif not cell.startswith("column "):  # The table's name for a blank in its first row.
             record.setdefault("l1" if family_of(cell) else "prompt", cell)
     return record

@@ -9,7 +9,13 @@ from pathlib import PurePosixPath
 
 from nli_core.corpus import limits
 from nli_core.corpus.formats.decoding import Decoded, read_text
-from nli_core.corpus.formats.documents.asides import Aside, find_asides, own_text, refuse_markup
+from nli_core.corpus.formats.documents.asides import (
+    Aside,
+    find_asides,
+    not_prose,
+    own_text,
+    refuse_markup,
+)
 from nli_core.corpus.formats.documents.markup import html_to_text
 from nli_core.corpus.formats.documents.office import PARTS, package_to_text
 from nli_core.corpus.formats.documents.pdf import locked, pdf_to_text, unwrapped
@@ -79,6 +85,8 @@ def read_essay(
             limits.check_document(name, len(data), limits.MAX_MARKUP_BYTES)
             with parsing(name, "HTML"):
                 text = html_to_text(text, reading)
+        elif suffix == ".xml":
+            raise not_prose(quoted(name), "XML")
     text = "\n\n".join([text, *filter(None, reading.margin)])
     return Document(name, text, guess, reading.left_out, list(dict.fromkeys(reading.warnings)))
 

@@ -106,9 +106,12 @@ def refuse_markup(text: str, name: str = "The text") -> None:
     for kind, (sign, least) in _MARKUP.items():
         searched = body if kind in _ALLOWED_IN_A_HEADER else text
         if len(re.findall(sign, searched, re.MULTILINE)) >= least:
-            raise L1LensError(
-                f"{name} is {kind}, not prose. Save the writer's words alone as plain text."
-            )
+            raise not_prose(name, kind)
+
+
+def not_prose(name: str, kind: str) -> L1LensError:
+    """The error for markup."""
+    return L1LensError(f"{name} is {kind}, not prose. Save the writer's words alone as plain text.")
 
 
 def find_asides(given: str) -> list[Aside]:

@@ -37,7 +37,7 @@ from nli_core.options import ReadOptions
 
 PELIC_MIN_WORDS = 20
 
-# The columns of published corpora that the usual names would not settle.
+# The columns of published corpora that the usual names would not settle. The signatures have them.
 _PRESETS = {
     "kupa-keys": {"writer": "id", "prompt": "prompt_id", "level": "cefr_h1"},
     "pelic": {"id": "answer_id", "writer": "anon_id"},
@@ -103,7 +103,7 @@ def _find_columns(
     """The column for each role, and the one that names files if the essays are in those."""
     chosen = chosen_columns(options) | {"corrected": options.corrected_column or ""}
     for name, column in _PRESETS.get(layout, {}).items():
-        if chosen[name] is None and roles.find_column(table.header, column):
+        if chosen[name] is None:
             chosen[name] = column
     if not (listed or chosen["text"] or any(roles.named_for(roles.TEXT, table.header))):
         listed = file_column(files, table)

@@ -61,7 +61,7 @@ def find_table(files: Files, options: ReadOptions, joined: Table | None) -> Tabl
         return None
     usable = usable or fits
     parts = [table for table, *_ in usable]
-    _check_alike(usable, [table for table, *_ in fits])
+    _check_alike(usable, found)
     table = _stacked(parts, options, has_l1=bool(usable[0][2] or joined))
     others = [one for one in found if all(one is not part for part in parts)]
     table.notes.insert(0, _what_was_read(parts, others))
@@ -157,12 +157,8 @@ def _stacked(parts: Sequence[Table], options: ReadOptions, *, has_l1: bool) -> T
     l1s = None if has_l1 or options.l1_column else _as_l1s(names, options.labels)
     if l1s:
         constants["l1"] = l1s
-    elif len(parts) == 1:
-        return parts[0]
-    table = stack(parts, constants)
-    if l1s:
-        table.notes.append(f"Each {option.name}'s name was taken for its L1.")
-    return table
+        parts[-1].notes.append(f"Each {option.name}'s name was taken for its L1.")
+    return stack(parts, constants) if l1s or len(parts) > 1 else parts[0]
 
 
 def _without_suffix(title: str) -> str:

@@ -47,7 +47,7 @@ def settle_ids(collector: Collector, columns: Mapping[str, str]) -> None:
     essays, places = collector.essays, collector.places
     if len({essay.id for essay in essays}) == len(essays):
         return
-    if "id" in columns and columns["id"] == columns.get("writer"):
+    if "id" in columns and columns["id"] == columns.get("writer"):  # Number each writer's essays.
         counters: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
         ids = [f"{essay.id}-{next(counters[essay.id])}" for essay in essays]
     else:  # Each part of a split, each writer or each table may number its own essays.
