@@ -1,4 +1,9 @@
-"""What recursive feature elimination kept, and how early: the paper's Figure 3."""
+"""Tables of what recursive feature elimination kept, and how it ranked it: the paper's Figure 3.
+
+`rankings` is a run's `rankings.parquet`, with a row for each selected feature and the columns
+`task, family, feature, l1, rank, bin`. The task is the model that was ranked, and a bin is a
+stretch of the ranking, numbered from 1 for the best features. A family is a feature family here.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -14,11 +19,11 @@ RARE_SHARE = 0.01
 
 _SMOOTHING_WINDOWS = 30
 _FEWEST_FOR_SPLINE = 5
-_STRAIGHT = str.maketrans("’‘“”", "''\"\"")
+_STRAIGHTEN_QUOTES = str.maketrans("’‘“”", "''\"\"")
 _TERM = re.compile(r"""[\w']+|[^\w\s"+]""")
-_EXAMPLE = re.compile(r" \([^()]+\)")
+_BRACKETED_EXAMPLE = re.compile(r" \([^()]+\)")
 _FILLERS = {"the", "that", "with", "and", "then", "any", "from"}
-"""Words that most wordings hold. Someone who types them means the essays' own."""
+"""Words that most features' descriptions hold. Someone who types one means the essays' word."""
 
 
 def family_groups() -> dict[str, list[str]]:
@@ -30,26 +35,31 @@ def family_groups() -> dict[str, list[str]]:
 
 
 def in_order(families: Iterable[str]) -> list[str]:
-    """Families in the catalogue's order, and then those that it does not know."""
+    """Sort families into the catalogue's order, with those that it does not know last."""
     given = set(families)
     return [*(key for key in FAMILIES if key in given), *sorted(given - FAMILIES.keys())]
 
 
 def family_shares(rankings: pd.DataFrame, before: Mapping[str, Mapping[str, int]]) -> pd.DataFrame:
-    """Each family's share of the selected features, and of all features before selection.
+    """Compute each family's share of the selected features, and of all features before selection.
 
-    The columns are `task, family, selected, share, before, share_before, ratio`. A ratio above 1
-    means that selection favours the family. It is NaN where `before` does not count the family.
+    `before` counts the features by task and family. The columns are `task, family, selected, share,
+    before, share_before, ratio`. A ratio above 1 means that selection favours the family. It is NaN
+    where `before` does not count the family.
     """
     selected = rankings.groupby(["task", "family"], observed=True).size()
-    rows = [
-        (task, family, selected.get((task, family), 0), before.get(task, {}).get(family, 0))
-        for task in TASKS
-        if (rankings["task"] == task).any()
-        for family in in_order([*rankings["family"].unique(), *before.get(task, {})])
-    ]
+    rows = []
+    for task in TASKS:
+        if not (rankings["task"] == task).any():
+            continue
+        counts_before = before.get(task, {})
+        for family in in_order([*rankings["family"].unique(), *counts_before]):
+            n_selected = selected.get((task, family), 0)
+            n_before = counts_before.get(family, 0)
+            if n_selected or n_before:
+                rows.append((task, family, n_selected, n_before))
+
     table = pd.DataFrame(rows, columns=["task", "family", "selected", "before"])
-    table = table[(table["selected"] > 0) | (table["before"] > 0)].reset_index(drop=True)
     totals = table.groupby("task")[["selected", "before"]].transform("sum")
     table["share"] = table["selected"] / totals["selected"]
     table["share_before"] = (table["before"] / totals["before"]).where(table["before"] > 0)
@@ -70,7 +80,7 @@ def bin_shares(rankings: pd.DataFrame, task: str) -> pd.DataFrame:
 
 
 def bin_differences(rankings: pd.DataFrame) -> pd.DataFrame:
-    """`bin_shares` of the documents less those of the sentences, for the families in both."""
+    """Subtract the sentences' `bin_shares` from the documents', for the families that both have."""
     document, sentence = (bin_shares(rankings, task) for task in TASKS)
     both = [family for family in document if family in sentence]
     return document[both] - sentence[both]
@@ -82,7 +92,7 @@ def smoothed(curves: pd.DataFrame) -> pd.DataFrame:
     All curves get the same stiffness, that of a window a thirtieth of the ranking wide, so that
     they can be compared. Fewer than five bins are left as they are.
     """
-    from scipy.interpolate import make_smoothing_spline
+    from scipy.interpolate import make_smoothing_spline  # Slow to import, and seldom needed.
 
     if len(curves) < _FEWEST_FOR_SPLINE or curves.empty:
         return curves
@@ -93,11 +103,11 @@ def smoothed(curves: pd.DataFrame) -> pd.DataFrame:
 
 
 def bin_groups(rankings: pd.DataFrame, task: str) -> pd.DataFrame:
-    """`bin, group, features`: how many of each bin's features belong to each group of families."""
-    own = rankings[rankings["task"] == task]
-    group = own["family"].map({key: FAMILIES[key].group for key in own["family"].unique()})
-    counts = own.groupby(["bin", group.rename("group")], observed=True).size()
-    return counts.reset_index(name="features")
+    """Count each bin's features by their group of families, as `bin, group, features`."""
+    rows = rankings[rankings["task"] == task]
+    group_of_family = {key: FAMILIES[key].group for key in rows["family"].unique()}
+    rows = rows.assign(group=rows["family"].map(group_of_family))
+    return rows.groupby(["bin", "group"], observed=True).size().reset_index(name="features")
 
 
 def rare_families(shares: pd.DataFrame) -> list[str]:
@@ -109,19 +119,26 @@ def rare_families(shares: pd.DataFrame) -> list[str]:
 def curves(
     rankings: pd.DataFrame, shares: pd.DataFrame, task: str | None, smooth: bool
 ) -> dict[str, pd.DataFrame]:
-    """By group, the `bin_shares` of a task or else the `bin_differences`, but for rare ones."""
+    """Make a table of curves for each group of families, leaving out the rare families.
+
+    The curves are the `bin_shares` of `task` or, if that is None, the `bin_differences`.
+    """
     table = bin_shares(rankings, task) if task else bin_differences(rankings)
     table = table.drop(columns=rare_families(shares), errors="ignore")
     if smooth:
-        table = smoothed(table).clip(lower=0 if task else None)
-    groups = dict.fromkeys(FAMILIES[family].group for family in table)
-    return {group: table[[f for f in table if FAMILIES[f].group == group]] for group in groups}
+        table = smoothed(table)
+        if task:  # A spline may dip below 0, which a share cannot.
+            table = table.clip(lower=0)
+    families_by_group: dict[str, list[str]] = {}
+    for family in table.columns:
+        families_by_group.setdefault(FAMILIES[family].group, []).append(family)
+    return {group: table[families] for group, families in families_by_group.items()}
 
 
 def rare_ranks(rankings: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
-    """`task, family, selected, before, best, median` of the families too rare for a curve.
+    """List the families too rare for a curve, as `task, family, selected, before, best, median`.
 
-    The ranks are NaN where none was selected.
+    The last two are ranks, and are NaN where no feature was selected.
     """
     ranks = rankings.groupby(["task", "family"], observed=True)["rank"]
     ranks = ranks.agg(best="min", median="median").reset_index()
@@ -130,16 +147,21 @@ def rare_ranks(rankings: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
 
 
 def measure_ranks(rankings: pd.DataFrame, measures: Collection[str]) -> pd.DataFrame:
-    """`family, feature` and a rank for each task, of the `measures` and the selected prompts.
+    """List the ranks of the `measures` and the selected prompts.
 
-    The rank is NaN where a task did not select the feature.
+    The columns are `family, feature` and one for each task, with NaN where it was not selected.
     """
-    own = rankings[rankings["family"].isin(["measure", "prompt"])].sort_values("rank")
+    selected = rankings[rankings["family"].isin(["measure", "prompt"])].sort_values("rank")
     ranks: dict[tuple[str, str], dict[str, int]] = {}
-    for row in own.to_dict("records"):
-        ranks.setdefault((row["family"], row["feature"]), {})[row["task"]] = row["rank"]
-    ranks |= {("measure", name): {} for name in measures if ("measure", name) not in ranks}
-    rows = [(*name, *(found.get(task, np.nan) for task in TASKS)) for name, found in ranks.items()]
+    for row in selected.to_dict("records"):
+        rank_by_task = ranks.setdefault((row["family"], row["feature"]), {})
+        rank_by_task[row["task"]] = row["rank"]
+    for measure in measures:
+        ranks.setdefault(("measure", measure), {})
+    rows = [
+        {"family": family, "feature": feature, **rank_by_task}
+        for (family, feature), rank_by_task in ranks.items()
+    ]
     return pd.DataFrame(rows, columns=["family", "feature", *TASKS])
 
 
@@ -155,7 +177,7 @@ def search(
     """A task's features that pass every filter given, best first.
 
     `text` is looked for in a feature's own name and, as whole words, in its plain wording. Letter
-    case and the shape of quotes are ignored. White space can be typed as it is or as its sign.
+    case and the shape of quotes are ignored. White space can be typed as it is or as it is shown.
     """
     rows = rankings[rankings["task"] == task]
     if bin_number is not None:
@@ -165,37 +187,43 @@ def search(
     if labels:
         rows = rows[rows["l1"].isin(labels)]
     if text:
-        rows = rows[_named(rows, text) | _worded(rows, text)]
+        rows = rows[_name_contains(rows, text) | _description_contains(rows, text)]
     return rows.sort_values("rank")
 
 
 def with_words(rankings: pd.DataFrame) -> pd.DataFrame:
-    """The rankings with each feature's plain wording in `words`, which speeds `search` up."""
+    """Add each feature's plain description as the column `words`, which speeds `search` up."""
     if "words" in rankings:
         return rankings
     pairs = zip(rankings["family"].tolist(), rankings["feature"].tolist(), strict=True)
-    words = [describe(*pair, examples=False) for pair in pairs]
+    words = [describe(family, feature, examples=False) for family, feature in pairs]
     return rankings.assign(words=pd.Series(words, rankings.index, "str"))
 
 
-def _named(rows: pd.DataFrame, text: str) -> np.ndarray:
-    def folded(name: str) -> str:
-        return visible("char", name).translate(_STRAIGHT).casefold()
+def _name_contains(rows: pd.DataFrame, text: str) -> np.ndarray:
+    def normalise(name: str) -> str:
+        return visible("char", name).translate(_STRAIGHTEN_QUOTES).casefold()
 
-    wanted = folded(text)
-    return np.array([wanted in folded(name) for name in rows["feature"].tolist()], bool)
+    wanted = normalise(text)
+    return np.array([wanted in normalise(name) for name in rows["feature"].tolist()], bool)
 
 
-def _worded(rows: pd.DataFrame, text: str) -> np.ndarray:
-    def words(phrase: str) -> list[str]:
-        return _TERM.findall(_EXAMPLE.sub("", phrase).translate(_STRAIGHT).casefold())
-
-    wanted = words(text)
-    if all(len(word) < 3 or word in _FILLERS for word in wanted):
+def _description_contains(rows: pd.DataFrame, text: str) -> np.ndarray:
+    """Say for each feature whether its plain description has the words of `text` in a row."""
+    wanted = _split_terms(text)
+    if all(len(term) < 3 or term in _FILLERS for term in wanted):
         return np.zeros(len(rows), bool)
-    inside, phrases = f" {' '.join(wanted)} ", with_words(rows)["words"].tolist()
-    likely = max(wanted, key=len).split("'")[0]
-    return np.array(
-        [likely in one.casefold() and inside in f" {' '.join(words(one))} " for one in phrases],
-        bool,
-    )
+    wanted_phrase = f" {' '.join(wanted)} "
+    longest_word = max(wanted, key=len).split("'")[0]
+
+    def matches(description: str) -> bool:
+        if longest_word not in description.casefold():  # Much quicker than splitting it.
+            return False
+        return wanted_phrase in f" {' '.join(_split_terms(description))} "
+
+    return np.array([matches(one) for one in with_words(rows)["words"].tolist()], bool)
+
+
+def _split_terms(phrase: str) -> list[str]:
+    phrase = _BRACKETED_EXAMPLE.sub("", phrase)
+    return _TERM.findall(phrase.translate(_STRAIGHTEN_QUOTES).casefold())

@@ -36,7 +36,8 @@ class Outcome:
     def __init__(
         self, happened: np.ndarray, strata: np.ndarray, writers: np.ndarray, n_strata: int
     ) -> None:
-        self._happened, self._n_strata = happened, n_strata
+        self._happened = happened
+        self._n_strata = n_strata
         # A unit is one writer's rows in one stratum. Those that are left out get a stratum too.
         strata = np.where(strata < 0, n_strata, strata)
         self._unit, units = pd.factorize(writers.astype(np.int64) * (n_strata + 1) + strata)
@@ -55,23 +56,31 @@ class Outcome:
         is_outside = np.ones(len(self._unit), int)
         is_outside[inside] = 0
         side = 2 * self._unit + is_outside
-        weights = 1 / (1 + self._correlation * (np.bincount(side)[side] - 1))
+        rows_on_same_side = np.bincount(side)[side]
+        weights = 1 / (1 + self._correlation * (rows_on_same_side - 1))
         half = np.zeros(len(side), int)
         if split is not None:
             half[split] = 1
         # The axes are: inside or outside, the half, and the stratum. The last stratum is left out.
         shape = (2, 1 if split is None else 2, self._n_strata + 1)
         cells = np.ravel_multi_index((is_outside, half, self._stratum[self._unit]), shape)
-        rows, events = (
-            np.bincount(cells, values, math.prod(shape)).reshape(shape)[..., :-1].reshape(2, -1)
-            for values in (weights, weights * self._happened)
-        )
-        return np.array([rows[0], events[0], rows[1], events[1]])
+
+        def sum_by_stratum(values: np.ndarray) -> np.ndarray:
+            sums = np.bincount(cells, values, math.prod(shape)).reshape(shape)
+            return sums[..., :-1].reshape(2, -1)
+
+        rows_inside, rows_outside = sum_by_stratum(weights)
+        events_inside, events_outside = sum_by_stratum(weights * self._happened)
+        return np.array([rows_inside, events_inside, rows_outside, events_outside])
 
     def _correlation_within_writers(self) -> float:
+        """Estimate how alike the outcomes of two rows by one writer are."""
         counted = self._stratum < self._n_strata
-        rows, events, stratum = self._rows[counted], self._events[counted], self._stratum[counted]
+        rows = self._rows[counted]
+        events = self._events[counted]
+        stratum = self._stratum[counted]
         rate = np.bincount(stratum, events)[stratum] / np.bincount(stratum, rows)[stratum]
+        # Of the residuals: their squares, and their products over each writer's pairs of rows.
         squares = events * (1 - rate) ** 2 + (rows - events) * rate**2
         products = (events - rows * rate) ** 2 - squares
         most_possible = (rows * (rows - 1)) @ (rate * (1 - rate))
@@ -87,19 +96,22 @@ def log_p_more_often(counts: np.ndarray) -> np.ndarray:
     saddlepoint, with half an event taken off as a continuity correction.
     """
     inside, events, outside, other_events = np.moveaxis(counts, 1, 0)
-    total, rows = events + other_events, inside + outside
+    total = events + other_events
+    rows = inside + outside
     informative = (np.minimum(inside, outside) > _TINY) & (np.minimum(total, rows - total) > 1e-9)
     bound = (events * informative).sum(axis=1) - 0.5
     # Strata that say nothing get harmless margins, and then no weight.
     inside, outside, total = (np.where(informative, one, 1.0) for one in (inside, outside, total))
 
-    # Find the common odds ratio at which `bound` events are expected inside.
-    low, high = np.full(len(bound), -_LARGEST_LOG_ODDS), np.full(len(bound), _LARGEST_LOG_ODDS)
+    # Find, by bisection, the common odds ratio at which `bound` events are expected inside.
+    low = np.full(len(bound), -_LARGEST_LOG_ODDS)
+    high = np.full(len(bound), _LARGEST_LOG_ODDS)
     for _ in range(_HALVINGS):
         log_odds = (low + high) / 2
         fitted = _fitted_cells(inside, outside, total, log_odds)
         too_many = (fitted[0] * informative).sum(axis=1) > bound
-        low, high = np.where(too_many, low, log_odds), np.where(too_many, log_odds, high)
+        low = np.where(too_many, low, log_odds)
+        high = np.where(too_many, log_odds, high)
     # The formula is 0 / 0 where the odds are even, and smooth on either side.
     log_odds = np.where(np.abs(log_odds) < 1e-3, -1e-3, log_odds)
     fitted = _fitted_cells(inside, outside, total, log_odds)
@@ -107,10 +119,9 @@ def log_p_more_often(counts: np.ndarray) -> np.ndarray:
 
     deviance = 2 * (special.rel_entr(fitted, expected).sum(axis=0) * informative).sum(axis=1)
     variance = (informative / (1 / fitted).sum(axis=0)).sum(axis=1)
-    spreads = [
-        cells[0] * cells[1] / inside + cells[2] * cells[3] / outside for cells in (fitted, expected)
-    ]
-    log_ratio = (np.log(spreads[0] / spreads[1]) * informative).sum(axis=1)
+    fitted_spread = fitted[0] * fitted[1] / inside + fitted[2] * fitted[3] / outside
+    expected_spread = expected[0] * expected[1] / inside + expected[2] * expected[3] / outside
+    log_ratio = (np.log(fitted_spread / expected_spread) * informative).sum(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         root = np.sign(log_odds) * np.sqrt(deviance)
         log_u = np.log(2 * np.sinh(np.abs(log_odds) / 2)) + (np.log(variance) + log_ratio) / 2
@@ -123,7 +134,10 @@ def log_p_more_often(counts: np.ndarray) -> np.ndarray:
 def _fitted_cells(
     inside: np.ndarray, outside: np.ndarray, total: np.ndarray, log_odds: np.ndarray
 ) -> np.ndarray:
-    """The 2 × 2 tables with these margins and this odds ratio: events and others, in and out."""
+    """Solve for the 2 × 2 tables that have these margins and this odds ratio.
+
+    The first axis has the events inside, the other rows inside, and the same two outside.
+    """
     odds = np.exp(log_odds)[:, None]
     middle = outside - total + odds * (inside + total)
     discriminant = middle**2 - 4 * (odds - 1) * odds * inside * total

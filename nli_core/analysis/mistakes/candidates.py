@@ -1,4 +1,4 @@
-"""The slices that are worth testing: by metadata, by traits of the text, by length and by tags."""
+"""Listing the slices that are worth testing: by metadata, by traits, by length and by tags."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,8 @@ _ENDS = (0.5, 0.25, 0.1, 0.04)
 _SAME_AS_METADATA = 0.7
 """A topic that overlaps this much with a prompt or the like is only another name for it."""
 
-# How many plain traits each of these is worth when the tests share their allowance of false alarms.
+# The correction for many tests is weighted. A plain trait weighs 1, and each of these shares its
+# weight among its slices.
 _WEIGHT_OF_A_COLUMN = 2.0
 _WEIGHT_OF_ALL_TOPICS = 1.5
 _WEIGHT_OF_ALL_PAIRS = 2.0
@@ -40,7 +41,7 @@ class Slice:
     """Its row numbers in the predictions."""
     source: Literal["text", "metadata", "tag"]
     weight: float = 1.0
-    """Its part of the allowance of false alarms, relative to the other slices'."""
+    """Its weight in the correction for many tests. A heavier slice passes more easily."""
     group: str = ""
     """Slices that cut one trait at different values share this, and only the best is listed."""
     change: str | None = None
@@ -66,40 +67,40 @@ def candidate_slices(
     rows_by_writer = np.bincount(writers)
 
     def testable(one: Slice, least: int = MIN_WRITERS) -> bool:
-        own, counts = np.unique(writers[one.rows], return_counts=True)
-        wholly_inside = (counts == rows_by_writer[own]).sum()
-        return min(len(own), len(rows_by_writer) - wholly_inside) >= least
+        writers_inside, counts = np.unique(writers[one.rows], return_counts=True)
+        n_wholly_inside = (counts == rows_by_writer[writers_inside]).sum()
+        n_outside = len(rows_by_writer) - n_wholly_inside
+        return len(writers_inside) >= least and n_outside >= least
 
     columns = {name: categories_with_blank(predictions[name]) for name in facets(predictions)}
     columns = {name: column for name, column in columns.items() if column.nunique() > 1}
     found = []
     for name, column in columns.items():
         values = filter(testable, _by_values({name: column}))
-        found += _sharing(list(values), _WEIGHT_OF_A_COLUMN)
+        found += _share_weight(list(values), _WEIGHT_OF_A_COLUMN)
 
     if traits is not None:
         measured = traits.set_index("id").reindex(predictions["id"])
         topics = [one for one in _by_topic(measured["topic"]) if not _repeats(one, found)]
         for key in measured.columns.intersection(list(TRAITS)):
             found += filter(testable, _by_trait(TRAITS[key], measured[key].to_numpy(float)))
-        found += _sharing(list(filter(testable, topics)), _WEIGHT_OF_ALL_TOPICS)
+        found += _share_weight(list(filter(testable, topics)), _WEIGHT_OF_ALL_TOPICS)
     found += filter(testable, _by_length(predictions["n_tokens"]))
-    found += filter(testable, _by_place(predictions))
+    found += filter(testable, _by_order_of_writing(predictions))
 
+    already_found = {one.rows.tobytes() for one in found}
     pairs = [
         one
-        for pair in combinations({"gold": predictions["gold"], **columns}.items(), 2)
-        for one in _by_values(dict(pair))
-        if testable(one, MIN_WRITERS_OF_PAIR)
+        for one in _by_pairs({"gold": predictions["gold"], **columns})
+        if testable(one, MIN_WRITERS_OF_PAIR) and one.rows.tobytes() not in already_found
     ]
-    singles = {one.rows.tobytes() for one in found}
-    pairs = [one for one in pairs if one.rows.tobytes() not in singles]
-    found += _sharing(pairs, _WEIGHT_OF_ALL_PAIRS, most=0.1)
-    return found + list(filter(testable, _by_tag(predictions["id"], tags or {})))
+    found += _share_weight(pairs, _WEIGHT_OF_ALL_PAIRS, most=0.1)
+    found += filter(testable, _by_tag(predictions["id"], tags or {}))
+    return found
 
 
-def _sharing(slices: list[Slice], weight: float, most: float = 0.75) -> list[Slice]:
-    """The slices with `weight` shared among them."""
+def _share_weight(slices: list[Slice], weight: float, most: float = 0.75) -> list[Slice]:
+    """Divide `weight` equally among the slices, but give none more than `most`."""
     return [replace(one, weight=min(weight / len(slices), most)) for one in slices]
 
 
@@ -113,7 +114,13 @@ def _by_values(columns: Mapping[str, pd.Series]) -> Iterator[Slice]:
             yield Slice(", ".join(parts), f"with {' and '.join(parts)}", rows, "metadata")
 
 
-def _named(name: str, members: np.ndarray, weight: float = 1.0, group: str = "") -> Slice:
+def _by_pairs(columns: Mapping[str, pd.Series]) -> Iterator[Slice]:
+    """A slice for each pair of values of any two columns."""
+    for first, second in combinations(columns, 2):
+        yield from _by_values({first: columns[first], second: columns[second]})
+
+
+def _text_slice(name: str, members: np.ndarray, weight: float = 1.0, group: str = "") -> Slice:
     phrase = name[0].lower() + name[1:]
     return Slice(name, phrase, np.flatnonzero(members), "text", weight, group)
 
@@ -130,30 +137,35 @@ def _by_trait(trait: Trait, values: np.ndarray) -> Iterator[Slice]:
     absent_weight = 0.25 if trait.high else 1.0
     found = []
     if trait.present:
-        found.append(_named(trait.present, values > 0, 1.0, upper_group))
+        found.append(_text_slice(trait.present, values > 0, 1.0, upper_group))
     if trait.absent and np.mean(known == 0) <= 0.5:  # Otherwise these are just the usual essays.
-        found.append(_named(trait.absent, values == 0, absent_weight, lower_group))
+        found.append(_text_slice(trait.absent, values == 0, absent_weight, lower_group))
     for share in _ENDS:
         if trait.high:
-            least = _rounded(np.quantile(known, 1 - share, method="higher"), np.floor)
+            least = _round_bound(np.quantile(known, 1 - share, method="higher"), np.floor)
             name = f"{trait.high} ({least:g} or more {trait.unit})"
             if least > 0:
-                found.append(_named(name, values >= least, end_weight, upper_group))
+                found.append(_text_slice(name, values >= least, end_weight, upper_group))
         if trait.low:
-            most = _rounded(np.quantile(known, share, method="lower"), np.ceil)
+            most = _round_bound(np.quantile(known, share, method="lower"), np.ceil)
             name = f"{trait.low} ({most:g} or fewer {trait.unit})"
             if most > 0:
-                found.append(_named(name, values <= most, end_weight, lower_group))
+                found.append(_text_slice(name, values <= most, end_weight, lower_group))
     distinct: dict[bytes, Slice] = {}
     for one in found:
         distinct.setdefault(one.rows.tobytes(), replace(one, change=trait.change))
     yield from distinct.values()
 
 
-def _rounded(value: float, direction: np.ufunc) -> float:
-    """A bound with few digits, so that a slice's name says exactly which essays it holds."""
-    digits = 0 if value >= 20 else 1 if value >= 1 else 2
-    return float(direction(round(value * 10**digits, 4)) / 10**digits)
+def _round_bound(value: float, direction: np.ufunc) -> float:
+    """Round a bound to few digits, so that a slice's name says exactly which essays it holds."""
+    if value >= 20:
+        scale = 1
+    elif value >= 1:
+        scale = 10
+    else:
+        scale = 100
+    return float(direction(round(value * scale, 4)) / scale)
 
 
 def _by_length(n_tokens: pd.Series) -> Iterator[Slice]:
@@ -162,7 +174,7 @@ def _by_length(n_tokens: pd.Series) -> Iterator[Slice]:
         yield replace(one, phrase=f"that are {one.phrase}", source="metadata")
 
 
-def _by_place(predictions: pd.DataFrame) -> Iterator[Slice]:
+def _by_order_of_writing(predictions: pd.DataFrame) -> Iterator[Slice]:
     """A writer's first essay in the corpus and their later ones, where writers have several."""
     essays = predictions.groupby("writer", dropna=False)["id"]
     is_first = (predictions["id"] == essays.transform("first")).to_numpy(bool)
@@ -176,10 +188,11 @@ def _by_place(predictions: pd.DataFrame) -> Iterator[Slice]:
 
 def _by_topic(topics: pd.Series) -> Iterator[Slice]:
     for topic in sorted(topics.dropna().unique()):
-        yield _named(f"On the topic “{topic}”", (topics == topic).to_numpy(bool))
+        yield _text_slice(f"On the topic “{topic}”", (topics == topic).to_numpy(bool))
 
 
 def _repeats(one: Slice, others: Sequence[Slice]) -> bool:
+    """Whether a slice and one of the others hold much the same rows."""
     for other in others:
         shared = len(np.intersect1d(one.rows, other.rows, assume_unique=True))
         if shared >= _SAME_AS_METADATA * (len(one.rows) + len(other.rows) - shared):
@@ -190,4 +203,4 @@ def _repeats(one: Slice, others: Sequence[Slice]) -> bool:
 def _by_tag(ids: pd.Series, tags: Mapping[str, Sequence[str]]) -> Iterator[Slice]:
     for tag in sorted({tag for own in tags.values() for tag in own}):
         tagged = ids.isin([essay for essay, own in tags.items() if tag in own])
-        yield replace(_named(f"Tagged “{tag}”", tagged.to_numpy(bool)), source="tag")
+        yield replace(_text_slice(f"Tagged “{tag}”", tagged.to_numpy(bool)), source="tag")

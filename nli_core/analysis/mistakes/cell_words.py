@@ -31,12 +31,14 @@ def words_of_cell(
         Fisher's exact test, corrected for all the words tested. The surest difference comes first.
     """
     right = right[~right["writer"].isin(cell["writer"])]
-    users = {"users": _users(cell, texts), "right_users": _users(right, texts)}
-    table = pd.DataFrame({name: pd.Series(own, dtype=float) for name, own in users.items()})
+    users = pd.Series(_count_users(cell, texts), dtype=float)
+    right_users = pd.Series(_count_users(right, texts), dtype=float)
+    table = pd.DataFrame({"users": users, "right_users": right_users})
     table = table.fillna(0).astype(int).sort_index()
     table = table[table["users"] + table["right_users"] >= _FEWEST_USERS]
 
-    writers, right_writers = cell["writer"].nunique(), right["writer"].nunique()
+    writers = cell["writer"].nunique()
+    right_writers = right["writer"].nunique()
     all_users = table["users"] + table["right_users"]
     p = hypergeom.sf(table["users"] - 1, writers + right_writers, all_users, writers).clip(0, 1)
     table = table.assign(writers=writers, right_writers=right_writers, p=p, q=false_discovery(p))
@@ -45,7 +47,7 @@ def words_of_cell(
     return table[["word", "users", "writers", "right_users", "right_writers", "q"]]
 
 
-def _users(rows: pd.DataFrame, texts: Mapping[str, str]) -> Counter[str]:
+def _count_users(rows: pd.DataFrame, texts: Mapping[str, str]) -> Counter[str]:
     """How many of the writers of some essays or sentences use each word."""
     used: set[tuple[str, str]] = set()
     for row in rows.to_dict("records"):

@@ -1,4 +1,8 @@
-"""Confusion matrices as long tables: one row per true and predicted L1."""
+"""Confusion matrices, and tests of the difference between two.
+
+A matrix is a long table, with a row for each cell: each pair of a true L1, `gold`, and a
+`predicted` one. `rows` is always a table of predictions.
+"""
 
 from collections.abc import Sequence
 
@@ -15,14 +19,15 @@ from nli_core.schema import OUTSIDE
 
 
 def cells(rows: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
-    """`gold, predicted, n`, the totals of the cell's row and column, and its share of each.
+    """Count the predictions in each cell of the matrix.
 
-    Predictions that are none of `labels` get the column `OUTSIDE`, if there are any.
+    The columns are `gold, predicted, n, row_total, row_share, column_total, column_share`. If some
+    predictions are none of `labels`, they are counted as `OUTSIDE`.
     """
-    gold, predicted = _codes(rows, labels)
-    size = len(labels)
-    counts = np.bincount(gold * (size + 1) + predicted, minlength=size * (size + 1))
-    table = _grid(labels).assign(n=counts)
+    gold, predicted = _number_labels(rows, labels)
+    width = len(labels) + 1
+    counts = np.bincount(gold * width + predicted, minlength=len(labels) * width)
+    table = _all_cells(labels).assign(n=counts)
     for axis, side in (("row", "gold"), ("column", "predicted")):
         table[f"{axis}_total"] = table.groupby(side)["n"].transform("sum")
         table[f"{axis}_share"] = ratio(table["n"], table[f"{axis}_total"])
@@ -32,50 +37,60 @@ def cells(rows: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
 def in_cell(
     rows: pd.DataFrame, labels: Sequence[str], gold: str | None, predicted: str | None
 ) -> np.ndarray:
-    """Which rows a cell counts. None stands for any L1, which gives a whole row or column."""
-    true, answered = _codes(rows, labels)
+    """Say which rows a cell counts. None stands for any L1, which gives a whole row or column."""
+    gold_codes, predicted_codes = _number_labels(rows, labels)
     names = [*labels, OUTSIDE]
     chosen = np.ones(len(rows), dtype=bool)
-    for codes, name in ((true, gold), (answered, predicted)):
-        if name is not None:
-            chosen &= codes == names.index(name)
+    if gold is not None:
+        chosen &= gold_codes == names.index(gold)
+    if predicted is not None:
+        chosen &= predicted_codes == names.index(predicted)
     return chosen
 
 
 def cell_rate(
     rows: pd.DataFrame, labels: Sequence[str], gold: str, predicted: str
 ) -> dict[str, float]:
-    """`n, rate, low, high`: of the `n` rows of `gold`, the share that was given `predicted`."""
+    """Compute the share of the rows of `gold` that got `predicted`, as `n, rate, low, high`."""
     own = rows.loc[rows["gold"] == gold, ["writer", "gold", "predicted"]]
     return overall_rate(in_cell(own, labels, gold, predicted), pd.factorize(own["writer"])[0])
 
 
 def top_confusions(rows: pd.DataFrame, labels: Sequence[str], limit: int = 8) -> pd.DataFrame:
-    """The error cells that hold the most rows, with the `low` and `high` of `row_share`."""
+    """List the `cells` with the most model errors, with the `low` and `high` of `row_share`."""
     table = cells(rows, labels)
-    errors = table[(table["gold"] != table["predicted"]) & (table["n"] > 0)]
-    top = errors.sort_values(["n", "row_share"], ascending=False, kind="stable").head(limit)
+    wrong = table[(table["gold"] != table["predicted"]) & (table["n"] > 0)]
+    top = wrong.sort_values(["n", "row_share"], ascending=False, kind="stable").head(limit)
     rates = [
-        cell_rate(rows, labels, *pair) for pair in zip(top["gold"], top["predicted"], strict=True)
+        cell_rate(rows, labels, gold, predicted)
+        for gold, predicted in zip(top["gold"], top["predicted"], strict=True)
     ]
-    ends = {end: [rate[end] for rate in rates] for end in ("low", "high")}
-    return top.assign(**ends).reset_index(drop=True)
+    top = top.assign(low=[rate["low"] for rate in rates], high=[rate["high"] for rate in rates])
+    return top.reset_index(drop=True)
 
 
 def order_by_language_family(labels: Sequence[str]) -> list[str]:
-    """The labels with each language family together, and those of no known family last."""
-    return sorted(labels, key=lambda name: (not family_of(name), family_of(name) or "", name))
+    """Sort labels so that each language family is together, and those of no known family last."""
+
+    def sort_key(label: str) -> tuple[bool, str, str]:
+        family = family_of(label) or ""
+        return not family, family, label
+
+    return sorted(labels, key=sort_key)
 
 
 def order_by_confusability(table: pd.DataFrame) -> list[str]:
-    """The labels of a `cells` table, so that those taken for each other are neighbours."""
-    from scipy.cluster import hierarchy
+    """Sort the labels of a `cells` table so that those taken for each other are neighbours."""
+    from scipy.cluster import hierarchy  # Slow to import, and seldom needed.
 
     labels = list(table["gold"].unique())
-    if len(labels) < 3:
+    n_labels = len(labels)
+    if n_labels < 3:
         return labels
-    shares = table["row_share"].fillna(0).to_numpy().reshape(len(labels), -1)[:, : len(labels)]
-    distances = 1 - (shares + shares.T)[np.triu_indices(len(labels), 1)] / 2
+    shares = table["row_share"].fillna(0).to_numpy().reshape(n_labels, -1)
+    shares = shares[:, :n_labels]  # Without the column `OUTSIDE`.
+    similarity = (shares + shares.T) / 2
+    distances = 1 - similarity[np.triu_indices(n_labels, 1)]
     tree = hierarchy.linkage(distances, "average", optimal_ordering=True)
     return [labels[place] for place in hierarchy.leaves_list(tree)]
 
@@ -88,52 +103,74 @@ def language_families(labels: Sequence[str]) -> dict[str, str]:
 def merge_language_families(
     rows: pd.DataFrame, labels: Sequence[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The rows and the labels, with each L1 replaced by its family."""
-    family = language_families(labels)
-    gold, predicted = (rows[side].map(family).fillna(OUTSIDE) for side in ("gold", "predicted"))
-    return rows.assign(gold=gold, predicted=predicted), sorted(set(family.values()))
+    """Replace each L1 by its language family, in the rows and in the labels."""
+    families = language_families(labels)
+    merged = rows.assign(
+        gold=rows["gold"].map(families).fillna(OUTSIDE),
+        predicted=rows["predicted"].map(families).fillna(OUTSIDE),
+    )
+    return merged, sorted(set(families.values()))
 
 
 def difference(
     a: pd.DataFrame, b: pd.DataFrame, labels: Sequence[str], axis: str = "row"
 ) -> pd.DataFrame:
-    """Per cell, `b` less `a` as a count (`n_change`) and as a share of its row or column.
+    """Compare the matrices of the predictions `a` and `b`, cell by cell.
 
-    `p` tests the change of share, adjusted by Holm's method for the number of cells that changed
-    for any writer. `exceeds_noise` is true below 5%.
+    Shares are of a cell's row or, with `axis="column"`, of its column.
+
+    Returns
+    -------
+    DataFrame
+        `gold, predicted, n_a, n_b, share_a, share_b`; `n_change` and `share_change`, which are `b`
+        less `a`; and `p, exceeds_noise`. `p` tests the change of share, adjusted by Holm's method
+        for the number of cells that changed for any writer.
     """
-    size = len(labels) + 1
-    writer = pd.factorize(pd.concat([a["writer"], b["writer"]]))[0]
-    side = np.repeat([0, 1], [len(a), len(b)])
-    gold, predicted = np.concatenate([_codes(a, labels), _codes(b, labels)], axis=1)
-    line, place = (gold, predicted) if axis == "row" else (predicted, gold)
-
-    counts, p = np.zeros((2, size, size), dtype=int), np.full((size, size), np.nan)
-    for code in np.unique(line):
-        own = line == code
-        writers, members = np.unique(writer[own], return_inverse=True)
-        tallies = np.zeros((2, len(writers), size), dtype=int)
-        np.add.at(tallies, (side[own], members, place[own]), 1)
-        counts[:, code], p[code] = tallies.sum(axis=1), _share_test(tallies)
-    shares = ratio(counts, counts.sum(axis=2, keepdims=True))
-    if axis != "row":
-        counts, shares, p = counts.swapaxes(1, 2), shares.swapaxes(1, 2), p.T
-
-    table = _grid(labels)
+    counts, shares, p = _test_cells(a, b, labels, axis)
+    # No true L1 is `OUTSIDE`, so each matrix loses its last row.
+    table = _all_cells(labels)
     table["n_a"], table["n_b"] = counts[:, :-1].reshape(2, -1)
     table["share_a"], table["share_b"] = shares[:, :-1].reshape(2, -1)
     table["n_change"] = table["n_b"] - table["n_a"]
     table["share_change"] = table["share_b"] - table["share_a"]
-    raw = p[:-1].ravel()
-    tested = ~np.isnan(raw)
+
+    unadjusted = p[:-1].ravel()
+    tested = ~np.isnan(unadjusted)
     adjusted = np.ones(len(table))
-    adjusted[tested] = holm(raw[tested])
-    table["p"], table["exceeds_noise"] = adjusted, adjusted < ALPHA
+    adjusted[tested] = holm(unadjusted[tested])
+    table["p"] = adjusted
+    table["exceeds_noise"] = adjusted < ALPHA
     return _without_unused_outside(table, table["n_a"] + table["n_b"])
 
 
-def _share_test(tallies: np.ndarray) -> np.ndarray:
-    """p-values for one line of the matrix, from counts by (model, writer, cell).
+def _test_cells(
+    a: pd.DataFrame, b: pd.DataFrame, labels: Sequence[str], axis: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the counts and shares by (model, gold, predicted), and p by (gold, predicted)."""
+    size = len(labels) + 1
+    writer = pd.factorize(pd.concat([a["writer"], b["writer"]]))[0]
+    model = np.repeat([0, 1], [len(a), len(b)])
+    gold, predicted = np.concatenate([_number_labels(a, labels), _number_labels(b, labels)], axis=1)
+    # A line is what the shares are of: a row of the matrix, or a column.
+    line, place_in_line = (gold, predicted) if axis == "row" else (predicted, gold)
+
+    counts = np.zeros((2, size, size), dtype=int)
+    p = np.full((size, size), np.nan)
+    for code in np.unique(line):
+        in_line = line == code
+        writers, writer_of_row = np.unique(writer[in_line], return_inverse=True)
+        tallies = np.zeros((2, len(writers), size), dtype=int)
+        np.add.at(tallies, (model[in_line], writer_of_row, place_in_line[in_line]), 1)
+        counts[:, code] = tallies.sum(axis=1)
+        p[code] = _test_line(tallies)
+    shares = ratio(counts, counts.sum(axis=2, keepdims=True))
+    if axis == "row":
+        return counts, shares, p
+    return counts.swapaxes(1, 2), shares.swapaxes(1, 2), p.T
+
+
+def _test_line(tallies: np.ndarray) -> np.ndarray:
+    """Compute the p-values for one line of the matrix, from counts by (model, writer, cell).
 
     Each writer's part in a cell's change would be as likely with the opposite sign if the models
     were alike. Where all parts are of one size that is McNemar's exact test; otherwise the
@@ -145,33 +182,40 @@ def _share_test(tallies: np.ndarray) -> np.ndarray:
     p = np.full(tallies.shape[2], np.nan)
     if not totals.all():
         return p
-    pooled = tallies.sum(axis=(0, 1)) / totals.sum()
-    first, second = (tallies - pooled * per_writer) / totals
-    parts = second - first
-    # Few essays against many sentences: an empty cell of the first shows none of its variance.
-    least = pooled * (1 - pooled) * abs(np.diff(1 / totals.ravel())[0])
+    pooled_share = tallies.sum(axis=(0, 1)) / totals.sum()
+    surplus_a, surplus_b = (tallies - pooled_share * per_writer) / totals
+    parts = surplus_b - surplus_a
+    # When few essays are set against many sentences, a cell with no essay shows none of their
+    # variance. So unequal totals put a floor under it.
+    total_a, total_b = totals.ravel()
+    least_variance = pooled_share * (1 - pooled_share) * abs(1 / total_b - 1 / total_a)
     for cell, part in enumerate(parts.T):
         moved = part[np.abs(part) > 1e-12]
         if not len(moved):
             continue
-        if not least[cell] and np.allclose(np.abs(moved), abs(moved[0])):
+        all_of_one_size = np.allclose(np.abs(moved), abs(moved[0]))
+        if all_of_one_size and not least_variance[cell]:
             p[cell] = mcnemar(int((moved > 0).sum()), int((moved < 0).sum()))
         else:
-            spread = np.sqrt(max((moved**2).sum(), least[cell]))
-            p[cell] = 2 * special.ndtr(-abs(moved.sum()) / spread)
+            variance = max((moved**2).sum(), least_variance[cell])
+            p[cell] = 2 * special.ndtr(-abs(moved.sum()) / np.sqrt(variance))
     return p
 
 
-def _codes(rows: pd.DataFrame, labels: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def _number_labels(rows: pd.DataFrame, labels: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Number the true and the predicted L1s as in `labels`. `OUTSIDE` gets the next number."""
+    gold = positions(rows["gold"], labels)
     predicted = positions(rows["predicted"], labels)
-    return positions(rows["gold"], labels), np.where(predicted < 0, len(labels), predicted)
+    return gold, np.where(predicted < 0, len(labels), predicted)
 
 
-def _grid(labels: Sequence[str]) -> pd.DataFrame:
+def _all_cells(labels: Sequence[str]) -> pd.DataFrame:
     pairs = pd.MultiIndex.from_product([labels, [*labels, OUTSIDE]], names=["gold", "predicted"])
     return pairs.to_frame(index=False)
 
 
 def _without_unused_outside(table: pd.DataFrame, counts: pd.Series) -> pd.DataFrame:
-    outside = table["predicted"] == OUTSIDE
-    return table if counts[outside].any() else table[~outside].reset_index(drop=True)
+    is_outside = table["predicted"] == OUTSIDE
+    if counts[is_outside].any():
+        return table
+    return table[~is_outside].reset_index(drop=True)

@@ -39,7 +39,7 @@ def doubtful_labels(predictions: pd.DataFrame, labels: Sequence[str]) -> pd.Data
     """
     totals = writer_totals(predictions, labels)
     gold = pd.Index(labels).get_indexer(totals.writers["gold"])
-    suggested, strength = _against_label(totals.scores, gold)
+    suggested, strength = _best_other_l1(totals.scores, gold)
     table = totals.writers.assign(suggested=np.array(labels)[suggested], strength=strength)
     table = table[table["strength"] > 0].sort_values("strength", ascending=False, kind="stable")
     table = table[["writer", "gold", "suggested", "essays", "strength"]].reset_index(drop=True)
@@ -48,7 +48,7 @@ def doubtful_labels(predictions: pd.DataFrame, labels: Sequence[str]) -> pd.Data
     return table
 
 
-def _against_label(scores: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _best_other_l1(scores: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each writer's best other L1, and its lead over their label."""
     rows = np.arange(len(scores))
     others = scores.copy()
@@ -66,13 +66,14 @@ def _swap_trial(totals: WriterTotals, gold: np.ndarray) -> SwapTrial:
     n_writers, n_labels = totals.scores.shape
     n_swapped = max(round(SWAPPED_SHARE * n_writers), 1)
     top = min(LISTED, n_writers)
-    _, unswapped = _against_label(totals.scores, gold)
+    _, unswapped = _best_other_l1(totals.scores, gold)
     found = 0
     for _ in range(_TRIALS):
         swapped = random.choice(n_writers, n_swapped, replace=False)
-        wrong = (gold[swapped] + random.integers(1, max(n_labels, 2), n_swapped)) % n_labels
+        shifts = random.integers(1, max(n_labels, 2), n_swapped)
+        wrong = (gold[swapped] + shifts) % n_labels
         strength = unswapped.copy()
-        strength[swapped] = _against_label(totals.scores[swapped], wrong)[1]
+        _, strength[swapped] = _best_other_l1(totals.scores[swapped], wrong)
         strength += 1e-9 * random.random(n_writers)  # Ties fall at random.
         first = np.argpartition(-strength, top - 1)[:top]
         found += int(np.isin(first, swapped).sum())

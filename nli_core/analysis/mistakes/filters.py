@@ -25,7 +25,7 @@ class Filter:
 
 
 def select(predictions: pd.DataFrame, wanted: Filter) -> pd.DataFrame:
-    """The rows that meet `wanted`."""
+    """Keep the rows that meet all the conditions of `wanted`."""
     keep = np.ones(len(predictions), bool)
     for column, values in wanted.values.items():
         if values:
@@ -53,8 +53,9 @@ def containing(rows: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
 def ordered(rows: pd.DataFrame, order: str) -> pd.DataFrame:
     """The rows in a named order. Ties, and rows that lack the figure, keep their order."""
     right = is_right(rows)
-    confidence, length = (rows[key].to_numpy(float) for key in ("confidence", "n_tokens"))
-    keys = {
+    confidence = rows["confidence"].to_numpy(float)
+    length = rows["n_tokens"].to_numpy(float)
+    keys = {  # `lexsort` sorts by the last key first.
         "confidently-wrong": [-confidence, right],
         "confidently-right": [-confidence, ~right],
         "surest": [-confidence],
@@ -67,9 +68,12 @@ def ordered(rows: pd.DataFrame, order: str) -> pd.DataFrame:
 
 
 def with_text(rows: pd.DataFrame, texts: Mapping[str, str]) -> pd.DataFrame:
-    """The rows as a download: with their text if it is at hand, and no `index` for essays."""
-    table = rows if "start" in rows else rows.drop(columns="index")
-    return table.assign(text=row_texts(rows, texts)) if texts else table
+    """Prepare rows for download: add their `text` if it is at hand, and drop an essay's `index`."""
+    are_sentences = "start" in rows
+    table = rows if are_sentences else rows.drop(columns="index")
+    if not texts:
+        return table
+    return table.assign(text=row_texts(rows, texts))
 
 
 def is_right(rows: pd.DataFrame) -> np.ndarray:

@@ -1,4 +1,8 @@
-"""Accuracy in parts of the data, and a search for the parts where a model goes wrong."""
+"""Testing slices of a model's predictions, to find those in which it goes wrong.
+
+A slice is the essays that share something, such as a prompt or a trait. It may have lower accuracy
+than the rest, or a pull: other L1s' essays in it are taken for one L1 more often.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,15 +26,17 @@ COLUMNS = [
 ]
 """The columns of `rank_slices`. `Run.slices` describes them."""
 
-PULL, LOWER_ACCURACY = "pull", "lower accuracy"
-"""The values of `effect`."""
+# The values of `effect`.
+PULL = "pull"
+LOWER_ACCURACY = "lower accuracy"
 
 _STILL_CLEAR = np.log(0.001)
+"""A slice whose log p stays below this beside a stronger slice is a finding of its own."""
 _MOST_FINDINGS_COMPARED = 20
 
 
 def accuracy_by(predictions: pd.DataFrame, column: str) -> pd.DataFrame:
-    """`value, n, writers, accuracy, low, high` for each slice of a column that has any values."""
+    """Score each value of a column, as `value, n, writers, accuracy, low, high`."""
     rows = predictions if column in facets(predictions) else predictions[:0]
     own = categories_with_blank(rows[column]).cat
     rates = group_rates(own.codes.to_numpy(), is_right(rows), _writers(rows))
@@ -52,13 +58,12 @@ def rank_slices(
     corrected apart from the other slices, so tagging an essay changes no other row.
     """
     answers = _Answers(predictions, labels)
-    families = [
-        [one for one in slices if (one.source == "tag") == tagged] for tagged in (False, True)
-    ]
-    tables = [_test_family(answers, family) for family in families if family]
+    tags = [one for one in slices if one.source == "tag"]
+    others = [one for one in slices if one.source != "tag"]
+    tables = [_test_together(answers, group) for group in (others, tags) if group]
     if not tables:
         return pd.DataFrame(columns=COLUMNS).astype({"q": float, "significant": bool})
-    table = pd.concat(tables).sort_values(["q", "log_cost"], kind="stable", ignore_index=True)
+    table = pd.concat(tables).sort_values(["q", "log_weighted_p"], kind="stable", ignore_index=True)
     return table[COLUMNS]
 
 
@@ -67,7 +72,8 @@ def findings(table: pd.DataFrame) -> pd.DataFrame:
 
     Tags never count: people mostly tag the essays that the model got wrong.
     """
-    return table[table["significant"] & table["explained_by"].isna() & (table["source"] != "tag")]
+    stands_alone = table["significant"] & table["explained_by"].isna()
+    return table[stands_alone & (table["source"] != "tag")]
 
 
 class _Answers:
@@ -83,7 +89,10 @@ class _Answers:
         self._all = self._tally(np.arange(len(predictions)))
 
     def outcome(self, pulled_to: int | None) -> Outcome:
-        """A wrong answer or, among other L1s' rows, the answer `pulled_to`; by true L1."""
+        """Say what a test counts, within each true L1.
+
+        That is the answer `pulled_to` among the other L1s' rows or, if it is None, a wrong answer.
+        """
         if pulled_to is None:
             return Outcome(~self.right, self.gold, self.writers, len(self.labels))
         strata = np.where(self.gold == pulled_to, -1, self.gold)
@@ -100,7 +109,7 @@ class _Answers:
         writers = pd.factorize(self.writers[one.rows])[0]
         accuracy = overall_rate(self.right[one.rows], writers)
         inside = self._tally(one.rows)
-        rows, right, _ = inside
+        rows, right, _ = inside  # By true L1.
         other_rows, other_right, _ = self._all - inside
         with np.errstate(invalid="ignore"):  # An L1 that lies wholly inside is its own standard.
             usual = np.where(other_rows > 0, other_right / other_rows, right / rows)
@@ -122,51 +131,60 @@ class _Answers:
             return figures
         others = self.gold[one.rows] != pulled_to
         share = overall_rate(self.predicted[one.rows][others] == pulled_to, writers[others])
+        _, shares_outside = self._shares(one)
         return figures | {
             "pulled_to": self.labels[pulled_to],
             "share": share["rate"],
             "share_n": share["n"],
             "share_low": share["low"],
             "share_high": share["high"],
-            "other_share": self._shares(one)[1][pulled_to],
+            "other_share": shares_outside[pulled_to],
         }
 
     def _tally(self, rows: np.ndarray) -> np.ndarray:
-        """For each L1: its rows, its right answers, and other L1s' rows that are taken for it."""
-        gold, predicted, right = self.gold[rows], self.predicted[rows], self.right[rows]
-        parts = (gold, gold[right], predicted[~right & (predicted >= 0)])
+        """Count each L1's rows, its right answers, and other L1s' rows that are taken for it."""
+        gold = self.gold[rows]
+        predicted = self.predicted[rows]
+        right = self.right[rows]
+        wrong_answers = predicted[~right & (predicted >= 0)]
+        parts = (gold, gold[right], wrong_answers)
         return np.array([np.bincount(part, minlength=len(self.labels)) for part in parts])
 
     def _shares(self, one: Slice) -> list[np.ndarray]:
-        """How often other L1s' rows are taken for each L1, inside a slice and outside it."""
+        """Compute how often other L1s' rows are taken for each L1, in a slice and outside it."""
         inside = self._tally(one.rows)
-        with np.errstate(invalid="ignore"):
-            return [taken / (rows.sum() - rows) for rows, _, taken in (inside, self._all - inside)]
+        shares = []
+        for rows, _, taken_for in (inside, self._all - inside):
+            with np.errstate(invalid="ignore"):
+                shares.append(taken_for / (rows.sum() - rows))
+        return shares
 
 
-def _test_family(answers: _Answers, slices: Sequence[Slice]) -> pd.DataFrame:
-    """The rows of slices that share one allowance of false alarms."""
+def _test_together(answers: _Answers, slices: Sequence[Slice]) -> pd.DataFrame:
+    """Test slices under one correction for many tests, and return their rows."""
     gainers = [answers.gains_most(one) for one in slices]
     for_accuracy = _log_p(answers, slices, [None] * len(slices))
     # The L1 was chosen by looking at the answers, so its p-value pays for all the L1s.
     for_pull = _log_p(answers, slices, gainers) + np.log(len(answers.labels))
     is_pull = for_pull < for_accuracy
-    log_p = np.minimum(for_pull, for_accuracy) + np.log(2)
+    log_p = np.minimum(for_pull, for_accuracy) + np.log(2)  # The better of two tests pays for both.
 
     # Benjamini and Hochberg's correction, weighted, over the best slice of each group.
     weights = np.array([one.weight for one in slices])
-    log_cost = pd.Series(log_p - np.log(weights / weights.sum()))
+    log_weighted_p = pd.Series(log_p - np.log(weights / weights.sum()))
     groups = [one.group or one.name for one in slices]
-    best = log_cost.sort_values(kind="stable").groupby(pd.Series(groups)).head(1).index.to_numpy()
-    q = np.exp(log_cost[best].to_numpy()) / np.arange(1, len(best) + 1)
-    q = np.minimum.accumulate(q[::-1])[::-1].clip(max=1)
+    strongest_first = log_weighted_p.sort_values(kind="stable")
+    best = strongest_first.groupby(pd.Series(groups)).head(1).index.to_numpy()
+    ranks = np.arange(1, len(best) + 1)
+    q = np.exp(log_weighted_p[best].to_numpy()) / ranks
+    q = np.minimum.accumulate(q[::-1])[::-1].clip(max=1)  # No q is above a weaker slice's.
 
     records = [answers.describe(slices[place], gainers[place]) for place in best]
     table = pd.DataFrame(records).reindex(columns=COLUMNS)
     table = table.assign(
         q=q,
         p=np.exp(log_p[best]).clip(max=1),
-        log_cost=log_cost[best].to_numpy(),
+        log_weighted_p=log_weighted_p[best].to_numpy(),
         significant=q <= FALSE_DISCOVERY_RATE,
         effect=np.where(is_pull[best], PULL, LOWER_ACCURACY),
     )
@@ -201,8 +219,8 @@ def _explained_by(
 ) -> list[str | None]:
     """For each significant slice, strongest first, the stronger one that accounts for it.
 
-    If capitals pull the answers, so does whatever goes with capitals. Such a slice loses most of
-    its evidence once essays in capitals are compared only with each other.
+    If capitals pull the answers, so does whatever goes with capitals. Such a slice no longer stands
+    out once essays in capitals are compared only with each other.
     """
     explained: list[str | None] = [None] * len(slices)
     if len(slices) < 2:

@@ -17,9 +17,13 @@ STUDY = "change"
 NAMED_L1 = "the named L1"
 """What gains from a change that names a different L1's country in each essay."""
 
-_NO_GAINER = {"gainer": None} | dict.fromkeys(
-    ["gain", "gain_low", "gain_high", "to_gainer"], np.nan
-)
+_NO_GAINER = {
+    "gainer": None,
+    "gain": np.nan,
+    "gain_low": np.nan,
+    "gain_high": np.nan,
+    "to_gainer": np.nan,
+}
 
 
 def tried_essays(run: RunTables) -> dict[str, pd.DataFrame]:
@@ -97,14 +101,13 @@ def _rate(rows: pd.DataFrame, hits: pd.Series) -> dict[str, float]:
 
 
 def _largest_gain(rows: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
-    """Some L1 gains by chance alone, so the largest gain is tested against the largest by chance.
+    """Find the L1 that gains most answers, if it gains more than chance would give.
 
-    Chance is what comes of swapping before and after for a random half of the writers.
+    Some L1 gains by chance alone, so the largest gain is tested against the largest that comes of
+    swapping before and after for a random half of the writers.
     """
-    before, after = (
-        tally(rows["writer"], positions(rows[side], labels), len(labels))
-        for side in ("before", "after")
-    )
+    before = tally(rows["writer"], positions(rows["before"], labels), len(labels))
+    after = tally(rows["writer"], positions(rows["after"], labels), len(labels))
     moves = after - before
     gains = moves.sum(axis=0)
     best = int(gains.argmax())
@@ -115,9 +118,11 @@ def _largest_gain(rows: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
     if p >= ALPHA:
         return _NO_GAINER
 
-    answered_after, answered_before = rows["after"] == labels[best], rows["before"] == labels[best]
-    columns = [answered_after.astype(int) - answered_before.astype(int), np.ones(len(rows))]
-    per_writer = sum(tally(rows["writer"], place, 2, own) for place, own in enumerate(columns))
+    answered_after = rows["after"] == labels[best]
+    answered_before = rows["before"] == labels[best]
+    gain_by_essay = answered_after.astype(int) - answered_before.astype(int)
+    # Column 0 has each writer's gain, and column 1 their number of essays.
+    per_writer = tally(rows["writer"], 0, 2, gain_by_essay) + tally(rows["writer"], 1, 2)
     drawn_gains, drawn_essays = resample(per_writer).T
     low, high = interval(drawn_gains / drawn_essays)
     return {

@@ -25,16 +25,22 @@ def bin_starts(lengths: np.ndarray, bins: int, equal_width: bool = False) -> np.
     sentence does not squeeze the others into a single bin.
     """
     if equal_width:
-        least, most = lengths.min(), np.quantile(lengths, 0.99, method="lower")
+        least = lengths.min()
+        most = np.quantile(lengths, 0.99, method="lower")
         width = math.ceil((most - least + 1) / bins)
         return np.arange(least, most + 1, width)
-    return np.unique(np.sort(lengths)[np.arange(bins) * len(lengths) // bins])
+    first_ranks = np.arange(bins) * len(lengths) // bins
+    return np.unique(np.sort(lengths)[first_ranks])
 
 
 def by_length(
     rows: pd.DataFrame, bins: int = 10, equal_width: bool = False, only: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Per bin that has rows: its name in `tokens`, `shortest`, `longest`, and its `summary`."""
+    """Score the rows in bins by length. With `only`, the scores are those of just these L1s.
+
+    The columns are the bin's name in `tokens`, its `shortest` and `longest` length, and those of a
+    `summary`. Empty bins are left out.
+    """
     rows = with_length(rows)
     lengths = _of_l1s(rows, only)["n_tokens"].to_numpy()
     if not len(lengths):
@@ -58,17 +64,20 @@ def trend(rows: pd.DataFrame, only: Sequence[str] = ()) -> Effect | None:
     sentences cannot produce it. The interval is clustered by writer.
     """
     rows = _of_l1s(with_length(rows), only)
-    data = pd.DataFrame({"x": np.log2(rows["n_tokens"].to_numpy(float)), "y": is_right(rows) * 1.0})
+    log_length = np.log2(rows["n_tokens"].to_numpy(float))
+    data = pd.DataFrame({"x": log_length, "y": is_right(rows).astype(float)})
     l1_means = data.groupby(rows["gold"].to_numpy()).transform("mean")
     x, y = (data - l1_means).to_numpy().T
     writer, writers = pd.factorize(rows["writer"], use_na_sentinel=False)
     if len(writers) < 3 or x @ x < 1e-9:
         return None
     slope = x @ y / (x @ x)
-    scores = np.bincount(writer, x * (y - slope * x))
-    error = np.sqrt(scores @ scores * len(writers) / (len(writers) - 1)) / (x @ x)
-    half = special.stdtrit(len(writers) - 1, 0.975) * error
-    return Effect(float(slope), float(slope - half), float(slope + half))
+    residuals = y - slope * x
+    by_writer = np.bincount(writer, x * residuals)
+    degrees_of_freedom = len(writers) - 1
+    standard_error = np.sqrt(by_writer @ by_writer * len(writers) / degrees_of_freedom) / (x @ x)
+    half_width = special.stdtrit(degrees_of_freedom, 0.975) * standard_error
+    return Effect(float(slope), float(slope - half_width), float(slope + half_width))
 
 
 def chance(rows: pd.DataFrame, labels: Sequence[str], only: Sequence[str] = ()) -> dict[str, float]:
@@ -77,7 +86,9 @@ def chance(rows: pd.DataFrame, labels: Sequence[str], only: Sequence[str] = ()) 
     if not only:
         return {"accuracy": guess, "macro_f1": guess}
     shares = rows["gold"].value_counts(normalize=True).reindex(only).dropna()
-    return {"accuracy": guess, "macro_f1": float((2 * shares * guess / (shares + guess)).mean())}
+    # A blind guess has an L1's share of the rows as its precision, and `guess` as its recall.
+    f1 = 2 * shares * guess / (shares + guess)
+    return {"accuracy": guess, "macro_f1": float(f1.mean())}
 
 
 def _of_l1s(rows: pd.DataFrame, only: Sequence[str]) -> pd.DataFrame:
