@@ -109,5 +109,5 @@ st.caption(
     "The findings are those of Cimino, Dell'Orletta, Brunato and Venturi (2018) on TOEFL11; their "
     "two pairs are Japanese–Korean and Hindi–Telugu. “Unclear” means that this run cannot tell, "
     "and “does not hold” that it shows the opposite or rules out all but a negligible effect. "
-    f"Essay errors are those of the {shell.md(base_model(run))} model."
+    f"Model errors on essays are those of the {shell.md(base_model(run))} model."
 )

@@ -1,1 +1,1 @@
-"""Chart builders: a table in, an Altair or Plotly figure out, and no Streamlit."""
+"""Functions that turn tables into Altair or Plotly figures. None of them uses Streamlit."""

@@ -1,4 +1,4 @@
-"""What a model's confidence is worth: reliability, top-k accuracy, abstention and set sizes."""
+"""The Confidence page's charts: reliability, top-k accuracy, abstention and shortlist sizes."""
 
 from typing import Any
 
@@ -15,17 +15,22 @@ _SHARE: dict[str, Any] = {"scale": {"domain": [0, 1]}, "axis": {"format": ".0%",
 
 def reliability_chart(table: pd.DataFrame, chance: float, colour: str = ACCENT) -> alt.LayerChart:
     """Accuracy against confidence in each bin, with the bins' sizes along the top."""
-    x, y = alt.X("confidence:Q", title="Confidence", **_SHARE), alt.Y("value:Q", **_SHARE)
+    x = alt.X("confidence:Q", title="Confidence", **_SHARE)
+    y = alt.Y("value:Q", title="Accuracy", **_SHARE)
+    corners = alt.Chart(pd.DataFrame({"confidence": [0, 1], "value": [0, 1]}))
+    diagonal = corners.mark_line(color=MUTED, strokeWidth=1).encode(x, y)
+
     base = _base(table.assign(middle=(table["start"] + table["end"]) / 2), x)
-    diagonal = alt.Chart(pd.DataFrame({"confidence": [0, 1], "value": [0, 1]}))
-    size = alt.Size("share:Q", scale=alt.Scale(range=[25, 260]), legend=None)
-    sizes = base.mark_text(baseline="bottom", dy=-8, y=0, **marks.ASIDE)
+    intervals = base.mark_rule(color=colour, strokeWidth=2, opacity=0.45)
+    points = base.mark_circle(color=colour, opacity=1)
+    point_size = alt.Size("share:Q", scale=alt.Scale(range=[25, 260]), legend=None)
+    counts = base.mark_text(baseline="bottom", dy=-8, y=0, **marks.ASIDE)
     layers = [
-        diagonal.mark_line(color=MUTED, strokeWidth=1).encode(x, y.title("Accuracy")),
+        diagonal,
         *reference_line("chance", chance, "accuracy", MUTED),
-        base.mark_rule(color=colour, strokeWidth=2, opacity=0.45).encode(y="low:Q", y2="high:Q"),
-        base.mark_circle(color=colour, opacity=1).encode(size, y="value:Q"),
-        sizes.encode(alt.Text("n:Q", format=","), x="middle:Q"),
+        intervals.encode(y="low:Q", y2="high:Q"),
+        points.encode(point_size, y="value:Q"),
+        counts.encode(alt.Text("n:Q", format=","), x="middle:Q"),
     ]
     return alt.LayerChart(layer=layers, height=_HEIGHT)
 
@@ -35,14 +40,16 @@ def top_k_chart(table: pd.DataFrame) -> alt.LayerChart:
     axis = alt.Axis(format="d", tickMinStep=1, tickCount=min(len(table), 12), grid=False)
     scale = alt.Scale(domain=[0.6, len(table) + 0.2], nice=False)
     base = _base(table, alt.X("k:Q", title="Number of guesses, k", axis=axis, scale=scale))
-    guess = base.encode(y="chance:Q")
-    middle = guess.transform_filter(f"datum.k == {(len(table) + 1) // 2}")
-    first = base.transform_filter(f"datum.k <= {3 if len(table) <= 12 else 1}")
+    chance = base.encode(y="chance:Q")
+    middle_k = (len(table) + 1) // 2
+    chance_name = chance.transform_filter(f"datum.k == {middle_k}")
+    n_numbered = 3 if len(table) <= 12 else 1
+    numbered = base.transform_filter(f"datum.k <= {n_numbered}")
     layers = [
-        *_band(base, "True L1 among them"),
-        guess.mark_line(color=MUTED, strokeDash=[5, 4], strokeWidth=1),
-        middle.mark_text(text="chance", align="left", dx=6, dy=10, **marks.ASIDE),
-        first.mark_text(color=INK, dy=-10, dx=-6).encode(_percent("value"), y="high:Q"),
+        *_line_with_interval(base, "True L1 among them"),
+        chance.mark_line(color=MUTED, strokeDash=[5, 4], strokeWidth=1),
+        chance_name.mark_text(text="chance", align="left", dx=6, dy=10, **marks.ASIDE),
+        numbered.mark_text(color=INK, dy=-10, dx=-6).encode(_percent("value"), y="high:Q"),
     ]
     return alt.LayerChart(layer=layers, height=_HEIGHT)
 
@@ -52,7 +59,7 @@ def abstention_chart(table: pd.DataFrame, chance: float, unit: str) -> alt.Layer
     x = alt.X("coverage:Q", title=f"Share of {unit} answered, the most confident first", **_SHARE)
     base = _base(table, x, alt.Tooltip("threshold", title="Confidence at least", format=".1%"))
     layers = [
-        *_band(base, "Accuracy of the answers"),
+        *_line_with_interval(base, "Accuracy of the answers"),
         *reference_line("chance", chance, "accuracy", MUTED),
     ]
     return alt.LayerChart(layer=layers, height=_HEIGHT)
@@ -68,9 +75,11 @@ def set_sizes_chart(table: pd.DataFrame, unit: str) -> alt.LayerChart:
         tooltip=marks.tips(size="L1s in the shortlist", n="n"),
     )
     bars = base.mark_bar(color=ACCENT, cornerRadiusEnd=3, width=alt.RelativeBandSize(0.7))
-    shares = base.transform_filter("datum.share >= 0.005").encode(_percent("share"))
-    numbers = [shares.mark_text(color=INK, baseline="bottom", dy=-3)] * (len(table) <= 12)
-    return alt.LayerChart(layer=[bars, *numbers], height=280)
+    layers = [bars]
+    if len(table) <= 12:  # More numbers would overlap.
+        shares = base.transform_filter("datum.share >= 0.005").encode(_percent("share"))
+        layers.append(shares.mark_text(color=INK, baseline="bottom", dy=-3))
+    return alt.LayerChart(layer=layers, height=280)
 
 
 def _base(table: pd.DataFrame, x: alt.X, *tips: alt.Tooltip) -> alt.Chart:
@@ -82,7 +91,7 @@ def _percent(field: str) -> alt.Text:
     return alt.Text(f"{field}:Q", format=".0%")
 
 
-def _band(base: alt.Chart, title: str) -> list[alt.Chart]:
+def _line_with_interval(base: alt.Chart, title: str) -> list[alt.Chart]:
     line = base.mark_line(color=ACCENT, point={"color": ACCENT, "size": 40})
     return [
         line.encode(alt.Y("value:Q", title=title, **_SHARE)),

@@ -4,6 +4,7 @@ A click selects `gold` and `predicted`.
 """
 
 from collections.abc import Sequence
+from typing import Literal
 
 import altair as alt
 import numpy as np
@@ -14,6 +15,7 @@ from nli_core.notation import p_value, points
 from nli_core.schema import OUTSIDE
 
 Cell = tuple[str | None, str | None]
+"""A true L1 and a predicted one. None stands for any."""
 
 _MOST_NUMBERED = 30
 """With more labels than this a number no longer fits in a cell, and is left to the tooltip."""
@@ -29,18 +31,20 @@ def matrix_chart(
 ) -> alt.LayerChart:
     """A `cells` table, showing `n`, `row_share` or `column_share`.
 
-    Right answers and errors each have their own hue and scale. `beside` is a second table whose
+    Right and wrong answers each have their own hue and scale. `beside` is a second table whose
     chart must use the same scales.
     """
     both = cells if beside is None else pd.concat([cells, beside])
-    peaks = both.groupby(both["gold"] == both["predicted"])[value].max()
+    peak_by_rightness = both.groupby(both["gold"] == both["predicted"])[value].max()
     right = cells["gold"] == cells["predicted"]
-    strength = cells[value] / right.map(peaks)
+    strength = cells[value] / right.map(peak_by_rightness)
+    # The diagonal is never faint, unless it is empty.
+    strength = strength.mask(right & (strength != 0), 0.3 + 0.7 * strength)
     small = len(order) > 12
     table = cells[["gold", "predicted"]].assign(
         hue=np.where(right, palette.RIGHT, palette.WRONG),
-        strength=strength.where(~right | (strength == 0), 0.3 + 0.7 * strength),
-        text=[_number(each, value == "n", small) if each > 0 else "" for each in cells[value]],
+        strength=strength,
+        text=[_cell_text(number, value == "n", small) for number in cells[value]],
         marked=False,
         Count=cells["n"].map("{:,}".format),
         Row=_share_of(cells["row_share"], cells["row_total"]),
@@ -58,9 +62,12 @@ def difference_chart(
 ) -> alt.LayerChart:
     """A `difference` table. The hue says better or worse, and a star marks more than noise."""
     change = changes[value].fillna(0)
-    shown = (change if value == "n_change" else 100 * change).round().astype(int)
-    text = shown.map("{:+d}".format).str.replace("-", "−").where(shown != 0, "")
-    better = (changes["gold"] == changes["predicted"]) == (change > 0)
+    scale = 1 if value == "n_change" else 100
+    shown = (scale * change).round().astype(int)
+    text = shown.map("{:+d}".format).str.replace("-", "−")
+    text = text.where(shown != 0, "")
+    on_diagonal = changes["gold"] == changes["predicted"]
+    better = np.where(on_diagonal, change > 0, change <= 0)
     table = changes[["gold", "predicted"]].assign(
         hue=np.where(better, palette.RIGHT, palette.WRONG),
         strength=change.abs() / change.abs().max(),
@@ -77,72 +84,104 @@ def difference_chart(
 def _matrix(
     table: pd.DataFrame, order: Sequence[str], chosen: Cell, details: list[str]
 ) -> alt.LayerChart:
-    strength = table.pop("strength").fillna(0).to_numpy() ** 1.6  # So that the peaks stand out.
+    """Draw a matrix, with an outline around the `chosen` cell, row or column.
+
+    A row of `table` has `gold, predicted, hue`, a `strength` from 0 to 1, its `text`, and whether
+    that is `marked` in bold. `details` names further columns for the tooltip.
+    """
+    table = _style_cells(table, chosen)
+    least_height = 24 if len(order) <= _MOST_NUMBERED else 12
+    row_height = int(np.clip(300 / len(order), least_height, 72))
+    x, y = _matrix_axes(table, order, row_height)
+    base = alt.Chart(table).encode(
+        x=x, y=y, tooltip=[*marks.tips(gold="True", predicted="Predicted"), *details]
+    )
+    squares = base.mark_rect(cornerRadius=3, cursor="pointer").encode(
+        description="said:N",
+        fill=alt.Fill("hue:N", scale=None),
+        fillOpacity=alt.FillOpacity("opacity:Q", scale=None),
+    )
+    outline = base.transform_filter("datum.chosen").mark_rect(
+        cornerRadius=3,
+        filled=False,
+        stroke=palette.INK,
+        strokeWidth=2,
+        aria=False,
+        style=palette.SCREEN_ONLY,
+    )
+    layers = [squares.add_params(marks.click("gold", "predicted")), outline]
+
+    font_size = 12 if len(order) <= 12 else 10
+    marked = _text_layer(base, "datum.marked", font_size, weight=700)
+    if len(order) <= _MOST_NUMBERED:
+        unmarked = _text_layer(base, "!datum.marked", font_size, weight=400)
+        layers += [marked.encode(text="text:N"), unmarked.encode(text="text:N")]
+    else:
+        layers.append(marked.encode(text=alt.TextValue("*")))
+    return alt.LayerChart(layer=layers, height=alt.Step(row_height))
+
+
+def _style_cells(table: pd.DataFrame, chosen: Cell) -> pd.DataFrame:
+    """Add each cell's `opacity`, whether it is `chosen`, and what is `said` to a screen reader."""
+    strength = table["strength"].fillna(0).to_numpy() ** 1.6  # So that the peaks stand out.
+    table = table.drop(columns="strength")
     table["opacity"] = np.where(strength > 0, 0.04 + (palette.STRONGEST - 0.04) * strength, 0.05)
     table["hue"] = table["hue"].where(strength > 0, palette.MUTED)
-    table["chosen"] = chosen != (None, None)
-    for side, name in zip(("gold", "predicted"), chosen, strict=True):
-        table["chosen"] &= name is None or table[side] == name
+
+    gold, predicted = chosen
+    table["chosen"] = gold is not None or predicted is not None
+    if gold is not None:
+        table["chosen"] &= table["gold"] == gold
+    if predicted is not None:
+        table["chosen"] &= table["predicted"] == predicted
     table["said"] = table["gold"] + " taken for " + table["predicted"] + ": " + table["text"]
-    columns = [*order, *([OUTSIDE] if (table["predicted"] == OUTSIDE).any() else [])]
-    step = int(np.clip(300 / len(order), 24 if len(order) <= _MOST_NUMBERED else 12, 72))
-    axis = {"domain": False, "ticks": False, "labelOverlap": False, "labelLimit": 120}
-    axis |= {"labelFlush": False, "labelFontSize": 12 if step > 20 else 9}
-    angle = 0 if len(columns) <= 3 else -40 if len(columns) <= _MOST_NUMBERED else -90
-    base = alt.Chart(table).encode(
-        x=alt.X(
-            "predicted:N",
-            title="Predicted",
-            scale=alt.Scale(domain=columns, paddingInner=0.06),
-            axis={**axis, "labelAngle": angle},
-        ),
-        y=alt.Y(
-            "gold:N",
-            title="True",
-            scale=alt.Scale(domain=list(order), paddingInner=0.06),
-            axis=axis,
-        ),
-        tooltip=[*marks.tips(gold="True", predicted="Predicted"), *details],
+    return table
+
+
+def _matrix_axes(table: pd.DataFrame, order: Sequence[str], row_height: int) -> tuple[alt.X, alt.Y]:
+    columns = list(order)
+    if (table["predicted"] == OUTSIDE).any():
+        columns.append(OUTSIDE)
+    if len(columns) <= 3:
+        angle = 0
+    elif len(columns) <= _MOST_NUMBERED:
+        angle = -40
+    else:
+        angle = -90
+    axis = {
+        "domain": False,
+        "ticks": False,
+        "labelOverlap": False,
+        "labelLimit": 120,
+        "labelFlush": False,
+        "labelFontSize": 12 if row_height > 20 else 9,
+    }
+    x_scale = alt.Scale(domain=columns, paddingInner=0.06)
+    y_scale = alt.Scale(domain=list(order), paddingInner=0.06)
+    x = alt.X("predicted:N", title="Predicted", scale=x_scale, axis={**axis, "labelAngle": angle})
+    y = alt.Y("gold:N", title="True", scale=y_scale, axis=axis)
+    return x, y
+
+
+def _text_layer(
+    base: alt.Chart, condition: str, font_size: int, weight: Literal[400, 700]
+) -> alt.Chart:
+    cells = base.transform_filter(f"{condition} && datum.text != ''")
+    return cells.mark_text(
+        color=palette.INK, fontSize=font_size, fontWeight=weight, cursor="pointer", aria=False
     )
-    layers = [
-        base.mark_rect(cornerRadius=3, cursor="pointer")
-        .encode(
-            description="said:N",
-            fill=alt.Fill("hue:N", scale=None),
-            fillOpacity=alt.FillOpacity("opacity:Q", scale=None),
-        )
-        .add_params(marks.click("gold", "predicted")),
-        base.transform_filter("datum.chosen").mark_rect(
-            cornerRadius=3,
-            filled=False,
-            stroke=palette.INK,
-            strokeWidth=2,
-            aria=False,
-            style=palette.SCREEN_ONLY,
-        ),
-    ]
-    numbered = len(order) <= _MOST_NUMBERED
-    for rows, weight in (("datum.marked", 700), ("!datum.marked", 400))[: 1 + numbered]:
-        layers.append(
-            base.transform_filter(f"{rows} && datum.text != ''")
-            .mark_text(
-                color=palette.INK,
-                fontSize=12 if len(order) <= 12 else 10,
-                fontWeight=weight,  # type: ignore[arg-type]
-                cursor="pointer",
-                aria=False,
-            )
-            .encode(text="text:N" if numbered else alt.TextValue("*"))
-        )
-    return alt.LayerChart(layer=layers, height=alt.Step(step))
 
 
 def confusions_chart(top: pd.DataFrame, labels: Sequence[str]) -> alt.LayerChart:
     """`top_confusions` as bars, each in the colour of its true L1."""
-    ends = zip(top["n"], top["row_total"], top["row_share"], top["low"], top["high"], strict=True)
+    texts = [
+        f"{row['n']:,} of {row['row_total']:,}: {row['row_share']:.0%} "
+        f"({row['low']:.0%}–{row['high']:.0%})"
+        for row in top.to_dict("records")
+    ]
     table = top[["gold", "predicted", "n"]].assign(
         pair=top["gold"] + " → " + top["predicted"],
-        text=[f"{n:,} of {of:,}: {x:.0%} ({lo:.0%}–{hi:.0%})" for n, of, x, lo, hi in ends],
+        text=texts,
     )
     room = 12 + 6 * max(map(len, table["text"]), default=0)  # In pixels, for the text after a bar.
     reach = alt.ExprRef(f"max(20, width - {room})")
@@ -186,21 +225,26 @@ def changes_chart(changes: pd.DataFrame) -> alt.LayerChart:
     bars = base.mark_bar(size=16, cursor="pointer", opacity=0.85).encode(
         color=alt.Color("outcome:N", scale=hues, legend=None), description="said:N"
     )
+    with_count = base.encode(text=alt.Text("count:Q", format=","))
+    fixed = with_count.transform_filter("datum.signed > 0")
+    broken = with_count.transform_filter("datum.signed < 0")
     counts = [
-        base.transform_filter(test)
-        .mark_text(align="left" if dx > 0 else "right", dx=dx, color=palette.INK, aria=False)
-        .encode(text=alt.Text("count:Q", format=","))
-        for test, dx in (("datum.signed > 0", 5), ("datum.signed < 0", -5))
+        fixed.mark_text(align="left", dx=5, color=palette.INK, aria=False),
+        broken.mark_text(align="right", dx=-5, color=palette.INK, aria=False),
     ]
     bars = bars.add_params(marks.click("gold", "outcome"))
     step = int(np.clip(300 / len(changes), 24, 40))
     return alt.LayerChart(layer=[bars, *counts], height=alt.Step(step))
 
 
-def _number(value: float, is_count: bool, small: bool) -> str:
+def _cell_text(value: float, is_count: bool, small: bool) -> str:
+    """Write a cell's number. An empty cell stays blank, and a `small` one has no room for %."""
+    if pd.isna(value) or value == 0:
+        return ""
     if is_count:
         return f"{value / 1000:.0f}k" if value >= 10_000 else f"{value:.0f}"
-    return ("<1" if value < 0.005 else f"{100 * value:.0f}") + ("" if small else "%")
+    percentage = "<1" if value < 0.005 else f"{100 * value:.0f}"
+    return percentage if small else f"{percentage}%"
 
 
 def _share_of(shares: pd.Series, totals: pd.Series) -> list[str]:

@@ -1,4 +1,4 @@
-"""Named estimates as dots on their 95% intervals, beside what they are to be judged by."""
+"""Dot charts: each estimate is a dot on its 95% interval, beside baselines such as chance."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,17 +8,18 @@ import pandas as pd
 
 from nli_core.charts import marks, palette
 
-_EVIDENCE = {
+_FINDING_AXES = {
     "length": ("Sentence accuracy", "chance", ".1%"),
     "spread": ("Difference in effective wrong L1s", "no difference", "+.2f"),
-    "families": ("Share of errors (tick: permuted)", None, ".1%"),
+    "families": ("Share of model errors (tick: permuted)", None, ".1%"),
     "stacking": ("Stacked − document", "no difference", "+.3f"),
 }
+"""For each finding: the axis's title, the name of its baseline, and the numbers' format."""
 
 
 def finding_chart(key: str, table: pd.DataFrame) -> alt.LayerChart:
-    """The evidence for one of the paper's findings."""
-    title, rule, number = _EVIDENCE[key]
+    """The table of one of the paper's findings."""
+    title, rule, number = _FINDING_AXES[key]
     rows = _with_n(dots(table, "name", "value", number))
     if rule is None:
         return dot_chart(rows.assign(reference=table["reference"]), title, number, {})
@@ -52,17 +53,36 @@ def _with_n(rows: pd.DataFrame) -> pd.DataFrame:
 def dots(
     table: pd.DataFrame, key: str, metric: str, number: str, labels: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """One metric of a table as `key, name, n, value, low, high, text, hue`.
+    """Prepare one metric of a table for `dot_chart`.
 
-    `number` is the format of `text`. With a run's `labels`, the keys are L1s and take its colours.
+    Parameters
+    ----------
+    table : DataFrame
+        It has `n`, and the interval as `<metric>_low` and `<metric>_high`, or as `low` and `high`.
+    key, metric : str
+        The column that names each row, and the column to draw.
+    number : str
+        The format of the text beside each dot, such as ".0%".
+    labels : sequence of str, optional
+        The run's L1s, if the keys are L1s. Each dot then has its L1's colour.
+
+    Returns
+    -------
+    DataFrame
+        `key, name, n, value, low, high, text, hue`.
     """
     prefix = f"{metric}_" if f"{metric}_low" in table else ""
-    columns = {"key": key, "name": key, "n": "n", "value": metric}
-    columns |= {end: prefix + end for end in ("low", "high")}
-    rows = pd.DataFrame({new: table[old] for new, old in columns.items()})
-    return rows.assign(
-        text=[format(value, number).replace("-", "−") for value in rows["value"]],
-        hue=rows["key"].map(palette.colours(labels)) if labels else palette.ACCENT,
+    return pd.DataFrame(
+        {
+            "key": table[key],
+            "name": table[key],
+            "n": table["n"],
+            "value": table[metric],
+            "low": table[f"{prefix}low"],
+            "high": table[f"{prefix}high"],
+            "text": [format(value, number).replace("-", "−") for value in table[metric]],
+            "hue": table[key].map(palette.colours(labels)) if labels else palette.ACCENT,
+        }
     )
 
 
@@ -75,53 +95,73 @@ def dot_chart(
     reach: Sequence[float] = (),
     clickable: bool = False,
 ) -> alt.LayerChart:
-    """The rows of `dots` in their order, and named rules across them. A click selects a `key`.
+    """Draw the rows of `dots`, in their order.
 
-    A column `reference` draws a tick in each row. The axis takes in 0 and whatever is in `reach`.
+    Parameters
+    ----------
+    rows : DataFrame
+        As from `dots`. A further column `reference` draws a tick in each row.
+    title, number : str
+        The axis's title, and the format of its numbers.
+    rules : mapping of str to float
+        The baselines by name. Each is a dashed line across all the rows.
+    reach : sequence of float
+        More values that the axis must take in, besides 0 and the data.
+    clickable : bool, default=False
+        Whether a click on a dot selects its `key`.
     """
-    judged_by = max([0, *rules.values(), *rows.get("reference", [])])
-    shown = rows.dropna(subset="value").assign(clear=lambda own: own["high"].clip(lower=judged_by))
-    ends = [0, judged_by, *reach, *shown["low"], *shown["high"]]
-    start, end = min(ends), max(ends)
-    scale = alt.Scale(domain=[start, end], nice=False, range=[0, _beside_texts(shown, start, end)])
+    highest_baseline = max([0, *rules.values(), *rows.get("reference", [])])
+    shown = rows.dropna(subset="value")
+    # A row's text begins to the right of both its interval and the baselines.
+    shown = shown.assign(clear=shown["high"].clip(lower=highest_baseline))
+    extent = [0, highest_baseline, *reach, *shown["low"], *shown["high"]]
+    start = min(extent)
+    end = max(extent)
+    scale = alt.Scale(domain=[start, end], nice=False, range=[0, _scale_width(shown, start, end)])
     axis = alt.Axis(format="~%" if "%" in number else "~f", tickCount=4, grid=False)
+
     base = alt.Chart(shown).encode(
         y=marks.named_rows("name", rows["name"]),
         tooltip=[*marks.tips(key="Name"), *marks.estimate_tips(title, number)],
     )
     hue = alt.Color("hue:N", scale=None)
     cursor: Any = "pointer" if clickable else alt.Undefined
-    points = base.mark_circle(size=90, opacity=1, cursor=cursor).encode(
-        x=alt.X("value:Q", title=title, scale=scale, axis=axis), color=hue
-    )
-    layers = [
-        *(layer for place, rule in enumerate(rules.items()) for layer in _rule(*rule, place)),
-        base.mark_rule(**marks.INTERVAL, cursor=cursor).encode(x="low:Q", x2="high:Q", color=hue),
-        points.add_params(marks.click("key")) if clickable else points,
-        base.mark_text(align="left", dx=8, color=palette.INK, cursor=cursor, aria=False).encode(
-            x="clear:Q", text="text:N"
-        ),
-    ]
+    intervals = base.mark_rule(**marks.INTERVAL, cursor=cursor)
+    intervals = intervals.encode(x="low:Q", x2="high:Q", color=hue)
+    points = base.mark_circle(size=90, opacity=1, cursor=cursor)
+    points = points.encode(x=alt.X("value:Q", title=title, scale=scale, axis=axis), color=hue)
+    if clickable:
+        points = points.add_params(marks.click("key"))
+    texts = base.mark_text(align="left", dx=8, color=palette.INK, cursor=cursor, aria=False)
+    texts = texts.encode(x="clear:Q", text="text:N")
+
+    layers: list[alt.Chart] = []
+    for place, (name, value) in enumerate(rules.items()):
+        layers += _baseline(name, value, place)
+    layers += [intervals, points, texts]
     if "reference" in rows:
         tick = base.mark_tick(color=palette.MUTED, thickness=2, size=16, opacity=1)
         layers.append(tick.encode(x="reference:Q"))
-    if not rules:  # The headroom of a baseline's name keeps charts that stand side by side level.
-        layers.append(_rule("\xa0", start)[1])
+    if not rules:  # A blank name takes a baseline's headroom, so that charts side by side align.
+        _, blank_name = _baseline("\xa0", start)
+        layers.append(blank_name)
     return alt.LayerChart(layer=layers, height=alt.Step(28 if len(rows) <= 14 else 22))
 
 
-def _beside_texts(rows: pd.DataFrame, start: float, end: float) -> alt.ExprRef:
-    """The widest scale, in pixels, that leaves each row room for its text on any screen."""
-    reach = ((rows["clear"] - start) / ((end - start) or 1)).clip(lower=0.01)
+def _scale_width(rows: pd.DataFrame, start: float, end: float) -> alt.ExprRef:
+    """Write a Vega expression for the widest scale that leaves each row room for its text."""
+    span = (end - start) or 1
+    text_starts = ((rows["clear"] - start) / span).clip(lower=0.01)  # As shares of the scale.
     # Short texts get the same room in every row, so that charts side by side keep one scale.
-    limits = ["width - 48"] + [
-        f"(width - {10 + 5.6 * len(text):.0f}) / {share:.3f}"
-        for text, share in zip(rows["text"], reach, strict=True)
-    ]
+    limits = ["width - 48"]
+    for text, text_start in zip(rows["text"], text_starts, strict=True):
+        text_width = 10 + 5.6 * len(text)
+        limits.append(f"(width - {text_width:.0f}) / {text_start:.3f}")
     return alt.ExprRef(f"max(40, min({', '.join(limits)}))")
 
 
-def _rule(name: str, value: float, place: int = 0) -> list[alt.Chart]:
+def _baseline(name: str, value: float, place: int = 0) -> list[alt.Chart]:
+    """Make a vertical dashed line and its name. `place` counts the baselines before it."""
     # Two baselines may coincide, so their names go on separate lines.
     line = alt.Chart(pd.DataFrame({"value": [value], "baseline": [name]})).encode(x="value:Q")
     lift = 13 * place

@@ -15,23 +15,34 @@ _DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
 
 def _group_colours() -> dict[str, str]:
-    """A colour for every group of families, in their order. The measured numbers are grey."""
-    named = [group for group in family_groups() if group != OTHER]
-    # The first colours of the L1s' palette are too like the four hues.
-    more = list(palette.colours([str(place) for place in range(5 + len(named))]).values())[5:]
-    return dict(zip(named, [*_HUES, *more], strict=False)) | {OTHER: palette.MUTED}
+    """A colour for every group of feature families, in their order. The measures are grey."""
+    groups = [group for group in family_groups() if group != OTHER]
+    # Further hues come from the L1s' palette, whose first five are too like the four `_HUES`.
+    placeholders = [str(place) for place in range(5 + len(groups))]
+    further_hues = list(palette.colours(placeholders).values())[5:]
+    colours = dict(zip(groups, [*_HUES, *further_hues], strict=False))
+    colours[OTHER] = palette.MUTED
+    return colours
+
+
+def _bar_text(value: float, relative: bool) -> str:
+    if relative:
+        return f"{value:.1f}×"
+    if 0 < value < 0.001:
+        return "<0.1%"
+    return f"{value:.1%}"
 
 
 def family_bars(shares: pd.DataFrame, *, relative: bool = False) -> alt.TopLevelMixin:
     """Figure 3(a): each family's share of the selected features, or that over its share before."""
-    value, rare = "ratio" if relative else "share", rare_families(shares)
-    table = shares.dropna(subset=value).assign(
-        title=lambda rows: [FAMILIES[family].title for family in rows["family"]]
+    value = "ratio" if relative else "share"
+    pale = rare_families(shares) if relative else []
+    table = shares.dropna(subset=value)
+    table = table.assign(
+        title=[FAMILIES[family].title for family in table["family"]],
+        opacity=[0.4 if family in pale else 1 for family in table["family"]],
+        text=[_bar_text(number, relative) for number in table[value]],
     )
-    table["opacity"] = [0.4 if relative and f in rare else 1 for f in table["family"]]
-    table["text"] = [
-        f"{v:.1f}×" if relative else "<0.1%" if 0 < v < 0.001 else f"{v:.1%}" for v in table[value]
-    ]
     x = alt.X(
         f"{value}:Q",
         title="Share after ÷ share before" if relative else "Share of the selected",
@@ -49,7 +60,7 @@ def family_bars(shares: pd.DataFrame, *, relative: bool = False) -> alt.TopLevel
         fillOpacity=alt.FillOpacity("opacity:Q", scale=None),
         color=alt.Color("task:N", scale=colours, legend=alt.Legend(title=None, orient="top")),
         tooltip=[
-            *marks.tips(title="Family", task="Task"),
+            *marks.tips(title="Feature family", task="Task"),
             alt.Tooltip("selected", title="Selected", format=","),
             alt.Tooltip("share", title="Share of selected", format=".2%"),
             alt.Tooltip("before", title="Before selection", format=","),
@@ -90,7 +101,8 @@ def bin_curves(curves: pd.DataFrame, *, difference: bool) -> go.Figure:
 def bin_strip(groups: pd.DataFrame, selected: int | None) -> alt.TopLevelMixin:
     """What each bin is made of. A click selects `bin`."""
     hues = _group_colours()
-    table = groups.assign(order=groups["group"].map(list(hues).index)).sort_values(["bin", "order"])
+    place_of_group = {group: place for place, group in enumerate(hues)}
+    table = groups.assign(order=groups["group"].map(place_of_group)).sort_values(["bin", "order"])
     table["top"] = table.groupby("bin")["features"].cumsum()
     table["bottom"] = table["top"] - table["features"]
     scale = alt.Scale(domain=[0.5, table["bin"].max() + 0.5], nice=False)

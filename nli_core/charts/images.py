@@ -1,9 +1,8 @@
-"""Charts as image files, drawn on this machine."""
+"""Saving charts as SVG or PNG images. They are drawn locally, with no request to any server."""
 
 import re
 import textwrap
 import threading
-from itertools import chain
 from typing import Any, NamedTuple
 
 import altair as alt
@@ -35,8 +34,10 @@ class Heading(NamedTuple):
 
     def lines(self, width: int = _WIDTH) -> list[str]:
         """The title on one line, and the rest wrapped to about `width` pixels."""
-        rest = (textwrap.wrap(text, width // 6) for text in (self.facts, self.legend))
-        return [self.title, *chain.from_iterable(rest)]
+        letters = width // 6
+        facts = textwrap.wrap(self.facts, letters)
+        legend = textwrap.wrap(self.legend, letters)
+        return [self.title, *facts, *legend]
 
 
 def as_spec(chart: Chart) -> dict[str, Any]:
@@ -53,7 +54,7 @@ def as_spec(chart: Chart) -> dict[str, Any]:
 
 def to_svg(chart: Chart, width: int = _WIDTH, heading: Heading | None = None) -> str:
     """The chart on white. `width` applies where the chart sets none of its own."""
-    import vl_convert
+    import vl_convert  # It is large, and only saving an image needs it.
 
     svg = vl_convert.vegalite_to_svg(_on_paper(chart, width, heading), allowed_base_urls=[])
     return svg.replace(f'="{INK}"', '="#1c2330"')
@@ -61,14 +62,16 @@ def to_svg(chart: Chart, width: int = _WIDTH, heading: Heading | None = None) ->
 
 def to_png(chart: Chart, width: int = _WIDTH, heading: Heading | None = None) -> bytes:
     """The same picture as `to_svg`, at twice its size in pixels."""
-    import vl_convert
+    import vl_convert  # As in `to_svg`.
 
     return vl_convert.svg_to_png(to_svg(chart, width, heading), scale=2)
 
 
 def _on_paper(chart: Chart, width: int, heading: Heading | None) -> dict[str, Any]:
+    """Make the specification for an image: a fixed width, the heading and a white ground."""
     spec = dict(as_spec(chart))
-    if ("mark" in spec or "layer" in spec) and spec.get("width", "container") == "container":
+    is_single_view = "mark" in spec or "layer" in spec
+    if is_single_view and spec.get("width", "container") == "container":
         spec["width"] = width
     if heading:
         title, *rest = heading.lines(width)
@@ -82,10 +85,10 @@ def _drawable(value: Any) -> Any:
     if isinstance(value, dict):
         return {_drawable(key): _drawable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_drawable(item) for item in value if not _is_outline(item)]
+        return [_drawable(item) for item in value if not _is_screen_only(item)]
     return _NOT_XML.sub("\ufffd", value) if isinstance(value, str) else value
 
 
-def _is_outline(layer: Any) -> bool:
+def _is_screen_only(layer: Any) -> bool:
     mark = layer.get("mark") if isinstance(layer, dict) else None
     return isinstance(mark, dict) and mark.get("style") == SCREEN_ONLY

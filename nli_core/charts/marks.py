@@ -1,4 +1,4 @@
-"""The parts that charts share."""
+"""Parts that several charts share: styles, the axis of row names, tooltips and the click."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -15,7 +15,7 @@ ASIDE: dict[str, Any] = {"color": INK, "opacity": 0.72, "fontSize": 10.5}
 
 
 def named_rows(field: str, names: Iterable[str], longest: int = 170) -> alt.Y:
-    """A row for each name, in their order. A name is cut at `longest` pixels."""
+    """Make a y axis with a row for each name, in their order. A name is cut at `longest` pixels."""
     axis = alt.Axis(
         labelLimit=longest, labelOverlap=False, labelFlush=False, ticks=False, domain=False
     )
@@ -24,17 +24,17 @@ def named_rows(field: str, names: Iterable[str], longest: int = 170) -> alt.Y:
 
 
 def click(*fields: str) -> alt.Parameter:
-    """A click selects the mark's value of these fields."""
+    """Make a selection that holds the clicked mark's values of these fields."""
     return alt.selection_point("mark", fields=list(fields), toggle=False)
 
 
 def tips(**titles: str) -> list[alt.Tooltip]:
-    """A tooltip's lines, from each field's title."""
+    """Make a tooltip's lines. Each keyword is a field, and its value is the line's title."""
     return [alt.Tooltip(field, title=title) for field, title in titles.items()]
 
 
 def estimate_tips(title: str, number: str) -> list[alt.Tooltip]:
-    """The lines for a `value`, its interval and its `n`."""
+    """Make the tooltip lines for a `value`, its interval and its `n`. `number` is their format."""
     titles = {"value": title, "low": "95% interval from", "high": "to"}
     lines = [alt.Tooltip(field, title=own, format=number) for field, own in titles.items()]
     return [*lines, alt.Tooltip("n", format=",")]

@@ -23,7 +23,7 @@ SECOND = "#c98a1b"
 
 RIGHT = "#2a9d9f"
 WRONG = "#e2703a"
-"""Right answers and errors; also better and worse, or for and against."""
+"""Right and wrong answers; also better and worse, or for and against."""
 
 VERDICTS = {BETTER: RIGHT, WORSE: WRONG}
 """The verdicts of a test that have a colour."""
@@ -60,7 +60,8 @@ def opposed_colours(labels: Sequence[str], label: str, against: str) -> dict[str
     Two shades of one hue would read as strong and weak, so then `against` borrows another hue.
     """
     own = colours(labels)
-    first, second = own[label], own[against]
+    first = own[label]
+    second = own[against]
     if _hue_distance(first, second) < _LEAST_HUE_DISTANCE:
         second = max((ACCENT, WRONG), key=lambda colour: _hue_distance(first, colour))
     return {label: first, against: second}
@@ -68,9 +69,14 @@ def opposed_colours(labels: Sequence[str], label: str, against: str) -> dict[str
 
 def _hue_distance(first: str, second: str) -> float:
     """The angle between two colours on the colour wheel, in degrees."""
-    hues = [colorsys.rgb_to_hsv(*bytes.fromhex(colour[1:]))[0] for colour in (first, second)]
-    angle = 360 * abs(hues[0] - hues[1])
+    angle = 360 * abs(_hue(first) - _hue(second))
     return min(angle, 360 - angle)
+
+
+def _hue(colour: str) -> float:
+    red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    hue, _, _ = colorsys.rgb_to_hsv(red, green, blue)
+    return hue
 
 
 def _colour(place: int) -> str:

@@ -1,4 +1,4 @@
-"""Models' and L1s' scores, beside what guessing would get. A click selects a `key`."""
+"""Dot charts of the scores of models and of L1s, beside chance. A click selects a `key`."""
 
 from collections.abc import Collection, Sequence
 
@@ -44,7 +44,10 @@ def class_chart(scores: pd.DataFrame, metric: str, labels: Sequence[str]) -> alt
         rows["n"] = scores["n_predicted"]
     rows["name"] += rows["n"].map(" ({:,})".format)
     top = scores[["precision_high", "recall_high", "f1_high"]].max(axis=None)
-    rules = {"chance": 1 / (scores["n"] > 0).sum()} if metric == "recall" else {}
+    rules = {}
+    if metric == "recall":
+        n_present = (scores["n"] > 0).sum()
+        rules["chance"] = 1 / n_present
     return dot_chart(rows, TITLES[metric], ".2f", rules, reach=[top], clickable=True)
 
 
@@ -62,11 +65,12 @@ def gap_chart(
 
 def dots_with_verdicts(board: pd.DataFrame, metric: str, number: str) -> pd.DataFrame:
     """The `dots` of a board's models, each with the words and the colour of its `verdict`."""
-    rows, verdicts = dots(board, "model", metric, number), board["verdict"]
+    rows = dots(board, "model", metric, number)
+    verdicts = board["verdict"]
     hues = [palette.VERDICTS.get(verdict, palette.MUTED) for verdict in verdicts]
     return rows.assign(text=rows["text"] + ", " + verdicts, hue=hues)
 
 
 def number_of(metric: str) -> str:
-    """The format of a score."""
+    """Return the format in which a metric's numbers are written, such as ".3f"."""
     return ".1%" if metric == "accuracy" else ".3f"

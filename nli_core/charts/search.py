@@ -1,7 +1,8 @@
 """Charts of a search's rates, and of a contrast between two L1s."""
 
+import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import altair as alt
 import numpy as np
@@ -12,7 +13,14 @@ from nli_core.charts import marks, palette
 from nli_core.charts.essay import ROW
 from nli_core.search.searching import in_figures
 
-_TELLING, _MOST_POINTS, _MOST_LABELS, _LONGEST_LABEL = 200, 1500, 16, 22
+_ALWAYS_DRAWN = 200
+"""How many rows from the top of a contrast are always drawn. The rest are sampled."""
+_SAMPLED_POINTS = 1500
+_MOST_LABELS = 16
+_LONGEST_LABEL = 22
+_MORE = "Used more"
+_LESS = "Used less"
+_NOISE = "Within noise"
 _HEIGHT = 440
 _NARROWEST = 290
 """The plot's width on a phone. Labels that stay apart there stay apart anywhere."""
@@ -25,8 +33,9 @@ def rate_bars(
 
     A row is named by `shown` if there is such a column.
     """
-    typical = max(rates["per_1000"].max(), 1e-9)
-    longest = min(rates["high"].max(), 2.5 * typical)  # A tiny group must not flatten the rest.
+    highest_rate = max(rates["per_1000"].max(), 1e-9)
+    # A tiny group's wide interval must not flatten the rest, so it is cut and gets an arrow.
+    longest = min(rates["high"].max(), 2.5 * highest_rate)
     table = rates.join(in_figures(rates)).assign(
         shown=rates.get("shown", rates["label"]),
         end=rates["high"].clip(upper=longest),
@@ -48,7 +57,7 @@ def rate_bars(
     heading = alt.Chart(pd.DataFrame({"text": ["Writers who use it"]})).mark_text(
         align="right", x="width", y=-8, color=palette.INK, opacity=0.75, fontWeight=600
     )
-    rows = (
+    click_targets = (  # Invisible bars over the whole of each row.
         base.mark_bar(opacity=0.001, height=ROW, cursor="pointer", x=0, x2="width")
         .encode(
             tooltip=[
@@ -66,7 +75,7 @@ def rate_bars(
         numbers.encode(x="end:Q", text="rate:N"),
         users.encode(text="users:N"),
         heading.encode(text="text:N"),
-        rows,
+        click_targets,
         height=alt.Step(ROW),
     )
 
@@ -78,19 +87,12 @@ def contrast_scatter(
     chosen: str | None = None,
 ) -> alt.TopLevelMixin:
     """A contrast's rows by each side's share of writers. A click selects their column `key`."""
-    place_in_table = np.arange(len(rows))  # The most telling rows, and an even sample of the rest.
-    kept = (place_in_table < _TELLING) | (place_in_table % -(-len(rows) // _MOST_POINTS) == 0)
-    table = rows[kept | (rows["key"] == chosen)]
-    kinds = ["Used more", "Used less", "Within noise"]
-    table = table[["key", "feature", "log_ratio", "q"]].assign(
-        y=table["share_l1"],
-        x=table["share_other"],
-        kind=np.select([table["q"] >= LEVEL, table["z"] > 0], kinds[::-2], kinds[1]),
-    )
+    table = _points_to_draw(rows, chosen)
+    kinds = [_MORE, _LESS, _NOISE]
     top = min(1.08 * max(table["x"].max(), table["y"].max()), 1.0)
     scale = alt.Scale(type="sqrt", domain=[0, top], nice=False)
     axis = alt.Axis(format="%", values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1], labelOverlap=True)
-    place: dict[str, Any] = {
+    position: dict[str, Any] = {
         "x": alt.X("x:Q", title=f"{sides[1]} writers who use it", scale=scale, axis=axis),
         "y": alt.Y("y:Q", title=f"{sides[0]} writers who use it", scale=scale, axis=axis),
     }
@@ -101,24 +103,25 @@ def contrast_scatter(
         alt.Tooltip("log_ratio", title="Log ratio", format="+.2f"),
         alt.Tooltip("q", format=".3f"),
     ]
-    found, legend = alt.datum.q < LEVEL, alt.Legend(title=None, orient="top")
+    is_finding = alt.datum.q < LEVEL
+    legend = alt.Legend(title=None, orient="top")
     shapes = alt.Scale(domain=kinds, range=["triangle-up", "triangle-down", "circle"])
     hues = alt.Scale(domain=kinds, range=[colours[sides[0]], colours[sides[1]], palette.MUTED])
     points = (
         alt.Chart(table[::-1])
         .mark_point(filled=True, cursor="pointer")
         .encode(
-            **place,
+            **position,
             color=alt.Color("kind:N", scale=hues, legend=legend),
             shape=alt.Shape("kind:N", scale=shapes, legend=legend),
-            size=alt.condition(found, alt.value(80), alt.value(18)),
-            opacity=alt.condition(found, alt.value(1), alt.value(0.35)),
+            size=alt.condition(is_finding, alt.value(80), alt.value(18)),
+            opacity=alt.condition(is_finding, alt.value(1), alt.value(0.35)),
             tooltip=tooltip,
         )
         .add_params(alt.selection_point("point", fields=["key"], toggle=False))
     )
     labels = (
-        alt.Chart(_labels(table, top, chosen))
+        alt.Chart(_place_labels(table, top, chosen))
         .mark_text(
             align=alt.ExprRef("datum.leftwards ? 'right' : 'left'"),
             dx=alt.ExprRef("datum.leftwards ? -8 : 8"),
@@ -126,13 +129,13 @@ def contrast_scatter(
             color=palette.INK,
             cursor="pointer",
         )
-        .encode(**place, text="text:N", tooltip=tooltip)
+        .encode(**position, text="text:N", tooltip=tooltip)
         .add_params(alt.selection_point("name", fields=["key"], toggle=False))
     )
-    even = alt.Chart(pd.DataFrame({"x": [0, top], "y": [0, top]})).encode(**place)
-    ring = alt.Chart(table[table["key"] == chosen]).encode(**place)
+    diagonal = alt.Chart(pd.DataFrame({"x": [0, top], "y": [0, top]})).encode(**position)
+    ring = alt.Chart(table[table["key"] == chosen]).encode(**position)
     return alt.layer(
-        even.mark_line(color=palette.MUTED, strokeDash=[4, 3], strokeWidth=1),
+        diagonal.mark_line(color=palette.MUTED, strokeDash=[4, 3], strokeWidth=1),
         ring.mark_point(size=240, color=palette.INK, filled=False, strokeWidth=1.5),
         points,
         labels,
@@ -140,22 +143,64 @@ def contrast_scatter(
     )
 
 
-def _labels(table: pd.DataFrame, top: float, chosen: str | None) -> pd.DataFrame:
-    """The chosen row and the most telling ones, as far as their labels stay apart."""
-    first = table.sort_values("key", key=lambda keys: keys != chosen, kind="stable")
-    taken: list[tuple[float, float, float]] = []
-    placed = []
-    for row in first.head(4 * _MOST_LABELS).to_dict("records"):
-        text = row["feature"]
-        text = text if any(map(str.isalnum, text)) else f"“{text}”"
-        text = text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
-        x, y = _NARROWEST * np.sqrt(row["x"] / top), _HEIGHT * np.sqrt(row["y"] / top)
+def _points_to_draw(rows: pd.DataFrame, chosen: str | None) -> pd.DataFrame:
+    """Keep the first rows, an even sample of the rest, and the chosen one.
+
+    The columns are `key, feature, log_ratio, q`, the point's `y` and `x`, and its `kind`.
+    """
+    rank = np.arange(len(rows))
+    step = math.ceil(len(rows) / _SAMPLED_POINTS)
+    rows = rows[(rank < _ALWAYS_DRAWN) | (rank % step == 0) | (rows["key"] == chosen)]
+    kind = np.select([rows["q"] >= LEVEL, rows["z"] > 0], [_NOISE, _MORE], default=_LESS)
+    points = rows[["key", "feature", "log_ratio", "q"]]
+    return points.assign(y=rows["share_l1"], x=rows["share_other"], kind=kind)
+
+
+def _place_labels(table: pd.DataFrame, top: float, chosen: str | None) -> pd.DataFrame:
+    """Label the chosen row and then the first ones, as far as their labels stay apart.
+
+    The rows gain their `text`, and whether it runs `leftwards`. `top` is where both axes end.
+    """
+    chosen_first = table.sort_values("key", key=lambda keys: keys != chosen, kind="stable")
+    boxes: list[_Box] = []
+    labelled = []
+    for row in chosen_first.head(4 * _MOST_LABELS).to_dict("records"):
+        text = _label_text(row["feature"])
         width = 10 + 6.5 * len(text)
-        for leftwards in (row["y"] > row["x"], row["y"] <= row["x"]):  # Away from the cloud first.
-            left, right = (x - width, x + 5) if leftwards else (x - 5, x + width)
-            clear = all(abs(y - at) > 13 or right < a or left > b for a, b, at in taken)
-            if clear and (left >= 0 if leftwards else right <= _NARROWEST):
-                taken.append((left, right, y))
-                placed.append(row | {"text": text, "leftwards": leftwards})
+        # The point's place in pixels. Both axes have a square-root scale.
+        x = _NARROWEST * np.sqrt(row["x"] / top)
+        y = _HEIGHT * np.sqrt(row["y"] / top)
+        above_diagonal = row["y"] > row["x"]
+        for leftwards in (above_diagonal, not above_diagonal):  # Away from the cloud first.
+            if leftwards:
+                box = _Box(x - width, x + 5, y)
+                fits = box.left >= 0
+            else:
+                box = _Box(x - 5, x + width, y)
+                fits = box.right <= _NARROWEST
+            if fits and not any(box.overlaps(other) for other in boxes):
+                boxes.append(box)
+                labelled.append(row | {"text": text, "leftwards": leftwards})
                 break
-    return pd.DataFrame(placed[:_MOST_LABELS], columns=[*table, "text", "leftwards"])
+    return pd.DataFrame(labelled[:_MOST_LABELS], columns=[*table, "text", "leftwards"])
+
+
+class _Box(NamedTuple):
+    """The room that a label takes, in pixels."""
+
+    left: float
+    right: float
+    y: float
+
+    def overlaps(self, other: "_Box") -> bool:
+        on_same_line = abs(self.y - other.y) <= 13
+        return on_same_line and self.left <= other.right and other.left <= self.right
+
+
+def _label_text(feature: str) -> str:
+    text = feature
+    if not any(character.isalnum() for character in text):  # A bare mark would pass for a point.
+        text = f"“{text}”"
+    if len(text) > _LONGEST_LABEL:
+        text = text[: _LONGEST_LABEL - 1] + "…"
+    return text

@@ -27,15 +27,18 @@ def charts(study: Study, metric: str = "accuracy") -> dict[str, tuple[str, alt.L
 
 def _ablation_charts(study: Study) -> dict[str, tuple[str, alt.LayerChart]]:
     table = study.table.rename(columns={"group": "model"})
-    whole, without, only = (table[table["kind"] == kind] for kind in (WHOLE, "without", "only"))
-    lost, kept = "Change in macro-F1 without the group", "Macro-F1 with the group alone"
-    rules = {"chance": study.chance, "all groups": whole["macro_f1"].iloc[0]}
+
+    without_title = "Change in macro-F1 without the group"
+    without = table[table["kind"] == "without"]
+    without_chart = gap_chart(without, "all groups", without_title, clickable=False)
+
+    alone_title = "Macro-F1 with the group alone"
+    alone = dots_with_verdicts(table[table["kind"] == "only"], "macro_f1", ".3f")
+    whole_f1 = table.loc[table["kind"] == WHOLE, "macro_f1"].iloc[0]
+    rules = {"chance": study.chance, "all groups": whole_f1}
     return {
-        "ablation-without": (lost, gap_chart(without, "all groups", lost, clickable=False)),
-        "ablation-alone": (
-            kept,
-            dot_chart(dots_with_verdicts(only, "macro_f1", ".3f"), kept, ".3f", rules),
-        ),
+        "ablation-without": (without_title, without_chart),
+        "ablation-alone": (alone_title, dot_chart(alone, alone_title, ".3f", rules)),
     }
 
 
@@ -50,20 +53,23 @@ def _size_chart(study: Study) -> alt.LayerChart:
         ),
         axis=alt.Axis(values=sorted(set(writers)), format=",.0f", grid=False, labelOverlap=False),
     )
-    return _steps(study, writers, x, "macro_f1")
+    return _curve_over_steps(study, writers, x, "macro_f1")
 
 
 def _length_chart(study: Study, metric: str) -> alt.LayerChart:
     """A score on the first sentences, the whole essays, and a writer's essays together."""
-    steps = study.table["setting"].str.extract(r"first:(\d+)")[0].fillna(study.table["name"])
+    n_sentences = study.table["setting"].str.extract(r"first:(\d+)", expand=False)
+    steps = n_sentences.fillna(study.table["name"])
     x = alt.X(
         "step:N", sort=list(steps), title="Sentences read from the start", axis=slanting_axis(steps)
     )
-    return _steps(study, steps, x, metric)
+    return _curve_over_steps(study, steps, x, metric)
 
 
-def _steps(study: Study, steps: pd.Series, x: alt.X, metric: str) -> alt.LayerChart:
-    rows = dots(study.table, "name", metric, number_of(metric).replace(".1%", ".0%"))
-    base = curve_base(rows.assign(step=steps, apart=study.table["setting"] == POOLED), x, metric)
+def _curve_over_steps(study: Study, steps: pd.Series, x: alt.X, metric: str) -> alt.LayerChart:
+    number = ".0%" if metric == "accuracy" else number_of(metric)
+    rows = dots(study.table, "name", metric, number)
+    rows = rows.assign(step=steps, apart=study.table["setting"] == POOLED)
+    base = curve_base(rows, x, metric)
     texts = base.mark_text(dy=-12, color=palette.INK, aria=False).encode(y="high:Q", text="text:N")
     return alt.LayerChart(layer=[*curve(base, metric, study.chance), texts], height=290)

@@ -1,1 +1,1 @@
-"""Tables to sentences: what a run's figures say, for the pages and the report alike."""
+"""Functions that put a run's figures into sentences, for the pages and the report alike."""

@@ -1,4 +1,4 @@
-"""What a run's scores are about: its essays, how they were held out, and what was left out."""
+"""Sentences that describe a run: its essays, how they were held out, and what was left out."""
 
 import pandas as pd
 
@@ -9,7 +9,8 @@ from nli_core.wording import counted, listed
 
 def size(essays: pd.DataFrame) -> str:
     """For example "853 essays by 853 writers of 8 L1s"."""
-    writers, labels = essays["writer"].nunique(), essays["gold"].nunique()
+    writers = essays["writer"].nunique()
+    labels = essays["gold"].nunique()
     return (
         f"{counted(len(essays), 'essay')} by {counted(writers, 'writer')} "
         f"of {counted(labels, 'L1')}"
@@ -17,7 +18,7 @@ def size(essays: pd.DataFrame) -> str:
 
 
 def description(run: RunTables) -> str:
-    """What the corpus says of itself, and that an English class in English is native."""
+    """Give the corpus's own description, and note if its English class is native writers."""
     text = run.info["corpus"].get("description") or ""
     native = run.info["settings"].get("language") == "en" and "English" in tested_labels(run)
     if native and "native writers" not in text:
@@ -26,59 +27,76 @@ def description(run: RunTables) -> str:
 
 
 def how_held_out(run: RunTables) -> str:
-    """Why the predictions can be taken as held out, or that they cannot."""
-    evaluation, settings = run.info["evaluation"], run.info["settings"]
-    tested = counted(len(run.predictions(run.models[0])), "essay")
-    scorer = f"the run “{name}”" if (name := evaluation.get("trained_on")) else "another run"
-    others = "writers" if knows_writers(run) else "essays; writers are unknown"
-    said = [
-        {
-            "folds": "Each essay is predicted by a model that saw nothing by its writer.",
-            "split": f"Scores are on the {tested} of the corpus’s own test split.",
-            "imported": "The predictions were imported; nothing here shows that they are held out.",
-            "transfer": f"The essays were scored by {scorer}, which was trained on other {others}.",
-        }[evaluation["kind"]]
-    ]
+    """Say why the predictions can be taken as held out, or that they cannot."""
+    kind = run.info["evaluation"]["kind"]
+    settings = run.info["settings"]
+    sentences = [_describe_evaluation(run)]
     if settings.get("mask_names"):
-        said.append("Names are masked.")
+        sentences.append("Names are masked.")
+    if kind == "folds" and settings.get("group_by") == "prompt":
+        sentences.append("Whole prompts are held out.")
+    if kind == "folds" and settings.get("group_by") == "corpus":
+        sentences.append("Whole corpora are held out.")
+    imported = list(run.info.get("imported", {}))
+    if imported and kind != "imported":
+        sentences.append(f"Imported, and not known to be held out: {listed(imported)}.")
+    return " ".join(sentences)
+
+
+def _describe_evaluation(run: RunTables) -> str:
+    evaluation = run.info["evaluation"]
     if evaluation["kind"] == "folds":
-        if not knows_writers(run):
-            said[0] = "Each essay is predicted by a model that did not see it; writers are unknown."
-        if whole := {"prompt": "prompts", "corpus": "corpora"}.get(settings.get("group_by", "")):
-            said.append(f"Whole {whole} are held out.")
-    if (imported := list(run.info.get("imported", {}))) and evaluation["kind"] != "imported":
-        said.append(f"Imported, and not known to be held out: {listed(imported)}.")
-    return " ".join(said)
+        if knows_writers(run):
+            return "Each essay is predicted by a model that saw nothing by its writer."
+        return "Each essay is predicted by a model that did not see it; writers are unknown."
+    if evaluation["kind"] == "split":
+        tested = counted(len(run.predictions(run.models[0])), "essay")
+        return f"Scores are on the {tested} of the corpus’s own test split."
+    if evaluation["kind"] == "imported":
+        return "The predictions were imported; nothing here shows that they are held out."
+    trained_on = evaluation.get("trained_on")
+    scorer = f"the run “{trained_on}”" if trained_on else "another run"
+    others = "writers" if knows_writers(run) else "essays; writers are unknown"
+    return f"The essays were scored by {scorer}, which was trained on other {others}."
 
 
 def coverage(run: RunTables) -> str:
     """What the scores cover where some labels have no held-out essay; otherwise ""."""
-    present, model = tested_labels(run), run.models[0]
+    present = tested_labels(run)
+    model = run.models[0]
     absent = [label for label in run.labels if label not in present]
     if not absent:
         return ""
-    astray = run.predictions(model)["predicted"].isin(absent).mean()
+    share_absent = run.predictions(model)["predicted"].isin(absent).mean()
     return (
         f"Macro-F1 and chance cover only the {counted(len(present), 'L1')} present: "
         f"{listed(present, 8)}. The {model} model chooses among {len(run.labels)}, where a blind "
-        f"guess gets {1 / len(run.labels):.1%}. It gave {astray:.0%} of the essays an absent L1, "
-        "and those count as errors."
+        f"guess gets {1 / len(run.labels):.1%}. It gave {share_absent:.0%} of the essays an "
+        "absent L1, and those count as model errors."
     )
 
 
 def left_out(run: RunTables) -> str:
-    """How many rows of the corpus are not in the run, and why; "" if all are."""
-    corpus, said = run.info["corpus"], []
-    if skipped := corpus.get("skipped"):
+    """Say how many rows of the corpus are not in the run, and why; "" if all are."""
+    corpus = run.info["corpus"]
+    sentences = []
+
+    skipped = corpus.get("skipped")
+    if skipped:
         total = sum(skipped.values())
-        reasons = [f"{reason} ({count:,})" for reason, count in skipped.items()]
-        why = listed(reasons, len(reasons)) if len(skipped) > 1 else next(iter(skipped))
-        said.append(f"{counted(total, 'row')} {'was' if total == 1 else 'were'} skipped: {why}.")
-    if small := corpus.get("small_labels"):
-        said.append(
-            f"Left out as too small: {counted(len(small), 'L1')} with "
-            f"{counted(sum(small.values()), 'essay')}."
-        )
-    if unshared := corpus.get("unshared_labels"):
-        said.append(f"Left out, as only one corpus has them: {listed(unshared, None)}.")
-    return " ".join(said)
+        verb = "was" if total == 1 else "were"
+        if len(skipped) == 1:
+            why = next(iter(skipped))
+        else:
+            why = listed([f"{cause} ({count:,})" for cause, count in skipped.items()], None)
+        sentences.append(f"{counted(total, 'row')} {verb} skipped: {why}.")
+
+    small = corpus.get("small_labels")
+    if small:
+        essays = counted(sum(small.values()), "essay")
+        sentences.append(f"Left out as too small: {counted(len(small), 'L1')} with {essays}.")
+
+    unshared = corpus.get("unshared_labels")
+    if unshared:
+        sentences.append(f"Left out, as only one corpus has them: {listed(unshared, None)}.")
+    return " ".join(sentences)

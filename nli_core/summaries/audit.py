@@ -1,4 +1,4 @@
-"""The ways in which a run's scores can mislead, each checked on the run itself."""
+"""The audit: checks for the ways in which a run's scores can mislead, each with its verdict."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,20 +26,24 @@ from nli_core.scoring.slicing import slice_table
 from nli_core.summaries.slices import slice_cells, slices_summary
 from nli_core.wording import counted, listed, p_text
 
-LEAK_P, LEAK_GAIN = 0.01, 0.02
-"""A prompt or a kept column must beat the shuffles at this p-value and by this much macro-F1."""
+# To give the L1 away, a column must beat the shuffles at this p-value and by this much macro-F1.
+LEAK_P = 0.01
+LEAK_GAIN = 0.02
 
 NEARLY_ALL = 0.95
-"""The share of an L1's essays in one corpus from which the rest change nothing."""
+"""With this share of its essays in one corpus, an L1 is as good as confined to it."""
 
 TOPIC_SHARE = 0.5
 """The share of the lead over chance that is too much to lose with the content words."""
 
-FEW_WRITERS, FEW_HELD_OUT = 20, 10
+# An L1 needs this many writers, and this many of them held out.
+FEW_WRITERS = 20
+FEW_HELD_OUT = 10
 
 TOP_FEATURES = 100
-NAME_SHARE, NAME_SHARE_OF_ONE = 0.05, 0.15
-"""The share of names that is too much among all the top features, and among one L1's."""
+# The share of names that is too much among all the top features, and among one L1's.
+NAME_SHARE = 0.05
+NAME_SHARE_OF_ONE = 0.15
 
 _EXPECT_HIGHER_SCORES = (
     "Expect higher scores from any system that trained on the split as it is given."
@@ -48,7 +52,7 @@ _EXPECT_HIGHER_SCORES = (
 
 @dataclass(frozen=True)
 class Check:
-    """One check. `summary` gives the result in words, or the reason that there is none."""
+    """One check. `summary` gives the result in words, or says why there is none."""
 
     key: str
     title: str
@@ -62,7 +66,8 @@ class Check:
 
 def audit(run: StoredRun) -> list[Check]:
     """Every check, in a fixed order. Two are only for several corpora, and for kept columns."""
-    info, essays = run.info, run.essays
+    info = run.info
+    essays = run.essays
     pairs = run.table("duplicates")
     if pairs is None and run.texts():
         pairs = near_duplicates(run.texts())
@@ -98,22 +103,24 @@ def audit_summary(checks: list[Check]) -> str:
 
 def check_corpora(run: RunTables) -> Check | None:
     """Whether the corpus predicts the L1, so that its tasks and typing can pass for language."""
-    essays, result = run.essays, partial(Check, "corpus", "The corpus as a clue to the L1")
+    result = partial(Check, "corpus", "The corpus as a clue to the L1")
+    essays = run.essays
     if not has_several(essays):
         return None
-    leak, sources = prompt_leak(essays, CORPUS), main_sources(essays)
+    leak = prompt_leak(essays, CORPUS)
+    sources = main_sources(essays)
     lone = sources[sources["share"] == 1]
     nearly = sources[sources["share"].between(NEARLY_ALL, 1, inclusive="left")]
     counts = pd.crosstab(essays["gold"], essays[CORPUS])
     table = counts.add_prefix("essays in ").rename_axis(index="l1", columns=None).reset_index()
-    right = counts.max().sum() / len(essays)
-    blind = essays["gold"].value_counts(normalize=True).max()
+    accuracy = counts.max().sum() / len(essays)
+    majority_share = essays["gold"].value_counts(normalize=True).max()
     summary = (
-        f"A guess from the corpus alone is right for {right:.0%} of the essays, and always naming "
-        f"the commonest L1 for {blind:.0%}. With L1s weighted equally, that guess "
+        f"A guess from the corpus alone is right for {accuracy:.0%} of the essays, and always "
+        f"naming the commonest L1 for {majority_share:.0%}. With L1s weighted equally, that guess "
         f"{_score_in_words(leak)}."
     )
-    figures = {"lone_labels": len(lone), "accuracy": right, **vars(leak)}
+    figures = {"lone_labels": len(lone), "accuracy": accuracy, **vars(leak)}
     if _unit_held_out(run) == "corpus":
         summary += " This run holds out whole corpora, so its scores do not gain from that."
         unshared = run.info["corpus"].get("unshared_labels")
@@ -122,14 +129,19 @@ def check_corpora(run: RunTables) -> Check | None:
         return result("clear", summary, figures, table=table)
     if lone.empty and nearly.empty and not _predicts_l1(leak):
         return result("clear", f"Every L1 is in several corpora. {summary}", figures, table=table)
-    for how, labels in (("almost all", nearly), ("all", lone)):
-        groups = labels.groupby("corpus").groups.items()
-        names = "; ".join(f"{listed(l1s, None)} from {name}" for name, l1s in groups)
-        if names:
-            summary = f"Some L1s have {how} their essays in one corpus: {names}. {summary}"
+    summary = _name_confined_l1s(lone, "all") + _name_confined_l1s(nearly, "almost all") + summary
     summary += " Part of a model's score may be a corpus's tasks and typing rather than language."
     remedy = _train_again(Option("group_by", "corpus"), "what carries over")
     return result("warning", summary, figures, remedy, table)
+
+
+def _name_confined_l1s(sources: pd.DataFrame, how_many: str) -> str:
+    """Name the L1s in some rows of `main_sources`, in a sentence and a space; "" for no rows."""
+    if sources.empty:
+        return ""
+    l1s_by_corpus = sources.groupby("corpus").groups
+    names = [f"{listed(l1s, None)} from {corpus}" for corpus, l1s in l1s_by_corpus.items()]
+    return f"Some L1s have {how_many} their essays in one corpus: {'; '.join(names)}. "
 
 
 def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check:
@@ -137,8 +149,8 @@ def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check
     result = partial(Check, "prompt", "The prompt as a clue to the L1")
     prompts = essays["prompt"].nunique()
     if not prompts:
-        reason = "The run records no prompts."
-        return result("cannot be checked", reason, remedy="Give the corpus a prompt column.")
+        why_not = "The run records no prompts."
+        return result("cannot be checked", why_not, remedy="Give the corpus a prompt column.")
     if essays["prompt"].nunique(dropna=False) == 1:
         return result("clear", "Every essay answers the same prompt.", {"prompts": 1})
     if not essays["prompt"].dropna().duplicated().any():
@@ -148,7 +160,8 @@ def check_prompts(essays: pd.DataFrame, prompts_held_out: bool = False) -> Check
         f"Guessing from the prompt alone ({counted(prompts, 'prompt')}, writers held out) "
         f"{_score_in_words(leak)}."
     )
-    figures, table = {"prompts": prompts, **vars(leak)}, favoured_l1_by_prompt(essays)
+    figures = {"prompts": prompts, **vars(leak)}
+    table = favoured_l1_by_prompt(essays)
     if not _predicts_l1(leak):
         return result("clear", summary, figures, table=table)
     if prompts_held_out:
@@ -165,9 +178,10 @@ def check_duplicates(
     """Whether an essay occurs twice, so that a model can be tested on what it was trained on."""
     result = partial(Check, "duplicates", "Duplicate essays")
     if pairs is None:
-        reason = "The run holds neither the essays' text nor a list of duplicates."
-        return result("cannot be checked", reason, remedy="Import it again with a text column.")
-    table, sentences = tables.copies(essays, pairs), []
+        why_not = "The run holds neither the essays' text nor a list of duplicates."
+        return result("cannot be checked", why_not, remedy="Import it again with a text column.")
+    table = tables.copies(essays, pairs)
+    sentences = []
     groups = table.groupby("group")
     figures = {"essays": len(table), "groups": groups.ngroups}
     remedy = "Keep one essay of each group, and train again."
@@ -187,9 +201,10 @@ def check_duplicates(
     sentences.append(
         f"{len(table):,} essays form {counted(groups.ngroups, 'group')} of copies or near-copies."
     )
-    split = (groups["fold"].transform("nunique") > 1) & (table["fold"] != TRAINING_ONLY)
+    has_copy_elsewhere = groups["fold"].transform("nunique") > 1
+    is_leaked = has_copy_elsewhere & (table["fold"] != TRAINING_ONLY)
     copies_share_folds = "copy_group" in essays
-    leaked = 0 if copies_share_folds else int(split.sum())
+    leaked = 0 if copies_share_folds else int(is_leaked.sum())
     mixed = int((groups["gold"].nunique() > 1).sum())
     figures |= {"held_out_with_copy": leaked, "groups_with_several_l1s": mixed}
     if leaked:
@@ -208,8 +223,10 @@ def check_duplicates(
 def check_writers(run: RunTables) -> Check:
     """Whether a writer is on both sides, so that knowing the person can pass for knowing the L1."""
     result = partial(Check, "writers", "Writers on both sides of the split")
-    essays, evaluation = run.essays, run.info["evaluation"]
-    shared, writers = tables.on_both_sides(essays), essays["writer"].nunique()
+    essays = run.essays
+    evaluation = run.info["evaluation"]
+    shared = tables.on_both_sides(essays)
+    writers = essays["writer"].nunique()
     recorded = evaluation.get("shared_writers")
     if recorded:
         dropped = evaluation.get("dropped_essays") or 0
@@ -230,16 +247,16 @@ def check_writers(run: RunTables) -> Check:
         remedy = "Split the essays by writer, and train again."
         return result("warning", summary, {"shared_writers": len(shared)}, remedy, shared)
     if essays["fold"].nunique() < 2:
-        reason = "The run does not record which writers its models were trained on."
-        return result("cannot be checked", reason)
+        why_not = "The run does not record which writers its models were trained on."
+        return result("cannot be checked", why_not)
     if not knows_writers(run):
         whose = "one of the corpora" if has_several(essays) else "the corpus"
-        reason = (
+        why_not = (
             f"This was not checked, because {whose} names no writers. If someone wrote several "
             "essays, the scores are too high."
         )
         remedy = Message("Name the writers' column with ", Option("writer_column"), ".")
-        return result("cannot be checked", reason, remedy=remedy)
+        return result("cannot be checked", why_not, remedy=remedy)
     summary = f"Each of the {writers:,} writers stays on one side."
     if _unit_held_out(run) == "prompt":
         summary = "Each fold holds out whole prompts, and trains on no essay by their writers."
@@ -256,10 +273,12 @@ def check_classes(essays: pd.DataFrame, labels: list[str], left_out: dict[str, i
     if small.empty:
         smallest = f"{table['l1'].iloc[0]}, has {figures['fewest_writers']:,} writers"
         return result("clear", f"The smallest class, {smallest}.{note}", figures, table=table)
-    names = [
-        f"{l1} ({writers}{'' if held_out == writers else f', {held_out} held out'})"
-        for l1, _, writers, held_out in small.itertuples(index=False)
-    ]
+    names = []
+    for l1, _, writers, held_out in small.itertuples(index=False):
+        if held_out == writers:
+            names.append(f"{l1} ({writers})")
+        else:
+            names.append(f"{l1} ({writers}, {held_out} held out)")
     summary = (
         f"Too few writers for steady figures in {len(small)} of {len(table)} L1s: "
         f"{listed(names)}. The bar is {FEW_WRITERS} writers, {FEW_HELD_OUT} of them held out.{note}"
@@ -273,22 +292,23 @@ def check_classes(essays: pd.DataFrame, labels: list[str], left_out: dict[str, i
 def check_names(run: RunTables) -> Check:
     """Whether the model leans on names of places, languages and people."""
     result = partial(Check, "names", "Names among the top features")
-    markers = run.table("markers")
+    features = run.table("markers")
     if run.info["settings"].get("mask_names"):
         return result("clear", "Names were hidden from every feature in training.", {"share": 0})
-    if markers is None or markers.empty:
-        reason = "The run holds no list of each L1's heaviest features."
-        return result("cannot be checked", reason, remedy=_train_with(run, DOCUMENT))
-    top = markers[markers["rank"] <= TOP_FEATURES]
+    if features is None or features.empty:
+        why_not = "The run holds no list of the features that contribute most to each L1."
+        return result("cannot be checked", why_not, remedy=_train_with(run, DOCUMENT))
+    top = features[features["rank"] <= TOP_FEATURES]
     names = top[top["is_name"].astype(bool)]
     table = top.groupby("l1")["is_name"].agg(features="size", names="sum", share="mean")
-    examples = name_examples(run, markers)
+    examples = name_examples(run, features)
     table["examples"] = [
         listed([f"“{name}”" for name in examples[l1]]) if count else ""
         for l1, count in table["names"].items()
     ]
     table = table.reset_index().sort_values("share", ascending=False, kind="stable")
-    share, most = len(names) / len(top), table.iloc[0]
+    share = len(names) / len(top)
+    most = table.iloc[0]
     summary = (
         f"Names of places, languages or people, or parts of them, are {share:.1%} of the L1s' "
         f"top features ({len(names):,} of {len(top):,})."
@@ -311,12 +331,13 @@ def check_topic(run: RunTables) -> Check:
     lacking = [name for name in (ENSEMBLE, CONTENT_FREE) if name not in own]
     found = None if lacking else compare(run.predictions(ENSEMBLE), run.predictions(CONTENT_FREE))
     if found is None:
-        reason = (
+        why_not = (
             f"It compares {ENSEMBLE} with {CONTENT_FREE}, a model that sees no content word, and "
             f"the run lacks {listed(lacking)}."
         )
-        return result("cannot be checked", reason, remedy=_train_with(run, ENSEMBLE, CONTENT_FREE))
-    f1, guess = found.macro_f1, chance(run)
+        return result("cannot be checked", why_not, remedy=_train_with(run, ENSEMBLE, CONTENT_FREE))
+    f1 = found.macro_f1
+    guess = chance(run)
     summary = (
         f"From grammar and punctuation alone, {CONTENT_FREE} reaches macro-F1 {score(f1.b)}, "
         f"against {score(f1.a)} for {ENSEMBLE} and {score(guess)} by chance "
@@ -330,8 +351,8 @@ def check_topic(run: RunTables) -> Check:
         return result("clear", summary, figures)
     share = min(-f1.difference / (f1.a - guess), 1)
     summary += (
-        f" That gap, {share:.0%} of the lead over chance, may be owed to topic and vocabulary. It "
-        "also holds spelling and word choice, which can be true traces of an L1."
+        f" That difference, {share:.0%} of the lead over chance, may be owed to topic and "
+        "vocabulary. It also holds spelling and word choice, which can be true traces of an L1."
     )
     remedy = (
         f"Report {CONTENT_FREE} beside {ENSEMBLE}, and score a corpus on other topics with both."
@@ -345,7 +366,8 @@ def check_slices(run: StoredRun) -> Check:
     """Whether some kind of essay, such as those in capitals, misleads the default model."""
     result = partial(Check, "slices", "Slices that mislead the model")
     tested = slice_table(run, run.default_model)
-    found, summary = findings(tested), slices_summary(tested)
+    found = findings(tested)
+    summary = slices_summary(tested)
     if tested.empty:
         remedy = "Make the run again with the essays' text, prompts or levels."
         return result("cannot be checked", summary, remedy=remedy)
@@ -388,8 +410,8 @@ def check_columns(essays: pd.DataFrame, kept: pd.DataFrame) -> Check:
         summary = f"Guessing from {names} does not clearly beat shuffled L1s."
         return result("clear", summary, figures, table=table)
     summary = (
-        f"Guessing from {'; from '.join(clues)}. No model sees these columns, but what looks "
-        "like a habit of an L1 may be a habit of such a group."
+        f"Guessing from {'; from '.join(clues)}. No model sees these columns, but what seems to "
+        "go with an L1 may go with such a group instead."
     )
     remedy = (
         "Split by the column on the Errors and Search pages, to see if a result holds within it."
@@ -400,7 +422,9 @@ def check_columns(essays: pd.DataFrame, kept: pd.DataFrame) -> Check:
 def _unit_held_out(run: RunTables) -> str | None:
     """`prompt` or `corpus`, if the run's own folds are those. A scored corpus has no folds."""
     unit = run.info["settings"].get("group_by", "writer")
-    return unit if unit != "writer" and run.info["evaluation"]["kind"] == "folds" else None
+    if unit == "writer" or run.info["evaluation"]["kind"] != "folds":
+        return None
+    return unit
 
 
 def _score_in_words(leak: PromptLeak) -> str:
@@ -419,6 +443,7 @@ def _train_again(option: Option, to_see: str) -> Message:
 
 
 def _train_with(run: RunTables, *models: str) -> str:
+    """Advise training again with these models; "" if the run was not made by training."""
     if run.info["evaluation"]["kind"] not in ("folds", "split"):
         return ""
     return Message(

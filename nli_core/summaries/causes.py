@@ -1,4 +1,8 @@
-"""A cell's causes, and the test of them, in plain sentences."""
+"""Sentences about the causes of a confusion cell, and about the test that deletes them.
+
+The gap is how much further the model leans to the wrong L1 in the cell's essays than in the rightly
+classified essays of the same L1. A cause's `share` is its part of that gap.
+"""
 
 import pandas as pd
 
@@ -61,13 +65,15 @@ def deletion_summary(rescored: pd.DataFrame, gold: str, predicted: str) -> str:
     turned = int((rescored["without_causes"] < 0).sum())
     turned_anyway = int((rescored["without_others"] < 0).sum())
     return (
-        f"Without these words, the lead of {predicted} over {gold} {_moves(by_causes)}, and {gold} "
-        f"comes out ahead in {turned} of {counted(len(rescored), 'essay')}. Without as many other "
-        f"words, it {_moves(by_others)}, and {gold} is ahead in {turned_anyway}."
+        f"Without these words, the lead of {predicted} over {gold} {_describe_change(by_causes)}, "
+        f"and {gold} comes out ahead in {turned} of {counted(len(rescored), 'essay')}. Without as "
+        f"many other words, it {_describe_change(by_others)}, and {gold} is ahead in "
+        f"{turned_anyway}."
     )
 
 
-def _moves(closed: float) -> str:
+def _describe_change(closed: float) -> str:
+    """Say what happens to a lead of which the share `closed` goes."""
     if closed >= 1:
         return "is gone"
     return f"shrinks by {closed:.0%}" if closed >= 0 else f"grows by {-closed:.0%}"

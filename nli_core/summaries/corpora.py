@@ -12,7 +12,7 @@ from nli_core.wording import counted, listed
 
 @dataclass(frozen=True)
 class CorpusComparison:
-    """The corpora within and across. Without a table, `answer` says why there is none."""
+    """How each corpus's model does on every corpus. Without a table, `answer` says why."""
 
     answer: str
     method: str = ""
@@ -25,14 +25,16 @@ def compare_corpora(run: RunTables) -> CorpusComparison | None:
     """How far a model of one corpus carries over to another; None in a run of one corpus."""
     if not has_several(run.essays) or run.info["evaluation"]["kind"] not in ("folds", "split"):
         return None
-    table, answers = within_and_across(run), run.table("corpora")
+    table = within_and_across(run)
+    answers = run.table("corpora")
     folds = run.info["settings"].get("folds")
     if table is None or answers is None:
         return CorpusComparison(
             f"The corpora cannot be compared. That needs two L1s with {folds} or more writers "
             "in each of them, and a model of whole essays that is no stack."
         )
-    labels, f1 = sorted(set(answers["gold"])), table["macro_f1"]
+    labels = sorted(set(answers["gold"]))
+    f1 = table["macro_f1"]
     model = answers["model"].iloc[0]
     within = table["trained_on"] == table["tested_on"]
     answer = (
@@ -46,9 +48,14 @@ def compare_corpora(run: RunTables) -> CorpusComparison | None:
         "every column. In brackets are the number of essays, and 95% intervals from resampling "
         "writers."
     )
+    return CorpusComparison(answer, method, table, _print_cells(table))
+
+
+def _print_cells(table: pd.DataFrame) -> list[list[str]]:
     sizes = table.groupby("tested_on")["n"].first()
-    printed = [["Trained on", *(f"Tested on {name} ({n:,})" for name, n in sizes.items())]]
+    titles = [f"Tested on {name} ({n:,})" for name, n in sizes.items()]
+    printed = [["Trained on", *titles]]
     for name, rows in table.groupby("trained_on"):
         cells = [with_interval(row, "macro_f1", score) for row in rows.to_dict("records")]
         printed.append([str(name), *cells])
-    return CorpusComparison(answer, method, table, printed)
+    return printed

@@ -11,6 +11,7 @@ import pandas as pd
 from nli_core.analysis.about import tested_labels
 from nli_core.analysis.mistakes.filters import is_right
 from nli_core.analysis.mistakes.spread import (
+    Concentration,
     Effect,
     concentration,
     error_spread,
@@ -25,7 +26,9 @@ from nli_core.wording import listed, p_text
 Status = Literal["holds", "does not hold", "unclear"]
 
 PAIRS = (("Japanese", "Korean"), ("Hindi", "Telugu"))
-MIN_ERRORS, MIN_WRITERS = 20, 10
+"""The L1s that the paper found to be confused, though they share no language family."""
+MIN_ERRORS = 20
+MIN_WRITERS = 10
 
 # An effect whose whole interval lies below these counts as absent.
 _NO_SLOPE = 0.01  # Accuracy per doubling of the length.
@@ -43,7 +46,7 @@ class Finding:
     summary: str
     figures: dict[str, float] = field(default_factory=dict)
     table: pd.DataFrame | None = None
-    """The evidence to draw: `name, n, value, low, high`, and the `reference` to judge it by."""
+    """The rows to chart: `name, n, value, low, high`, and the `reference` to judge it by."""
 
 
 def base_model(run: RunTables) -> str:
@@ -94,81 +97,101 @@ def length_helps(sentences: pd.DataFrame | None, labels: Sequence[str]) -> Findi
         f"(95% interval {points(slope.low)} to {points(slope.high)}), within each L1."
     )
     bins = by_length(sentences, 5)
-    table = bins.assign(name=bins["tokens"] + " tokens", reference=1 / len(labels)).rename(
-        columns={"accuracy": "value", "accuracy_low": "low", "accuracy_high": "high"}
-    )[["name", "n", "value", "low", "high", "reference"]]
+    table = pd.DataFrame(
+        {
+            "name": bins["tokens"] + " tokens",
+            "n": bins["n"],
+            "value": bins["accuracy"],
+            "low": bins["accuracy_low"],
+            "high": bins["accuracy_high"],
+            "reference": 1 / len(labels),
+        }
+    )
     return result(_status(slope, _NO_SLOPE), summary, vars(slope), table)
 
 
 def sentence_errors_spread(
     documents: pd.DataFrame, sentences: pd.DataFrame | None, labels: Sequence[str]
 ) -> Finding:
-    """Whether sentence errors fall on more of the wrong L1s than essay errors do."""
-    result = partial(Finding, "spread", "Sentence errors are more diffuse than document errors")
+    """Whether the model's errors on sentences fall on more wrong L1s than those on essays do."""
+    claim = "Model errors are more diffuse on sentences than on documents"
+    result = partial(Finding, "spread", claim)
     if sentences is None:
         return result("unclear", "The run has no sentence predictions.")
     if len(labels) < 3:
-        return result("unclear", "With two L1s, an error has only one way to go.")
+        return result("unclear", "With two L1s, a model error has only one way to go.")
     spread = error_spread(documents, sentences, labels)
     if spread is None or spread.errors < MIN_ERRORS:
-        return result("unclear", f"The test needs errors by {MIN_ERRORS} or more writers.")
-    gap = spread.difference
+        return result("unclear", f"The test needs model errors on {MIN_ERRORS} or more writers.")
+    effect = spread.difference
     summary = (
-        f"At {spread.errors:,} errors each, an L1's sentence errors spread in effect over "
-        f"{spread.sentences:.2f} of the {len(labels) - 1} other L1s and its essay errors over "
-        f"{spread.documents:.2f}: {signed(gap.value, 2)} "
-        f"(95% interval {signed(gap.low, 2)} to {signed(gap.high, 2)})."
+        f"At {spread.errors:,} model errors each, an L1's misclassified sentences spread in effect "
+        f"over {spread.sentences:.2f} of the {len(labels) - 1} other L1s and its essays over "
+        f"{spread.documents:.2f}: {signed(effect.value, 2)} "
+        f"(95% interval {signed(effect.low, 2)} to {signed(effect.high, 2)})."
     )
-    figures = {**vars(gap), "documents": spread.documents, "sentences": spread.sentences}
-    row = {"name": "Sentences − essays", "n": spread.errors, **vars(gap), "reference": 0.0}
-    return result(_status(gap, _NO_SPREAD), summary, figures, pd.DataFrame([row]))
+    figures = {**vars(effect), "documents": spread.documents, "sentences": spread.sentences}
+    row = {"name": "Sentences − essays", "n": spread.errors, **vars(effect), "reference": 0.0}
+    return result(_status(effect, _NO_SPREAD), summary, figures, pd.DataFrame([row]))
 
 
 def errors_stay_related(documents: pd.DataFrame, labels: Sequence[str]) -> Finding:
-    """Whether essay errors gather within language families and the paper's two pairs."""
+    """Whether model errors on essays gather within language families and the paper's two pairs."""
     groupings = _groupings(labels)
     pairs = ["–".join(pair) for pair in PAIRS]
-    absent = [pair for pair in pairs if pair not in groupings]
-    within = listed(["language families", *(pair for pair in pairs if pair in groupings)])
-    result = partial(Finding, "families", f"Errors concentrate within {within}")
+    present_pairs = [pair for pair in pairs if pair in groupings]
+    absent_pairs = [pair for pair in pairs if pair not in groupings]
+    within = listed(["language families", *present_pairs])
+    result = partial(Finding, "families", f"Model errors concentrate within {within}")
     note = ""
-    if absent:
-        names = [name for pair in PAIRS for name in pair if name not in labels]
-        note = f" {listed(absent)} cannot be tested, as the run lacks {listed(names)}."
+    if absent_pairs:
+        absent_l1s = [name for pair in PAIRS for name in pair if name not in labels]
+        note = f" {listed(absent_pairs)} cannot be tested, as the run lacks {listed(absent_l1s)}."
+
     if not groupings:
         return result("unclear", f"No two of the run's L1s share a language family.{note}")
     related = np.logical_or.reduce(list(groupings.values()))
     if related.sum() == len(labels) * (len(labels) - 1):
-        return result("unclear", f"All of the run's L1s are related, so every error is too.{note}")
-    errors = int((~is_right(documents) & documents["predicted"].isin(labels)).sum())
-    if errors < MIN_ERRORS:
-        return result("unclear", f"The test needs {MIN_ERRORS} or more essay errors.{note}")
+        why = "All of the run's L1s are related, so every model error is between related L1s."
+        return result("unclear", why + note)
+    is_error = ~is_right(documents) & documents["predicted"].isin(labels)
+    n_errors = int(is_error.sum())
+    if n_errors < MIN_ERRORS:
+        return result("unclear", f"The test needs {MIN_ERRORS} or more misclassified essays.{note}")
 
-    parts = {name: concentration(documents, labels, cells) for name, cells in groupings.items()}
-    if len(parts) > 1:
-        parts = {"All related L1s": concentration(documents, labels, related), **parts}
-    (_, found), *others = parts.items()
-    summary = (
-        f"{found.share.value:.0%} of essay errors fall between related L1s, against "
-        f"{found.expected:.0%} for permuted groupings ({p_text(found.p)}; L1s weighted equally)."
-    )
-    for name, part in others:
-        summary += (
-            f" {name}: {part.share.value:.1%} against {part.expected:.1%} ({p_text(part.p)})."
-        )
-    status: Status = "unclear"
-    if found.p <= ALPHA:
-        status = "holds"
-    elif found.share.high < _NO_CONCENTRATION * found.expected:
-        status = "does not hold"
-    elif found.lowest_p > ALPHA:
-        summary += " So few L1s can be grouped in too few ways for the test to pass."
+    if len(groupings) > 1:
+        groupings = {"All related L1s": related, **groupings}
+    tests = {name: concentration(documents, labels, cells) for name, cells in groupings.items()}
+    status, summary = _judge_concentration(tests)
     rows = [
-        {"name": name, "n": errors, **vars(part.share), "reference": part.expected, "p": part.p}
-        for name, part in parts.items()
+        {"name": name, "n": n_errors, **vars(test.share), "reference": test.expected, "p": test.p}
+        for name, test in tests.items()
     ]
-    figures = {**vars(found.share), "expected": found.expected, "p": found.p}
+    main = next(iter(tests.values()))
+    figures = {**vars(main.share), "expected": main.expected, "p": main.p}
     return result(status, summary + note, figures, pd.DataFrame(rows))
+
+
+def _judge_concentration(tests: dict[str, Concentration]) -> tuple[Status, str]:
+    """Give the verdict, which is that of the first test, and put all the tests into words."""
+    main_name, *other_names = tests
+    main = tests[main_name]
+    summary = (
+        f"{main.share.value:.0%} of model errors on essays fall between related L1s, against "
+        f"{main.expected:.0%} for permuted groupings ({p_text(main.p)}; L1s weighted equally)."
+    )
+    for name in other_names:
+        test = tests[name]
+        summary += (
+            f" {name}: {test.share.value:.1%} against {test.expected:.1%} ({p_text(test.p)})."
+        )
+    if main.p <= ALPHA:
+        return "holds", summary
+    if main.share.high < _NO_CONCENTRATION * main.expected:
+        return "does not hold", summary
+    if main.lowest_p > ALPHA:
+        summary += " So few L1s can be grouped in too few ways for the test to pass."
+    return "unclear", summary
 
 
 def stacking_helps(documents: pd.DataFrame, stacked: pd.DataFrame | None) -> Finding:
@@ -189,13 +212,13 @@ def stacking_helps(documents: pd.DataFrame, stacked: pd.DataFrame | None) -> Fin
     else:
         summary += " That is within noise."
     rows = [
-        {"name": name, "n": comparison.n, "value": gap.difference, "low": gap.low, "high": gap.high}
-        | {"reference": 0.0, "p": gap.p}
-        for name, gap in (("Macro-F1", f1), ("Accuracy", comparison.accuracy))
+        (name, comparison.n, test.difference, test.low, test.high, 0.0, test.p)
+        for name, test in (("Macro-F1", f1), ("Accuracy", comparison.accuracy))
     ]
+    table = pd.DataFrame(rows, columns=["name", "n", "value", "low", "high", "reference", "p"])
     figures = {"value": f1.difference, "low": f1.low, "high": f1.high, "p": f1.p}
     figures |= {"document": f1.a, "stacked": f1.b}
-    return result(status, summary, figures, pd.DataFrame(rows))
+    return result(status, summary, figures, table)
 
 
 def _status(effect: Effect, negligible: float) -> Status:
@@ -205,11 +228,16 @@ def _status(effect: Effect, negligible: float) -> Status:
 
 
 def _groupings(labels: Sequence[str]) -> dict[str, np.ndarray]:
-    """For the families and for each pair, the confusion cells that they cover, if any."""
-    apart = ~np.eye(len(labels), dtype=bool)
-    codes = pd.factorize(pd.Series([family_of(label) for label in labels], dtype=object))[0]
-    groupings = {"Same family": (codes[:, None] == codes) & (codes >= 0) & apart}
+    """Mark the confusion cells within language families, and those within each of `PAIRS`.
+
+    A grouping that covers no cell is left out.
+    """
+    off_diagonal = ~np.eye(len(labels), dtype=bool)
+    families = pd.Series([family_of(label) for label in labels], dtype=object)
+    codes = pd.factorize(families)[0]  # A label of no known family gets -1.
+    same_family = (codes[:, None] == codes) & (codes >= 0)
+    groupings = {"Same language family": same_family & off_diagonal}
     for pair in PAIRS:
-        member = np.isin(labels, pair)
-        groupings["–".join(pair)] = member[:, None] & member & apart
+        in_pair = np.isin(labels, pair)
+        groupings["–".join(pair)] = in_pair[:, None] & in_pair & off_diagonal
     return {name: cells for name, cells in groupings.items() if cells.any()}

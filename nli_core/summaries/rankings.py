@@ -1,4 +1,4 @@
-"""The families of features in words: what a group holds, and what elimination kept."""
+"""Sentences about feature families: which a group holds, and which elimination kept."""
 
 import pandas as pd
 
@@ -9,42 +9,67 @@ from nli_core.wording import counted
 
 
 def group_members(recipe: Recipe | None) -> dict[str, str]:
-    """The families that a recipe has of each group, by their titles."""
-    titles: dict[str, list[str]] = {}
-    for key in in_order(key for view in (recipe.views if recipe else ()) for key in view.families):
-        titles.setdefault(FAMILIES[key].group, []).append(_inside(FAMILIES[key].title))
-    return {group: "; ".join(own) for group, own in titles.items()}
+    """For each group, name the feature families of it that a recipe has."""
+    if recipe is None:
+        return {}
+    families = in_order(family for view in recipe.views for family in view.families)
+    names: dict[str, list[str]] = {}
+    for family in families:
+        names.setdefault(FAMILIES[family].group, []).append(_name_in_sentence(family))
+    return {group: "; ".join(members) for group, members in names.items()}
 
 
 def shares_summary(shares: pd.DataFrame) -> str:
-    """The longest bars of Figure 3(a) in both its views, in Markdown."""
-    parts, named = [], None
-    for task, own in shares.groupby("task"):
-        largest = own.loc[own["share"].idxmax()]
-        title = FAMILIES[largest["family"]].title
-        lead = "" if title == named else f"**{_inside(title) if named else title}** make up "
-        kept = f"{own['selected'].sum():,}{'' if named else ' features kept'}"
-        parts.append(f"{lead}{largest['share']:.0%} of the {kept} for {task}s")
-        named = title
-    sentence = f"{', and '.join(parts)}."
+    """Say, in Markdown, which families of `family_shares` are largest and which most favoured."""
+    largest = _describe_largest(shares)
     if shares["selected"].equals(shares["before"]):
-        return f"{sentence} The corpus has so few features that all were kept, and only ranked."
+        return f"{largest} The corpus has so few features that all were kept, and only ranked."
+    if shares["ratio"].isna().all():
+        return largest
+    return f"{largest} {_describe_most_favoured(shares)}"
+
+
+def _describe_largest(shares: pd.DataFrame) -> str:
+    """Name the family with the most selected features in each task."""
+    clauses: list[str] = []
+    previous_family = None
+    for task, rows in shares.groupby("task"):
+        largest = rows.loc[rows["share"].idxmax()]
+        family = largest["family"]
+        amount = f"{largest['share']:.0%} of the {rows['selected'].sum():,}"
+        if not clauses:
+            clause = f"**{FAMILIES[family].title}** make up {amount} features kept"
+        elif family == previous_family:
+            clause = amount
+        else:
+            clause = f"**{_name_in_sentence(family)}** make up {amount}"
+        clauses.append(f"{clause} for {task}s")
+        previous_family = family
+    return ", and ".join(clauses) + "."
+
+
+def _describe_most_favoured(shares: pd.DataFrame) -> str:
+    """Name the family whose share grew most in selection and, if that is rare, a larger one."""
     ranked = shares.dropna(subset="ratio").sort_values("ratio", ascending=False, kind="stable")
-    if ranked.empty:
-        return sentence
-    best, large = ranked.iloc[0], ranked[~ranked["family"].isin(rare_families(shares))]
-    sentence += (
-        f" For its size, selection favours **{_inside(FAMILIES[best['family']].title)}** most, at "
+    best = ranked.iloc[0]
+    start = (
+        f"For its size, selection favours **{_name_in_sentence(best['family'])}** most, at "
         f"{best['ratio']:.1f} times its share before"
     )
+    large = ranked[~ranked["family"].isin(rare_families(shares))]
     if large.empty or large["family"].iloc[0] == best["family"]:
-        return f"{sentence}."
+        return f"{start}."
+    best_large = large.iloc[0]
     return (
-        f"{sentence}, but that is only {counted(best['selected'], 'feature')}; of the larger "
-        f"families, **{_inside(FAMILIES[large['family'].iloc[0]].title)}** leads at "
-        f"{large['ratio'].iloc[0]:.1f}."
+        f"{start}, but that is only {counted(best['selected'], 'feature')}; of the larger feature "
+        f"families, **{_name_in_sentence(best_large['family'])}** leads at "
+        f"{best_large['ratio']:.1f}."
     )
 
 
-def _inside(title: str) -> str:
-    return title if title[:2].isupper() else title[0].lower() + title[1:]
+def _name_in_sentence(family: str) -> str:
+    """Give a family's title in lower case, unless it begins with an abbreviation."""
+    title = FAMILIES[family].title
+    if title[:2].isupper():
+        return title
+    return title[0].lower() + title[1:]

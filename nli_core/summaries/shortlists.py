@@ -1,11 +1,11 @@
-"""How often the shortlists held the truth. `sets` has the fields of a `SetQuality`."""
+"""Sentences on how often the shortlists held the true L1. `sets` has a `SetQuality`'s fields."""
 
 from collections.abc import Mapping
 from typing import Any
 
 
 def shortlist_answer(sets: Mapping[str, Any], n_labels: int, unit: str = "essays") -> str:
-    """What was measured, and what was aimed at."""
+    """Say how long the shortlists were, and how often they held the true L1."""
     size = f"{sets['mean_size']:.1f} of the {n_labels} L1s"
     held = (
         f"{sets['coverage']:.0%} of {sets['n']:,} {unit} ({sets['low']:.0%} to {sets['high']:.0%})"
@@ -22,8 +22,10 @@ def shortlist_answer(sets: Mapping[str, Any], n_labels: int, unit: str = "essays
 
 
 def shortlist_method(sets: Mapping[str, Any]) -> str:
-    """How that was measured."""
-    others = f" and any other with {sets['threshold']:.1%} or more" * (sets["threshold"] < 1)
+    """Say how the shortlists are made, and how they were judged."""
+    others = ""
+    if sets["threshold"] < 1:
+        others = f" and any other with {sets['threshold']:.1%} or more"
     judged = "Each fold is judged by a threshold from the other folds"
     if sets["inherited"]:
         judged = "The threshold is that of the trained run"

@@ -22,7 +22,7 @@ METHOD = (
     "was tried."
 )
 
-_NOTABLE_GAP = 0.03
+_NOTABLE_DIFFERENCE = 0.03
 
 
 def slice_sentence(row: Row, unit: str = "essays") -> str:
@@ -40,14 +40,15 @@ def slice_sentence(row: Row, unit: str = "essays") -> str:
         f"Of the {unit} {phrase}, {row['accuracy']:.0%} are classified rightly, "
         f"against {row['other_accuracy']:.0%} of the rest"
     )
-    if abs(row["expected_accuracy"] - row["other_accuracy"]) >= _NOTABLE_GAP:
+    if abs(row["expected_accuracy"] - row["other_accuracy"]) >= _NOTABLE_DIFFERENCE:
         sentence += f", or {row['expected_accuracy']:.0%} with the same mix of L1s"
     return f"{sentence}."
 
 
 def slices_summary(table: pd.DataFrame, unit: str = "essays") -> str:
     """The strongest finding in a table of `Run.slices`, or that there is none."""
-    tested, found = table[table["source"] != "tag"], findings(table)
+    tested = table[table["source"] != "tag"]
+    found = findings(table)
     if tested.empty:
         return f"No slice of this run has {MIN_WRITERS} or more writers to test."
     if found.empty:

@@ -1,4 +1,8 @@
-"""What a run's studies say: the features it needs, what would help, and what flips its answers."""
+"""Sentences and printed tables that report a run's studies.
+
+The studies ask which features the model needs, whether more writers or more text would help, and
+which changes to an essay flip its answer.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -22,7 +26,8 @@ TITLES = {
     "change": "Changes to the text",
 }
 
-_NEARLY_DOUBLE = 1.7, 2.3
+_NEAR_TWO = 0.3
+"""A step in the learning curve is called a doubling if its ratio is within this of 2."""
 
 
 @dataclass(frozen=True)
@@ -47,48 +52,74 @@ def studies(run: RunTables) -> list[Study]:
 
 
 def ablation(run: RunTables) -> Study | None:
-    """Which groups of features the model needs."""
+    """Report which groups of features the model needs."""
     table = by_group(run)
     if table is None:
         return None
-    model, kind = _model(run), table["kind"]
-    all_groups = table[kind == WHOLE].to_dict("records")[0]
-    whole, n = all_groups["macro_f1"], all_groups["n"]
-    without = table[kind == "without"].sort_values("difference", kind="stable")
-    needed = without[without["verdict"] == WORSE]
-    worst = (needed if len(needed) else without).to_dict("records")[0]
-    change = f"from {score(whole)} to {score(worst['macro_f1'])} ({_tested(worst, 'difference')})"
-    if len(needed):
-        point = f"needs its {listed(list(needed['group'].str.lower()))} features"
-        those = "them" if len(needed) == 1 else f"the {worst['group'].lower()} ones"
-        answer = f"The {model} model {point}: without {those}, macro-F1 falls {change}"
-        if len(needed) < len(without):
-            answer += ", and no other group is missed beyond noise"
+    model = _model(run)
+    all_groups = table[table["kind"] == WHOLE].iloc[0]
+    without = table[table["kind"] == "without"].sort_values("difference", kind="stable")
+    alone = table[table["kind"] == "only"]
+
+    if (without["verdict"] == WORSE).any():
+        point, first_clause = _describe_needed_groups(without, model, all_groups["macro_f1"])
     else:
-        point = "No one group of features is clearly needed"
-        answer = f"{point} by the {model} model: "
-        if worst["difference"] < 0:
-            verdict = "borderline" if worst["verdict"] == BORDERLINE else "within noise"
-            answer += (
-                f"the largest loss, without {worst['group'].lower()} features, takes macro-F1 "
-                f"{change} and is {verdict}"
-            )
-        else:
-            answer += f"without any one of them, macro-F1 is still {score(whole)} or more"
+        point, first_clause = _describe_no_needed_group(without, model, all_groups["macro_f1"])
+    clauses = [first_clause]
     harmful = list(without.loc[without["verdict"] == BETTER, "group"].str.lower())
     if harmful:
-        answer += f"; it does better without {listed(harmful)} features"
-    for best in table[kind == "only"].nlargest(1, "macro_f1").to_dict("records"):
-        answer += f"; the best group alone is {best['group'].lower()}, at {score(best['macro_f1'])}"
+        clauses.append(f"it does better without {listed(harmful)} features")
+    if len(alone):
+        best = alone.nlargest(1, "macro_f1").iloc[0]
+        best_score = score(best["macro_f1"])
+        clauses.append(f"the best group alone is {best['group'].lower()}, at {best_score}")
+    answer = "; ".join(clauses) + "."
+
     method = (
         f"The {model} model was trained again on the run’s own splits for each row, and tested on "
-        f"the same {counted(n, 'essay')}. Intervals resample writers. Each row is "
+        f"the same {counted(all_groups['n'], 'essay')}. Intervals resample writers. Each row is "
         "tested against all groups by swapping answers writer by writer, and a verdict allows for "
         "the number of groups by Holm’s method. Groups overlap in what they know, so one can do "
         "well alone and still not be missed."
     )
     question = "Which features does it need?"
-    return Study("ablation", question, f"{answer}.", point, method, model, chance(run), table)
+    return Study("ablation", question, answer, point, method, model, chance(run), table)
+
+
+def _describe_needed_groups(without: pd.DataFrame, model: str, whole_f1: float) -> tuple[str, str]:
+    """Return the point and its clause. `without` has the largest loss first."""
+    needed = without[without["verdict"] == WORSE]
+    worst = needed.iloc[0].to_dict()
+    point = f"needs its {listed(list(needed['group'].str.lower()))} features"
+    those = "them" if len(needed) == 1 else f"the {worst['group'].lower()} ones"
+    fall = _describe_fall(whole_f1, worst)
+    clause = f"The {model} model {point}: without {those}, macro-F1 falls {fall}"
+    if len(needed) < len(without):
+        clause += ", and no other group is missed beyond noise"
+    return point, clause
+
+
+def _describe_no_needed_group(
+    without: pd.DataFrame, model: str, whole_f1: float
+) -> tuple[str, str]:
+    """Return the point and its clause. `without` has the largest loss first."""
+    worst = without.iloc[0].to_dict()
+    point = "No one group of features is clearly needed"
+    if worst["difference"] < 0:
+        verdict = "borderline" if worst["verdict"] == BORDERLINE else "within noise"
+        detail = (
+            f"the largest loss, without {worst['group'].lower()} features, takes macro-F1 "
+            f"{_describe_fall(whole_f1, worst)} and is {verdict}"
+        )
+    else:
+        detail = f"without any one of them, macro-F1 is still {score(whole_f1)} or more"
+    return point, f"{point} by the {model} model: {detail}"
+
+
+def _describe_fall(whole_f1: float, row: Mapping[Any, Any]) -> str:
+    return (
+        f"from {score(whole_f1)} to {score(row['macro_f1'])} ({_describe_test(row, 'difference')})"
+    )
 
 
 def learning_curve(run: RunTables) -> Study | None:
@@ -98,13 +129,14 @@ def learning_curve(run: RunTables) -> Study | None:
         return None
     model = _model(run)
     before, last = table.to_dict("records")[-2:]
-    fewer, more = before["training_writers"], last["training_writers"]
-    step = "doubling" if _NEARLY_DOUBLE[0] <= more / fewer <= _NEARLY_DOUBLE[1] else "step"
+    fewer = before["training_writers"]
+    more = last["training_writers"]
+    step = "doubling" if 2 - _NEAR_TWO <= more / fewer <= 2 + _NEAR_TWO else "step"
     point = _verdict(last, "More writers still helped", "More writers did harm", "No clear gain")
     answer = (
         f"{point}: the last {step}, from {fewer:,.0f} to {more:,.0f} training writers, took the "
         f"{model} model’s macro-F1 from {score(before['macro_f1'])} to {score(last['macro_f1'])} "
-        f"({_tested(last, 'gain')})."
+        f"({_describe_test(last, 'gain')})."
     )
     method = (
         "Each sample of writers lies inside the next and keeps the L1s’ proportions; its size is "
@@ -122,14 +154,15 @@ def controlled_length(run: RunTables) -> Study | None:
     if found is None:
         return None
     table, overall, together = found
-    model, n = _model(run), table["n"][table["setting"] == WHOLE].iloc[0]
+    model = _model(run)
+    n = table.loc[table["setting"] == WHOLE, "n"].iloc[0]
     point = _verdict(
         gain(overall), "more text helps", "more text does harm", "more text does not clearly help"
     )
     answer = (
         f"On the same {counted(n, 'essay')}, {point}: the {model} model is right for "
         f"{percent(overall.a)} from the {table['name'][0].lower()} and {percent(overall.b)} from "
-        f"the whole essay ({_tested(gain(overall), 'gain', in_points=True)})"
+        f"the whole essay ({_describe_test(gain(overall), 'gain', in_points=True)})"
     )
     method = (
         "Each essay is cut after so many sentences, or stays whole if it is shorter, and scored by "
@@ -141,7 +174,7 @@ def controlled_length(run: RunTables) -> Study | None:
         answer += (
             f"; from all of a writer’s essays together it is right for {percent(together.b)} of "
             f"{counted(table['n'].iloc[-1], 'writer')}, against {percent(together.a)} from one of "
-            f"theirs ({_tested(gain(together), 'gain', in_points=True)})"
+            f"theirs ({_describe_test(gain(together), 'gain', in_points=True)})"
         )
         method += " That of pooled essays is over one essay of the same writer, each counting once."
     question = "Does more of the same essay help?"
@@ -200,12 +233,13 @@ def _model(run: RunTables) -> str:
 
 
 def _verdict(row: Mapping[Any, Any], up: str, down: str, level: str) -> str:
+    """Choose the words for a row's `gain`: clearly above 0, clearly below it, or neither."""
     if row["p"] >= ALPHA:
         return level
     return up if row["gain"] > 0 else down
 
 
-def _tested(row: Mapping[Any, Any], name: str, *, in_points: bool = False) -> str:
+def _describe_test(row: Mapping[Any, Any], name: str, *, in_points: bool = False) -> str:
     """For example "+0.031, 95% interval +0.004 to +0.060, p = 0.025"."""
     write = points if in_points else signed
     value, low, high = (write(row[name + end]) for end in ("", "_low", "_high"))

@@ -1,4 +1,7 @@
-"""The paper's Table 2 in print, and how a run stands beside the published figures."""
+"""The paper's Table 2 as printed cells, and sentences on how a run compares with the paper.
+
+`info` is always a run's `run.json`.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +17,7 @@ _TUNED_ON = ("kupa-keys", "merlin")
 
 
 def tuning_caveat(info: Mapping[str, Any]) -> str:
-    """A caveat for a run, given its `run.json`, on a corpus that shaped the ensemble; or ""."""
+    """Warn if the ensemble was developed on the run's corpus. Otherwise return ""."""
     if "ensemble" in info.get("scoring_models", []) and info["corpus"].get("layout") in _TUNED_ON:
         return "The ensemble was developed on this corpus, so its figures are somewhat optimistic."
     return ""
@@ -44,21 +47,28 @@ def formatted(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def for_paper(table: pd.DataFrame, info: Mapping[str, Any]) -> tuple[pd.DataFrame, str]:
-    """A `leaderboard` as cells that fit a paper's page, and their caption, given `run.json`."""
+    """Format a `leaderboard` narrowly enough for a paper's page, and write its caption."""
     cells = formatted(table)
     verdicts = cells.pop("Verdict")
-    for name in cells.columns[1:3]:
-        cells[name] = cells[name].str.replace(" to ", ", ").str.replace(r"\b0\.", ".", regex=True)
-    cells.iloc[(verdicts == REFERENCE).to_numpy(), 2] = REFERENCE
-    cells["p"] += verdicts.isin([BETTER, WORSE]).map({True: "*", False: ""})
-    star = " A star marks a difference that passes Holm’s correction." * (len(table) > 1)
+    for column in ("Macro-F1 (95%)", "Difference (95%)"):
+        with_commas = cells[column].str.replace(" to ", ", ")
+        cells[column] = with_commas.str.replace(r"\b0\.", ".", regex=True)  # 0.87 becomes .87
+    cells.loc[verdicts == REFERENCE, "Difference (95%)"] = REFERENCE
+    cells.loc[verdicts.isin([BETTER, WORSE]), "p"] += "*"
+
     corpus = info["corpus"].get("name") or "This run"
-    return cells, f"{corpus}: {method(table)}{star} {published_note(info)}"
+    sentences = [f"{corpus}: {method(table)}"]
+    if len(table) > 1:
+        sentences.append("A star marks a difference that passes Holm’s correction.")
+    sentences.append(published_note(info))
+    return cells, " ".join(sentences)
 
 
 def method(table: pd.DataFrame) -> str:
     """How the figures of a `leaderboard` were found."""
-    sizes = " to ".join(f"{n:,}" for n in dict.fromkeys([table["n"].min(), table["n"].max()]))
+    fewest = table["n"].min()
+    most = table["n"].max()
+    sizes = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
     text = f"Macro-F1 on {sizes} held-out essays, with 95% intervals from resampling writers."
     if len(table) == 1:
         return text
@@ -69,15 +79,14 @@ def method(table: pd.DataFrame) -> str:
 
 
 def published_note(info: Mapping[str, Any]) -> str:
-    """What the published figures are, and whether a run, given its `run.json`, compares."""
-    return (
+    """Say what the published figures are, and whether the run can be compared with them."""
+    source = (
         f"“Published” is the macro-F1 of {published.CITATION} on the TOEFL11 test set of the 2017 "
-        "shared task. "
-    ) + (
-        "This run was tested on that set, so the figures are comparable."
-        if published.comparable(info)
-        else "Only a run tested on that set is comparable with it, and this run is not."
+        "shared task."
     )
+    if published.comparable(info):
+        return f"{source} This run was tested on that set, so the figures are comparable."
+    return f"{source} Only a run tested on that set is comparable with it, and this run is not."
 
 
 def harder_than_paper(essays: pd.DataFrame) -> dict[str, str]:

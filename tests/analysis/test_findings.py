@@ -89,7 +89,7 @@ def test_spread_is_judged_at_equal_numbers_of_errors(of_documents, of_sentences,
 def test_errors_within_families_and_pairs():
     found = errors_stay_related(confused(1600, lambda code: code ^ 1, 0.6), EIGHT)
     assert found.status == "holds"
-    names = ["All related L1s", "Same family", "Japanese–Korean", "Hindi–Telugu"]
+    names = ["All related L1s", "Same language family", "Japanese–Korean", "Hindi–Telugu"]
     assert found.table["name"].tolist() == names
     assert found.figures["expected"] == pytest.approx(8 / 56)
     assert "cannot be tested" not in found.summary
