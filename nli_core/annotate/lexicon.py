@@ -10,10 +10,12 @@ from itertools import count
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from nli_core.sharing import once
 
 _COMMON_WORDS = 300
+_WORDS_FOR_ALPHABET = 5000
 _LONGEST_WORD = 24
 _VOWELS = frozenset("aeiouäöü")
 
@@ -57,9 +59,17 @@ def lexicon(language: str) -> Lexicon:
     if not file.exists():
         return Lexicon({}, frozenset(), "")
     frequencies = msgspec.json.decode(gzip.decompress(file.read_bytes()), type=dict[str, int])
-    ranked = sorted(frequencies, key=frequencies.__getitem__, reverse=True)
-    letters = sorted({letter for word in ranked[:5000] for letter in word if letter.isalpha()})
+    ranked = _commonest(frequencies, _WORDS_FOR_ALPHABET)
+    letters = sorted(filter(str.isalpha, set("".join(ranked))))
     return Lexicon(frequencies, frozenset(ranked[:_COMMON_WORDS]), "".join(letters))
+
+
+def _commonest(frequencies: dict[str, int], limit: int) -> list[str]:
+    """The most frequent words, in falling order. Equally frequent ones keep their order."""
+    words = list(frequencies)
+    counts = np.fromiter(frequencies.values(), np.int64)
+    order = np.argsort(-counts, kind="stable")
+    return [words[place] for place in order[:limit].tolist()]
 
 
 def is_misspelt(word: str, language: str = "en") -> bool:

@@ -1,30 +1,19 @@
-"""`l1lens score`. Its functions import what they use, so that `--help` starts at once."""
+"""`l1lens score`. It imports the library only when it runs, so that `--help` starts at once."""
 
-from __future__ import annotations
-
-import sys
-from collections.abc import Callable, Iterator
-from functools import partial
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from textwrap import fill
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from nli_core.cli.options import Force, Json, NoText, Out, with_options
-from nli_core.cli.output import in_flags, print_json, print_table, say, without_controls
 from nli_core.errors import L1LensError
 from nli_core.options import ReadOptions
-from nli_core.progress import Progress
-from nli_core.wording import listed
 
-if TYPE_CHECKING:
-    from nli_core.results import Score
-    from nli_core.run import Run
-    from nli_core.scoring.batch import FileResult
-
-_WIDTH = 100
-_REASONS_AMONG_MANY = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+"""More than loading the libraries, the parser and a run makes."""
 
 
 @with_options(ReadOptions)
@@ -80,21 +69,12 @@ def score(
 
     With --out, score a whole corpus whose L1s are known, and write the result as a new run.
     """
-    from nli_core.run import load_run
-
-    opened = load_run(run)
     if out is not None:
-        from nli_core.cli.reporting import print_outcome
-        from nli_core.scoring.transfer import score_corpus
-
         if len(files) > 1:
             raise L1LensError("--out takes one labelled corpus. Name one, or leave --out off.")
         if as_essay is not None:
             raise L1LensError("--as-essay is for single essays. Leave it off, or leave --out off.")
-        keep = not no_text
-        print_outcome(
-            score_corpus(opened, files[0], out, keep_text=keep, force=force, read_options=options)
-        )
+        _score_corpus(run, files[0], out, keep_text=not no_text, force=force, options=options)
         return
     if options != ReadOptions(
         encoding=options.encoding, tracked=options.tracked, keep_all=options.keep_all
@@ -106,191 +86,46 @@ def score(
     if json and csv:
         raise L1LensError("--json and --csv cannot be combined. Choose one.")
 
-    from nli_core.patterns import library
-    from nli_core.scoring.batch import score_file
-    from nli_core.scoring.marking import named_l1
+    with _collecting_garbage_rarely():
+        from nli_core.cli.essays import score_essays
 
-    score_one = partial(
-        score_file,
-        opened.scorer,
-        model=opened.scorer.scoring_model(model),  # Named, it is the only one that a fold must fit.
-        options=options,
-        l1=named_l1(opened, l1),
-        library=library(*patterns or []),
-        as_essay=as_essay,
-        progress=_first_stage_notice(),
-    )
-    _score_essays(opened, _results(files, score_one), json, csv)
-
-
-def _first_stage_notice() -> Progress:
-    """Only an edited corpus essay takes long. Bars would cut into the results, so say it once."""
-    said = False
-
-    def notice(stage: str, done: int, total: int) -> None:
-        nonlocal said
-        if not said:
-            say("Fitting the model that held this essay out, which takes a while.")
-            said = True
-
-    return notice
-
-
-def _score_essays(run: Run, found: Iterator[FileResult], json: bool, csv: bool) -> None:
-    from nli_core.scoring.batch import score_record
-    from nli_core.scoring.caveats import caveats, doubts
-    from nli_core.scoring.classroom import identical
-
-    results = []
-    trust: dict[bool, list[str]] = {}  # For essays that the model was trained on, and for others.
-    for result in found:
-        results.append(result)
-        score = result.score
-        if score is None:
-            _remark("Error", result.name, str(result.error))
-            continue
-        if score.seen_in_training not in trust:
-            trust[score.seen_in_training] = caveats(run, score.model, score)
-        if json:
-            record = score_record(run, score)
-            print_json({"file": result.name, **record, "caveats": trust[score.seen_in_training]})
-        else:
-            for doubt in doubts(score):
-                _remark("Warning", result.name, doubt)
-    for name, *others in identical({r.name: r.score for r in results if r.score}):
-        say(f"Warning: {name} has the same text as {listed(others)}.")
-    if not json:
-        _print_results(run, results, csv)
-        if trust:
-            say("\n", "\n".join(trust.get(False) or trust[True]))
-    if any(result.score is None for result in results):
-        raise Exit(2)
-
-
-def _remark(kind: str, name: str, message: str) -> None:
-    named = f"“{name}”" in message or message.startswith(f"{name} ")
-    say(f"{kind}: {message}" if named else f"{kind}: {name}: {message}")
-
-
-def _results(
-    names: list[str], score_one: Callable[[str, bytes], FileResult]
-) -> Iterator[FileResult]:
-    from nli_core.corpus.formats.documents import FORMATS
-    from nli_core.scoring.batch import FileResult
-
-    for name in _expanded(names):
-        try:
-            content = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-        except OSError as error:
-            empty = f"It holds no {FORMATS} file"
-            cause = empty if Path(name).is_dir() else error.strerror
-            yield FileResult(name, error=f"{name} cannot be read. {cause}. Check the path.")
-        else:
-            yield score_one(name, content).worded(in_flags)
-
-
-def _expanded(names: list[str]) -> Iterator[str]:
-    from nli_core.corpus.formats.documents import SUFFIXES
-
-    for name in names:
-        inside = sorted(Path(name).glob("[!.~]*"))
-        essays = [file for file in inside if file.suffix.lower() in SUFFIXES]
-        others = [file.name for file in inside if file not in essays]
-        if essays and others:
-            say(f"Warning: not read in {name}, for their type: {listed(others, 20)}.")
-        yield from [str(file) for file in essays] or [name]
-
-
-def _print_results(run: Run, results: list[FileResult], csv: bool) -> None:
-    from nli_core.scoring.classroom import commonest
-
-    scored = {result.name: result.score for result in results if result.score}
-    if csv:
-        from nli_core.export import to_csv
-        from nli_core.scoring.batch import results_table
-
-        sys.stdout.buffer.write(to_csv(results_table(run, results)))
-    elif len(results) == 1 and scored:
-        _print_essay(run, *scored.popitem())
-    elif scored:
-        rows = [[name, _answer(own), ", ".join(own.candidates)] for name, own in scored.items()]
-        print_table(["File", "Likeliest L1", "Shortlist"], rows)
-        shared = commonest(scored)
-        if shared:
-            print()
-            rows = [
-                [one.pattern.name, str(len(one.matches)), listed(one.matches)] for one in shared
-            ]
-            print_table(["Pattern", "Essays", "Which"], rows)
-        for name, score in scored.items():
-            print(without_controls(f"\n{name}"))
-            _print_reasons(run, score, _REASONS_AMONG_MANY)
-
-
-def _answer(score: Score) -> str:
-    best = f"{score.predicted} {score.probabilities[score.predicted]:.0%}"
-    if not score.is_clear:
-        best += " (no clear answer)"
-    if score.corpus_essay is None:
-        return best
-    status = "not held out" if score.seen_in_training else "held out"
-    return f"{best}, as corpus essay {score.corpus_essay} ({status})"
-
-
-def _print_essay(run: Run, name: str, score: Score) -> None:
-    from nli_core.results import TWO_READINGS
-
-    print(without_controls(f"{name}: {_answer(score)}\nShortlist: {', '.join(score.candidates)}\n"))
-    print_table(
-        ["L1", "Probability"], [[l1, f"{score.probabilities[l1]:.1%}"] for l1 in score.ranked]
-    )
-    _print_patterns(run, score)
-    print()
-    _print_reasons(run, score)
-    label = score.l1 if score.l1 and score.l1 in run.labels else score.predicted
-    rows = [[*sentence.figures(label), sentence.text] for sentence in score.sentences]
-    print()
-    print_table(["On its own", f"Gives to {label}", "Sentence"], rows)
-    print(f"\n{fill(TWO_READINGS, _WIDTH)}")
-
-
-def _print_reasons(run: Run, score: Score, most: int | None = None) -> None:
-    from nli_core.scoring.reasons import no_reasons
-
-    label, reasons = score.l1 or score.predicted, run.reasons(score)[:most]
-    print(
-        without_controls(
-            f"What goes with {label}:" if reasons else in_flags(no_reasons(run, label))
+        score_essays(
+            run,
+            files,
+            model=model,
+            options=options,
+            l1=l1,
+            patterns=patterns or [],
+            as_essay=as_essay,
+            json=json,
+            csv=csv,
         )
+
+
+def _score_corpus(
+    run: Path | None, corpus: str, out: Path, *, keep_text: bool, force: bool, options: ReadOptions
+) -> None:
+    """Score a labelled corpus, write the result as the run `out`, and print its outcome."""
+    from nli_core.cli.reporting import print_outcome
+    from nli_core.run import load_run
+    from nli_core.scoring.transfer import score_corpus
+
+    scored = score_corpus(
+        load_run(run), corpus, out, keep_text=keep_text, force=force, read_options=options
     )
-    for reason in reasons:
-        _print_item("- ", reason)
+    print_outcome(scored)
 
 
-def _print_patterns(run: Run, score: Score) -> None:
-    from nli_core.scoring.classroom import by_explanation, by_pattern, marks_summary
-    from nli_core.scoring.marking import has_patterns
-    from nli_core.scoring.phrases import phrase_of
+@contextmanager
+def _collecting_garbage_rarely() -> Iterator[None]:
+    """Put off Python's search for garbage, which would take a seventh of a cold `score`.
 
-    if has_patterns(run):
-        print(f"\nIn the text: {marks_summary(score)}.")
-    for matches in by_pattern(score.patterns):
-        first = matches[0]
-        _print_item("- ", f"{first.name} (a habit)" if first.kind == "habit" else first.name)
-        for explanation, explained in by_explanation(matches).items():
-            _print_item("  ", explanation)
-            for match in explained:
-                _print_item("    ", phrase_of(score, match))
-        if first.background:
-            _print_item("  ", first.background)
-
-
-def _print_item(bullet: str, text: object) -> None:
-    print(
-        fill(
-            without_controls(text),
-            _WIDTH,
-            initial_indent=bullet,
-            subsequent_indent=" " * len(bullet),
-        )
-    )
+    By default it runs after every 700 new objects, and nearly all that start-up makes stay in use.
+    """
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.freeze()  # Or else all those objects would be searched now.
+        gc.set_threshold(*usual)

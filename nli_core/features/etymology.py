@@ -6,6 +6,7 @@ links each word to the words that it comes from, and names languages by their IS
 
 from collections import deque
 from collections.abc import Callable
+from mmap import ACCESS_READ, mmap
 
 from msgspec import Raw, json
 
@@ -23,15 +24,27 @@ they say little about its origin."""
 
 @once
 def _read_data_file(name: str) -> dict[str, Raw]:
-    """Read a JSON object's keys. The data has 15 MB, so each value is decoded only when needed."""
+    """Read a JSON object's keys. Each value is decoded only when it is needed."""
     return json.decode(package_file("ety", f"data/{name}").read_bytes(), type=dict[str, Raw])
 
 
 @once
 def _words_of_language(code: str) -> dict[str, Raw]:
-    """Read one language's words, each with its undecoded links."""
-    undecoded = _read_data_file("etymologies.json").get(code, b"{}")
-    return json.decode(undecoded, type=dict[str, Raw])
+    """Read one language's words, each with its undecoded links.
+
+    The file has 15 MB on one line, as `{"afr": {"Japan": [{"Japan": "nld"}], ...}, "aii": ...}`.
+    Only this language's object is cut out and decoded. The version of `ety` is pinned.
+    """
+    opening = f'"{code}": {{'.encode()
+    closing = b'"}]}'
+    path = package_file("ety", "data/etymologies.json")
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        found = data.find(opening)
+        if found < 0:
+            return {}
+        start = found + len(opening) - 1
+        end = data.find(closing, start) + len(closing)
+        return json.decode(data[start:end], type=dict[str, Raw])
 
 
 def _recorded_links(code: str, word: str) -> list[dict[str, str]]:

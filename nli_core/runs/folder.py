@@ -118,6 +118,8 @@ def own_files(info: Mapping[str, Any]) -> set[str]:
 def read_table(path: Path, name: str) -> pd.DataFrame:
     """Read one Parquet file of a run."""
     try:
-        return pq.read_table(path / name, page_checksum_verification=True).to_pandas()
+        # `pq.read_table` would first load Arrow's machinery for data sets of many files.
+        with pq.ParquetFile(path / name, page_checksum_verification=True) as file:
+            return file.read().to_pandas()
     except (OSError, ValueError, pa.ArrowException) as error:
         raise damaged(path, f"{name} cannot be read") from error

@@ -15,7 +15,7 @@ from nli_core.models.recipes import Recipe
 from nli_core.results import Score, SentenceScore, Verdict
 from nli_core.runs.edits import edit_table, edits_by_essay
 from nli_core.runs.folder import read_info, read_table
-from nli_core.runs.texts import join_corpus
+from nli_core.runs.texts import join_fetched
 from nli_core.runs.writing import recover
 from nli_core.schema import WHOLE_ESSAY, RunInfo
 
@@ -293,7 +293,7 @@ class StoredRun:
             return {}
         texts = {}
         with suppress(L1LensError):  # A damaged copy counts as none: the download is offered again.
-            texts = join_corpus(self.essays, self.info, path)
+            texts = join_fetched(self.essays, self.info, path)
         if not texts:
             self._tried = version
         return texts
