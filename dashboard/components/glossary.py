@@ -44,7 +44,7 @@ TERMS = {
     "Feature family": "A kind of feature, such as words or parts of speech. Families form groups.",
     "Language family": "Related languages, such as the Romance or the Slavic ones.",
 }
-"""The dashboard's own terms. The glossary in docs/tour.md has the same wording."""
+"""The dashboard's own terms. The glossary in docs/tour.md should agree with them."""
 
 
 def show_terms(terms: Iterable[str] = TERMS) -> None:

@@ -54,8 +54,8 @@ def models_with_probabilities(run: Run) -> list[str]:
 def show_reliability(run: Run, model: str, chart_name: str, colour: str) -> None:
     """Chart one model's accuracy against its confidence, under a verdict on its calibration."""
     result, bins = measure_calibration(run, model)
-    figures = f"calibration error {result.error:.3f}, noise {result.noise:.3f}"
-    st.markdown(f"**{shell.md(model)}**: {result.verdict} :gray[· {figures}]")
+    figures = f"Calibration error {result.error:.3f}, noise {result.noise:.3f}"
+    st.markdown(f"**{shell.md(model)}**: {result.verdict}  \n:gray[{figures}]")
     shell.show_chart(
         confidence.reliability_chart(bins, chance(run), colour),
         chart_name,

@@ -198,7 +198,8 @@ def waterfall(
         label=[label if value >= 0 else against for value in parts["value"]],
         right=parts[["start", "end"]].max(axis=1),
     )
-    low, high = min(table["end"].min(), 0), max(table["end"].max(), 0)
+    low = min(table["end"].min(), 0)
+    high = max(table["end"].max(), 0)
     span = max(high - low, 0.01)
     scale = alt.Scale(domain=[low - 0.02 * span, high + 0.25 * span], nice=False)
     base = alt.Chart(table).encode(y=marks.named_rows("part", table["part"]))

@@ -57,27 +57,28 @@ def rate_bars(
     heading = alt.Chart(pd.DataFrame({"text": ["Writers who use it"]})).mark_text(
         align="right", x="width", y=-8, color=palette.INK, opacity=0.75, fontWeight=600
     )
-    click_targets = (  # Invisible bars over the whole of each row.
-        base.mark_bar(opacity=0.001, height=ROW, cursor="pointer", x=0, x2="width")
-        .encode(
-            tooltip=[
-                alt.Tooltip("label", title="Group"),
-                alt.Tooltip("hits", title="Hits", format=","),
-                alt.Tooltip("words", title="Words", format=","),
-                alt.Tooltip("interval", title="95% interval"),
-            ]
-        )
-        .add_params(alt.selection_point("row", fields=["label"], toggle=False))
-    )
     return alt.layer(
         bars,
         intervals,
         numbers.encode(x="end:Q", text="rate:N"),
         users.encode(text="users:N"),
         heading.encode(text="text:N"),
-        click_targets,
+        _click_targets(base),
         height=alt.Step(ROW),
     )
+
+
+def _click_targets(base: alt.Chart) -> alt.Chart:
+    """An invisible bar over the whole of each row, which has the tooltip and takes the click."""
+    tooltip = [
+        alt.Tooltip("label", title="Group"),
+        alt.Tooltip("hits", title="Hits", format=","),
+        alt.Tooltip("words", title="Words", format=","),
+        alt.Tooltip("interval", title="95% interval"),
+    ]
+    bars = base.mark_bar(opacity=0.001, height=ROW, cursor="pointer", x=0, x2="width")
+    click = alt.selection_point("row", fields=["label"], toggle=False)
+    return bars.encode(tooltip=tooltip).add_params(click)
 
 
 def contrast_scatter(
@@ -88,13 +89,13 @@ def contrast_scatter(
 ) -> alt.TopLevelMixin:
     """A contrast's rows by each side's share of writers. A click selects their column `key`."""
     table = _points_to_draw(rows, chosen)
-    kinds = [_MORE, _LESS, _NOISE]
+    l1, other = sides
     top = min(1.08 * max(table["x"].max(), table["y"].max()), 1.0)
     scale = alt.Scale(type="sqrt", domain=[0, top], nice=False)
     axis = alt.Axis(format="%", values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1], labelOverlap=True)
     position: dict[str, Any] = {
-        "x": alt.X("x:Q", title=f"{sides[1]} writers who use it", scale=scale, axis=axis),
-        "y": alt.Y("y:Q", title=f"{sides[0]} writers who use it", scale=scale, axis=axis),
+        "x": alt.X("x:Q", title=f"{other} writers who use it", scale=scale, axis=axis),
+        "y": alt.Y("y:Q", title=f"{l1} writers who use it", scale=scale, axis=axis),
     }
     tooltip = [
         alt.Tooltip("feature", title="Feature"),
@@ -103,44 +104,47 @@ def contrast_scatter(
         alt.Tooltip("log_ratio", title="Log ratio", format="+.2f"),
         alt.Tooltip("q", format=".3f"),
     ]
-    is_finding = alt.datum.q < LEVEL
-    legend = alt.Legend(title=None, orient="top")
-    shapes = alt.Scale(domain=kinds, range=["triangle-up", "triangle-down", "circle"])
-    hues = alt.Scale(domain=kinds, range=[colours[sides[0]], colours[sides[1]], palette.MUTED])
-    points = (
-        alt.Chart(table[::-1])
-        .mark_point(filled=True, cursor="pointer")
-        .encode(
-            **position,
-            color=alt.Color("kind:N", scale=hues, legend=legend),
-            shape=alt.Shape("kind:N", scale=shapes, legend=legend),
-            size=alt.condition(is_finding, alt.value(80), alt.value(18)),
-            opacity=alt.condition(is_finding, alt.value(1), alt.value(0.35)),
-            tooltip=tooltip,
-        )
-        .add_params(alt.selection_point("point", fields=["key"], toggle=False))
-    )
-    labels = (
-        alt.Chart(_place_labels(table, top, chosen))
-        .mark_text(
-            align=alt.ExprRef("datum.leftwards ? 'right' : 'left'"),
-            dx=alt.ExprRef("datum.leftwards ? -8 : 8"),
-            fontWeight=alt.ExprRef(f"datum.q < {LEVEL} ? 600 : 400"),
-            color=palette.INK,
-            cursor="pointer",
-        )
-        .encode(**position, text="text:N", tooltip=tooltip)
-        .add_params(alt.selection_point("name", fields=["key"], toggle=False))
-    )
     diagonal = alt.Chart(pd.DataFrame({"x": [0, top], "y": [0, top]})).encode(**position)
     ring = alt.Chart(table[table["key"] == chosen]).encode(**position)
+    points = _point_layer(table, colours[l1], colours[other])
+    labels = _label_layer(_place_labels(table, top, chosen))
     return alt.layer(
         diagonal.mark_line(color=palette.MUTED, strokeDash=[4, 3], strokeWidth=1),
         ring.mark_point(size=240, color=palette.INK, filled=False, strokeWidth=1.5),
-        points,
-        labels,
+        points.encode(**position, tooltip=tooltip),
+        labels.encode(**position, tooltip=tooltip),
         height=_HEIGHT + 90,
     )
+
+
+def _point_layer(table: pd.DataFrame, more_colour: str, less_colour: str) -> alt.Chart:
+    """Large triangles for the findings, and small grey dots for the rest."""
+    kinds = [_MORE, _LESS, _NOISE]
+    shapes = alt.Scale(domain=kinds, range=["triangle-up", "triangle-down", "circle"])
+    hues = alt.Scale(domain=kinds, range=[more_colour, less_colour, palette.MUTED])
+    legend = alt.Legend(title=None, orient="top")
+    is_finding = alt.datum.q < LEVEL
+    # In reverse, so that the strongest rows are drawn last and lie on top.
+    points = alt.Chart(table[::-1]).mark_point(filled=True, cursor="pointer")
+    points = points.encode(
+        color=alt.Color("kind:N", scale=hues, legend=legend),
+        shape=alt.Shape("kind:N", scale=shapes, legend=legend),
+        size=alt.condition(is_finding, alt.value(80), alt.value(18)),
+        opacity=alt.condition(is_finding, alt.value(1), alt.value(0.35)),
+    )
+    return points.add_params(alt.selection_point("point", fields=["key"], toggle=False))
+
+
+def _label_layer(labelled: pd.DataFrame) -> alt.Chart:
+    labels = alt.Chart(labelled).mark_text(
+        align=alt.ExprRef("datum.leftwards ? 'right' : 'left'"),
+        dx=alt.ExprRef("datum.leftwards ? -8 : 8"),
+        fontWeight=alt.ExprRef(f"datum.q < {LEVEL} ? 600 : 400"),
+        color=palette.INK,
+        cursor="pointer",
+    )
+    click = alt.selection_point("name", fields=["key"], toggle=False)
+    return labels.encode(text="text:N").add_params(click)
 
 
 def _points_to_draw(rows: pd.DataFrame, chosen: str | None) -> pd.DataFrame:

@@ -63,10 +63,12 @@ def slice_cells(row: Row) -> dict[str, str]:
     """A row of `Run.slices` as text, by the titles of its columns. It shows the stronger test."""
     if row["effect"] == PULL:
         measure = f"Wrongly called {row['pulled_to']}"
-        inside, outside = row["share"], row["other_share"]
+        inside = row["share"]
+        outside = row["other_share"]
     else:
         measure = "Classified rightly"
-        inside, outside = row["accuracy"], row["other_accuracy"]
+        inside = row["accuracy"]
+        outside = row["other_accuracy"]
     return {
         "Slice": row["slice"],
         "Essays": f"{row['essays']:,}",
