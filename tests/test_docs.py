@@ -2,8 +2,10 @@
 
 A page's blocks run in order, in a folder that starts with `essays.csv` and `essay.txt`. A comment
 on the line before a block can say `file: NAME` to save it as that file, or `not run: REASON`.
+A `pycon` block must also print what it shows.
 """
 
+import doctest
 import re
 import shlex
 import shutil
@@ -79,6 +81,11 @@ def test_every_block_runs(page, tiny_corpus, tmp_path, monkeypatch):
             continue
         elif language == "python":
             exec(code, names)
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+            assert runner.run(example, clear_globs=False).failed == 0
+            names = example.globs
         elif language in ("sh", "console"):
             for words in commands(language, code):
                 run_command(words)
