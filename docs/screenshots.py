@@ -46,6 +46,20 @@ def main() -> None:
                     tab.settle()
                 tab.page.screenshot(path=_IMAGES / f"{page}.png")
                 tab.page.context.close()
+            _photograph_causes(Tab(browser, server.address, height=1700))
+
+
+def _photograph_causes(tab: Tab) -> None:
+    """The part of Confusion from the matrices down to the causes of the commonest model error."""
+    tab.open("confusion", gold="Portuguese", predicted="Spanish")
+    top = tab.page.get_by_role("tab", name="Side by side").bounding_box()
+    bottom = tab.page.get_by_role("heading", name="The essays").bounding_box()
+    assert top is not None and bottom is not None
+    margin = 24
+    left = top["x"] - margin
+    area = {"x": left, "y": top["y"] + top["height"], "width": 1280 - left - 2 * margin}
+    area["height"] = bottom["y"] - area["y"] - margin
+    tab.page.screenshot(path=_IMAGES / "causes.png", clip=area)
 
 
 if __name__ == "__main__":
