@@ -16,11 +16,11 @@ from benchmarks.measuring import print_table, timed, verdict
 from nli_core import Run, load_run
 from nli_core.fitting.fits import fit_folds
 from nli_core.fitting.folds import restrict_training
-from nli_core.progress import silent
 from nli_core.scoring.causes import leading_words
 from nli_core.scoring.deleting import delete_and_rescore
 from nli_core.scoring.tallying import causes_by_refitting
 from nli_core.summaries.causes import closed_margins
+from nli_core.system.progress import silent
 
 LEAST_FOR_CAUSES = 3
 LEAST_FOR_INFLUENCES = 5

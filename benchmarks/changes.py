@@ -16,8 +16,8 @@ from benchmarks.training import train
 from nli_core.corpus import Corpus
 from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import ENSEMBLE
-from nli_core.progress import silent
 from nli_core.run import Run, load_run
+from nli_core.system.progress import silent
 from nli_core.training.change_study import study_changes
 
 _FIRST_EDIT_SECONDS = 15

@@ -24,8 +24,8 @@ from benchmarks.measuring import Result, ratio, timed, within_seconds
 from benchmarks.server import Server, Visitor, serving
 from benchmarks.texts import essay, worst
 from nli_core import import_predictions
-from nli_core.paths import cache_dir
 from nli_core.run import Run
+from nli_core.system.paths import cache_dir
 from tests.dashboard.browser import Tab, launch
 
 _PAUSE_SECONDS = 5

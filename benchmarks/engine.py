@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import elimination, extraction, scoring, solver
 from benchmarks.measuring import Result, chosen_parts, machine, report
 from nli_core.errors import L1LensError
-from nli_core.paths import SHIPPED_RUN
+from nli_core.system.paths import SHIPPED_RUN
 
 _PARTS = ("solver", "rfe", "extraction", "scoring")
 

@@ -18,7 +18,7 @@ from benchmarks.measuring import machine, print_table
 from benchmarks.server import serving
 from dashboard.shell.navigation import PAGES
 from nli_core import L1LensError, Run, load_run
-from nli_core.ownership import token
+from nli_core.system.ownership import token
 from tests.dashboard.browser import Tab, launch
 
 _TARGET_SECONDS = 1.0

@@ -8,7 +8,7 @@ from benchmarks.measuring import machine, print_table, verdict
 from benchmarks.server import serving
 from benchmarks.texts import essay
 from nli_core import L1LensError, Run, load_run
-from nli_core.paths import SHIPPED_RUN
+from nli_core.system.paths import SHIPPED_RUN
 
 _READINGS = 10
 _NEW_WORDS = 20

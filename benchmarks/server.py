@@ -18,8 +18,8 @@ from streamlit.proto.Element_pb2 import Element
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import ClientConnection, connect
 
-from nli_core.ownership import token
-from nli_core.paths import DASHBOARD_SCRIPT
+from nli_core.system.ownership import token
+from nli_core.system.paths import DASHBOARD_SCRIPT
 
 _START_SECONDS = 120
 _ANSWER_SECONDS = 600

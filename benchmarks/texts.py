@@ -3,8 +3,8 @@
 import random
 import string
 
-from nli_core.paths import DASHBOARD_SCRIPT
 from nli_core.scoring.checks import MOST_CHARACTERS
+from nli_core.system.paths import DASHBOARD_SCRIPT
 
 SAMPLE = DASHBOARD_SCRIPT.parent / "samples" / "city-traffic.txt"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import nli_core
 from benchmarks import command_waits, dashboard_waits
 from benchmarks.measuring import chosen_parts, machine, report
-from nli_core.paths import DASHBOARD_SCRIPT, SHIPPED_RUN
+from nli_core.system.paths import DASHBOARD_SCRIPT, SHIPPED_RUN
 
 _PARTS = {
     "help": command_waits.help_page,

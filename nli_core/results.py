@@ -7,8 +7,8 @@ from typing import Any, Literal
 from nli_core.annotate.parsed import Parsed, Span
 from nli_core.corpus.formats.documents.asides import Aside
 from nli_core.features.catalogue import FAMILIES, describe
-from nli_core.notation import signed
-from nli_core.notebook import summary_html
+from nli_core.formatting.notation import signed
+from nli_core.formatting.notebook import summary_html
 
 _SHOWN_FEATURES = 10
 

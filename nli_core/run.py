@@ -13,11 +13,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from nli_core.errors import L1LensError
-from nli_core.notation import score as written_score
-from nli_core.notation import with_interval
-from nli_core.notebook import summary_html
-from nli_core.paths import SHIPPED_RUN
-from nli_core.progress import Progress, reporting
+from nli_core.formatting.notation import score as written_score
+from nli_core.formatting.notation import with_interval
+from nli_core.formatting.notebook import summary_html
+from nli_core.formatting.wording import counted, listed
 from nli_core.results import Context, Explanation, Reason, Score
 from nli_core.runs.parses import parse_essays, parser_of
 from nli_core.runs.stored import StoredRun
@@ -25,8 +24,9 @@ from nli_core.runs.tags import read_tags, set_tags
 from nli_core.runs.weights import require_own_fits
 from nli_core.scoring.causes import Causes
 from nli_core.searchable import Searchable
-from nli_core.sharing import once_property
-from nli_core.wording import counted, listed
+from nli_core.system.paths import SHIPPED_RUN
+from nli_core.system.progress import Progress, reporting
+from nli_core.system.threads import once_property
 
 if TYPE_CHECKING:
     from scipy import sparse

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from nli_core.errors import Advice, L1LensError
-from nli_core.progress import Progress, reporting, silent
-from nli_core.sharing import heavy_work, once_property
+from nli_core.system.progress import Progress, reporting, silent
+from nli_core.system.threads import heavy_work, once_property
 
 if TYPE_CHECKING:
     from nli_core.annotate.download import Pipeline

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 import nli_core
 from nli_core.annotate.download import find_pipeline
-from nli_core.paths import cache_dir
+from nli_core.system.paths import cache_dir
 from tests.synthetic import make_essays, write_csv
 
 

@@ -7,7 +7,7 @@ import tomllib
 
 from playwright.sync_api import sync_playwright
 
-from nli_core.paths import DASHBOARD_SCRIPT
+from nli_core.system.paths import DASHBOARD_SCRIPT
 from tests.dashboard.browser import Tab, launch
 
 

@@ -3,7 +3,7 @@ import io
 
 import pandas as pd
 
-from nli_core.export import to_csv, to_latex
+from nli_core.formatting.export import to_csv, to_latex
 
 
 def read(data):

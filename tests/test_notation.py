@@ -1,7 +1,7 @@
 import pytest
 
-from nli_core.notation import is_lowest_possible_p
-from nli_core.wording import p_text
+from nli_core.formatting.notation import is_lowest_possible_p
+from nli_core.formatting.wording import p_text
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import streamlit as st
 
 from dashboard import shell
-from nli_core.progress import Progress
+from nli_core.system.progress import Progress
 
 T = TypeVar("T")
 

@@ -14,12 +14,12 @@ from dashboard.components.waiting import may_refit, progress_bar
 from nli_core.analysis.inference.frequency import LEVEL
 from nli_core.analysis.mistakes.cell_words import text_of, words_of_cell
 from nli_core.charts import palette
-from nli_core.notation import p_value
+from nli_core.formatting.notation import p_value
+from nli_core.formatting.wording import counted
 from nli_core.run import Run
 from nli_core.scoring.causes import cell_rows, leading_words
 from nli_core.search import query_for
 from nli_core.summaries.causes import STANDS_OUT, causes_summary, deletion_summary, rest_of_the_gap
-from nli_core.wording import counted
 
 _CONTEXT_WORDS = 10
 _MOST_WORDS = 5

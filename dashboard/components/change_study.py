@@ -12,11 +12,11 @@ from dashboard.shell.state import pending
 from nli_core.analysis.scores.changes import NAMED_L1, flipped, tried_essays
 from nli_core.changes import CHANGES, CONTROL
 from nli_core.charts import palette
-from nli_core.notation import points, signed
+from nli_core.formatting.notation import points, signed
+from nli_core.formatting.wording import counted
 from nli_core.run import Run
 from nli_core.summaries import changes
 from nli_core.summaries.studies import Study, changed_text, printed
-from nli_core.wording import counted
 
 _COLUMNS = [
     Column("Change", kind="wrap"),

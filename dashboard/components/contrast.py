@@ -13,7 +13,7 @@ from dashboard.components.indexing import choose_groups, group_colours, prepare_
 from dashboard.components.picker import Cell, Column, paged, picker
 from nli_core.analysis.inference.frequency import LEVEL
 from nli_core.charts.search import contrast_scatter
-from nli_core.notation import p_value
+from nli_core.formatting.notation import p_value
 from nli_core.run import Run
 from nli_core.search import query_for
 from nli_core.search.contrasting import Contrast, Kind, in_words

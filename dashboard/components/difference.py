@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard import shell
 from dashboard.shell.display import About
 from nli_core.charts.confusion import Cell, difference_chart
-from nli_core.wording import counted
+from nli_core.formatting.wording import counted
 
 
 def difference_matrix(

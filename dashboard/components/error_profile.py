@@ -17,10 +17,10 @@ from nli_core.analysis.inference.strata import strata_of
 from nli_core.charts import palette
 from nli_core.charts.search import rate_bars
 from nli_core.features.terms import error_name
-from nli_core.notation import p_value
+from nli_core.formatting.notation import p_value
+from nli_core.formatting.wording import counted
 from nli_core.run import Run
 from nli_core.search.searching import rate_text
-from nli_core.wording import counted
 
 _PAGE = 10
 

@@ -17,7 +17,7 @@ from dashboard.shell.display import About
 from nli_core.analysis.features.contributions import contribution_table, running_total
 from nli_core.charts import palette
 from nli_core.charts.essay import waterfall
-from nli_core.notation import signed
+from nli_core.formatting.notation import signed
 from nli_core.results import Contribution, Explanation, Score, Verdict
 from nli_core.run import Run
 

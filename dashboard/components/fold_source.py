@@ -8,10 +8,10 @@ from dashboard.components.explanation import Question, default_pair
 from dashboard.components.memory import Memory
 from dashboard.components.waiting import may_refit
 from nli_core.errors import L1LensError
-from nli_core.progress import Progress
 from nli_core.results import Explanation, Score
 from nli_core.run import Run
 from nli_core.runs.weights import require_own_fits
+from nli_core.system.progress import Progress
 
 LARGEST_UNASKED_REFIT = 3_000
 """The most essays for which a fold is fitted again as soon as one of its essays is opened."""

@@ -28,9 +28,9 @@ from dashboard.components.verdicts import every_verdict, models_own_words, verdi
 from dashboard.components.what_if import what_if
 from nli_core.analysis.features import contributions
 from nli_core.features.terms import error_name
+from nli_core.formatting.wording import counted, listed
 from nli_core.results import Score, Span
 from nli_core.run import Run
-from nli_core.wording import counted, listed
 
 WHY = "Why"
 SENTENCES = "Sentences"

@@ -9,11 +9,11 @@ from dashboard.components.waiting import progress_bar
 from dashboard.shell.fields import FIELDS, NONE, in_page_terms
 from nli_core.analysis.inference.strata import NOTHING, strata_of
 from nli_core.charts import palette
+from nli_core.formatting.wording import listed
 from nli_core.run import Run
 from nli_core.search.contrasting import Contrast
 from nli_core.search.groups import columns_to_split_by
 from nli_core.search.searching import Search
-from nli_core.wording import listed
 
 _AS_ONE = "They count as one group, such as the languages without articles."
 

@@ -16,10 +16,10 @@ from dashboard.components.picker import Cell, Column, picker
 from dashboard.components.reader import marked_text
 from nli_core.charts import palette
 from nli_core.errors import L1LensError
-from nli_core.notation import signed
-from nli_core.progress import Progress
+from nli_core.formatting.notation import signed
 from nli_core.results import Span
 from nli_core.run import Run
+from nli_core.system.progress import Progress
 
 _PATIENCE = 1.5
 """How many seconds the page waits for a fitted fold's answer before it shows progress instead."""

@@ -19,11 +19,11 @@ from dashboard.intake.study import offer_reasons
 from dashboard.shell.display import download_row
 from nli_core.analysis.features.reason_table import PATTERN, compare_with_others, shares
 from nli_core.charts.estimates import usage_chart
+from nli_core.formatting.wording import counted, p_text
 from nli_core.patterns import LANGUAGE, library
 from nli_core.results import Writers
 from nli_core.run import Run
 from nli_core.search import query_for
-from nli_core.wording import counted, p_text
 
 _ROWS_PER_PAGE = 8
 _SELECTED = "sign"

@@ -22,13 +22,13 @@ from nli_core.charts import palette
 from nli_core.corpus.formats.documents import FORMATS
 from nli_core.corpus.formats.documents.asides import in_words
 from nli_core.errors import L1LensError
+from nli_core.formatting.wording import counted, listed
 from nli_core.patterns import library
 from nli_core.results import Score
 from nli_core.run import Run
 from nli_core.scoring.batch import FileResult, results_table, score_file, score_record
 from nli_core.scoring.classroom import commonest, count_errors, identical, was_checked
 from nli_core.scoring.marking import ENGLISH_ONLY, has_patterns, named_l1, with_l1
-from nli_core.wording import counted, listed
 
 Results = dict[str, FileResult]
 """By the files' numbers."""

@@ -9,11 +9,11 @@ from dashboard import shell
 from dashboard.components.feature_words import excerpt
 from dashboard.components.memory import Memory
 from dashboard.components.picker import Cell, Column, picker
-from nli_core.notation import signed
+from nli_core.formatting.notation import signed
+from nli_core.formatting.wording import counted
 from nli_core.results import CLEAR_MARGIN
 from nli_core.scoring.before_after import Comparison
 from nli_core.scoring.differences import count_changed_words
-from nli_core.wording import counted
 
 _MOST_ROWS = 6
 _LEAST_MOVE = 0.05

@@ -19,6 +19,7 @@ from dashboard.components.reader import Mark
 from dashboard.components.uploaded import Submission
 from nli_core.analysis.features.reason_table import PATTERN, shares
 from nli_core.charts import palette
+from nli_core.formatting.wording import listed
 from nli_core.patterns import CREDIT, library
 from nli_core.report.feedback import feedback_sheets
 from nli_core.results import PatternMatch, Score
@@ -34,7 +35,6 @@ from nli_core.scoring.classroom import (
 from nli_core.scoring.marking import find_patterns, has_patterns, with_l1
 from nli_core.scoring.phrases import phrase_of
 from nli_core.scoring.review import MarkKey, Review, marks_by_key
-from nli_core.wording import listed
 
 Data = dict[str, Any]
 """A part of what `web/patterns.js` draws."""

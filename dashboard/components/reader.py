@@ -13,7 +13,7 @@ import numpy as np
 
 from dashboard.components.browser import mount
 from nli_core.charts import palette
-from nli_core.notation import signed
+from nli_core.formatting.notation import signed
 from nli_core.results import Explanation, Score, Span
 
 Style = dict[str, Any]

@@ -17,7 +17,7 @@ from nli_core.analysis.features.contributions import (
 )
 from nli_core.charts import palette
 from nli_core.charts.essay import running_lines
-from nli_core.notation import signed
+from nli_core.formatting.notation import signed
 from nli_core.results import TWO_READINGS, Score
 from nli_core.run import Run
 

@@ -16,10 +16,10 @@ from dashboard.components.waiting import progress_bar
 from nli_core.analysis.mistakes import candidates, filters
 from nli_core.analysis.mistakes.slices import PULL, findings, rank_slices
 from nli_core.analysis.scores.changes import tried_essays
+from nli_core.formatting.wording import counted, listed
 from nli_core.run import Run
 from nli_core.scoring.slicing import slices_of, traits_of
 from nli_core.summaries.slices import METHOD, missing_traits, slice_cells, slice_sentence
-from nli_core.wording import counted, listed
 
 _PAGE = 8
 _COLUMNS = [

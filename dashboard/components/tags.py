@@ -14,10 +14,10 @@ from dashboard.components.picker import Cell, Column, paged, picker
 from nli_core.analysis.mistakes.tagged import counts_by_cell, tag_names
 from nli_core.charts import palette
 from nli_core.errors import L1LensError
+from nli_core.formatting.wording import counted
 from nli_core.run import Run
 from nli_core.runs.tag_file import tags_path
 from nli_core.runs.tags import Annotation, read_annotations, save_edit
-from nli_core.wording import counted
 
 _CELLS_PER_PAGE = 15
 _ONE_LINE = 60

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Literal
 
+from nli_core.formatting.wording import listed
 from nli_core.options import ReadOptions
 from nli_core.scoring.batch import FileResult
 from nli_core.scoring.review import Review
-from nli_core.wording import listed
 
 MOST_FILES = 300
 MOST_MEGABYTES = 50

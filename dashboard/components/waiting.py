@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import streamlit as st
 
 from dashboard import shell
-from nli_core.progress import Progress
 from nli_core.run import Run
+from nli_core.system.progress import Progress
 
 LARGEST_SHARED_REFIT = 2_000
 """The most essays for which a visitor to a read-only server may have a fold fitted again."""

@@ -18,12 +18,12 @@ from dashboard.components.waiting import may_refit, progress_bar
 from dashboard.shell.fields import in_page_terms
 from nli_core.changes import CHANGES, CORRECTED
 from nli_core.charts.essay import before_and_after_bars, probability_bars
-from nli_core.notation import signed
+from nli_core.formatting.notation import signed
+from nli_core.formatting.wording import listed
 from nli_core.results import Score, Span
 from nli_core.run import Run
 from nli_core.scoring.before_after import Comparison, compare_scores
 from nli_core.scoring.differences import Piece
-from nli_core.wording import listed
 
 Data = dict[str, Any]
 """A part of what `web/what_if.js` draws."""

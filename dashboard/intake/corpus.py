@@ -20,8 +20,8 @@ from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import open_files
 from nli_core.corpus.types import CORPUS_COLUMN, SkippedRow
 from nli_core.errors import L1LensError
+from nli_core.formatting.wording import counted, listed
 from nli_core.languages import family_of, normalise_label
-from nli_core.wording import counted, listed
 
 _OPENING = 200
 _FIRST_ESSAYS = 5

@@ -17,10 +17,10 @@ import streamlit as st
 
 from dashboard import shell
 from dashboard.shell.fields import FIELDS
-from nli_core import paths
 from nli_core.corpus.formats.files import is_archive
 from nli_core.errors import L1LensError
 from nli_core.jobs import Job, Upload, free_run_name, save_uploads
+from nli_core.system import paths
 
 T = TypeVar("T")
 

@@ -12,11 +12,11 @@ from dashboard.intake.form import FIELD_WIDTH, Form
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, field_name
-from nli_core import paths
 from nli_core.annotate.download import DEFAULT_PIPELINES
 from nli_core.corpus import Corpus
 from nli_core.errors import L1LensError, Option
 from nli_core.fitting.settings import Settings
+from nli_core.formatting.wording import counted, listed
 from nli_core.jobs import Task, new_run_path, start_job
 from nli_core.models.recipes import (
     DOCUMENT,
@@ -27,7 +27,7 @@ from nli_core.models.recipes import (
     choose_recipes,
 )
 from nli_core.run import Run
-from nli_core.wording import counted, listed
+from nli_core.system import paths
 
 _ACTIONS = {
     "train": "Train new models",

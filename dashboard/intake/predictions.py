@@ -13,18 +13,18 @@ from dashboard.intake.form import WIDE_FIELD, Form
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
 from dashboard.shell.fields import in_page_terms
-from nli_core import paths
 from nli_core.analysis.scores import metrics
 from nli_core.errors import L1LensError
+from nli_core.formatting.notation import percent, with_interval
+from nli_core.formatting.wording import counted, listed
 from nli_core.importing import ImportOptions, import_predictions
 from nli_core.importing.planning import ImportPlan, plan_import
 from nli_core.importing.table import IMPORT_ROLES
 from nli_core.importing.writing import import_into_copy
 from nli_core.jobs import new_run_path
 from nli_core.jobs.visitors import record_visitor
-from nli_core.notation import percent, with_interval
 from nli_core.run import Run
-from nli_core.wording import counted, listed
+from nli_core.system import paths
 
 NEW = "A new run"
 _MAIN_ROLES = ("id", "gold", "predicted")

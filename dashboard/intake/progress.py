@@ -8,8 +8,8 @@ from dashboard import shell
 from dashboard.intake import reach
 from dashboard.intake.notices import show_error, show_notes
 from dashboard.shell import md
-from nli_core import paths
 from nli_core.jobs import Job, State, list_jobs
+from nli_core.system import paths
 
 _DOING = {
     "train": "Training {}",

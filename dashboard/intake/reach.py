@@ -11,10 +11,10 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard import shell
-from nli_core import paths
 from nli_core.jobs import Job
 from nli_core.jobs.visitors import visitor_of
 from nli_core.run import Run
+from nli_core.system import paths
 
 _COOKIE = "l1lens-visitor"
 _SET_COOKIE = """<script>

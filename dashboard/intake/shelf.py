@@ -11,11 +11,11 @@ from dashboard.shell import md
 from dashboard.shell.fields import in_page_terms
 from nli_core.corpus import find_named
 from nli_core.errors import L1LensError
+from nli_core.formatting.wording import counted
 from nli_core.jobs import new_run_path
 from nli_core.jobs.visitors import record_visitor, visitor_of
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.writing import can_delete, delete_run, rename_run
-from nli_core.wording import counted
 
 _KINDS = {"imported": "Imported from", "transfer": "Scores of", "none": "To search:"}
 

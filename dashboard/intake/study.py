@@ -6,11 +6,11 @@ from dashboard import shell
 from dashboard.intake import progress, reach
 from dashboard.shell import md
 from dashboard.shell.fields import in_page_terms
-from nli_core import paths
 from nli_core.errors import L1LensError
 from nli_core.jobs import Task, start_addition
 from nli_core.run import Run
 from nli_core.runs.parses import all_texts
+from nli_core.system import paths
 
 
 def offer_studies(run: Run) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from dashboard.shell.state import private, take_from_address
-from nli_core.ownership import is_loopback, owner_link, token
+from nli_core.system.ownership import is_loopback, owner_link, token
 
 AS_OWNER = "If this dashboard is yours, open the link that it printed when it started."
 _KEEP_COOKIE = """<script>

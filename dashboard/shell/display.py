@@ -24,7 +24,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.shell.state import pending, private, value, widget_value
 from nli_core.charts.images import Chart, Heading, as_spec, to_png, to_svg
-from nli_core.export import to_csv, to_latex
+from nli_core.formatting.export import to_csv, to_latex
 
 Table: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
 About = Mapping[str, object] | None

@@ -9,8 +9,8 @@ from dashboard.shell.navigation import PAGES, link, sections
 from dashboard.shell.runs import current_run, pick_run
 from dashboard.shell.state import dropped_from_link, page_state, value
 from dashboard.shell.text import header, lacks, md, messages
-from nli_core.sharing import heavy_work
-from nli_core.wording import listed
+from nli_core.formatting.wording import listed
+from nli_core.system.threads import heavy_work
 
 _SHELL = Path(__file__).resolve().parent
 _ICON = _SHELL.parent / "icon.svg"

@@ -10,10 +10,10 @@ import streamlit as st
 from dashboard.shell.access import is_owner, may_read_essays, on_loopback
 from dashboard.shell.state import collect, control, private, update, value
 from dashboard.shell.visitors import RunWithoutTags, VisitorRun
-from nli_core import paths
 from nli_core.errors import L1LensError
 from nli_core.run import Run
 from nli_core.runs.folder import list_runs
+from nli_core.system import paths
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -12,7 +12,7 @@ from dashboard.components.slices import prepare_traits, slice_links
 from dashboard.shell.fields import in_page_terms
 from dashboard.shell.navigation import PAGES
 from nli_core.charts.estimates import finding_chart
-from nli_core.notation import percent
+from nli_core.formatting.notation import percent
 from nli_core.run import Run
 from nli_core.summaries.audit import Check, audit, audit_summary
 from nli_core.summaries.findings import Finding, base_model, findings, findings_summary

@@ -15,11 +15,11 @@ from nli_core.analysis.mistakes import filters
 from nli_core.analysis.scores import comparison
 from nli_core.analysis.scores.pairing import Study, compare_runs, shared_labels
 from nli_core.charts.confusion import Cell, changes_chart
+from nli_core.formatting.notation import percent, points, score, signed
+from nli_core.formatting.wording import counted, listed, p_text
 from nli_core.models.recipes import DOCUMENT
-from nli_core.notation import percent, points, score, signed
 from nli_core.run import Run
 from nli_core.schema import OUTSIDE
-from nli_core.wording import counted, listed, p_text
 
 OUTCOMES = {
     "Fixed": ["fixed"],

@@ -14,9 +14,9 @@ from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
 from nli_core.analysis.mistakes import confusion, filters
 from nli_core.charts.confusion import Cell, matrix_chart
+from nli_core.formatting.wording import listed
 from nli_core.run import Run
 from nli_core.schema import OUTSIDE
-from nli_core.wording import listed
 
 VALUES = {"Row %": "row_share", "Column %": "column_share", "Counts": "n"}
 ORDERS = ("Name", "Family", "Confusability")

@@ -24,9 +24,9 @@ from nli_core.analysis.mistakes.candidates import title_of
 from nli_core.analysis.mistakes.kept_columns import facets, with_kept
 from nli_core.analysis.scores.metrics import accuracy
 from nli_core.charts.estimates import slices_chart
+from nli_core.formatting.wording import counted
 from nli_core.run import Run
 from nli_core.summaries.slices import slices_summary
-from nli_core.wording import counted
 
 ORDERS = {
     "Most confidently wrong": ("confidently-wrong", "confidence", "wrong"),

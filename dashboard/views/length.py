@@ -16,10 +16,10 @@ from nli_core.analysis.scores import length, metrics
 from nli_core.analysis.scores.writers import score_per_writer
 from nli_core.charts.curves import length_chart
 from nli_core.charts.scores import INTERVALS, TITLES
-from nli_core.notation import points, score
+from nli_core.formatting.notation import points, score
+from nli_core.formatting.wording import listed
 from nli_core.run import Run
 from nli_core.summaries import studies, writers
-from nli_core.wording import listed
 
 METRICS = {TITLES[name]: name for name in ("accuracy", "macro_f1")}
 BINNINGS = ["Equal size", "Equal width"]

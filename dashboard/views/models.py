@@ -15,13 +15,13 @@ from dashboard.shell import md
 from dashboard.shell.navigation import PAGES
 from nli_core.analysis.scores import leaderboard, metrics, published
 from nli_core.charts.scores import VERDICTS, gap_chart
+from nli_core.formatting.notation import score, signed, with_interval
+from nli_core.formatting.wording import counted, p_text
 from nli_core.models.recipes import SENTENCE
-from nli_core.notation import score, signed, with_interval
 from nli_core.run import Run
 from nli_core.summaries import studies, table_2
 from nli_core.summaries.corpora import CorpusComparison, compare_corpora
 from nli_core.summaries.findings import base_model
-from nli_core.wording import counted, p_text
 
 
 @shell.per_run

@@ -14,12 +14,12 @@ from nli_core.analysis.mistakes import confusion
 from nli_core.analysis.scores import leaderboard, metrics, published
 from nli_core.charts.confusion import confusions_chart
 from nli_core.charts.scores import INTERVALS, TITLES, class_chart, model_chart
-from nli_core.notation import percent
+from nli_core.formatting.notation import percent
+from nli_core.formatting.wording import counted, listed
 from nli_core.run import Run
 from nli_core.summaries import table_2
 from nli_core.summaries.about import coverage, description, how_held_out, left_out, size
 from nli_core.summaries.audit import check_corpora
-from nli_core.wording import counted, listed
 
 
 @shell.per_run

@@ -18,10 +18,10 @@ from dashboard.components.picker import Column, picker
 from dashboard.shell.fields import in_page_terms
 from dashboard.shell.navigation import PAGES
 from nli_core.charts.search import rate_bars
+from nli_core.formatting.wording import listed
 from nli_core.run import Run
 from nli_core.search.query import MOST_CHARACTERS, QueryError, parse_query
 from nli_core.search.searching import Order, Search
-from nli_core.wording import listed
 
 EXAMPLES = {
     "en": {

@@ -22,10 +22,10 @@ from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.parser import parse, words_at
 from nli_core.annotate.preparing import CURRENT, Prepared, prepare
 from nli_core.errors import L1LensWarning
-from nli_core.paths import cache_dir
-from nli_core.progress import Progress, silent
 from nli_core.schema import Preparation
-from nli_core.sharing import ALL_CORES
+from nli_core.system.paths import cache_dir
+from nli_core.system.progress import Progress, silent
+from nli_core.system.threads import ALL_CORES
 
 _ENTRY_FORMAT = 1
 _NUMBERS = ("starts", "ends", "heads", "sentences")

@@ -4,7 +4,7 @@ from nli_core.annotate.download import Pipeline, default_pipeline, find_pipeline
 from nli_core.annotate.language import require_language
 from nli_core.corpus.types import Corpus
 from nli_core.errors import L1LensError, Option
-from nli_core.progress import Progress
+from nli_core.system.progress import Progress
 
 
 def check_language(corpus: Corpus, stated: str | None, spacy_model: str | None = None) -> None:

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from packageurl.contrib.purl2url import get_download_url
 
-from nli_core.downloading import download, unwritable_folder_error
 from nli_core.errors import Advice, L1LensError, Message, Option
-from nli_core.paths import cache_dir
-from nli_core.progress import Progress, silent
+from nli_core.system.downloading import download, unwritable_folder_error
+from nli_core.system.paths import cache_dir
+from nli_core.system.progress import Progress, silent
 
 DEFAULT_PIPELINES = {"en": "en_core_web_sm", "de": "de_core_news_sm"}
 DEFAULT_PIPELINES |= {code: f"{code}_core_news_md" for code in ("es", "fr", "it", "pt")}

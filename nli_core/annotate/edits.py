@@ -21,7 +21,7 @@ from nli_core.annotate.download import Pipeline
 from nli_core.annotate.lexicon import lexicon
 from nli_core.annotate.parsed import Edit, Parsed
 from nli_core.corpus.types import Correction
-from nli_core.progress import Progress, silent
+from nli_core.system.progress import Progress, silent
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

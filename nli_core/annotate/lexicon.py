@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from nli_core.sharing import once
+from nli_core.system.threads import once
 
 _COMMON_WORDS = 300
 _WORDS_FOR_ALPHABET = 5000

@@ -17,7 +17,7 @@ from nli_core.annotate.parts import LONGEST_SPLIT, PART_TOKENS, Part, cut, join
 from nli_core.annotate.preparing import Prepared
 from nli_core.annotate.sentences import pieces, sentence_starts
 from nli_core.errors import L1LensError, Option
-from nli_core.sharing import Turns, once
+from nli_core.system.threads import Turns, once
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nli_core.charts import marks, palette
-from nli_core.notation import p_value, points
+from nli_core.formatting.notation import p_value, points
 from nli_core.schema import OUTSIDE
 
 Cell = tuple[str | None, str | None]

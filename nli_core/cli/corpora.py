@@ -132,7 +132,7 @@ def fetch(
 ) -> None:
     """Download a public corpus into the cache, and print where it is."""
     from nli_core.corpus import named
-    from nli_core.progress import reporting
+    from nli_core.system.progress import reporting
 
     with reporting(True) as progress:
         path = named.fetch(name, progress=progress, timeout=timeout)

@@ -10,10 +10,10 @@ from typer import Exit
 
 from nli_core.cli.output import in_flags, print_json, print_table, say, without_controls
 from nli_core.corpus.formats.documents import FORMATS, SUFFIXES
-from nli_core.export import to_csv
+from nli_core.formatting.export import to_csv
+from nli_core.formatting.wording import listed
 from nli_core.options import ReadOptions
 from nli_core.patterns import library
-from nli_core.progress import Progress
 from nli_core.results import TWO_READINGS, Score
 from nli_core.run import Run, load_run
 from nli_core.scoring.batch import FileResult, results_table, score_file, score_record
@@ -28,7 +28,7 @@ from nli_core.scoring.classroom import (
 from nli_core.scoring.marking import has_patterns, named_l1
 from nli_core.scoring.phrases import phrase_of
 from nli_core.scoring.reasons import no_reasons
-from nli_core.wording import listed
+from nli_core.system.progress import Progress
 
 _WIDTH = 100
 _REASONS_AMONG_MANY = 2

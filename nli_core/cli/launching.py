@@ -11,9 +11,9 @@ from typer import Exit, Option
 
 from nli_core.cli.output import say
 from nli_core.errors import L1LensError
-from nli_core.ownership import is_loopback, owner_link, token
-from nli_core.paths import DASHBOARD_SCRIPT
-from nli_core.progress import reporting
+from nli_core.system.ownership import is_loopback, owner_link, token
+from nli_core.system.paths import DASHBOARD_SCRIPT
+from nli_core.system.progress import reporting
 
 _SERVER = DASHBOARD_SCRIPT.with_name("server.py")
 _PORTS = range(8501, 8601)
@@ -72,7 +72,9 @@ def dashboard(
         print(f"Visitors can browse the runs, {reading} their essays, at port {port} of:")
         print(" ", ", ".join(name for name in names if not is_loopback(name)), flush=True)
     if not no_browser:
-        subprocess.Popen([*python, "-m", "nli_core.ownership", host, str(port)], env=environment)
+        subprocess.Popen(
+            [*python, "-m", "nli_core.system.ownership", host, str(port)], env=environment
+        )
     if os.name == "posix":  # Become the server, so that a signal to this process stops it.
         os.execve(sys.executable, command, environment)
     raise Exit(subprocess.call(command, env=environment))

@@ -14,7 +14,7 @@ from typer import Argument, Option
 from nli_core.cli.options import Json
 from nli_core.cli.output import in_flags, print_json, print_table, say, without_controls
 from nli_core.errors import L1LensError
-from nli_core.wording import counted
+from nli_core.formatting.wording import counted
 
 if TYPE_CHECKING:
     from nli_core.run import Run

@@ -176,9 +176,9 @@ def _values_by_column(conditions: list[str]) -> dict[str, list[str]]:
 def _open_essays(
     run: Path | None, corpus: list[str] | None, options: ReadOptions, spacy_model: str | None
 ) -> "Searchable":
-    from nli_core.paths import SHIPPED_RUN
     from nli_core.run import Run
     from nli_core.searchable import load_corpus
+    from nli_core.system.paths import SHIPPED_RUN
 
     if corpus and run:
         raise L1LensError("--run and --corpus cannot be combined. Choose one.")
@@ -234,6 +234,6 @@ def _one_line(text: str) -> str:
 
 def _print_csv(table: "pd.DataFrame") -> None:
     """With no byte order mark, which R would take into the first column's name."""
-    from nli_core.export import to_csv
+    from nli_core.formatting.export import to_csv
 
     sys.stdout.buffer.write(to_csv(table).decode("utf-8-sig").encode())

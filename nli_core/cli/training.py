@@ -9,7 +9,7 @@ from nli_core.cli.options import Force, Jobs, NoText, with_options
 from nli_core.cli.reporting import print_outcome, print_studies
 from nli_core.fitting.settings import GroupBy, Preset, Settings, SolverName
 from nli_core.options import ReadOptions
-from nli_core.sharing import ALL_CORES
+from nli_core.system.threads import ALL_CORES
 
 TrainedRun = Annotated[Path, Argument(metavar="RUN", help="A run folder made by `l1lens train`.")]
 RunCorpus = Annotated[

@@ -13,8 +13,8 @@ from nli_core.corpus.columns import TableError
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import FoundLabel
 from nli_core.errors import Advice, L1LensError, Message, Option
+from nli_core.formatting.wording import listed
 from nli_core.languages import is_language, is_missing, names_several, normalise_label, tidy
-from nli_core.wording import listed
 
 NO_L1 = "no usable L1"
 SEVERAL_L1S = "several L1s"

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nli_core.corpus.messages import quoted
-from nli_core.downloading import STALL_SECONDS, download, unwritable_folder_error
 from nli_core.errors import Advice, L1LensError, Message
-from nli_core.paths import cache_dir
-from nli_core.progress import Progress, silent
+from nli_core.system.downloading import STALL_SECONDS, download, unwritable_folder_error
+from nli_core.system.paths import cache_dir
+from nli_core.system.progress import Progress, silent
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from nli_core.corpus.columns import WRITER, words_of
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Essay, Place
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.formatting.wording import counted
 from nli_core.languages import country_of, family_of, is_missing
 from nli_core.options import NO_COLUMN
-from nli_core.wording import counted
 
 _POSSIBLY_WRITERS, _CLEARLY_WRITERS = 2, 5
 """How many values for each L1 make a column a possible, or a clear, list of writers."""

@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nli_core.compiling import kernel
 from nli_core.features.catalogue import stream_of
 from nli_core.features.paging import move_to_file
 from nli_core.features.streams import Stream
 from nli_core.features.tokens import Tokens
 from nli_core.features.vocabulary import Trie
-from nli_core.progress import Progress, silent
+from nli_core.system.compiling import kernel
+from nli_core.system.progress import Progress, silent
 
 MOST_OCCURRENCES = np.iinfo(np.uint16).max
 """A count takes two bytes, so it stops here."""

@@ -11,7 +11,7 @@ from mmap import ACCESS_READ, mmap
 from msgspec import Raw, json
 
 from nli_core.annotate.lexicon import package_file
-from nli_core.sharing import once
+from nli_core.system.threads import once
 
 Links = Callable[[str, str], list[dict[str, str]]]
 """Given a language's code and a word, returns the word's sources, each as `{form: language}`."""

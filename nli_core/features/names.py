@@ -8,7 +8,7 @@ from string import ascii_lowercase
 import numpy as np
 
 from nli_core.annotate.lexicon import lexicon
-from nli_core.sharing import once
+from nli_core.system.threads import once
 
 MASK = "▯"
 PLACEHOLDER = re.compile(rf"{MASK}|\b(?:xyz|xxx+|anon_\w+)\b", re.IGNORECASE)

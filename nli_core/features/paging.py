@@ -12,7 +12,7 @@ import tempfile
 
 import numpy as np
 
-from nli_core.paths import cache_dir
+from nli_core.system.paths import cache_dir
 
 _FEWEST_BYTES_FOR_A_FILE = 2**24
 

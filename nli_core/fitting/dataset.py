@@ -23,7 +23,7 @@ from nli_core.fitting.settings import Settings
 from nli_core.models.attribution import SentenceCounts
 from nli_core.models.recipes import Recipe, longest_ngrams
 from nli_core.models.stacking import statistic_names
-from nli_core.progress import Progress, silent
+from nli_core.system.progress import Progress, silent
 
 _MOST_PROMPTS = 100
 _FEWEST_ESSAYS_PER_PROMPT = 4

@@ -14,7 +14,6 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from nli_core.compiling import kernel
 from nli_core.errors import L1LensError
 from nli_core.features.counting import MOST_OCCURRENCES, FamilyCounts
 from nli_core.features.paging import page_out, release_freed_memory
@@ -23,6 +22,7 @@ from nli_core.fitting.dataset import Dataset, Rows
 from nli_core.models.linear import Weighting
 from nli_core.models.recipes import Recipe
 from nli_core.models.stacking import statistic_columns
+from nli_core.system.compiling import kernel
 
 _COUNTS_AT_ONCE = 2**23
 """About how many counts are read before their memory is given back."""

@@ -19,9 +19,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from nli_core.formatting.wording import counted
 from nli_core.importing.spellings import Spellings
 from nli_core.languages import family_of, normalise_label
-from nli_core.wording import counted
 
 ANSWERED = "answered"
 NOT_LISTED = "not listed"

@@ -13,6 +13,7 @@ import pandas as pd
 
 from nli_core.corpus.messages import listing
 from nli_core.errors import L1LensError, Option
+from nli_core.formatting.wording import counted
 from nli_core.importing.answers import describe_unanswered
 from nli_core.importing.chat import Chat, Failure, checked_address
 from nli_core.importing.journal import COLUMNS, Journal, open_journal
@@ -21,13 +22,12 @@ from nli_core.importing.planning import model_name, plan_import
 from nli_core.importing.sending import commonest_cause, send_all
 from nli_core.importing.writing import Imported, add_models, models_replaced_by, outcome
 from nli_core.options import ImportOptions
-from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
 from nli_core.runs.parses import all_texts
 from nli_core.runs.texts import join_corpus
 from nli_core.runs.writing import amended_run
 from nli_core.schema import TRAINING_ONLY
-from nli_core.wording import counted
+from nli_core.system.progress import Progress, reporting
 
 PROMPT = """\
 The essay below was written by someone whose first language (L1) is one of these: {labels}.

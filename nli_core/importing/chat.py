@@ -12,7 +12,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from nli_core.errors import Advice, L1LensError, Option
-from nli_core.ownership import is_loopback
+from nli_core.system.ownership import is_loopback
 
 KEY = "OPENAI_API_KEY"
 _RETRIES = 8

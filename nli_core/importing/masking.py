@@ -8,10 +8,10 @@ import numpy as np
 from nli_core.annotate.lexicon import lexicon
 from nli_core.annotate.parsed import Parsed, Span
 from nli_core.features.names import find_names
-from nli_core.progress import Progress
 from nli_core.runs.parses import parse_essays
 from nli_core.runs.personal import english_words
 from nli_core.runs.stored import StoredRun
+from nli_core.system.progress import Progress
 
 MASK = "[NAME]"
 _MASKS_IN_A_ROW = re.compile(rf"{re.escape(MASK)}(?:[ -]?{re.escape(MASK)})+")

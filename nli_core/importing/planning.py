@@ -13,6 +13,7 @@ from nli_core.corpus.labels import LabelMap, refuse_countries
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import FoundLabel
 from nli_core.errors import Advice, L1LensError, Option
+from nli_core.formatting.wording import counted
 from nli_core.importing.answers import describe_unanswered, read_answer
 from nli_core.importing.matching import (
     OR_A_NEW_RUN,
@@ -36,7 +37,6 @@ from nli_core.importing.table import Predictions, Source, read_predictions
 from nli_core.options import ImportOptions
 from nli_core.run import Run
 from nli_core.schema import OUTSIDE
-from nli_core.wording import counted
 
 _MAX_MODELS = 50
 _MAX_NAME = 60

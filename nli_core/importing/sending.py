@@ -8,10 +8,10 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 
 from nli_core.errors import L1LensError
+from nli_core.formatting.wording import counted
 from nli_core.importing.chat import Chat, Failure, FailureKind, Reply
 from nli_core.importing.journal import Journal
-from nli_core.progress import Progress
-from nli_core.wording import counted
+from nli_core.system.progress import Progress
 
 # How many essays may fail before the server is taken to be at fault: a number or, if that is
 # more, a share of the essays that were answered. One filtered essay must not block the rest.

@@ -14,8 +14,8 @@ from nli_core.corpus.formats import tables
 from nli_core.corpus.formats.files import open_files
 from nli_core.corpus.messages import listing, quoted
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.formatting.wording import counted
 from nli_core.options import ImportOptions, ReadOptions
-from nli_core.wording import counted
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

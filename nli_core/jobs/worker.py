@@ -15,7 +15,7 @@ from nli_core.corpus import ReadOptions
 from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.jobs.job import Job, message_to_json
 from nli_core.jobs.visitors import record_visitor
-from nli_core.progress import Progress
+from nli_core.system.progress import Progress
 
 _SECONDS_BETWEEN_WRITES = 0.3
 

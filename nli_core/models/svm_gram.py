@@ -7,8 +7,8 @@ far quicker, once the products are known, so it pays when several fits share the
 
 import numpy as np
 
-from nli_core.compiling import kernel
 from nli_core.models.svm_kernels import CsrArrays, count_rows, row
+from nli_core.system.compiling import kernel
 
 _COMMON_ONE_IN = 10
 """A column is common if it is in more than one training row in so many."""

@@ -12,8 +12,8 @@ indices that count from the end.
 
 import numpy as np
 
-from nli_core.compiling import kernel
 from nli_core.models.svm_simd import load, multiply_add, prefetch, splat, store
+from nli_core.system.compiling import kernel
 
 CsrArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The `data`, `indices` and `indptr` of a CSR matrix."""

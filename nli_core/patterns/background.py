@@ -8,9 +8,9 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from nli_core.formatting.wording import listed
 from nli_core.languages import is_language, normalise_label
 from nli_core.patterns.records import Pattern
-from nli_core.wording import listed
 
 CREDIT = (
     "Dryer and Haspelmath (eds.), The World Atlas of Language Structures Online, 2013 (CC BY 4.0)"

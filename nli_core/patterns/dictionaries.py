@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from typing import Literal
 
 from nli_core.annotate.lexicon import find_line, is_misspelt, lexicon, read_lines
-from nli_core.sharing import once
+from nli_core.system.threads import once
 
 WordClass = Literal["noun", "verb", "adj"]
 

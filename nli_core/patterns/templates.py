@@ -7,9 +7,9 @@ from functools import partial
 from itertools import product
 
 from nli_core.errors import L1LensError
+from nli_core.formatting.wording import listed
 from nli_core.patterns.forms import FORMS, Choices, Form, inflect_like
 from nli_core.patterns.words import Word
-from nli_core.wording import listed
 
 WordLists = dict[str, dict[str, str]]
 """Each list's words, with what the list turns each into, or ""."""

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from nli_core.analysis.scores.leaderboard import main_models
-from nli_core.notation import p_value, percent, score, signed
+from nli_core.formatting.notation import p_value, percent, score, signed
+from nli_core.formatting.wording import counted, listed
 from nli_core.report.build import Report
 from nli_core.summaries import slices, writers
 from nli_core.summaries.shortlists import shortlist_answer, shortlist_method
 from nli_core.summaries.studies import TITLES, printed
-from nli_core.wording import counted, listed
 
 _REASONS_PER_L1 = 3
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from nli_core import paths
 from nli_core.annotate.download import Pipeline, default_pipeline, find_pipeline
 from nli_core.annotate.parsed import Parsed
 from nli_core.annotate.preparing import CURRENT
 from nli_core.errors import Advice, L1LensError, L1LensWarning, Message
-from nli_core.progress import Progress, silent
-from nli_core.sharing import ALL_CORES
+from nli_core.system import paths
+from nli_core.system.progress import Progress, silent
+from nli_core.system.threads import ALL_CORES
 
 if TYPE_CHECKING:
     from nli_core.runs.stored import StoredRun

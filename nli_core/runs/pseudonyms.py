@@ -16,11 +16,11 @@ import platformdirs
 
 from nli_core.corpus.types import Corpus, Essay
 from nli_core.errors import L1LensWarning
+from nli_core.formatting.wording import listed
 from nli_core.languages import is_language
 from nli_core.runs.personal import personal_columns
 from nli_core.runs.writing import locked
 from nli_core.schema import KEPT_PREFIX, RunInfo
-from nli_core.wording import listed
 
 
 def pseudonymised(corpus: Corpus) -> Corpus:

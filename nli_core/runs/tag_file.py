@@ -15,15 +15,15 @@ import filelock
 import pandas as pd
 import platformdirs
 
-from nli_core import paths
 from nli_core.corpus.columns import key
 from nli_core.corpus.formats.decoding import read_text
 from nli_core.corpus.formats.tables.delimited import read_delimited
 from nli_core.errors import L1LensError
-from nli_core.export import to_csv
+from nli_core.formatting.export import to_csv
 from nli_core.options import ReadOptions
 from nli_core.runs.folder import beside
 from nli_core.runs.writing import locked, recover, why_unwritten
+from nli_core.system import paths
 
 Row = dict[str, str]
 """A row's cells, by the name of their column."""

@@ -16,9 +16,9 @@ import pandas as pd
 
 from nli_core.corpus.messages import quoted
 from nli_core.errors import L1LensError, L1LensWarning
+from nli_core.formatting.wording import counted, listed
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.tag_file import COLUMNS, Row, editing_rows, read_rows, tags_path
-from nli_core.wording import counted, listed
 
 _TEXT_PART = 11
 """A fingerprint starts with this many characters for the essay's text. The rest are for its id."""

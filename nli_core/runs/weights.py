@@ -11,9 +11,9 @@ import numpy as np
 
 from nli_core.errors import L1LensError, Option
 from nli_core.features.vocabulary import Vocabulary
+from nli_core.formatting.wording import listed
 from nli_core.models.linear import LinearModel
 from nli_core.runs.folder import damaged
-from nli_core.wording import listed
 
 if TYPE_CHECKING:
     from nli_core.runs.stored import StoredRun

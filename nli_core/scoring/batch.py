@@ -12,7 +12,6 @@ from nli_core.corpus.formats.documents.asides import left_out_note
 from nli_core.errors import L1LensError
 from nli_core.options import ReadOptions
 from nli_core.patterns import Library
-from nli_core.progress import Progress, silent
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.checks import require_scorable
@@ -20,6 +19,7 @@ from nli_core.scoring.classroom import count_errors, was_checked
 from nli_core.scoring.marking import has_patterns
 from nli_core.scoring.reasons import reasons_for
 from nli_core.scoring.scorer import AsEssay, Scorer
+from nli_core.system.progress import Progress, silent
 
 
 @dataclass(frozen=True)

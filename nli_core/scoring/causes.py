@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from nli_core.errors import L1LensError
-from nli_core.progress import Progress
 from nli_core.runs.parses import all_texts
 from nli_core.runs.stored import StoredRun
-from nli_core.sharing import heavy_work
+from nli_core.system.progress import Progress
+from nli_core.system.threads import heavy_work
 
 if TYPE_CHECKING:
     from nli_core.scoring.refitting import FoldModels

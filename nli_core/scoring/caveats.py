@@ -2,10 +2,10 @@
 
 from nli_core.analysis.confidence.conformal import quality_of
 from nli_core.analysis.scores.metrics import accuracy, summary
+from nli_core.formatting.wording import listed
 from nli_core.results import Score
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.marking import ENGLISH_ONLY, has_patterns
-from nli_core.wording import listed
 
 CAUTION = "This is a statistical guess about a text. It is no basis for decisions about a person."
 

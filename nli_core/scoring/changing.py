@@ -16,14 +16,14 @@ from nli_core.changes.countries import choose_other_l1, country_code
 from nli_core.errors import L1LensError, Option
 from nli_core.languages import normalise_label
 from nli_core.models.recipes import SENTENCE, WITH_EDITS, longest_ngrams
-from nli_core.progress import Progress, silent
 from nli_core.runs.parses import all_texts, parse_some, parser_of
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.checks import MOST_CHARACTERS, require_scorable
 from nli_core.scoring.explaining import values_of
 from nli_core.scoring.recognising import CorpusEssay
 from nli_core.scoring.scorer import Predictor, Scorer
-from nli_core.sharing import ALL_CORES, heavy_work
+from nli_core.system.progress import Progress, silent
+from nli_core.system.threads import ALL_CORES, heavy_work
 
 ChangeLike = str | Change | Callable[[str], str]
 """A change's name, its record, or a function from text to text."""

@@ -6,8 +6,8 @@ from nli_core.annotate.language import is_in
 from nli_core.annotate.parsed import Parsed
 from nli_core.corpus.formats.documents.asides import refuse_markup
 from nli_core.errors import L1LensError
+from nli_core.formatting.wording import counted
 from nli_core.languages import normalise_label
-from nli_core.wording import counted
 
 MOST_CHARACTERS = 50_000
 _FEW_WORDS = 50

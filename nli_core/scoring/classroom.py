@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from nli_core.annotate.language import is_in
+from nli_core.formatting.wording import counted
 from nli_core.patterns import LANGUAGE
 from nli_core.results import PatternMatch, Score
-from nli_core.wording import counted
 
 NOT_CHECKED = "not checked for errors, because it does not look like English"
 

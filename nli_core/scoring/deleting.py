@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from nli_core.annotate.parsed import Parsed
-from nli_core.progress import Progress, silent
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.causes import cell_rows
 from nli_core.scoring.crediting import words_as_read
@@ -15,6 +14,7 @@ from nli_core.scoring.explaining import values_of
 from nli_core.scoring.refitting import FoldModels
 from nli_core.scoring.scorer import parse_text
 from nli_core.scoring.text_features import TextFeatures
+from nli_core.system.progress import Progress, silent
 
 MOST_ESSAYS = 30
 

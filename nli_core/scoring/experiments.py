@@ -16,12 +16,12 @@ from nli_core.features.vocabulary import Vocabulary
 from nli_core.fitting.folds import make_plan
 from nli_core.fitting.settings import Settings
 from nli_core.models.recipes import PAPER, Recipe, longest_ngrams
-from nli_core.progress import Progress
 from nli_core.runs.parses import all_texts, parse_essays
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.weights import load_vocabulary, require_own_fits
 from nli_core.schema import TRAINING_ONLY
 from nli_core.scoring.changing import ChangeLike, as_change, change_essays
+from nli_core.system.progress import Progress
 
 _EXAMPLE = "make_pipeline(TfidfVectorizer(), LogisticRegression())"
 

@@ -12,7 +12,6 @@ import numpy as np
 from nli_core.annotate.parsed import Parsed
 from nli_core.corpus.formats.documents.asides import own_text
 from nli_core.errors import L1LensError
-from nli_core.progress import Progress, silent
 from nli_core.results import Context, Explanation, Score, SentenceScore
 from nli_core.runs.parses import how_to_supply_essays, parse_some
 from nli_core.runs.stored import StoredRun
@@ -21,7 +20,8 @@ from nli_core.scoring.explaining import Question, explain, highlights, listed, v
 from nli_core.scoring.recognising import CorpusEssay
 from nli_core.scoring.scorer import Predictor, Scorer
 from nli_core.scoring.text_features import TextFeatures
-from nli_core.sharing import once_property
+from nli_core.system.progress import Progress, silent
+from nli_core.system.threads import once_property
 
 _CONTEXT = 60
 """The characters on either side of a concordance's match."""

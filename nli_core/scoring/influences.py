@@ -18,14 +18,14 @@ from nli_core.annotate.parsed import Parsed
 from nli_core.errors import L1LensError
 from nli_core.fitting.matrices import build_matrix
 from nli_core.models.svm import dual_coefficients
-from nli_core.progress import Progress
 from nli_core.runs.stored import StoredRun
 from nli_core.schema import TRAINING_ONLY
 from nli_core.scoring.crediting import WORD_FAMILIES
 from nli_core.scoring.explaining import Question
 from nli_core.scoring.refitting import FoldModels
 from nli_core.scoring.text_features import TextFeatures
-from nli_core.sharing import heavy_work
+from nli_core.system.progress import Progress
+from nli_core.system.threads import heavy_work
 
 _MOST_PHRASES = 4
 _LONGEST_PHRASE = 8

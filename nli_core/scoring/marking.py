@@ -6,11 +6,11 @@ from nli_core.annotate.language import is_in
 from nli_core.annotate.parsed import Parsed
 from nli_core.corpus.messages import quoted
 from nli_core.errors import L1LensError, Option
+from nli_core.formatting.wording import listed
 from nli_core.languages import is_language, normalise_label
 from nli_core.patterns import LANGUAGE, Library, background
 from nli_core.results import PatternMatch, Score
 from nli_core.runs.stored import StoredRun
-from nli_core.wording import listed
 
 ENGLISH_ONLY = "Named patterns are for English, so none is looked for in this run's language."
 _WORDS_TO_JUDGE = 30

@@ -7,11 +7,11 @@ from nli_core.corpus import Corpus
 from nli_core.corpus.duplicates import duplicate_groups, near_duplicates
 from nli_core.corpus.writers import same_people
 from nli_core.errors import Message, Option
+from nli_core.formatting.wording import counted
 from nli_core.runs.pseudonyms import as_stored
 from nli_core.runs.rows import essay_table
 from nli_core.runs.stored import StoredRun
 from nli_core.schema import CORPUS, TRAINING_ONLY
-from nli_core.wording import counted
 
 
 def seen_in_training(run: StoredRun, corpus: Corpus) -> tuple[set[str], list[str]]:

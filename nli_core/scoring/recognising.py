@@ -15,7 +15,7 @@ from nli_core.corpus.types import text_checksum
 from nli_core.errors import L1LensError, Option
 from nli_core.features.tokens import concatenate_ranges
 from nli_core.runs.stored import StoredRun
-from nli_core.sharing import once_property
+from nli_core.system.threads import once_property
 
 _WORD = re.compile(r"\w+")
 

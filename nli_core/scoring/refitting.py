@@ -25,11 +25,11 @@ from nli_core.fitting.settings import Settings
 from nli_core.fitting.workers import start_workers
 from nli_core.models.attribution import Attribution
 from nli_core.models.recipes import SENTENCE
-from nli_core.progress import Progress, silent
 from nli_core.runs.parses import parse_essays
 from nli_core.runs.stored import StoredRun
 from nli_core.runs.weights import require_own_fits
-from nli_core.sharing import heavy_work
+from nli_core.system.progress import Progress, silent
+from nli_core.system.threads import heavy_work
 
 
 def rebuild_dataset(

@@ -30,7 +30,6 @@ from nli_core.corpus.formats.documents.asides import (
 from nli_core.errors import L1LensError
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.attribution import Attribution
-from nli_core.progress import Progress, silent
 from nli_core.results import Score, SentenceScore, Verdict
 from nli_core.runs.parses import all_texts, parser_of
 from nli_core.runs.stored import StoredRun
@@ -41,7 +40,8 @@ from nli_core.scoring.explaining import Models, values_of
 from nli_core.scoring.marking import find_patterns, has_patterns, named_l1, with_l1
 from nli_core.scoring.recognising import CorpusEssay, Recogniser
 from nli_core.scoring.text_features import TextFeatures
-from nli_core.sharing import once, once_property
+from nli_core.system.progress import Progress, silent
+from nli_core.system.threads import once, once_property
 
 if TYPE_CHECKING:
     from nli_core.scoring.refitting import FoldModels

@@ -9,9 +9,9 @@ from nli_core.analysis.mistakes.kept_columns import with_kept
 from nli_core.analysis.mistakes.slices import rank_slices
 from nli_core.analysis.mistakes.tagged import Tags
 from nli_core.errors import L1LensError
-from nli_core.progress import Progress, silent
 from nli_core.runs.stored import StoredRun
-from nli_core.sharing import heavy_work
+from nli_core.system.progress import Progress, silent
+from nli_core.system.threads import heavy_work
 
 _MEASURED: WeakKeyDictionary[StoredRun, pd.DataFrame] = WeakKeyDictionary()
 

@@ -17,7 +17,6 @@ from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.folds import Fold
 from nli_core.fitting.matrices import build_matrix
 from nli_core.models.linear import LinearModel
-from nli_core.progress import Progress
 from nli_core.scoring.crediting import (
     CAPITALS,
     NAMED_CAUSES,
@@ -28,6 +27,7 @@ from nli_core.scoring.crediting import (
 from nli_core.scoring.refitting import FoldModels
 from nli_core.scoring.text_features import TextFeatures
 from nli_core.search.inventory import FEWEST_WRITERS
+from nli_core.system.progress import Progress
 
 OTHER_WORDS = "Other words"
 """Stands for the words that few writers use, and those that have no clear part in the cell."""

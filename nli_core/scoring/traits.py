@@ -11,10 +11,10 @@ from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.features.topics import TopicFinder
 from nli_core.features.traits import LEARNER_ERRORS, TRAITS, Text, measure_traits
 from nli_core.patterns import LANGUAGE, library
-from nli_core.progress import Progress, silent
 from nli_core.runs.parses import parse_essays
 from nli_core.runs.stored import StoredRun
 from nli_core.search.tokens import TokenTable
+from nli_core.system.progress import Progress, silent
 
 _TYPING_TOPICS = ("Spelling", "Capitals", "Spacing")
 """Patterns on these topics have traits of their own, so they do not count as learner errors."""

@@ -18,7 +18,7 @@ from nli_core.annotate.parsed import Parsed
 from nli_core.corpus import Corpus, ReadOptions, Source, read_corpus
 from nli_core.corpus.duplicates import with_copy_groups
 from nli_core.errors import L1LensError, L1LensWarning
-from nli_core.progress import Progress, reporting
+from nli_core.formatting.wording import listed
 from nli_core.runs.parses import parser_of
 from nli_core.runs.predictions import PredictionTables
 from nli_core.runs.provenance import prepare_corpus, write_corpus
@@ -29,8 +29,8 @@ from nli_core.scoring.explaining import values_of
 from nli_core.scoring.overlap import seen_in_training
 from nli_core.scoring.recording import record_essays
 from nli_core.scoring.scorer import Scorer
-from nli_core.sharing import ALL_CORES
-from nli_core.wording import listed
+from nli_core.system.progress import Progress, reporting
+from nli_core.system.threads import ALL_CORES
 
 _INHERITED = ("labels", "seed", "settings", "versions", "preparation", "recipes", "usual_tokens")
 """The parts of `run.json` that a scored corpus takes over from the trained run."""

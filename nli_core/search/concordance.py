@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nli_core.errors import L1LensError
+from nli_core.formatting.wording import listed
 from nli_core.search.index import Index
-from nli_core.wording import listed
 
 ORDERS = ("essay", "mixed", "left", "match", "right")
 

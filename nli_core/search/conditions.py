@@ -5,6 +5,7 @@ These are the rules from `tests` onwards in the grammar at the top of `query.py`
 
 import re
 
+from nli_core.formatting.wording import listed
 from nli_core.search.scanner import Scanner
 from nli_core.search.terms import (
     ATTRIBUTES,
@@ -17,7 +18,6 @@ from nli_core.search.terms import (
     Value,
 )
 from nli_core.search.values import read_quoted_values, read_value, regex_error
-from nli_core.wording import listed
 
 Names = dict[str, frozenset[str] | Test]
 """What `@name` stands for in a pattern file: a list of words, or conditions on a token.

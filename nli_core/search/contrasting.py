@@ -11,13 +11,13 @@ from nli_core.analysis.inference.frequency import LEVEL, Cells, Surplus, false_d
 from nli_core.errors import L1LensError, Option
 from nli_core.features.catalogue import describe
 from nli_core.features.terms import error_name
-from nli_core.notation import p_value, signed
-from nli_core.notebook import summary_html
+from nli_core.formatting.notation import p_value, signed
+from nli_core.formatting.notebook import summary_html
+from nli_core.formatting.wording import counted, listed
 from nli_core.search.groups import Groups, OneOrMany
 from nli_core.search.index import Index
 from nli_core.search.inventory import FEWEST_WRITERS, KINDS, Inventory, errors_of, inventory_of
 from nli_core.search.matching import NO_LAYER
-from nli_core.wording import counted, listed
 
 Kind = Literal["words", "phrases", "function", "grammar", "errors"]
 

@@ -10,8 +10,8 @@ from nli_core.analysis.inference.frequency import Cells
 from nli_core.analysis.inference.strata import NOTHING, column_named, columns_of, strata_of
 from nli_core.analysis.mistakes.kept_columns import BLANK, categories_with_blank
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.formatting.wording import counted, listed
 from nli_core.search.index import Index
-from nli_core.wording import counted, listed
 
 REST = "Other"
 """The name of all the other L1s together."""

@@ -14,7 +14,7 @@ from nli_core.features.streams import CLOSED_CLASSES
 from nli_core.features.tokens import Coded
 from nli_core.search.index import Index
 from nli_core.search.tokens import Attribute
-from nli_core.sharing import heavy_work
+from nli_core.system.threads import heavy_work
 
 KINDS = ("words", "phrases", "function", "grammar", "errors")
 FEWEST_WRITERS = 5

@@ -11,13 +11,13 @@ from nli_core.analysis.inference import frequency
 from nli_core.analysis.inference.frequency import FEWEST_USERS, LEVEL
 from nli_core.analysis.inference.strata import NOTHING, column_named, columns_of, strata_of
 from nli_core.errors import Message, Option
-from nli_core.notebook import summary_html
+from nli_core.formatting.notebook import summary_html
+from nli_core.formatting.wording import counted, listed, p_text
 from nli_core.search.concordance import Concordance
 from nli_core.search.groups import REST, Groups, OneOrMany, Where, as_list, l1s_of_group
 from nli_core.search.index import Index
 from nli_core.search.matching import find
 from nli_core.search.query import parse_query
-from nli_core.wording import counted, listed, p_text
 
 Order = Literal["essay", "mixed", "left", "match", "right"]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nli_core.compiling import kernel
 from nli_core.models.svm_kernels import CsrArrays, sum_of_squares
+from nli_core.system.compiling import kernel
 
 
 @kernel

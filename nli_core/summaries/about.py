@@ -4,7 +4,7 @@ import pandas as pd
 
 from nli_core.analysis.about import knows_writers, tested_labels
 from nli_core.analysis.source import RunTables
-from nli_core.wording import counted, listed
+from nli_core.formatting.wording import counted, listed
 
 
 def size(essays: pd.DataFrame) -> str:

@@ -18,13 +18,13 @@ from nli_core.analysis.scores.corpora import has_several, main_sources
 from nli_core.analysis.source import RunTables
 from nli_core.corpus.duplicates import near_duplicates
 from nli_core.errors import Advice, Message, Option
+from nli_core.formatting.notation import p_value, score, signed
+from nli_core.formatting.wording import counted, listed, p_text
 from nli_core.models.recipes import CONTENT_FREE, DOCUMENT, ENSEMBLE
-from nli_core.notation import p_value, score, signed
 from nli_core.runs.stored import StoredRun
 from nli_core.schema import CORPUS, TRAINING_ONLY, EvaluationInfo
 from nli_core.scoring.slicing import slice_table
 from nli_core.summaries.slices import slice_cells, slices_summary
-from nli_core.wording import counted, listed, p_text
 
 # To give the L1 away, a column must beat the shuffles at this p-value and by this much macro-F1.
 LEAK_P = 0.01

@@ -6,9 +6,9 @@ classified essays of the same L1. A cause's `share` is its part of that gap.
 
 import pandas as pd
 
+from nli_core.formatting.wording import counted, listed
 from nli_core.scoring.causes import leading_words
 from nli_core.scoring.crediting import CAPITALS, LAYOUT, PROMPT
-from nli_core.wording import counted, listed
 
 STANDS_OUT = 0.15
 """The share of the gap from which one word counts as a cause in its own right."""

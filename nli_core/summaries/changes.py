@@ -9,8 +9,8 @@ import pandas as pd
 from nli_core.analysis.scores.changes import NAMED_L1, change_effects, tried_essays
 from nli_core.analysis.source import RunTables
 from nli_core.changes import CHANGES, CONTROL
-from nli_core.notation import signed, with_interval
-from nli_core.wording import counted
+from nli_core.formatting.notation import signed, with_interval
+from nli_core.formatting.wording import counted
 
 Row = Mapping[Any, Any]
 

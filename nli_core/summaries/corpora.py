@@ -6,8 +6,8 @@ import pandas as pd
 
 from nli_core.analysis.scores.corpora import has_several, within_and_across
 from nli_core.analysis.source import RunTables
-from nli_core.notation import score, with_interval
-from nli_core.wording import counted, listed
+from nli_core.formatting.notation import score, with_interval
+from nli_core.formatting.wording import counted, listed
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from nli_core.analysis.mistakes.spread import (
 from nli_core.analysis.scores.comparison import ALPHA, compare
 from nli_core.analysis.scores.length import by_length, trend
 from nli_core.analysis.source import RunTables
+from nli_core.formatting.notation import points, signed
+from nli_core.formatting.wording import listed, p_text
 from nli_core.languages import family_of
-from nli_core.notation import points, signed
-from nli_core.wording import listed, p_text
 
 Status = Literal["holds", "does not hold", "unclear"]
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from nli_core.analysis.features.rankings import in_order, rare_families
 from nli_core.features.catalogue import FAMILIES
+from nli_core.formatting.wording import counted
 from nli_core.models.recipes import Recipe
-from nli_core.wording import counted
 
 
 def group_members(recipe: Recipe | None) -> dict[str, str]:

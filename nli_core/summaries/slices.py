@@ -8,11 +8,11 @@ import pandas as pd
 from nli_core.analysis.mistakes.candidates import MIN_WRITERS
 from nli_core.analysis.mistakes.slices import PULL, findings
 from nli_core.features.traits import LEARNER_ERRORS
-from nli_core.notation import p_value
+from nli_core.formatting.notation import p_value
+from nli_core.formatting.wording import counted
 from nli_core.patterns import LANGUAGE
 from nli_core.runs.stored import StoredRun
 from nli_core.scoring.slicing import traits_of
-from nli_core.wording import counted
 
 Row = Mapping[Any, Any]
 

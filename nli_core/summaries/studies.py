@@ -15,9 +15,9 @@ from nli_core.analysis.scores.comparison import ALPHA
 from nli_core.analysis.scores.leaderboard import BETTER, BORDERLINE, WORSE
 from nli_core.analysis.scores.studies import WHOLE, by_cut, by_group, by_size, gain
 from nli_core.analysis.source import RunTables
-from nli_core.notation import p_value, percent, points, score, signed, with_interval
+from nli_core.formatting.notation import p_value, percent, points, score, signed, with_interval
+from nli_core.formatting.wording import counted, listed, p_text
 from nli_core.summaries import changes
-from nli_core.wording import counted, listed, p_text
 
 TITLES = {
     "ablation": "Ablation",

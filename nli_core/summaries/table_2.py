@@ -11,7 +11,7 @@ import pandas as pd
 from nli_core.analysis.scores import published
 from nli_core.analysis.scores.leaderboard import BETTER, REFERENCE, WORSE
 from nli_core.analysis.scores.published import MEAN_TOKENS, TRAINING_ESSAYS
-from nli_core.notation import p_value, score, signed, with_interval
+from nli_core.formatting.notation import p_value, score, signed, with_interval
 
 _TUNED_ON = ("kupa-keys", "merlin")
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from nli_core.notation import percent, score, with_interval
-from nli_core.wording import counted
+from nli_core.formatting.notation import percent, score, with_interval
+from nli_core.formatting.wording import counted
 
 Row = Mapping[Any, Any]
 

@@ -9,7 +9,6 @@ from nli_core.annotate.parsed import Parsed
 from nli_core.corpus import Source
 from nli_core.fitting.workers import Workers, start_workers
 from nli_core.models.recipes import ENSEMBLE
-from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
 from nli_core.runs.parses import parse_essays
 from nli_core.runs.texts import join_corpus
@@ -18,7 +17,8 @@ from nli_core.runs.writing import RANKED, Draft, amended_run
 from nli_core.scoring.reason_tests import build_reason_table
 from nli_core.scoring.refitting import rebuild_dataset
 from nli_core.scoring.traits import trait_table
-from nli_core.sharing import ALL_CORES
+from nli_core.system.progress import Progress, reporting
+from nli_core.system.threads import ALL_CORES
 from nli_core.training.ranking import write_rankings
 from nli_core.training.studies import write_studies
 

@@ -20,11 +20,11 @@ from nli_core.fitting.matrices import build_matrix
 from nli_core.models.attribution import SentenceCounts
 from nli_core.models.linear import LinearModel
 from nli_core.models.recipes import DOCUMENT, SENTENCE, Recipe
-from nli_core.progress import Progress
 from nli_core.runs.predictions import PredictionTables
 from nli_core.runs.rows import sentence_table
 from nli_core.runs.writing import Draft
 from nli_core.scoring.tallying import CauseTally
+from nli_core.system.progress import Progress
 from nli_core.training.top_features import find_top_features
 
 

@@ -11,7 +11,6 @@ from nli_core.features.vocabulary import Vocabulary
 from nli_core.fitting.workers import Workers
 from nli_core.models.attribution import Attribution
 from nli_core.models.linear import LinearModel
-from nli_core.progress import Progress
 from nli_core.run import Run
 from nli_core.scoring.changing import (
     change_essays,
@@ -21,6 +20,7 @@ from nli_core.scoring.changing import (
 )
 from nli_core.scoring.recognising import CorpusEssay
 from nli_core.scoring.scorer import Predictor
+from nli_core.system.progress import Progress
 
 _SAMPLE_TOKENS = 60_000
 """Parsing is the cost, so the sample is measured in tokens. It does not grow with the corpus."""

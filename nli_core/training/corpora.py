@@ -15,9 +15,9 @@ from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.fits import fit_folds
 from nli_core.fitting.folds import Fold, assign_folds, make_plan, restrict_training
 from nli_core.fitting.settings import Settings
-from nli_core.progress import Progress
 from nli_core.runs.writing import Draft
 from nli_core.schema import CORPUS, TRAINING_ONLY
+from nli_core.system.progress import Progress
 
 
 def write_corpora(draft: Draft, data: Dataset, essays: pd.DataFrame, progress: Progress) -> None:

@@ -12,9 +12,9 @@ from nli_core.corpus.types import Corpus, Essay
 from nli_core.errors import Advice, L1LensError, Message, Option
 from nli_core.fitting.folds import FoldPlan, assign_folds, inseparable_groups, make_plan
 from nli_core.fitting.settings import Settings
+from nli_core.formatting.wording import counted, listed
 from nli_core.runs.rows import essay_table
 from nli_core.schema import CORPUS, TRAINING_ONLY, EvaluationInfo
-from nli_core.wording import counted, listed
 
 MOST_LABELS = 100
 

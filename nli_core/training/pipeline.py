@@ -18,13 +18,13 @@ from nli_core.fitting.dataset import build_dataset
 from nli_core.fitting.settings import GroupBy, Preset, Settings, SolverName
 from nli_core.fitting.workers import start_workers
 from nli_core.models.recipes import choose_recipes
-from nli_core.progress import Progress, reporting
 from nli_core.run import Run, load_run
 from nli_core.runs.provenance import prepare_corpus, write_corpus
 from nli_core.runs.pseudonyms import hide_unknown_labels
 from nli_core.runs.writing import Draft, new_run
 from nli_core.scoring.recording import record_essays
-from nli_core.sharing import ALL_CORES
+from nli_core.system.progress import Progress, reporting
+from nli_core.system.threads import ALL_CORES
 from nli_core.training.all_fits import write_models
 from nli_core.training.corpora import write_corpora
 from nli_core.training.corrections import balance_corrections, forget_words

@@ -14,9 +14,9 @@ from joblib import Parallel, delayed
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.matrices import build_matrix, fit_weighting
-from nli_core.progress import Progress
 from nli_core.runs.writing import RANKED, Draft
 from nli_core.selection import eliminate
+from nli_core.system.progress import Progress
 
 
 def write_rankings(

@@ -19,11 +19,11 @@ from nli_core.fitting.folds import Fold, restrict_training
 from nli_core.fitting.workers import Workers
 from nli_core.models.linear import LinearModel
 from nli_core.models.recipes import ENSEMBLE, Recipe
-from nli_core.progress import Progress
 from nli_core.run import Run
 from nli_core.runs.writing import Draft
 from nli_core.scoring.refitting import rebuild_dataset
 from nli_core.scoring.text_features import TextFeatures
+from nli_core.system.progress import Progress
 from nli_core.training.change_study import study_changes
 
 SIZES = (12.5, 25, 50)

@@ -7,14 +7,14 @@ from nli_core.annotate.choosing import choose_parser
 from nli_core.annotate.preparing import CURRENT
 from nli_core.corpus import ReadOptions, Source
 from nli_core.corpus.duplicates import with_copy_groups
-from nli_core.progress import Progress, reporting
 from nli_core.run import Run
 from nli_core.runs.provenance import write_corpus
 from nli_core.runs.writing import new_run
 from nli_core.schema import TRAINING_ONLY, UNTRAINED
 from nli_core.scoring.recording import record_essays
 from nli_core.searchable import load_corpus
-from nli_core.sharing import ALL_CORES
+from nli_core.system.progress import Progress, reporting
+from nli_core.system.threads import ALL_CORES
 
 
 def add_corpus(

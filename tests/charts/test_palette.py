@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nli_core.charts import palette
-from nli_core.paths import DASHBOARD_SCRIPT
+from nli_core.system.paths import DASHBOARD_SCRIPT
 
 THEMES = tomllib.loads((DASHBOARD_SCRIPT.parent / ".streamlit/config.toml").read_text())["theme"]
 HUNDRED = list(palette.colours([str(number) for number in range(100)]).values())

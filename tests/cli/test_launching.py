@@ -15,7 +15,7 @@ import pytest
 
 from nli_core import L1LensError
 from nli_core.cli import launching
-from nli_core.paths import DASHBOARD_SCRIPT
+from nli_core.system.paths import DASHBOARD_SCRIPT
 
 ROOT = Path(__file__).parents[2]
 CONFIG = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text(encoding="utf-8"))

@@ -10,8 +10,8 @@ import urllib.request
 from pathlib import Path
 from urllib.parse import urlencode
 
-from nli_core.ownership import token
-from nli_core.paths import DASHBOARD_SCRIPT
+from nli_core.system.ownership import token
+from nli_core.system.paths import DASHBOARD_SCRIPT
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _OFFLINE = [

@@ -10,7 +10,7 @@ from streamlit import config
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
-from nli_core.paths import DASHBOARD_SCRIPT
+from nli_core.system.paths import DASHBOARD_SCRIPT
 from tests.dashboard.browser import Server, Tab, launch
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from nli_core.ownership import token
+from nli_core.system.ownership import token
 from tests.dashboard.browser import Tab
 
 

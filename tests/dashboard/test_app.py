@@ -17,7 +17,7 @@ from dashboard.shell.navigation import PAGES
 from nli_core import train
 from nli_core.corpus import named
 from nli_core.importing import import_predictions
-from nli_core.paths import DASHBOARD_SCRIPT
+from nli_core.system.paths import DASHBOARD_SCRIPT
 from tests.dashboard.components import column, drawn, words
 from tests.dashboard.made_up import LANGUAGES, made_up_run
 

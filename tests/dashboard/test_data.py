@@ -4,13 +4,14 @@ import shutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from nli_core import import_predictions, load_run, paths
+from nli_core import import_predictions, load_run
 from nli_core.corpus import named
 from nli_core.jobs import job as jobs
 from nli_core.jobs import list_jobs
 from nli_core.jobs.worker import work
 from nli_core.run import Run
 from nli_core.runs.writing import amended_run, new_run
+from nli_core.system import paths
 from tests.corpus.forms import as_csv, as_zip
 from tests.dashboard.components import column, drawn
 from tests.dashboard.made_up import LANGUAGES, made_up_run

@@ -14,9 +14,9 @@ from dashboard.components.memory import Memory
 from dashboard.components.reader import Mark, _reader_data, marked
 from dashboard.components.sentences import short_names
 from dashboard.shell import md
-from nli_core.notation import signed
-from nli_core.paths import DASHBOARD_SCRIPT
+from nli_core.formatting.notation import signed
 from nli_core.scoring.caveats import caveats
+from nli_core.system.paths import DASHBOARD_SCRIPT
 from tests.dashboard.components import HOSTILE, column, drawn, pick, saved, without, words
 
 pytestmark = pytest.mark.slow

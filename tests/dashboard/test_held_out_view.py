@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from nli_core import train
-from nli_core.notation import signed
+from nli_core.formatting.notation import signed
 from nli_core.run import load_run
 from tests.dashboard.components import column, drawn, pick, without, words
 from tests.synthetic import SIGNALS

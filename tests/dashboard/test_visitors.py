@@ -13,9 +13,9 @@ from dashboard.shell.navigation import PAGES
 from dashboard.shell.visitors import RunWithoutTags, VisitorRun
 from nli_core import L1LensError, import_predictions, load_run, train
 from nli_core.corpus import Corpus
-from nli_core.ownership import token
 from nli_core.run import Run
 from nli_core.runs.writing import amended_run
+from nli_core.system.ownership import token
 from nli_core.training import add_corpus
 from tests.dashboard.components import drawn, pick, words
 from tests.synthetic import make_essays

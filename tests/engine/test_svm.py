@@ -13,8 +13,8 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nli_core import L1LensError, LinearSVM
-from nli_core.compiling import kernel
 from nli_core.models.svm import make_svm
+from nli_core.system.compiling import kernel
 from tests.engine.problems import objective, shuffled_within_rows, text_like
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")

@@ -8,7 +8,7 @@ import pytest
 from pypdf import PdfReader
 
 from nli_core.analysis.scores import leaderboard, published
-from nli_core.export import to_latex
+from nli_core.formatting.export import to_latex
 from nli_core.summaries import table_2
 from nli_core.summaries.studies import printed, studies
 from tests.analysis.planted import LABELS, answered

@@ -9,11 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
-from nli_core import load_run, paths
+from nli_core import load_run
 from nli_core.analysis.mistakes.tagged import UNTAGGED, counts_by_cell, has_any_tag
 from nli_core.errors import L1LensError, L1LensWarning
 from nli_core.runs.tags import Annotation, save_edit
 from nli_core.runs.writing import amended_run, delete_run, new_run, rename_run
+from nli_core.system import paths
 
 pytestmark = pytest.mark.slow
 

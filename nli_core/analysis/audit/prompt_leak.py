@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nli_core.notation import is_lowest_possible_p
+from nli_core.formatting.notation import is_lowest_possible_p
 
 _FOLDS = 5
 _WORK = 4_000_000  # Array cells to spend on the permutations.

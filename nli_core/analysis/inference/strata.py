@@ -12,8 +12,8 @@ import pandas as pd
 
 from nli_core.analysis.mistakes.kept_columns import categories, kept_names
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.formatting.wording import listed
 from nli_core.schema import KEPT_PREFIX
-from nli_core.wording import listed
 
 NOTHING = "none"
 """Among the columns to adjust for: not even the usual ones."""

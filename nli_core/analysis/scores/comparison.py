@@ -9,7 +9,7 @@ from scipy import sparse, special
 
 from nli_core.analysis.inference.bootstrap import distinct_rows, interval, resample, weighted_sums
 from nli_core.analysis.scores.metrics import class_tallies, from_tallies, gold_labels
-from nli_core.notation import is_lowest_possible_p
+from nli_core.formatting.notation import is_lowest_possible_p
 
 ALPHA = 0.05
 PERMUTATIONS = 2000

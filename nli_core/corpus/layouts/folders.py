@@ -17,9 +17,9 @@ from nli_core.corpus.labels import judge_labels, labels_example
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.types import Corpus, Essay, Place
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.formatting.wording import counted
 from nli_core.languages import country_of, family_of, normalise_label
 from nli_core.options import ReadOptions
-from nli_core.wording import counted
 
 _MOST_WARNINGS = 3
 _NOTICES = ("readme", "license", "licence")

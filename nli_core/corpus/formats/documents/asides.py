@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from nli_core.errors import L1LensError, Message, Option
-from nli_core.wording import counted, listed
+from nli_core.formatting.wording import counted, listed
 
 PAGE_NUMBER = re.compile(
     r"(?i)[-–—\[( ]*((page|p\.|seite|p[aá]gina) ?)?\d{1,3}( ?(/|of|von|de|di|sur) ?\d{1,3})?"

@@ -14,7 +14,7 @@ from nli_core.corpus.columns import key
 from nli_core.corpus.messages import CONTROLS, quoted
 from nli_core.corpus.types import Place
 from nli_core.errors import L1LensError, Option
-from nli_core.wording import counted
+from nli_core.formatting.wording import counted
 
 Row = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""

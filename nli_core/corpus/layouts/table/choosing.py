@@ -14,9 +14,9 @@ from nli_core.corpus.layouts.table.essay_files import file_column
 from nli_core.corpus.layouts.table.form_headers import columns_by_content, remove_further_headers
 from nli_core.corpus.messages import listing, quoted
 from nli_core.errors import Advice, L1LensError, Message, Option
+from nli_core.formatting.wording import counted
 from nli_core.languages import family_of
 from nli_core.options import ReadOptions
-from nli_core.wording import counted
 
 
 def chosen_columns(options: ReadOptions) -> dict[str, str | None]:

@@ -15,8 +15,8 @@ from nli_core.corpus.layouts.table.html_cells import plain_texts
 from nli_core.corpus.messages import quoted
 from nli_core.corpus.types import Correction
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.formatting.wording import counted
 from nli_core.options import ReadOptions
-from nli_core.wording import counted
 
 Rows = Sequence[Mapping[str, str]]
 """Each row's cells, by the role of their column."""

@@ -8,8 +8,8 @@ from nli_core.corpus import limits
 from nli_core.corpus.formats.documents.asides import Aside, find_asides, left_out_note, own_text
 from nli_core.corpus.formats.documents.markup import html_to_text, looks_like_html
 from nli_core.corpus.formats.documents.reading import Reading
+from nli_core.formatting.wording import counted
 from nli_core.options import ReadOptions
-from nli_core.wording import counted
 
 _WRAPPED = re.compile(r"\s*<(!doctype|html|body|p|div|h[1-6]|ul|ol)\b[^<>]*>", re.IGNORECASE)
 

@@ -17,8 +17,8 @@ from nli_core.corpus.layouts.table.form_headers import remove_further_headers
 from nli_core.corpus.messages import listing, quoted
 from nli_core.corpus.writers import normalise_id
 from nli_core.errors import L1LensError, Message, Option
+from nli_core.formatting.wording import counted
 from nli_core.options import ReadOptions
-from nli_core.wording import counted
 
 UNMATCHED = "not in the joined table"
 DISPUTED = "joined rows disagree"

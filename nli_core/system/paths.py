@@ -5,7 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 _INSTALLED = (_PACKAGE / "_bundle").is_dir()
 _ROOT = _PACKAGE / "_bundle" if _INSTALLED else _PACKAGE.parent
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nli_core.errors import L1LensError
-from nli_core.sharing import HeavyWork, Turns, once, once_property
+from nli_core.system.threads import HeavyWork, Turns, once, once_property
 
 
 def until(condition):

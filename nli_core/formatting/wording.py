@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from nli_core.notation import p_value
+from nli_core.formatting.notation import p_value
 
 
 def counted(number: int, noun: str) -> str:

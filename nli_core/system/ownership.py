@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from urllib.parse import quote, urlsplit
 
-from nli_core.paths import cache_dir
+from nli_core.system.paths import cache_dir
 
 
 def token() -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nli_core.errors import Advice, L1LensError
-from nli_core.progress import Progress
+from nli_core.system.progress import Progress
 
 STALL_SECONDS = 30.0
 """How long to wait for a server that sends nothing."""

@@ -1,0 +1,1 @@
+"""Numbers, lists and tables as text: for sentences, spreadsheets, papers and notebooks."""
