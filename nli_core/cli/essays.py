@@ -57,6 +57,7 @@ def score_essays(
         library=library(*patterns),
         as_essay=as_essay,
         progress=_first_stage_notice(),
+        every_model=json,  # Only JSON shows the other models' answers.
     )
     _report(run, _results(files, score_one), json, csv)
 

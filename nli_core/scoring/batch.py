@@ -52,6 +52,7 @@ def score_file(
     as_essay: AsEssay = None,
     progress: Progress = silent,
     check: Callable[[str], None] = require_scorable,
+    every_model: bool = True,
 ) -> FileResult:
     """Read and score one file. A fault of the run, rather than of the file, is raised.
 
@@ -67,6 +68,8 @@ def score_file(
         As in `Run.score`, where `library` holds the patterns.
     check : callable, optional
         Raises `L1LensError` for a text that is not to be scored.
+    every_model : bool, default True
+        If False, only the chosen model is asked, which spares loading the others' weights.
 
     Returns
     -------
@@ -83,7 +86,14 @@ def score_file(
     except L1LensError as error:
         return FileResult(name, error=error.message, asks=error.options)
     score = scorer.score(
-        read.text, model, l1, library, keep_all, as_essay=as_essay, progress=progress
+        read.text,
+        model,
+        l1,
+        library,
+        keep_all,
+        as_essay=as_essay,
+        progress=progress,
+        every_model=every_model,
     )
     left_out = score.left_out + read.left_out
     warnings: list[str] = [left_out_note(left_out)] if left_out else []

@@ -136,7 +136,7 @@ def _trigrams(text: str) -> np.ndarray:
     """A hash of each distinct sequence of three words. They hold within one process only."""
     words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
     sequences = zip(words, words[1:], words[2:], strict=False)
-    return np.unique(np.fromiter(map(hash, sequences), np.int64))
+    return np.fromiter(set(map(hash, sequences)), np.int64)
 
 
 def _checksums(text: str) -> list[str]:

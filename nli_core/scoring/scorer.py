@@ -30,6 +30,8 @@ from nli_core.corpus.formats.documents.asides import (
 from nli_core.errors import L1LensError
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.attribution import Attribution
+from nli_core.models.recipes import SENTENCE
+from nli_core.progress import Progress, silent
 from nli_core.results import Score, SentenceScore, Verdict
 from nli_core.runs.parses import all_texts, parser_of
 from nli_core.runs.stored import StoredRun
@@ -103,11 +105,27 @@ class Scorer:
     def _load_model(self, name: str) -> Attribution:
         return Attribution(load_model(self.run, name), self.vocabulary)
 
-    def _load_weights(self) -> None:
+    def _load_weights(self, models: Sequence[str]) -> None:
         """Unpacking them needs no interpreter lock, so it goes on while spaCy loads."""
-        for name, recipe in self.run.recipes.items():
-            if recipe.scores_text:
-                self.model(name)
+        for name in self._with_sentence_models(models):
+            self.model(name)
+
+    def _with_sentence_models(self, models: Sequence[str]) -> list[str]:
+        """`models`, the sentence model that the stacks among them use, and the run's own one."""
+        run, names = self.run, list(models)
+        if any(run.recipes[name].statistics for name in models):
+            names.append(SENTENCE)
+        if run.sentence_model in run.recipes:
+            names.append(run.sentence_model)
+        return names
+
+    def _families_used(self, models: Sequence[str], vocabulary: Vocabulary) -> list[str]:
+        """The feature families that a score by `models` reads. Each has its own data to load."""
+        used: set[str] = set()
+        for name in self._with_sentence_models(models):
+            for view in self.run.recipes[name].views:
+                used.update(view.families)
+        return [family for family in vocabulary.tries if family in used]
 
     def parse(self, text: str, without: Sequence[Aside] = ()) -> Parsed:
         """Prepare and parse a text as the run's essays were."""
@@ -184,17 +202,19 @@ class Scorer:
         *,
         as_essay: AsEssay = None,
         progress: Progress = silent,
+        every_model: bool = True,
     ) -> Score:
-        """See `Run.score`."""
+        """See `Run.score`. Unless `every_model`, `verdicts` may lack all but the chosen model."""
         run, chosen = self.run, self.scoring_model(model)
+        wanted = run.scoring_models if every_model else [chosen]
         with ThreadPoolExecutor(1) as pool:  # A fault in loading is met again below, and raised.
-            pool.submit(self._load_weights)
+            pool.submit(self._load_weights, wanted)
             reading = self.read(text, keep_all, as_essay)
         parsed, essay = reading.parsed, reading.essay
 
         # Each further model of a fold is one more fit, so a caller who names one gets that alone.
         only_chosen = model is not None and self.needs_refit(essay, chosen)
-        models = [chosen] if only_chosen else run.scoring_models
+        models = [chosen] if only_chosen else wanted
         is_held_out = essay is not None and essay.fold != TRAINING_ONLY
         if essay and is_held_out and essay.is_unchanged:
             score = self._stored_score(parsed, essay, chosen, progress)
@@ -204,9 +224,7 @@ class Scorer:
             if as_essay:
                 all_texts(run)  # It raises, and says how to supply them.
             is_held_out = False
-            score = self._new_score(
-                parsed, self.predictor(None, chosen), chosen, run.scoring_models
-            )
+            score = self._new_score(parsed, self.predictor(None, chosen), chosen, wanted)
 
         note = None if essay is None else _note_on(essay, is_held_out)
         warnings = [left_out_note(reading.left_out) if reading.left_out else None, note]
@@ -229,7 +247,8 @@ class Scorer:
     ) -> Score:
         """Work out the answers of `models`, and what each sentence gives to that of `model`."""
         run, fitted = self.run, predictor.models
-        features = self.features(parsed, predictor.vocabulary)
+        families = self._families_used(models, predictor.vocabulary)
+        features = self.features(parsed, predictor.vocabulary, families)
         values = {name: values_of(run, features, fitted, name, predictor.prompt) for name in models}
         verdicts = {
             name: self._verdicts(fitted(name).model.scores(own))[0] for name, own in values.items()
