@@ -9,6 +9,9 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from language_data.names import load_trie, normalize_name
+from language_data.util import data_filename
+
 # Each entry is a language's code and the English name that it gets as a label.
 _BRANCHES = {
     "Germanic": "af Afrikaans, da Danish, nl Dutch, en English, fo Faroese, fy Frisian, de German, "
@@ -243,8 +246,6 @@ def _from_code(code: str, region: str | None) -> str | None:
 
 
 def _code_of_name(name: str, kind: str = "language") -> str | None:
-    from language_data.names import normalize_name
-
     # `langcodes.find` also accepts prefixes, and so would take "Germany" for German.
     for language in ("en", "und") if kind == "language" else ("en",):
         codes = _names_in(language, kind).get(normalize_name(name))
@@ -255,7 +256,4 @@ def _code_of_name(name: str, kind: str = "language") -> str | None:
 
 @cache
 def _names_in(language: str, kind: str) -> Any:
-    from language_data.names import load_trie
-    from language_data.util import data_filename
-
     return load_trie(data_filename(f"trie/{language}/name_to_{kind}.marisa"))

@@ -1,7 +1,8 @@
 """The `Run` class: a trained run's predictions, with methods to score and explain text.
 
-Opening a run and reading its tables must not load the parser or the solver. So each method imports
-the module that does its work.
+Opening a run and reading its tables must not load the parser or the solver, and a cold `score`
+must not wait for analyses that it does not use. So most methods import the module that does their
+work.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from nli_core.analysis.scores.metrics import summary
 from nli_core.errors import L1LensError
 from nli_core.formatting.notation import score as written_score
 from nli_core.formatting.notation import with_interval
@@ -23,6 +25,7 @@ from nli_core.runs.stored import StoredRun
 from nli_core.runs.tags import read_tags, set_tags
 from nli_core.runs.weights import require_own_fits
 from nli_core.scoring.causes import Causes
+from nli_core.scoring.explaining import Question
 from nli_core.searchable import Searchable
 from nli_core.system.paths import SHIPPED_RUN
 from nli_core.system.progress import Progress, reporting
@@ -210,8 +213,6 @@ class Run(StoredRun, Searchable):
         >>> abs(parts - why.score) < 1e-4
         True
         """
-        from nli_core.scoring.explaining import Question
-
         question = Question.of(self, model, label, against, sentence)
         with reporting(progress) as report:
             return self.explainer.explain_text(text, question, report)
@@ -265,8 +266,6 @@ class Run(StoredRun, Searchable):
         >>> (why.label, why.against) == (wrong["predicted"], wrong["gold"])
         True
         """
-        from nli_core.scoring.explaining import Question
-
         question = Question.of(self, model, label, against, sentence)
         with reporting(progress) as report:
             return self.explainer.explain(essay_id, question, refit, report)
@@ -406,8 +405,6 @@ class Run(StoredRun, Searchable):
             If the essay was not held out, an L1 is unknown, the model was imported or classifies
             sentences, or the run lacks its essays.
         """
-        from nli_core.scoring.explaining import Question
-
         question = Question(model or self.default_model, label, against)
         with reporting(progress) as report:
             return self._influences.of(id, question, n, report)
@@ -943,8 +940,6 @@ class Run(StoredRun, Searchable):
         return self.scorer.fold_models
 
     def _repr_html_(self) -> str:
-        from nli_core.analysis.scores.metrics import summary
-
         rows: list[list[object]] = [["Model", "What it is", "Accuracy", "Macro-F1 (95% interval)"]]
         for model in [*self.models, *self.sentence_models]:
             found = summary(self.predictions(model))

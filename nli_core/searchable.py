@@ -14,14 +14,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from nli_core.annotate.choosing import choose_parser
+from nli_core.corpus import Corpus, ReadOptions, Source, read_corpus
 from nli_core.errors import Advice, L1LensError
+from nli_core.runs.provenance import prepare_corpus
+from nli_core.runs.rows import essay_table
 from nli_core.system.progress import Progress, reporting, silent
 from nli_core.system.threads import heavy_work, once_property
 
 if TYPE_CHECKING:
     from nli_core.annotate.download import Pipeline
     from nli_core.annotate.parsed import Parsed
-    from nli_core.corpus import Corpus, ReadOptions, Source
     from nli_core.patterns import Library
     from nli_core.search.contrasting import Contrast
     from nli_core.search.index import Index
@@ -229,14 +232,11 @@ class OpenCorpus(Searchable):
     @once_property
     def essays(self) -> pd.DataFrame:
         """One row per essay."""
-        from nli_core.runs.rows import essay_table
-
         return essay_table(self.corpus.essays)
 
     def parses(self, jobs: int, progress: Progress) -> tuple[dict[str, Parsed], Pipeline]:
         """See `Searchable`."""
         from nli_core.annotate.cache import parse_corpus
-        from nli_core.annotate.choosing import choose_parser
         from nli_core.annotate.edits import with_edits
 
         essays = self.corpus.essays
@@ -292,9 +292,6 @@ def load_corpus(
     >>> len(corpus.essays)
     60
     """
-    from nli_core.corpus import ReadOptions, read_corpus
-    from nli_core.runs.provenance import prepare_corpus
-
     options = read_options or ReadOptions()
     options = replace(options, language=options.language or language)
     read = prepare_corpus(read_corpus(corpus, options), keep_text=True)

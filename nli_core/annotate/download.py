@@ -9,6 +9,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import filelock
 from packageurl.contrib.purl2url import get_download_url
 
 from nli_core.errors import Advice, L1LensError, Message, Option
@@ -98,8 +99,6 @@ def _downloaded(name: str, progress: Progress) -> Path:
     target = cache_dir() / "parsers" / f"{name}-{_VERSION}"
     if (target / "config.cfg").is_file():
         return target
-
-    import filelock  # Slow to load, and needed only once per parser.
 
     what, url = f"the parser {name}", _address(name)
     try:

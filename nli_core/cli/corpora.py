@@ -1,4 +1,7 @@
-"""The commands that bring data in: `l1lens inspect`, `l1lens import` and `l1lens fetch`."""
+"""The commands that bring data in: `l1lens inspect`, `l1lens import` and `l1lens fetch`.
+
+Slow imports stand inside the functions, so that `l1lens --help` does not wait for them.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +12,7 @@ from nli_core.cli.options import Force, Json, Out, with_options
 from nli_core.cli.output import in_flags, print_json, print_table, say
 from nli_core.errors import L1LensError
 from nli_core.options import ImportOptions, ReadOptions
+from nli_core.system.progress import reporting
 
 _MOST_SKIPPED_ROWS = 10
 """How many skipped rows `inspect` lists without `--skipped`."""
@@ -132,7 +136,6 @@ def fetch(
 ) -> None:
     """Download a public corpus into the cache, and print where it is."""
     from nli_core.corpus import named
-    from nli_core.system.progress import reporting
 
     with reporting(True) as progress:
         path = named.fetch(name, progress=progress, timeout=timeout)

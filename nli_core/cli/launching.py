@@ -1,4 +1,7 @@
-"""`l1lens dashboard`, which hands over to Streamlit."""
+"""`l1lens dashboard`, which hands over to Streamlit.
+
+Slow imports stand inside the functions, so that `l1lens --help` does not wait for them.
+"""
 
 import os
 import socket

@@ -13,6 +13,7 @@ from nli_core.cli.options import Json, with_options
 from nli_core.cli.output import print_json, print_table, say, without_controls
 from nli_core.errors import L1LensError
 from nli_core.options import ReadOptions
+from nli_core.system.paths import SHIPPED_RUN
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -178,7 +179,6 @@ def _open_essays(
 ) -> "Searchable":
     from nli_core.run import Run
     from nli_core.searchable import load_corpus
-    from nli_core.system.paths import SHIPPED_RUN
 
     if corpus and run:
         raise L1LensError("--run and --corpus cannot be combined. Choose one.")

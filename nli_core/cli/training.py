@@ -1,4 +1,7 @@
-"""`l1lens train`, and the commands that add to a run: `rfe`, `reasons` and `study`."""
+"""`l1lens train`, and the commands that add to a run: `rfe`, `reasons` and `study`.
+
+Slow imports stand inside the functions, so that `l1lens --help` does not wait for them.
+"""
 
 from pathlib import Path
 from typing import Annotated

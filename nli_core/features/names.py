@@ -6,6 +6,7 @@ from itertools import product
 from string import ascii_lowercase
 
 import numpy as np
+from language_data.names import code_to_names
 
 from nli_core.annotate.lexicon import lexicon
 from nli_core.system.threads import once
@@ -39,7 +40,6 @@ _SHORTEST_STEM = 5
 @once
 def _gazetteer(language: str) -> frozenset[str]:
     """Lower-case names of the world's countries and major languages, and words made from them."""
-    from language_data.names import code_to_names
 
     def name_of(code: str) -> str:
         return code_to_names(code).get(language, "").lower()

@@ -6,7 +6,6 @@ The map is linear, so it can become a part of the model's weights, and contribut
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax
 
 # The strengths of the L2 penalties on the three kinds of parameter. The first keeps the
 # probabilities from sharpening without end when the scores separate the classes perfectly.
@@ -25,6 +24,12 @@ class Calibration:
     """Its class-balanced log loss on the scores that it was fitted to, without the penalty."""
 
 
+def to_probabilities(logits: np.ndarray) -> np.ndarray:
+    """Apply the softmax to each row, as `scipy.special` would. That is slow to import."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
 def calibrate(scores: np.ndarray, y: np.ndarray) -> Calibration:
     """Fit a calibration to out-of-fold scores, as if all classes were equally common.
 
@@ -32,8 +37,9 @@ def calibrate(scores: np.ndarray, y: np.ndarray) -> Calibration:
     `sharpness * identity + mixing`, and the mixing is penalised heavily. So a small corpus gets
     little more than temperature scaling, and a large one gets a full matrix.
     """
-    # Imported here because scoring needs only the fitted map, and starts sooner without it.
+    # Imported here because scoring needs only the fitted map, and starts sooner without them.
     from scipy.optimize import minimize
+    from scipy.special import log_softmax
 
     n_rows, n_classes = scores.shape
     row_weights = 1 / np.bincount(y)[y]

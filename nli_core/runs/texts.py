@@ -34,7 +34,8 @@ def join_fetched(essays: pd.DataFrame, info: RunInfo, path: Path) -> dict[str, s
 
 def join_corpus(essays: pd.DataFrame, info: RunInfo, source: Source) -> dict[str, str]:
     """The texts in a corpus that have the checksums of a run's `essays`, by the essays' ids."""
-    from nli_core.corpus.recovery import possible_texts  # It loads the readers: 0.03 s of `score`.
+    # It loads every reader, which a cold `score` can usually do without.
+    from nli_core.corpus.recovery import possible_texts
 
     options = ReadOptions(**info["corpus"].get("options", {}))
     expected = dict(zip(essays["id"], essays["checksum"], strict=True))

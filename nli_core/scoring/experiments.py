@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from nli_core.errors import L1LensError
 from nli_core.features.catalogue import CORRECTIONS, FAMILIES
+from nli_core.features.counting import count_ngrams
 from nli_core.features.tokens import bounds_from_sizes, tabulate
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.fitting.folds import make_plan
@@ -120,8 +121,6 @@ def counts(
     run: StoredRun, families: Sequence[str] | None, progress: Progress
 ) -> tuple[sparse.csr_array, pd.DataFrame]:
     """See `Run.counts`."""
-    from nli_core.features.counting import count_ngrams
-
     recorded, settings = longest_ngrams(run.recipes), Settings.recorded(run.info["settings"])
     names = [families] if isinstance(families, str) else families
     if names is not None and len(names) == 0:

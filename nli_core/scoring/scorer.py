@@ -13,7 +13,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from scipy.special import softmax
 
 from nli_core import patterns
 from nli_core.analysis.confidence.conformal import prediction_set, threshold_of
@@ -30,8 +29,8 @@ from nli_core.corpus.formats.documents.asides import (
 from nli_core.errors import L1LensError
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.attribution import Attribution
+from nli_core.models.calibration import to_probabilities
 from nli_core.models.recipes import SENTENCE
-from nli_core.progress import Progress, silent
 from nli_core.results import Score, SentenceScore, Verdict
 from nli_core.runs.parses import all_texts, parser_of
 from nli_core.runs.stored import StoredRun
@@ -317,7 +316,7 @@ class Scorer:
 
     def _verdicts(self, logits: np.ndarray) -> list[Verdict]:
         labels = self.run.labels
-        return [Verdict(labels[row.argmax()], self._by_l1(row)) for row in softmax(logits, axis=1)]
+        return [Verdict(labels[row.argmax()], self._by_l1(row)) for row in to_probabilities(logits)]
 
 
 def _sentences(

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from nli_core.annotate.parsed import Parsed, Span
 from nli_core.features.catalogue import stream_of
@@ -16,6 +15,7 @@ from nli_core.features.streams import Stream
 from nli_core.features.tokens import bounds_from_sizes, tabulate
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.attribution import SentenceCounts
+from nli_core.models.calibration import to_probabilities
 from nli_core.models.linear import LinearModel
 from nli_core.models.stacking import sentence_statistics
 
@@ -103,7 +103,7 @@ class TextFeatures:
         numbers = [essay_measures(self._tokens), prompt_indicators([prompt], known)]
         if stacked_on is not None:
             logits = stacked_on.scores(self.sentence_values(stacked_on))
-            numbers.append(sentence_statistics(softmax(logits, axis=1))[None])
+            numbers.append(sentence_statistics(to_probabilities(logits))[None])
         return model.weighting.transform(self.essay_counts, np.hstack(numbers))
 
     def locate(

@@ -9,6 +9,7 @@ import secrets
 import socket
 import sys
 import time
+import webbrowser
 from contextlib import suppress
 from urllib.parse import quote, urlsplit
 
@@ -46,8 +47,6 @@ def owner_link(address: str, port: int) -> str:
 
 def _open_when_ready(address: str, port: int) -> None:
     """Open the owner's link in a browser, once the server answers."""
-    import webbrowser  # Every command loads this module, and only this step needs it.
-
     link = owner_link(address, port)
     for _ in range(300):
         with suppress(OSError), socket.create_connection((urlsplit(link).hostname, port)):

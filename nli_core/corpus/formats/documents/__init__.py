@@ -16,7 +16,6 @@ from nli_core.corpus.formats.documents.asides import (
     own_text,
     refuse_markup,
 )
-from nli_core.corpus.formats.documents.markup import html_to_text
 from nli_core.corpus.formats.documents.office import PARTS, package_to_text
 from nli_core.corpus.formats.documents.pdf import locked, pdf_to_text, unwrapped
 from nli_core.corpus.formats.documents.reading import GAP, Reading, tidy_text
@@ -82,6 +81,8 @@ def read_essay(
         read = read_text(name, data, encoding)
         text, guess = read.text, read.guess
         if suffix in (".html", ".htm", ".xhtml") or _WEB_PAGE.match(text):
+            from nli_core.corpus.formats.documents.markup import html_to_text  # Slow to load.
+
             limits.check_document(name, len(data), limits.MAX_MARKUP_BYTES)
             with parsing(name, "HTML"):
                 text = html_to_text(text, reading)
