@@ -314,7 +314,7 @@ class Explanation:
         rows.append(["The average essay", "", signed(self.bias, 2)])
         title = f"{self.label} against {self.against}, by {self.model}: {signed(self.score, 2)}"
         note = f"Log-odds, which add up. Positive values speak for {self.label}."
-        return summary_html(title, [note], [["Feature", "Family", "Log-odds"], *rows])
+        return summary_html(title, [note], [["Feature", "Feature family", "Log-odds"], *rows])
 
 
 @dataclass(frozen=True)
@@ -391,7 +391,7 @@ class Reason:
         rival = "" if self.against is None else f" rather than {self.against}"
         others = "others" if self.against is None else f"{self.against} writers"
         return (
-            f"A {self.strength} sign of {self.label}{rival}. Of the {self.writers.of:,} "
+            f"A {self.strength} reason for {self.label}{rival}. Of the {self.writers.of:,} "
             f"{self.label} writers, {self.writers} do this; of the {self.other_writers.of:,} "
             f"{others}, {self.other_writers}. Per word, that is {math.exp(self.value):.1f} times "
             "as often."

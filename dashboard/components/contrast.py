@@ -27,6 +27,8 @@ KINDS: dict[str, Kind | None] = {
     "Grammar": "grammar",
     "Errors": "errors",
 }
+"""Each kind by its name in the page's address."""
+_KIND_TITLES = {name: name for name in KINDS} | {"Errors": "Learner errors"}
 _ROWS_PER_PAGE = 9
 _MOST_ROWS = 900
 
@@ -40,7 +42,8 @@ def contrast(run: Run, l1: str, answer: DeltaGenerator, controls: DeltaGenerator
     """The view. Its sentence goes in `answer`, and its controls after those in `controls`."""
     with controls:
         kinds = [name for name in KINDS if name != "Errors" or "corrected" in run.essays]
-        kind = KINDS[shell.choose("Features", kinds, "kind", width=160)]
+        chosen = shell.choose("Features", kinds, "kind", format_func=_KIND_TITLES.get, width=160)
+        kind = KINDS[chosen]
         names = shell.toggle(
             "Names", "names", help="Places, people and languages tell of topic, not of transfer."
         )

@@ -18,7 +18,7 @@ TERMS = {
     ),
     "Pattern": "Something named that can be found in a text: a learner error or a habit.",
     "Learner error": "Something in a writer's text that a teacher would correct.",
-    "Habit": "A named pattern that is no error, but a way of writing that some prefer.",
+    "Habit": "A named pattern that is no learner error, but a way of writing that some prefer.",
     "Model error": "A wrong answer by the model: an essay or a sentence that it misclassified.",
     "Gap": (
         "Take the essays of one L1 that were taken for another. The gap is how much further the "
@@ -41,7 +41,7 @@ TERMS = {
         "after shows whether the answer depends on what was changed."
     ),
     "Tag": "A label of your own on an essay. You can filter, count and slice by it.",
-    "Feature family": "A kind of feature, such as words or parts of speech. Families form groups.",
+    "Feature family": "A kind of feature, such as words or parts of speech. They form groups.",
     "Language family": "Related languages, such as the Romance or the Slavic ones.",
 }
 """The dashboard's own terms. The glossary in docs/tour.md should agree with them."""

@@ -197,7 +197,7 @@ def highlighted(
         for side, kind in ((explanation.label, "for"), (explanation.against, "against"))
     ]
     data = _reader_data(text, spans, ringed, legend, within)
-    mount("reader", _HTML, data | {"name": "The evidence in the text"}, key, None)
+    mount("reader", _HTML, data | {"name": "The contributions in the text"}, key, None)
 
 
 def _key_entry(text: str, colour: str, strengths: list[float], kind: str) -> Style:

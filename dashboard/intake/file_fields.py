@@ -32,7 +32,7 @@ _HINTS = {
     "prompt": "The task or topic.",
     "level": "The writer's proficiency.",
     "split": "Says train, dev or test. Without one, folds are used.",
-    "corrected": "Each essay as a teacher or an examiner corrected it, for studying the errors.",
+    "corrected": "Each essay as a teacher or an examiner corrected it, to study learner errors.",
     "index": "Makes each row a sentence of the essay with that id.",
     "model": "For a table that holds several models.",
 }

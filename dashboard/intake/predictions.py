@@ -95,14 +95,14 @@ def _answer(plan: ImportPlan) -> str:
 def _guide() -> None:
     st.markdown(
         "- **One row for each essay**, with `id`, `gold` and `predicted`. Add `text` to read the "
-        "errors, `writer` for honest intervals, and a `p_<L1>` column for each L1, such as "
-        "`p_German`, to study confidence.\n"
+        "misclassified essays, `writer` for honest intervals, and a `p_<L1>` column for each L1, "
+        "such as `p_German`, to study confidence.\n"
         "- **Or one row for each sentence**, numbered within its essay in an `index` column.\n"
         "- The table becomes a new run, or joins a run's own models by id."
     )
     st.caption(
         "Use predictions for essays that the model was not trained on. An answer that is none of "
-        "the L1s counts as an error, in a column of its own."
+        "the L1s counts as a model error, in a column of its own."
     )
 
 

@@ -54,7 +54,7 @@ def show_check(run: Run, check: Check) -> None:
         if check.key == "slices" and check.status != "cannot be checked":
             slice_links(run)
         if check.table is not None:
-            with st.expander("Evidence", type="compact"):
+            with st.expander("The figures", type="compact"):
                 show_evidence(run, check, check.table)
 
 

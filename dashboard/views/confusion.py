@@ -19,7 +19,8 @@ from nli_core.run import Run
 from nli_core.schema import OUTSIDE
 
 VALUES = {"Row %": "row_share", "Column %": "column_share", "Counts": "n"}
-ORDERS = ("Name", "Family", "Confusability")
+ORDERS = {"Name": "Name", "Family": "Language family", "Confusability": "Confusability"}
+"""The title of each order, by its name in the page's address."""
 READINGS = {
     "Row %": "Each row adds up to 100%, so the diagonal is recall.",
     "Column %": "Each column adds up to 100%, so the diagonal is precision.",
@@ -102,7 +103,8 @@ def matrices(
 
     One under the other, the second would come between a clicked cell and its contents.
     """
-    legend = "Right answers are teal and errors orange, each on its own scale. " + READINGS[values]
+    legend = "Right answers are teal and wrong ones orange, each on its own scale. "
+    legend += READINGS[values]
     if len(order) <= MOST_SIDE_BY_SIDE:
         places = dict(zip(tables, st.columns(2, gap="medium"), strict=False))
     else:
@@ -193,7 +195,7 @@ with st.container(horizontal=True):
     models = choose_models(run)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     values = choose_values(run, models)
-    ordering = shell.choose("Order by", ORDERS, "order", width=140)
+    ordering = shell.choose("Order by", list(ORDERS), "order", format_func=ORDERS.get, width=170)
     by_family = shell.toggle("Language families", "grouped", help="Merge the L1s of each branch")
     top_controls = st.container(width="content")
 

@@ -131,7 +131,7 @@ def one_text(run: Run, model: str, answer: DeltaGenerator) -> None:
     text, pressed = ask_for_text(run)
     memory = memory_of("pasted", (run.stamp, text))
     if not text and not pressed:
-        errors = ", and the common errors in it" if has_patterns(run) else ""
+        errors = ", and the common learner errors in it" if has_patterns(run) else ""
         with answer:
             shell.answer(
                 f"Paste a text to see which of {len(run.labels)} L1s it resembles, sentence by "

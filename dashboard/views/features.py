@@ -42,7 +42,7 @@ def show_family_shares(shares: pd.DataFrame) -> None:
     view = shell.switch("Show", [SHARE, RELATIVE], "share", label_visibility="collapsed")
     relative = view == RELATIVE
     if relative and shares["ratio"].isna().all():
-        shell.lacks("This run does not record how many features each family had before selection.")
+        shell.lacks("This run does not record the size of each feature family before selection.")
         return
 
     title = "Each feature family's share of the selected features"
@@ -87,7 +87,7 @@ def show_curves(run: Run, tasks: list[str]) -> None:
         shell.show_zoomable(
             bin_curves(curves, difference=is_difference),
             f"bins-{group.lower().replace(' ', '-')}",
-            f"{group} families over the bins of the ranking",
+            f"{group} feature families over the bins of the ranking",
             about={"Curves": view, "Drawn": drawn.lower()},
             data=curves.reset_index(),
         )
@@ -99,10 +99,10 @@ def show_curves(run: Run, tasks: list[str]) -> None:
     if is_difference:
         notes.append("Above zero, the bin holds more of it for documents.")
     if smooth:
-        notes.append("Smoothed by a cubic spline, the same for every family.")
+        notes.append("Smoothed by a cubic spline, the same for every feature family.")
     notes.append(
-        "A small family swings more by chance alone. Drag to zoom. Rare families have no curve; "
-        "their ranks are under Families."
+        "A small feature family swings more by chance alone. Drag to zoom. Rare ones have no "
+        "curve; their ranks are under Families."
     )
     st.caption(" ".join(notes))
 
@@ -141,9 +141,9 @@ def show_rare_ranks(ranked: pd.DataFrame, shares: pd.DataFrame, tasks: list[str]
     with right:
         show_measures(ranked, tasks)
     st.caption(
-        f"A family is rare with under {rankings.RARE_SHARE:.0%} of the selected features. A dash "
-        "means eliminated before the ranking began, or not a feature of that task: sentences have "
-        "only their length and mean word length."
+        f"A feature family is rare with under {rankings.RARE_SHARE:.0%} of the selected features. "
+        "A dash means eliminated before the ranking began, or not a feature of that task: "
+        "sentences have only their length and mean word length."
     )
 
 

@@ -87,7 +87,7 @@ def bin_curves(curves: pd.DataFrame, *, difference: bool) -> go.Figure:
             line={"color": colour, "dash": dash},
             hovertemplate="%{y:.2f}",
         )
-    title = "Document − sentence, points" if difference else "Share of the family, %"
+    title = "Document − sentence, points" if difference else "Share of the feature family, %"
     return figure.update_layout(
         height=310,
         hovermode="x unified",

@@ -192,8 +192,8 @@ def stream_of(family: str, tokens: Tokens) -> Stream:
     if make_stream is None:
         known = ", ".join(name for name in FAMILIES if FAMILIES[name].stream)
         raise L1LensError(
-            f"There is no family of n-grams called “{family}”. Use one of: {known}. "
-            "A family of your own must be added to FAMILIES first."
+            f"There is no feature family of n-grams called “{family}”. Use one of: {known}. "
+            "One of your own must be added to FAMILIES first."
         )
     return make_stream(tokens)
 

@@ -166,7 +166,7 @@ _ERROR_CLASSES = {tag: term.name for tag, term in WORD_CLASSES.items()} | {
 _OPERATIONS = {"M": "missing", "U": "unnecessary", "R": "wrong"}
 _REPLACEMENTS = {
     "R:ADJ:FORM": "wrong form of an adjective",
-    "R:MORPH": "wrong word of the same family",
+    "R:MORPH": "wrong word from the same root",
     "R:NOUN:INFL": "ill-formed plural",
     "R:NOUN:NUM": "singular for plural, or the reverse",
     "R:ORTH": "capitals or spacing",

@@ -165,7 +165,7 @@ def _read_answers(rows: pd.DataFrame, known: Spellings, report: Report) -> pd.Se
     cells = rows["predicted"]
     found = {cell: read_answer(known.mapping.get(cell) or cell, known) for cell in cells.unique()}
     read = cells.map({cell: answer.label or OUTSIDE for cell, answer in found.items()})
-    report.record_spellings(cells, read, {OUTSIDE: "None of the labels; counted as an error"})
+    report.record_spellings(cells, read, {OUTSIDE: "None of the labels; counted as wrong"})
     worded = [cell for cell, answer in found.items() if answer.label and not known.label(cell)]
     if worded:
         report.notes.append(

@@ -169,7 +169,8 @@ def _classes(report: Report) -> Section:
 
 def _confusions(report: Report) -> Section:
     if not report["confusions"]:
-        return Section("confusions", "Confusions", f"The {report['model']} model makes no errors.")
+        lead = f"The {report['model']} model misclassifies no essay."
+        return Section("confusions", "Confusions", lead)
     first = report["confusions"][0]
     lead = (
         f"The {report['model']} model most often takes {first['gold']} for "
@@ -303,7 +304,7 @@ def _reasons(report: Report) -> Section | None:
     if not found:
         return Section("reasons", title, "No pattern, word or phrase goes with an L1 beyond noise.")
     by_l1 = {label: [row for row in found if row["l1"] == label] for label in labels}
-    lead = f"The test over the run's writers establishes {counted(len(found), 'reason')}"
+    lead = f"The test over the run's writers finds {counted(len(found), 'reason')}"
     lacking = [label for label in labels if not by_l1[label]]
     if lacking:
         lead += f", and none for {listed(lacking, last='or')}"

@@ -25,7 +25,7 @@ Kind = Literal["words", "phrases", "function", "grammar", "errors"]
 def in_words(row: Mapping[Any, Any]) -> str:
     """A row's feature in plain words."""
     if row["kind"] == "errors":
-        return f"the error {row['feature']} ({error_name(row['feature'])})"
+        return f"the learner error {row['feature']} ({error_name(row['feature'])})"
     if row["kind"] != "grammar":
         return f"“{row['feature']}”"
     family = "frame" if row["family"] == "tag" else row["family"]

@@ -255,7 +255,8 @@ def _notes_on_left_out(index: Index, n_uncorrected: int, n_copies: int) -> list[
         total = len(index.essays) + index.lacking
         notes.append(f"Left out: {lacking} whose text is not at hand, of {total:,}.")
     if n_uncorrected:
-        notes.append(f"Not counted for errors: {counted(n_uncorrected, 'uncorrected essay')}.")
+        uncorrected = counted(n_uncorrected, "uncorrected essay")
+        notes.append(f"Not counted for learner errors: {uncorrected}.")
     if n_copies:
         notes.append(f"In the rates but not in the test: {counted(n_copies, 'copied essay')}.")
     return notes

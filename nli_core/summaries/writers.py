@@ -11,8 +11,8 @@ from nli_core.formatting.wording import counted
 Row = Mapping[Any, Any]
 
 DOUBTFUL_CAVEAT = (
-    "This is a list for checking the data, and no evidence about a person: the model is wrong "
-    "about many writers whose label is right."
+    "This is a list for checking the data, and proves nothing about a person: the model is "
+    "wrong about many writers whose label is right."
 )
 PER_WRITER_METHOD = (
     "A writer's answer is the L1 with the greatest sum of log-probabilities over their held-out "

@@ -18,7 +18,7 @@ def essay(tab):
 
 
 def evidence(tab):
-    return tab.page.get_by_role("group", name="The evidence in the text")
+    return tab.page.get_by_role("group", name="The contributions in the text")
 
 
 def download(tab, name):

@@ -196,7 +196,8 @@ def test_a_reason_in_words():
     reason = Reason("French", None, "punctuation", "a space before a comma", "strong", np.log(8),
                     "pattern", "x", quote, [], Writers(31, 100), Writers(1, 700), 0.01)  # fmt: skip
     assert str(reason) == (
-        "Punctuation: a space before a comma, as in “…the [city ,] and…”. A strong sign of French. "
+        "Punctuation: a space before a comma, as in “…the [city ,] and…”. "
+        "A strong reason for French. "
         "Of the 100 French writers, 31% do this; of the 700 others, 1%. Per word, that is 8.0 "
         "times as often."
     )
