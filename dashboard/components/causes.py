@@ -239,4 +239,5 @@ def _every_use(cell: _WrongCell, word: str) -> None:
         ids = cell.rows["id"].unique().tolist()
         st.markdown(f"**“{shell.md(word)}” in these essays**")
         found = cell.run.search(query, where={"id": ids})
-        search_lines(cell.run, found, cell.gold, "mixed", key="cause", scope=(query, *ids))
+        scope = (query, *ids)
+        search_lines(cell.run, found, cell.gold, "mixed", key="cause", scope=scope, url="uses_page")

@@ -22,13 +22,23 @@ _LINES = 15
 
 
 def search_lines(
-    run: Run, found: Search, l1: str | None, order: Order, *, key: str, scope: object
+    run: Run,
+    found: Search,
+    l1: str | None,
+    order: Order,
+    *,
+    key: str,
+    scope: object,
+    url: str = "page",
 ) -> None:
-    """A search's lines, a page at a time. The page and the open line last as long as `scope`."""
+    """A search's lines, a page at a time. The page and the open line last as long as `scope`.
+
+    The page number is kept in the URL under `url`, which no other list on the page may use.
+    """
     scope = f"{key}-{hash((scope, l1, order)):x}"
     table = st.container()
     with shell.download_row():
-        rows = paged(found.n_lines(l1), _LINES, key=scope, url="page")
+        rows = paged(found.n_lines(l1), _LINES, key=scope, url=url)
         with table:
             opened = _table(run, found.lines(l1, order, rows), key, scope)
         if opened is None:

@@ -56,3 +56,12 @@ def test_an_imported_model_gets_a_comparison_and_no_causes(open_page, run, tmp_p
     assert [one.value for one in app.subheader] == ["How these essays differ", "The essays"]
     assert "does not show what the model reacts to" in words(app)
     assert "besides" in column(drawn(app, TABLE), "Word")
+
+
+def test_a_causes_uses_and_the_cells_essays_are_paged_separately(open_page, run, monkeypatch):
+    monkeypatch.setattr("dashboard.components.concordance._LINES", 1)
+    monkeypatch.setattr("dashboard.components.item_list.PAGE", 2)
+    app = open_page("confusion", run, cause="Besides", **QUERY)
+    assert not app.exception
+    assert len(drawn(app, "Concordance")["rows"]) == 1
+    assert len(drawn(app, "Essays")["rows"]) == 2
