@@ -12,9 +12,14 @@ from dashboard import shell
 _WEB = Path(__file__).parent / "web"
 
 
+def _read(file_name: str) -> str:
+    return (_WEB / file_name).read_text(encoding="utf-8")
+
+
 @cache
 def _component(name: str, html: str) -> Callable[..., Any]:
-    css, js = ((_WEB / f"{name}.{kind}").read_text(encoding="utf-8") for kind in ("css", "js"))
+    css = _read(f"{name}.css")
+    js = _read("shared.js") + _read(f"{name}.js")
     return st.components.v2.component(f"l1lens_{name}", html=html, css=css, js=js)
 
 

@@ -1,13 +1,6 @@
 // A list of patterns, of which the chosen one is unfolded. Python owns the choice, and the
 // teacher's decisions about each mark. Texts only ever enter the page through text nodes.
 
-function element(tag, className = "", ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-
 // `name` finds a control again after a redraw, so that it keeps the keyboard focus.
 function button(className, name, onClick, ...children) {
   const node = element("button", className, ...children);

@@ -6,13 +6,6 @@ const MOST_COLUMNS_ON_A_PHONE = 3;
 // and a cell with more characters than this gets a line of the card to itself.
 const MOST_CHARACTERS_IN_A_SHORT_CELL = 28;
 
-function element(tag, className = "", text = "") {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.textContent = text;
-  return node;
-}
-
 function drawBar(cell) {
   const bar = element("span");
   bar.style.width = `${100 * cell.size}%`;

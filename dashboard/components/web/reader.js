@@ -4,13 +4,6 @@
 const tint = (colour, strength) =>
   `color-mix(in srgb, ${colour} ${Math.round(55 * strength)}%, transparent)`;
 
-function element(tag, className, text = "") {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.textContent = text;
-  return node;
-}
-
 function drawRun(run) {
   if (!run.kind) return document.createTextNode(run.text);
   const node = element("span", `${run.kind ?? ""} ${run.side ?? ""}`, run.text);

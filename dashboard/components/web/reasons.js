@@ -1,13 +1,6 @@
 // A list of reasons, with a card for each. reasons.py sends the data, and is told which card was
 // picked. Texts only ever enter the page through text nodes.
 
-function element(tag, className = "", text = "") {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.textContent = text;
-  return node;
-}
-
 // The line at the top of a card: the kind of pattern, how often the text has it, and a link.
 function drawAbout(reason) {
   const about = element("div", "about");

@@ -1,7 +1,7 @@
 // A row per sentence with its probability of each L1. Python owns the choice of a row.
 // Texts only ever enter the page through text nodes.
 
-function element(className, text = "", role = "") {
+function div(className, text = "", role = "") {
   const node = document.createElement("div");
   node.className = className;
   node.textContent = text;
@@ -10,11 +10,11 @@ function element(className, text = "", role = "") {
 }
 
 function row(role, number, words, gives, cells) {
-  const node = element("row", "", "row");
-  const opening = element("opening", "", role);
-  opening.append(element("number", number), Object.assign(element("words", words), { title: words }));
-  if (gives != null) opening.append(element("gives", gives));
-  const strip = element("strip");
+  const node = div("row", "", "row");
+  const opening = div("opening", "", role);
+  opening.append(div("number", number), Object.assign(div("words", words), { title: words }));
+  if (gives != null) opening.append(div("gives", gives));
+  const strip = div("strip");
   strip.append(...cells);
   node.append(opening, strip);
   return node;
@@ -22,14 +22,14 @@ function row(role, number, words, gives, cells) {
 
 function draw(grid, data) {
   const titles = data.labels.map((label) =>
-    Object.assign(element("cell", label.short, "columnheader"), { title: label.name }),
+    Object.assign(div("cell", label.short, "columnheader"), { title: label.name }),
   );
   const head = row("columnheader", "", "Sentence", data.gives, titles);
   head.classList.add("head");
   const rows = data.rows.map((own) => {
     const cells = own.percents.map((percent, place) => {
       const { name, colour } = data.labels[place];
-      const cell = element("cell", percent, "gridcell");
+      const cell = div("cell", percent, "gridcell");
       cell.title = `${name}: ${percent}%`;
       cell.style.background = `color-mix(in srgb, ${colour} ${own.shades[place]}%, transparent)`;
       cell.classList.toggle("likeliest", place === own.likeliest);

@@ -1,13 +1,6 @@
 // A text with its changes marked, in which a sentence or the whole can be edited in place.
 // Python owns the text. It only ever enters the page through text nodes and a box's value.
 
-function element(tag, className = "", ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-
 function button(className, text, onClick) {
   const node = element("button", className, text);
   node.onclick = onClick;
