@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Union
+from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 from nli_core.corpus.columns import TEXT, TableError
 from nli_core.corpus.combining import combine
@@ -79,64 +79,111 @@ def read_corpus(source: Source, options: ReadOptions | None = None) -> Corpus:
         raise _unrecognised(files)
 
 
+class _Attempt(NamedTuple):
+    """What came of trying to read one of several sources."""
+
+    result: Corpus | L1LensError
+    dropped: dict[Option, L1LensError]
+    """The options for a column or a sheet that the source lacks, each with the error it gave."""
+
+    @property
+    def failed(self) -> bool:
+        return isinstance(self.result, L1LensError)
+
+    @property
+    def is_roster(self) -> bool:
+        """Whether it is a table with no column of essays, such as a list of students."""
+        return isinstance(self.result, TableError) and self.result.absent == TEXT.option
+
+    @property
+    def may_be_table(self) -> bool:
+        """Whether it has a header, or failed before that could be known."""
+        if isinstance(self.result, Corpus | TableError):
+            return bool(self.result.header)
+        return True
+
+
 def _read_several(sources: Sequence[Any] | Mapping[str, Any], options: ReadOptions) -> Corpus:
-    """Read each source, and combine them.
-
-    An option holds for the sources that it fits. A source that holds no essays is a roster, which
-    is joined to the others. `found` has what `_try_reading` gives for each source.
-    """
+    """Read each source, and combine them. An option holds only for the sources that it fits."""
     named = dict(sources) if isinstance(sources, Mapping) else _by_name(sources)
-    alone = replace(options, join=None, join_on=None)
-    found = {name: _try_reading(source, alone) for name, source in named.items()}
-    rosters = [name for name in found if getattr(found[name][0], "absent", None) == TEXT.option]
-    has_roster = options.join is None and len(rosters) == 1 and len(found) > 1
-    roster = rosters[0] if has_roster else None
-    if roster or options.join is not None or options.join_on:
-        # The table is for the corpora that need one. If none does, it is for all that it fits.
-        options = replace(options, join=named[roster]) if roster else options
-        others = [name for name in found if name != roster]
-        needy = [name for name in others if isinstance(found[name][0], L1LensError)]
-        joined = {name: _try_reading(named[name], options) for name in needy or others}
-        fitting = {name: one for name, one in joined.items() if isinstance(one[0], Corpus)}
-        if needy or fitting or not roster:  # A roster that fits nothing is a corpus with a fault.
-            found = {name: found[name] for name in others}
-            found |= joined if needy or not fitting else fitting
+    without_join = replace(options, join=None, join_on=None)
+    attempts = {name: _try_reading(source, without_join) for name, source in named.items()}
+    attempts = _retry_with_joined_table(named, attempts, options)
 
-    corpora = {}
-    tabular = [absent for result, absent in found.values() if getattr(result, "header", True)]
-    for name, (result, absent) in found.items():
-        # An option that no table has a column for is a slip, so its error stands.
-        unused = (error for one, error in absent.items() if all(one in own for own in tabular))
-        result = next(unused, result)
-        if isinstance(result, L1LensError):
-            raise TableError(f"{name}: ", result.message, **vars(result))
-        notes = [
-            Message(f"It has no {quoted(str(one.value))} for ", Option(one.name), ".")
-            for one in absent
-        ]
-        corpora[name] = replace(result, notes=[*result.notes, *notes])
-    return combine(corpora) if len(corpora) > 1 else corpora.popitem()[1]
+    tables = [attempt for attempt in attempts.values() if attempt.may_be_table]
+    corpora = {name: _corpus_or_raise(name, attempt, tables) for name, attempt in attempts.items()}
+    if len(corpora) > 1:
+        return combine(corpora)
+    return next(iter(corpora.values()))
 
 
-def _try_reading(
-    source: Any, options: ReadOptions
-) -> tuple[Corpus | L1LensError, dict[Option, L1LensError]]:
-    """Read a source without the options that name a column or a sheet that it lacks.
+def _retry_with_joined_table(
+    sources: Mapping[str, Any], attempts: dict[str, _Attempt], options: ReadOptions
+) -> dict[str, _Attempt]:
+    """Read sources again with the table to join, if there is one, and return the new attempts.
 
-    Returns the corpus or the error, and the options that were dropped, each with its own error.
+    That table is `options.join`, or else the one roster among the sources. It is for the sources
+    that could not be read alone. If all could, it is for those that it fits.
     """
-    absent: dict[Option, L1LensError] = {}
+    rosters = [name for name, attempt in attempts.items() if attempt.is_roster]
+    roster = None
+    if options.join is None and len(rosters) == 1 and len(attempts) > 1:
+        roster = rosters[0]
+        options = replace(options, join=sources[roster])
+    if options.join is None and not options.join_on:
+        return attempts
+
+    others = {name: attempt for name, attempt in attempts.items() if name != roster}
+    failed = [name for name, attempt in others.items() if attempt.failed]
+    if failed:
+        return others | {name: _try_reading(sources[name], options) for name in failed}
+
+    joined = {name: _try_reading(sources[name], options) for name in others}
+    fitting = {name: attempt for name, attempt in joined.items() if not attempt.failed}
+    if fitting:
+        return others | fitting
+    if roster is not None:  # It fits nothing, so it was a corpus that lacks its text after all.
+        return attempts
+    return joined  # Their errors say why the table does not fit.
+
+
+def _corpus_or_raise(name: str, attempt: _Attempt, tables: Sequence[_Attempt]) -> Corpus:
+    """Return a source's corpus with a note on each dropped option, or raise its error by name."""
+    result = attempt.result
+    for option, error in attempt.dropped.items():
+        # An option that fits none of the tables is a slip, so its error stands.
+        if all(option in table.dropped for table in tables):
+            result = error
+            break
+    if isinstance(result, L1LensError):
+        raise TableError(f"{name}: ", result.message, **vars(result))
+    notes = [
+        Message(f"It has no {quoted(str(option.value))} for ", Option(option.name), ".")
+        for option in attempt.dropped
+    ]
+    return replace(result, notes=[*result.notes, *notes])
+
+
+def _try_reading(source: Any, options: ReadOptions) -> _Attempt:
+    """Read a source, dropping one by one the options that name a column or a sheet it lacks."""
+    dropped: dict[Option, L1LensError] = {}
     while True:
         try:
-            return read_corpus(source, options), absent
+            return _Attempt(read_corpus(source, options), dropped)
         except L1LensError as error:
-            option = getattr(error, "absent", None)
-            if not option or option.value is None or option in absent:
-                return error, absent
-            absent[option] = error
-            others = [name for name in options.keep_columns or () if name != option.value]
-            rest: Any = others if option.name == "keep_columns" else None
-            options = replace(options, **{option.name: rest})
+            option = error.absent if isinstance(error, TableError) else None
+            if not option or option.value is None or option in dropped:
+                return _Attempt(error, dropped)
+            dropped[option] = error
+            options = _without_option(options, option)
+
+
+def _without_option(options: ReadOptions, option: Option) -> ReadOptions:
+    """Unset an option. Of `keep_columns`, only the one column that `option` names goes."""
+    remaining: Any = None
+    if option.name == "keep_columns":
+        remaining = [name for name in options.keep_columns or () if name != option.value]
+    return replace(options, **{option.name: remaining})
 
 
 def _by_name(sources: Sequence[Any]) -> dict[str, Any]:
