@@ -15,7 +15,10 @@ _SECONDS_BETWEEN_LOOKS = 1
 
 
 class Task(Generic[T]):
-    """A function that runs in the session's own worker thread. It must draw nothing."""
+    """A function that runs in the session's own worker thread. It must draw nothing.
+
+    `subject` says what the work is about, such as an essay and a model.
+    """
 
     def __init__(self, subject: Hashable, work: Callable[[Progress], T]) -> None:
         self.subject = subject

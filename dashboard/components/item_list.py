@@ -131,7 +131,7 @@ def _step_buttons(run: Run, rows: pd.DataFrame, place: int, key: str) -> None:
 
 
 def _sentence_index(run: Run, model: str, row: pd.Series) -> int | None:
-    """A row's place among its model's sentences of that essay."""
+    """A row's place among its model's sentences of that essay. A whole essay's `index` is -1."""
     if row["index"] < 0:
         return None
     rows = run.predictions(model)

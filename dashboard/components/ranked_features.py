@@ -10,7 +10,7 @@ from dashboard.components.picker import Cell, Column, paged, picker
 from nli_core.analysis.features import rankings
 from nli_core.charts import palette
 from nli_core.charts.features import bin_strip
-from nli_core.features.catalogue import FAMILIES, SPACE_KEY, describe, visible
+from nli_core.features.catalogue import FAMILIES, SPACE_KEY, describe, with_visible_spaces
 from nli_core.run import Run
 from nli_core.search import query_for
 
@@ -109,7 +109,7 @@ def _cells(row: dict[Any, Any], colours: dict[str, str]) -> list[Cell | str]:
     link = shell.address("search", {"q": query}) if query else None
     return [
         Cell(describe(family, feature), link=link),
-        Cell(visible(family, feature), note=FAMILIES[family].title),
+        Cell(with_visible_spaces(family, feature), note=FAMILIES[family].title),
         Cell(row["l1"], colours.get(row["l1"])),
         f"{row['rank']:,}",
         str(row["bin"]),

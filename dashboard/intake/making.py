@@ -14,6 +14,7 @@ from dashboard.shell import md
 from dashboard.shell.fields import FIELDS, field_name
 from nli_core.annotate.download import DEFAULT_PIPELINES
 from nli_core.corpus import Corpus
+from nli_core.corpus.layouts.known import TOEFL_LAYOUTS
 from nli_core.errors import L1LensError, Option
 from nli_core.fitting.settings import Settings
 from nli_core.formatting.wording import counted, listed
@@ -35,7 +36,6 @@ _ACTIONS = {
     "search": "Only search it",
 }
 _BUTTONS = {"train": "Train", "score": "Score", "search": "Prepare it"}
-_TOEFL_LAYOUTS = ("toefl11", "nli-2013", "nli-2017")
 
 Forecast = tuple[str, list[str]]
 """What a run would be made of, in Markdown, and notes on what would be left out."""
@@ -63,10 +63,10 @@ def make_run(form: Form, corpus: Corpus, busy: bool) -> None:
         horizontal=True,
         label_visibility="collapsed",
     )
-    wish = f"{shell.value('run')} on {corpus.name}" if task == "score" else corpus.name
+    suggested_name = f"{shell.value('run')} on {corpus.name}" if task == "score" else corpus.name
     settings: dict[str, Any] = {}
     with st.container(horizontal=True):
-        name = form.run_name(wish)
+        name = form.run_name(suggested_name)
         if task == "train":
             for option in ("min_essays", "folds"):
                 settings[option] = form.settings.ask(
@@ -136,7 +136,7 @@ def _ask_switches(form: Form, corpus: Corpus, defaults: dict[str, Any]) -> dict[
     for option, value, applies, hint in (
         ("group_by", "prompt", prompts, "Shows how much of the score is topic."),
         ("group_by", "corpus", corpus.parts, "Tests on each corpus what the others taught."),
-        ("preset", "paper", corpus.layout in _TOEFL_LAYOUTS, "For comparison with its figures."),
+        ("preset", "paper", corpus.layout in TOEFL_LAYOUTS, "For comparison with its figures."),
     ):
         if applies or form.settings.get(option) == value:
             label = field_name(Option(option, value))

@@ -5,6 +5,8 @@ value from the URL under its `key`, and writes back what it really shows. A valu
 offer falls back to the default, defaults are left out, and a key goes when its control does.
 `dropped_from_link` tells which of a link's choices were lost in that way.
 
+A key's "words" are its values as the URL holds them: a list of strings, since a key may repeat.
+
 A key that starts with "_" works in the same way, but stays in the visitor's session. So does
 whatever is `private`: a pasted text, an upload, and results computed from them.
 """
@@ -50,7 +52,9 @@ class _Page:
     looked_at: set[str] = field(default_factory=set)
     """The keys that `value` has read in this run of the script."""
     notes: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """The label and the value of each control that `settings` may report, by its key."""
     pending: set[str] = field(default_factory=set)
+    """What clicks have asked for and not yet got, such as a download."""
     acted: bool = False
     """Whether the visitor changed something here, rather than arriving by a link or by Back."""
     untouched: bool = True

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from nli_core.errors import L1LensError
+from nli_core.features.edits import without_words
 from nli_core.run import Run
 from nli_core.runs.folder import read_table
 from nli_core.runs.personal import personal_columns
@@ -68,8 +69,7 @@ class VisitorRun(RunWithoutTags):
 
     def __init__(self, path: Path, info: RunInfo) -> None:
         super().__init__(path, _info_without_text(info))
-        has_pseudonyms = info["corpus"].get("pseudonyms")
-        self._pseudonym: Callable[[str], str] = str if has_pseudonyms else _pseudonyms()
+        self._pseudonym = _public_name_function(info)
         self._public_tables: dict[str, pd.DataFrame] = {}
 
     def texts(self) -> dict[str, str]:
@@ -104,7 +104,13 @@ class VisitorRun(RunWithoutTags):
 
 def link_name_function(run: Run) -> Callable[[str], str]:
     """A function from an id in `run` to what visitors call that essay."""
-    return str if run.info["corpus"].get("pseudonyms") else _pseudonyms()
+    return _public_name_function(run.info)
+
+
+def _public_name_function(info: RunInfo) -> Callable[[str], str]:
+    if info["corpus"].get("pseudonyms"):
+        return str  # The ids are pseudonyms already, and stay as they are.
+    return _pseudonyms()
 
 
 @cache
@@ -136,5 +142,5 @@ def _hide_corrected_words(features: pd.DataFrame) -> None:
     """Leave only the type of the edit in the name of a feature that quotes a correction."""
     quoting = features["family"] == "edit-words"
     if quoting.any():
-        edit_types = features.loc[quoting, "feature"].str.split().str[0]
-        features.loc[quoting, "feature"] = edit_types + " (words not kept)"
+        names = features.loc[quoting, "feature"]
+        features.loc[quoting, "feature"] = names.map(without_words, na_action="ignore")

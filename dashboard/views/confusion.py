@@ -21,7 +21,7 @@ from nli_core.schema import OUTSIDE
 VALUES = {"Row %": "row_share", "Column %": "column_share", "Counts": "n"}
 ORDERS = {"Name": "Name", "Family": "Language family", "Confusability": "Confusability"}
 """The title of each order, by its name in the page's address."""
-READINGS = {
+HOW_TO_READ = {
     "Row %": "Each row adds up to 100%, so the diagonal is recall.",
     "Column %": "Each column adds up to 100%, so the diagonal is precision.",
     "Counts": "",
@@ -29,7 +29,7 @@ READINGS = {
 MOST_SIDE_BY_SIDE = 12
 
 
-def counted_rows(run: Run, model: str, by_family: bool) -> tuple[pd.DataFrame, list[str]]:
+def rows_and_labels(run: Run, model: str, by_family: bool) -> tuple[pd.DataFrame, list[str]]:
     """A model's predictions and labels, as L1s or as language families."""
     rows = run.predictions(model)[["writer", "gold", "predicted"]]
     return confusion.merge_language_families(rows, run.labels) if by_family else (rows, run.labels)
@@ -38,15 +38,15 @@ def counted_rows(run: Run, model: str, by_family: bool) -> tuple[pd.DataFrame, l
 @shell.per_run
 def cells(run: Run, model: str, by_family: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A matrix and its commonest confusion."""
-    rows, labels = counted_rows(run, model, by_family)
+    rows, labels = rows_and_labels(run, model, by_family)
     return confusion.cells(rows, labels), confusion.top_confusions(rows, labels, 1)
 
 
 @shell.per_run
 def differences(run: Run, models: list[str], by_family: bool, axis: str) -> pd.DataFrame:
     """The second model's matrix less the first's."""
-    first, labels = counted_rows(run, models[0], by_family)
-    second, _ = counted_rows(run, models[1], by_family)
+    first, labels = rows_and_labels(run, models[0], by_family)
+    second, _ = rows_and_labels(run, models[1], by_family)
     return confusion.difference(first, second, labels, axis)
 
 
@@ -99,12 +99,12 @@ def pick(model: str, mark: dict[str, Any]) -> None:
 def matrices(
     run: Run, tables: dict[str, pd.DataFrame], order: list[str], values: str, side: str, cell: Cell
 ) -> None:
-    """The matrices beside each other. If they are too large for that, only that of `side`.
+    """The matrices beside each other. If they are too large, only that of the model `side`.
 
     One under the other, the second would come between a clicked cell and its contents.
     """
     legend = "Right answers are teal and wrong ones orange, each on its own scale. "
-    legend += READINGS[values]
+    legend += HOW_TO_READ[values]
     if len(order) <= MOST_SIDE_BY_SIDE:
         places = dict(zip(tables, st.columns(2, gap="medium"), strict=False))
     else:
@@ -157,7 +157,7 @@ def cell_contents(
     run: Run, model: str, by_family: bool, gold: str | None, predicted: str | None
 ) -> None:
     """The texts in a cell, a row or a column and, for a wrong cell, what put them there."""
-    rows, labels = counted_rows(run, model, by_family)
+    rows, labels = rows_and_labels(run, model, by_family)
     inside = run.predictions(model)[confusion.in_cell(rows, labels, gold, predicted)]
     unit = shell.unit(run, model)
     is_l1 = gold in run.labels and not by_family

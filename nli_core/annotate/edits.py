@@ -34,7 +34,8 @@ _ANCHOR = 3
 """ERRANT hardly joins changes across this many unchanged tokens, so it gets what lies between."""
 _LONGEST = 60
 """Aligning takes cubic time, so a longer stretch ends at any token in common."""
-_ATOM, _SPACED = re.compile(r"\w+|\S"), re.compile(r"(\s*)(\w+|\S)")
+_WORD_OR_MARK = re.compile(r"\w+|\S")
+_SPACE_AND_WORD_OR_MARK = re.compile(r"(\s*)(\w+|\S)")
 _CLASSES = {"ADP": "PREP", "AUX": "VERB", "CCONJ": "CONJ", "SCONJ": "CONJ", "PROPN": "NOUN"}
 _CLASSES |= dict.fromkeys(("", "INTJ", "NUM", "SYM", "X"), "OTHER")
 _MISSPELLED = 0.55
@@ -76,10 +77,13 @@ def _with_essays_spacing(correction: Correction, original: str) -> str:
     """The corrected text with the essay's spacing, since some corpora give it tokenised."""
     if correction.marks is not None:
         return correction.text
-    old, new = _SPACED.findall(original.strip()), _SPACED.findall(correction.text.strip())
-    for a, b, size in Indel.editops([t for _, t in old], [t for _, t in new]).as_matching_blocks():
-        new[b + 1 : b + size] = old[a + 1 : a + size]
-    return "".join(space + atom for space, atom in new)
+    old = _SPACE_AND_WORD_OR_MARK.findall(original.strip())
+    new = _SPACE_AND_WORD_OR_MARK.findall(correction.text.strip())
+    edits = Indel.editops([word for _, word in old], [word for _, word in new])
+    for old_start, new_start, size in edits.as_matching_blocks():
+        # The space before a block's first word belongs to the change that precedes it.
+        new[new_start + 1 : new_start + size] = old[old_start + 1 : old_start + size]
+    return "".join(space + word for space, word in new)
 
 
 def _edits(
@@ -94,23 +98,28 @@ def _edits(
     if marks is None:
         found = [(ranges, None) for ranges in _align(before, after)]
     else:  # As in the BEA-2019 data, an examiner's mark is one edit, and only its type is ERRANT's.
-        olds, news = np.hsplit(np.array([m[:4] for m in marks], int).reshape(-1, 4), 2)
-        wider = np.maximum(_overhang(old_spans, olds), _overhang(new_spans, news)) * [-1, 1]
-        sides = old.tokens_at(olds + wider), new.tokens_at(news + wider)
-        found = list(zip(np.hstack(sides).tolist(), (m.code for m in marks), strict=True))
-    done = 0
+        old_marks = np.array([(mark.start, mark.end) for mark in marks], int).reshape(-1, 2)
+        new_marks = np.array([(mark.new_start, mark.new_end) for mark in marks], int).reshape(-1, 2)
+        # A mark that cuts a token is widened to take it in, by as much in both texts.
+        overhang = np.maximum(_overhang(old_spans, old_marks), _overhang(new_spans, new_marks))
+        outwards = overhang * [-1, 1]
+        old_tokens = old.tokens_at(old_marks + outwards)
+        new_tokens = new.tokens_at(new_marks + outwards)
+        all_ranges = np.hstack([old_tokens, new_tokens]).tolist()
+        found = list(zip(all_ranges, (mark.code for mark in marks), strict=True))
+    last_stop = 0
     for ranges, code in found:
         change = Change(before, after, ranges).minimise()
         start, end = _character_span(old_spans, change.o_start, change.o_end)
         original = old.given[start:end]
         new_start, new_end = _character_span(new_spans, change.c_start, change.c_end)
         meant = " ".join(new.given[new_start:new_end].split())
-        # Two marks may lie in one token, and spacing around punctuation is no edit.
-        if change.o_start < done or _ATOM.findall(change.o_str) == _ATOM.findall(change.c_str):
+        only_spacing = _WORD_OR_MARK.findall(change.o_str) == _WORD_OR_MARK.findall(change.c_str)
+        if change.o_start < last_stop or only_spacing:  # Two marks may lie in one token.
             continue
         if not original and change.o_start and meant[0] in ".,;:!?)":
             start = end = int(old_spans[change.o_start - 1, 1])
-        done = change.o_end
+        last_stop = change.o_end
         yield Edit(start, end, original, meant, _edit_type(change, language), code)
 
 
@@ -127,7 +136,7 @@ def _overhang(tokens: np.ndarray, marks: np.ndarray) -> np.ndarray:
     starts, ends = np.vstack([[0, 0], tokens]).T
     last = np.searchsorted(starts[1:], marks)
     reach = np.column_stack([marks[:, 0] - starts[last[:, 0]], ends[last[:, 1]] - marks[:, 1]])
-    return reach * (marks < ends[last])
+    return np.where(marks < ends[last], reach, 0)
 
 
 def _character_span(spans: np.ndarray, first: int, stop: int) -> tuple[int, int]:
@@ -140,22 +149,35 @@ def _align(before: Doc, after: Doc) -> Iterator[Ranges]:
     from errant.alignment import Alignment
     from errant.en.merger import get_rule_edits
 
-    for a, b, c, d in _changed_stretches([t.text for t in before], [t.text for t in after]):
-        if a == b or c == d or max(b - a, d - c) > 2 * _LONGEST:
-            yield a, b, c, d
+    old_words = [token.text for token in before]
+    new_words = [token.text for token in after]
+    for stretch in _changed_stretches(old_words, new_words):
+        old_start, old_stop, new_start, new_stop = stretch
+        lengths = (old_stop - old_start, new_stop - new_start)
+        if min(lengths) == 0 or max(lengths) > 2 * _LONGEST:
+            yield stretch
             continue
-        for one in get_rule_edits(Alignment(before[a:b], after[c:d])):
-            yield a + one.o_start, a + one.o_end, c + one.c_start, c + one.c_end
+        alignment = Alignment(before[old_start:old_stop], after[new_start:new_stop])
+        for edit in get_rule_edits(alignment):
+            yield (
+                old_start + edit.o_start,
+                old_start + edit.o_end,
+                new_start + edit.c_start,
+                new_start + edit.c_end,
+            )
 
 
 def _changed_stretches(old: list[str], new: list[str]) -> Iterator[Ranges]:
     """The stretches between runs of tokens that both texts have."""
-    a = c = 0
-    for b, d, size in Indel.editops(old, new).as_matching_blocks():  # The last has size 0.
-        if size >= _ANCHOR or not size or max(b - a, d - c) > _LONGEST:
-            if (a, c) != (b, d):
-                yield a, b, c, d
-            a, c = b + size, d + size
+    old_start = new_start = 0
+    # A stretch stops where a run in common starts. The last run is empty, and marks the end.
+    for old_stop, new_stop, in_common in Indel.editops(old, new).as_matching_blocks():
+        length = max(old_stop - old_start, new_stop - new_start)
+        if in_common >= _ANCHOR or in_common == 0 or length > _LONGEST:
+            if length > 0:
+                yield old_start, old_stop, new_start, new_stop
+            old_start = old_stop + in_common
+            new_start = new_stop + in_common
 
 
 @cache

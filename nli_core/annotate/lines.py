@@ -58,7 +58,8 @@ def _find_wraps(lines: list[re.Match[str]]) -> list[bool]:
     lengths = [len(line[0]) for line in lines if " " in line[0]]
     short = [length for length in lengths if length <= _WIDEST]
     width = max(short, default=0)
-    if not pairs or width < _NARROWEST or 2 * sum(short) < sum(lengths):
+    is_mostly_long_lines = sum(short) < sum(lengths) / 2
+    if not pairs or width < _NARROWEST or is_mostly_long_lines:
         return [False] * len(pairs)
 
     # How long each line would be with one more word. Some programs double every line break.
@@ -68,18 +69,20 @@ def _find_wraps(lines: list[re.Match[str]]) -> list[bool]:
         for (above, below), gap in zip(pairs, gaps, strict=True)
     ]
     unfinished = [not _STOP.search(above[-8:]) for above, _ in pairs]
-    certain = [
+    # A nearly full line whose sentence goes on in lower case was surely wrapped.
+    sure_wraps = [
         reach
         for reach, is_open, (above, below) in zip(reaches, unfinished, pairs, strict=True)
         if is_open and below[0].islower() and _NEARLY_FULL * width < reach and len(above) <= width
     ]
     overfull = sum(r > width and is_open for r, is_open in zip(reaches, unfinished, strict=True))
     # Blank lines usually part paragraphs, so it takes more to show that those are wraps.
-    is_wrapped = len(certain) >= 3 or (usual_gap == 1 and (certain or overfull >= 3))
+    is_wrapped = len(sure_wraps) >= 3 or (usual_gap == 1 and (sure_wraps or overfull >= 3))
     if not is_wrapped:
         return [False] * len(pairs)
-    least = min(certain, default=width + 1)
-    full = width + 1 if least > width else 0.95 * least
+    # The sure wraps show from what reach a line counts as full.
+    least_reach = min(sure_wraps, default=width + 1)
+    full = width + 1 if least_reach > width else 0.95 * least_reach
     # An indent or a tab, now gone, may have filled a line that stops in the middle of a sentence.
     wraps = [
         len(above) <= _WIDEST and reach >= (width / 2 if is_open and below[0].islower() else full)

@@ -19,11 +19,15 @@ _LINE_BREAK = re.compile(r"\s*[\n\r\v\f\x85\u2028\u2029]\s*")
 _GAP = r"[^\S\n\r\v\f\x85\u2028\u2029]"
 """White space within a line."""
 _SPACING_RULES = [
-    # Not before the stop of ".5", nor before a face such as ":)".
+    # No space before punctuation, except the stop of ".5" and a face such as ":)".
     (re.compile(rf"(?<=\S){_GAP}+(?=[,!?)\]]|\.(?!\d)|[:;](?![-()]|[DP]\b))"), ""),
+    # No space after an opening bracket, unless it ends a face.
     (re.compile(rf"(?<=[(\[])(?<![:;]\(){_GAP}+"), ""),
+    # A space between punctuation and a letter, except in ":D" and ":P".
     (re.compile(r"(?<=[,;:)])(?<![:;](?=[DP]\b))(?=[^\W\d_])"), " "),
+    # A space between a word and an opening bracket, except in "word(s)".
     (re.compile(r"(?<=[^\W\d_]{2})(?=\((?!e?s\)))"), " "),
+    # One space in place of several.
     (re.compile(rf"(?<=\S){_GAP}{{2,}}(?=\S)"), " "),
 ]
 _ADDRESS = re.compile(r"((?:https?://|www\.)\S+)")

@@ -113,7 +113,7 @@ def dot_chart(
     highest_baseline = max([0, *rules.values(), *rows.get("reference", [])])
     shown = rows.dropna(subset="value")
     # A row's text begins to the right of both its interval and the baselines.
-    shown = shown.assign(clear=shown["high"].clip(lower=highest_baseline))
+    shown = shown.assign(text_x=shown["high"].clip(lower=highest_baseline))
     extent = [0, highest_baseline, *reach, *shown["low"], *shown["high"]]
     start = min(extent)
     end = max(extent)
@@ -133,7 +133,7 @@ def dot_chart(
     if clickable:
         points = points.add_params(marks.click("key"))
     texts = base.mark_text(align="left", dx=8, color=palette.INK, cursor=cursor, aria=False)
-    texts = texts.encode(x="clear:Q", text="text:N")
+    texts = texts.encode(x="text_x:Q", text="text:N")
 
     layers: list[alt.Chart] = []
     for place, (name, value) in enumerate(rules.items()):
@@ -151,7 +151,7 @@ def dot_chart(
 def _scale_width(rows: pd.DataFrame, start: float, end: float) -> alt.ExprRef:
     """Write a Vega expression for the widest scale that leaves each row room for its text."""
     span = (end - start) or 1
-    text_starts = ((rows["clear"] - start) / span).clip(lower=0.01)  # As shares of the scale.
+    text_starts = ((rows["text_x"] - start) / span).clip(lower=0.01)  # As shares of the scale.
     # Short texts get the same room in every row, so that charts side by side keep one scale.
     limits = ["width - 48"]
     for text, text_start in zip(rows["text"], text_starts, strict=True):

@@ -181,7 +181,7 @@ FAMILIES = _Families(
 )
 
 SPACE_KEY = "␣ is a space, and ↵ a line break."
-"""The caption for any table of names from `visible`."""
+"""The caption for any table of names from `with_visible_spaces`."""
 
 _SPACES = str.maketrans({" ": "␣", "\n": "↵", "\t": "⇥", "\xa0": "⍽"})
 
@@ -198,8 +198,8 @@ def stream_of(family: str, tokens: Tokens) -> Stream:
     return make_stream(tokens)
 
 
-def visible(family: str, feature: str) -> str:
-    """Make the white space in a feature's name visible, where it is a part of the feature."""
+def with_visible_spaces(family: str, feature: str) -> str:
+    """Return a feature's name, with ␣ or ↵ for any white space that is part of the feature."""
     has_own_spaces = FAMILIES[family].spell is _join_as_typed
     return feature.translate(_SPACES) if has_own_spaces else feature
 

@@ -168,8 +168,10 @@ def _extend_ngrams(
     or -1. The entries `groups[g]:groups[g + 1]` are the occurrences of the n-gram with the index
     `first_prefix + g`.
 
-    Return the same three arrays for the longer n-grams that are frequent, and their keys in the
-    trie. They get indices from `first_index` on, which are also written into `ngram_at`.
+    `codes` and `links` are the `Stream`'s. A link leads to the next position, or up a parse tree.
+
+    Return `starts`, `tails` and `groups` for the longer n-grams that are frequent, and their keys
+    in the trie. They get indices from `first_index` on, which are also written into `ngram_at`.
     """
     new_starts = np.empty_like(starts)
     new_tails = np.empty_like(tails)

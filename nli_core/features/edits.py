@@ -111,3 +111,9 @@ def _stream_of_edits(
     return left_to_right_stream(
         Coded.of(symbols), sentences, tokens.starts[firsts], tokens.ends[lasts]
     )
+
+
+def without_words(feature: str) -> str:
+    """Leave only the edit's type in the name of an `edit-words` feature, which quotes an essay."""
+    edit_type = feature.split()[0]
+    return f"{edit_type} (words not kept)"

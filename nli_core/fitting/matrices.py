@@ -112,7 +112,10 @@ def fit_dense_weighting(
 def _choose_dense_features(
     data: Dataset, recipe: Recipe
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the dense columns of a recipe, the size of each, and which are standardised."""
+    """Return the dense columns of a recipe, the size of each, and which are standardised.
+
+    A feature's size is what its values are multiplied by, after any standardising.
+    """
     families = np.array([family for family, _ in data.vocabulary.dense])
     sizes = np.zeros(len(families))
     if recipe.measures:

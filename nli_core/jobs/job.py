@@ -140,12 +140,12 @@ class Job:
         """Stop the worker and its own workers. Unless it had just ended well, nothing is left."""
         process = self._process()
         if process:
-            family = [process]
+            processes = [process]
             with suppress(psutil.Error):
                 process.suspend()  # So that it starts no more while they are being listed.
-                family += process.children(recursive=True)
+                processes += process.children(recursive=True)
             # joblib's tracker outlives the signal, and frees the shared memory of the others.
-            for member in family:
+            for member in processes:
                 with suppress(psutil.Error):
                     if member is process:
                         member.kill()
@@ -154,7 +154,7 @@ class Job:
             child = _children.pop(self.folder, None)
             if child:
                 child.wait()
-            psutil.wait_procs(family, timeout=2)
+            psutil.wait_procs(processes, timeout=2)
         if self.state().status != "done":
             self.dismiss()
 
@@ -188,8 +188,8 @@ class Job:
 def list_jobs(runs: Path) -> list[Job]:
     """The jobs in a folder of runs that have not been dismissed, the newest first."""
     jobs = [Job(file.parent) for file in runs.resolve().glob(".jobs/*/process.json")]
-    sound = [job for job in jobs if {"name", "started"} <= job.request.keys()]
-    return sorted(sound, key=lambda job: -job.request["started"])
+    complete = [job for job in jobs if {"name", "started"} <= job.request.keys()]
+    return sorted(complete, key=lambda job: -job.request["started"])
 
 
 def start_job(

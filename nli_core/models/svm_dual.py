@@ -41,7 +41,10 @@ def csr_arrays(X: Any, dtype: Any = np.float32) -> CsrArrays:
 
 
 def _lanes(n_problems: int) -> kernels.Lanes:
-    """Choose the length of the kernels' SIMD vectors, and return a tuple of that length."""
+    """Choose the length of the kernels' SIMD vectors, and return a tuple of that length.
+
+    A tuple's length is part of its type, so Numba compiles a kernel for each vector length.
+    """
     for n_lanes in (1, 4, 8):
         if n_problems <= n_lanes:
             return (0,) * n_lanes

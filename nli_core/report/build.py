@@ -20,6 +20,7 @@ from nli_core.analysis.mistakes.kept_columns import with_kept
 from nli_core.analysis.scores import metrics, published
 from nli_core.analysis.scores.leaderboard import leaderboard
 from nli_core.analysis.scores.writers import score_per_writer
+from nli_core.corpus.layouts.known import TOEFL_LAYOUTS
 from nli_core.run import Run
 from nli_core.schema import CORPUS
 from nli_core.scoring.causes import leading_words
@@ -36,7 +37,6 @@ from nli_core.version import __version__
 
 Report = dict[str, Any]
 
-_TOEFL_LAYOUTS = ("toefl11", "nli-2013", "nli-2017")
 _MOST_SLICES = 10
 _MOST_CELLS = 3
 
@@ -213,7 +213,7 @@ def _reasons(run: Run) -> pd.DataFrame | None:
 
 
 def _published(run: Run) -> Report | None:
-    if run.info["corpus"].get("layout") not in _TOEFL_LAYOUTS:
+    if run.info["corpus"].get("layout") not in TOEFL_LAYOUTS:
         return None
     sentence = published.Row("Sentence classifier", "sentence", published.MACRO_F1["sentence"])
     return {

@@ -17,9 +17,10 @@ from nli_core.report.build import Report
 from nli_core.run import Run
 from nli_core.summaries.studies import Study
 
+# The widths of charts, in pixels.
 _HALF, _WHOLE = 340, 800
 _ANNOTATED = 270  # Leaves room for names on the left and figures on the right.
-_MOST_VALUES = 25
+_MOST_SLICES_DRAWN = 25
 _LARGEST_MATRIX = 50  # Beyond this no cell can be read on a page, and the table has to do.
 
 _Chart = tuple[str, str, Chart]
@@ -76,7 +77,7 @@ def _errors(run: Run, report: Report) -> Iterator[_Chart]:
     for column in ("corpus", "prompt", "level"):
         table = pd.DataFrame(report["slices"][column])
         if len(table) > 1:
-            largest = slices.largest(table, _MOST_VALUES)
+            largest = slices.largest(table, _MOST_SLICES_DRAWN)
             caption = f"Accuracy by {column}"
             if len(table) > len(largest):
                 caption += f", the {len(largest)} largest of {len(table):,}"

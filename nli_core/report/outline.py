@@ -16,11 +16,12 @@ _REASONS_PER_L1 = 3
 
 @dataclass(frozen=True)
 class Listing:
-    """Formatted cells. Columns are aligned right, but for the first and those in `words`."""
+    """A table of formatted cells. Its first column is aligned left, and the rest to the right."""
 
     header: list[str]
     rows: list[list[str]]
     words: tuple[int, ...] = ()
+    """The indices of other columns that hold words, and so are aligned left too."""
 
 
 @dataclass(frozen=True)
@@ -99,13 +100,14 @@ def _models(report: Report) -> Section:
             note += f" The {row['model']} model covers only {counted(row['n'], 'essay')}."
     terms = report["descriptions"]
     if len(report["models"]) == 1:
-        table = Listing(header[:3], [row[:3] for row in rows], (1,))
+        table = Listing(header[:3], [row[:3] for row in rows], words=(1,))
         return Section("models", "Models", lead, table, note, terms=terms)
     note += (
         f" Gain is macro-F1 over {report['reference']}, and p its paired permutation test by "
         "writer. “Borderline” passes that test but not the correction for the number of models."
     )
-    return Section("models", "Models", lead, Listing(header, rows, (1, 5)), note, terms=terms)
+    table = Listing(header, rows, words=(1, 5))
+    return Section("models", "Models", lead, table, note, terms=terms)
 
 
 def _test_cells(row: Report) -> list[str]:
@@ -185,7 +187,7 @@ def _confusions(report: Report) -> Section:
         ]
         for row in report["confusions"]
     ]
-    table = Listing(["True L1", "Taken for", "Essays", "Share (95%)"], rows, (1,))
+    table = Listing(["True L1", "Taken for", "Essays", "Share (95%)"], rows, words=(1,))
     return Section("confusions", "Confusions", lead, table)
 
 
@@ -201,7 +203,9 @@ def _causes(report: Report) -> Section | None:
             rows.append(
                 [name if place == 0 else "", word["cause"], f"{word['share']:.0%}", in_cell]
             )
-    table = Listing(["Cell", "Word", "Share of the gap", "Essays"], rows, (1,)) if rows else None
+    table = (
+        Listing(["Cell", "Word", "Share of the gap", "Essays"], rows, words=(1,)) if rows else None
+    )
     note = (
         "The gap is how much further the model leans to the wrong L1 in the cell than in the "
         "essays that it gets right. It is about the model, not the language."
@@ -278,7 +282,7 @@ def _calibration(report: Report) -> Section:
         size = sizes[row["model"]]
         if row["n"] < size:
             note += f" Only {row['n']:,} of {size:,} from {row['model']} have probabilities."
-    table = Listing(["Model", "ECE", "Noise", f"Top-{k} accuracy", "Verdict"], rows, (4,))
+    table = Listing(["Model", "ECE", "Noise", f"Top-{k} accuracy", "Verdict"], rows, words=(4,))
     return Section("calibration", "Calibration", lead, table, note)
 
 
@@ -324,7 +328,7 @@ def _reasons(report: Report) -> Section | None:
         "Ratio is of the rates per word. The test compares writers within each prompt, and q is "
         f"corrected for all that was tested. At most {_REASONS_PER_L1} are listed for an L1."
     )
-    table = Listing(["L1", "Reason", "Its writers", "The others", "Ratio", "q"], rows, (1,))
+    table = Listing(["L1", "Reason", "Its writers", "The others", "Ratio", "q"], rows, words=(1,))
     return Section("reasons", title, f"{lead}.", table, note)
 
 

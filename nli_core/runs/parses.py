@@ -33,7 +33,8 @@ def parser_of(run: StoredRun, progress: Progress = silent) -> Pipeline:
         recorded = run.info.get("parser")
         if recorded:
             source = recorded["source"]
-            if not source.isidentifier() and not Path(source).is_dir():
+            is_package_name = source.isidentifier()
+            if not is_package_name and not Path(source).is_dir():
                 source = recorded["name"]
         _FOUND[run] = find_pipeline(source, progress)
         message = parser_warning(run, _FOUND[run])
@@ -66,7 +67,8 @@ def parse_essays(
     """Every essay's parse, in the order of `run.essays`. It comes from the cache if it is there.
 
     Unless `as_trained`, the text is prepared in today's way even for a run that had another, and
-    every corrected essay has its `edits`, whether or not a model saw them.
+    every corrected essay has its `edits`, whether or not a model saw them. With `remote`, the
+    workers are other machines.
     """
     by_id = dict(zip(run.essays["id"], all_texts(run, texts), strict=True))
     return _parse(run, by_id, as_trained, jobs, remote, progress)

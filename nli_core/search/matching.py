@@ -35,12 +35,11 @@ from nli_core.search.terms import (
     Value,
     layers_in,
 )
-from nli_core.search.tokens import Layer, TokenTable
+from nli_core.search.tokens import LONGEST_MATCH, Layer, TokenTable
 
 Stretches = dict[int, int]
 """For each number of tokens, the set of tokens at which a match of that length starts."""
 
-_LONGEST = 63
 _TAGS = ("pos", "tag", "dep")
 _SHORT = 2000
 """Up to this many tokens, a set for every word costs less than a NumPy call for each condition."""
@@ -269,7 +268,7 @@ class Matcher:
             for length, starts in first.items():
                 both = starts & ((inside >> length) if length else following)
                 total = length + added
-                if both and total <= _LONGEST:
+                if both and total <= LONGEST_MATCH:
                     found[total] = found.get(total, 0) | both
         return found
 
@@ -277,14 +276,16 @@ class Matcher:
         """What passes a test: single tokens, a layer's spans, and words that the parser split."""
         if isinstance(test, Condition) and test.attribute in LAYERS:
             return self._spans(self.table.layers[test.attribute], self.codes(test))
-        if isinstance(test, Condition) and test.wide:
+        if isinstance(test, Condition) and test.may_span_tokens:
             return self._words(test)
-        if isinstance(test, Joined) and test.wide:
+        if isinstance(test, Joined) and test.spanning_test:
             if not test.every:
                 return _union(map(self._passing_stretches, test.tests))
-            found = self._passing_stretches(test.wide)
+            found = self._passing_stretches(test.spanning_test)
             if found.keys() - {1}:
-                return self._holding_each(found, [t for t in test.tests if t is not test.wide])
+                return self._holding_each(
+                    found, [t for t in test.tests if t is not test.spanning_test]
+                )
         tokens = self._passing_tokens(test)
         return {1: tokens} if tokens else {}
 

@@ -140,7 +140,7 @@ class Condition:
         return [symbols[symbol] for symbol in found]
 
     @cached_property
-    def wide(self) -> bool:
+    def may_span_tokens(self) -> bool:
         """Whether several tokens together may fit it."""
         return self.attribute in ("word", "text", *LAYERS)
 
@@ -175,10 +175,16 @@ class Joined:
     every: bool
 
     @cached_property
-    def wide(self) -> Test | None:
+    def spanning_test(self) -> Test | None:
         """The test that several tokens together may pass. Any one of them may pass the others."""
-        wide = [one for one in self.tests if isinstance(one, Condition | Joined) and one.wide]
-        return min(wide, key=lambda one: not layers_in(one), default=None)
+        spanning = [
+            one
+            for one in self.tests
+            if (isinstance(one, Condition) and one.may_span_tokens)
+            or (isinstance(one, Joined) and one.spanning_test)
+        ]
+        on_layers = [one for one in spanning if layers_in(one)]
+        return next(iter(on_layers or spanning), None)
 
 
 Test = Condition | Related | Not | Joined

@@ -15,8 +15,8 @@ from nli_core.annotate.parsed import Parsed
 from nli_core.features.tokens import Coded, tabulate
 from nli_core.search.terms import CHOICES, fold, without_typography
 
-_FURTHEST = 63
-"""No match is longer, so a distance in tokens is counted only this far and fits in a byte."""
+LONGEST_MATCH = 63
+"""No match has more tokens, so a distance is counted only this far and fits in a byte."""
 _FEW = 12
 """Up to this many codes, comparing with each is quicker than looking every token up."""
 _ERROR_CLASSES = "ADJ ADV CONJ DET NOUN OTHER PART PREP PRON PUNCT VERB"
@@ -115,7 +115,7 @@ class TokenTable:
         first_sentences = tokens.essays[:-1][np.diff(tokens.essays) > 0]
         self.glued[self.sentences[first_sentences]] = False
         stops = np.repeat(tokens.sentences[1:], np.diff(tokens.sentences))
-        self.room = np.minimum(stops - np.arange(len(stops)), _FURTHEST).astype(np.uint8)
+        self.room = np.minimum(stops - np.arange(len(stops)), LONGEST_MATCH).astype(np.uint8)
         """How many tokens there are from each one to the end of its sentence."""
         self.bounds = tokens.sentences[tokens.essays]
         """Each essay's first token, and then the number of tokens."""
@@ -124,7 +124,7 @@ class TokenTable:
         self.spans = np.concatenate(spans).astype(np.int32)
         """Each token's characters in its essay as given."""
         self.edits = tokens.edits
-        """Each correction after its first token and its stop, in the order of the text."""
+        """The corrections as `(first token, stop, edit)`, in the order of the text."""
         self.layers: dict[str, Layer] = {}
         """The spans of `error` and of `pattern`."""
         if any(one.edits is not None for one in parsed):
@@ -203,7 +203,7 @@ class TokenTable:
             "".join(column.shown[code] for code in column.codes[start:stop].tolist())
             for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
         )
-        lengths = np.minimum(stops - starts, _FURTHEST)
+        lengths = np.minimum(stops - starts, LONGEST_MATCH)
         return Layer.of(Attribute.of_tags(spelled, []), starts, lengths)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from nli_core.annotate.parsed import Parsed
 from nli_core.errors import L1LensWarning
+from nli_core.features.edits import without_words
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.recipes import WITH_EDITS, Recipe
 
@@ -26,6 +27,7 @@ def balance_corrections(
     corrected, l1 = essays["corrected"], essays["gold"]
     shares = corrected.groupby(l1).mean()
     shuffled = corrected.sample(frac=1, random_state=seed)
+    # Each L1 keeps the first of its corrected essays, in random order, up to its quota.
     turn = shuffled.groupby(l1).cumsum().reindex(essays.index)
     quota = (shares.min() * l1.map(l1.value_counts())).round()
     essays["edits_seen"] = corrected & (turn <= quota)
@@ -44,5 +46,6 @@ def balance_corrections(
 
 def forget_words(vocabulary: Vocabulary) -> None:
     """Leave only the edit's type in the name of a feature that quotes a correction."""
-    if trie := vocabulary.tries.get("edit-words"):
-        trie.symbols[:] = [f"{symbol.split()[0]} (words not kept)" for symbol in trie.symbols]
+    trie = vocabulary.tries.get("edit-words")
+    if trie:
+        trie.symbols[:] = map(without_words, trie.symbols)

@@ -4,7 +4,7 @@ from urllib.parse import parse_qs
 import pandas as pd
 import pytest
 
-from nli_core.features.catalogue import FAMILIES, describe, visible
+from nli_core.features.catalogue import FAMILIES, describe, with_visible_spaces
 from tests.dashboard.components import click, column, drawn, saved, words
 
 pytestmark = pytest.mark.slow
@@ -40,7 +40,9 @@ def test_a_bin_lists_one_page_of_its_features(open_page, tiny_run):
         open_page("features", tiny_run, task="Sentence", bin="2", **SEARCH), "Ranked features"
     )
     rows = tiny_run.rankings.query("task == 'sentence' and bin == 2").sort_values("rank")[:20]
-    assert column(table, "Feature") == list(map(visible, rows["family"], rows["feature"]))
+    assert column(table, "Feature") == list(
+        map(with_visible_spaces, rows["family"], rows["feature"])
+    )
     assert column(table, "Points to") == rows["l1"].tolist()
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from nli_core.features.catalogue import FAMILIES, describe, visible
+from nli_core.features.catalogue import FAMILIES, describe, with_visible_spaces
 
 TASKS = ("document", "sentence")
 RARE_SHARE = 0.01
@@ -202,7 +202,7 @@ def with_words(rankings: pd.DataFrame) -> pd.DataFrame:
 
 def _name_contains(rows: pd.DataFrame, text: str) -> np.ndarray:
     def normalise(name: str) -> str:
-        return visible("char", name).translate(_STRAIGHTEN_QUOTES).casefold()
+        return with_visible_spaces("char", name).translate(_STRAIGHTEN_QUOTES).casefold()
 
     wanted = normalise(text)
     return np.array([wanted in normalise(name) for name in rows["feature"].tolist()], bool)

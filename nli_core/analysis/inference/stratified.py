@@ -99,23 +99,23 @@ def log_p_more_often(counts: np.ndarray) -> np.ndarray:
     total = events + other_events
     rows = inside + outside
     informative = (np.minimum(inside, outside) > _TINY) & (np.minimum(total, rows - total) > 1e-9)
-    bound = (events * informative).sum(axis=1) - 0.5
+    observed = (events * informative).sum(axis=1) - 0.5  # With the continuity correction.
     # Strata that say nothing get harmless margins, and then no weight.
     inside, outside, total = (np.where(informative, one, 1.0) for one in (inside, outside, total))
 
-    # Find, by bisection, the common odds ratio at which `bound` events are expected inside.
-    low = np.full(len(bound), -_LARGEST_LOG_ODDS)
-    high = np.full(len(bound), _LARGEST_LOG_ODDS)
+    # Find, by bisection, the common odds ratio at which `observed` events are expected inside.
+    low = np.full(len(observed), -_LARGEST_LOG_ODDS)
+    high = np.full(len(observed), _LARGEST_LOG_ODDS)
     for _ in range(_HALVINGS):
         log_odds = (low + high) / 2
         fitted = _fitted_cells(inside, outside, total, log_odds)
-        too_many = (fitted[0] * informative).sum(axis=1) > bound
+        too_many = (fitted[0] * informative).sum(axis=1) > observed
         low = np.where(too_many, low, log_odds)
         high = np.where(too_many, log_odds, high)
     # The formula is 0 / 0 where the odds are even, and smooth on either side.
     log_odds = np.where(np.abs(log_odds) < 1e-3, -1e-3, log_odds)
     fitted = _fitted_cells(inside, outside, total, log_odds)
-    expected = _fitted_cells(inside, outside, total, np.zeros(len(bound)))
+    expected = _fitted_cells(inside, outside, total, np.zeros(len(observed)))
 
     deviance = 2 * (special.rel_entr(fitted, expected).sum(axis=0) * informative).sum(axis=1)
     variance = (informative / (1 / fitted).sum(axis=0)).sum(axis=1)
@@ -128,7 +128,7 @@ def log_p_more_often(counts: np.ndarray) -> np.ndarray:
         z = root + (log_u - np.log(np.abs(root))) / root
     # Where no table with these margins has fewer events inside, p is 1.
     fewest = (np.maximum(total - outside, 0) * informative).sum(axis=1)
-    return np.where((bound > fewest) & np.isfinite(z), special.log_ndtr(-z), 0.0)
+    return np.where((observed > fewest) & np.isfinite(z), special.log_ndtr(-z), 0.0)
 
 
 def _fitted_cells(

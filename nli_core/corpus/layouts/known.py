@@ -2,6 +2,9 @@
 
 from typing import Any
 
+TOEFL_LAYOUTS = ("toefl11", "nli-2013", "nli-2017")
+"""The layouts of the paper's corpus."""
+
 _ETS = {
     "language": "en",
     "licence": "Licensed by its distributor; not to be shared",
