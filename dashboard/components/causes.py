@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import shell
+from dashboard.components.change_study import change_link
 from dashboard.components.concordance import search_lines
 from dashboard.components.indexing import prepare_index
 from dashboard.components.picker import Cell, Column, picker
@@ -18,8 +19,15 @@ from nli_core.formatting.notation import p_value
 from nli_core.formatting.wording import counted
 from nli_core.run import Run
 from nli_core.scoring.causes import cell_rows, leading_words
+from nli_core.scoring.crediting import CAPITALS, FEWER_CAPITALS
 from nli_core.search import query_for
-from nli_core.summaries.causes import STANDS_OUT, causes_summary, deletion_summary, rest_of_the_gap
+from nli_core.summaries.causes import (
+    STANDS_OUT,
+    causes_summary,
+    deletion_summary,
+    outstanding_causes,
+    rest_of_the_gap,
+)
 
 _CONTEXT_WORDS = 10
 _MOST_WORDS = 5
@@ -108,12 +116,15 @@ def _causes(cell: _WrongCell, causes: pd.DataFrame) -> None:
     st.caption(
         shell.md(
             f"The gap is how much further the model leans to {cell.predicted} here than in the "
-            f"{cell.gold} {cell.units} that it gets right: {gap:.2f} in log-odds. The rest of it: "
-            f"{'; '.join(parts)}. A word can move the model without being typical of "
+            f"{cell.gold} {cell.units} that it gets right: {gap:.2f} in log-odds. "
+            f"{'Its parts' if words.empty else 'Its parts beside those in the table'}: "
+            f"{'; '.join(parts)}. What moves the model need not be typical of "
             f"{cell.predicted} writers, which is what the contrast tests."
         )
     )
     with st.container(horizontal=True, vertical_alignment="center"):
+        if outstanding_causes(causes, size)["cause"].isin([CAPITALS, FEWER_CAPITALS]).any():
+            change_link(cell.run, cell.model, "upper-case")
         wants_test = _offer_test(cell, words)
         with shell.download_row():
             shell.csv_button(causes, "causes", about=cell.about)
@@ -141,13 +152,14 @@ def _test(cell: _WrongCell, words: list[str]) -> None:
 
 def _differing_words(cell: _WrongCell) -> None:
     """For a model whose weights are unknown: the words that the cell's writers use more."""
-    st.caption(
-        f"The weights of {shell.md(cell.model)} are unknown, so no cause can be traced. This "
-        f"compares the cell with the {shell.md(cell.gold)} {cell.units} that it gets right, and "
-        "does not show what the model reacts to."
-    )
-    if not shell.offer_text(cell.run, "causes-text"):
+    unknown = f"The weights of {shell.md(cell.model)} are unknown, so no cause can be traced."
+    if not cell.run.texts():  # The list of essays below says how to supply them.
+        st.caption(f"{unknown} Comparing these {cell.units} with the right ones needs their text.")
         return
+    st.caption(
+        f"{unknown} This compares the cell with the {shell.md(cell.gold)} {cell.units} that it "
+        "gets right, and does not show what the model reacts to."
+    )
     table = _words_of_cell(cell.run, cell.model, cell.gold, cell.predicted)
     n_found = int((table["q"] < LEVEL).sum())
     if n_found:

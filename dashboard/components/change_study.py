@@ -44,6 +44,7 @@ def change_study(run: Run) -> None:
     study = _study(run)
     if study is None:
         offer_change_study(run)
+        _reveal_once(shell.remembered("change", list(CHANGES)))
         return
     st.markdown(study_answer(study))
     rows = {row["setting"]: row for row in study.table.to_dict("records")}
@@ -61,6 +62,17 @@ def change_study(run: Run) -> None:
     _reveal_once(opened)
     if opened is not None:
         _open_change(run, study.model, rows[opened])
+
+
+def change_link(run: Run, model: str, change: str | None) -> None:
+    """Link to the change that tests a finding. Without that study, Audit offers to make it."""
+    titles = {one.name: one.title for one in run.changes()}
+    if model not in run.recipes or change not in titles:  # An imported model cannot be tested.
+        return
+    study = _study(run)
+    other_model = f" on {study.model}" if study and study.model != model else ""
+    label = f"Test it{other_model} with the change “{titles[change]}”"
+    shell.link("audit", label, {"change": change})
 
 
 def _select(change: str | None) -> None:
@@ -98,7 +110,8 @@ def _method_and_downloads(study: Study) -> None:
     about = {"Model": study.model}
     with shell.download_row():
         st.caption(
-            "Select a change to list the answers that it flips. Intervals are 95%, over writers.",
+            f"Select a change to list the answers of {shell.md(study.model)} that it flips. "
+            "Intervals are 95%, over writers.",
             width="content",
             help=shell.md(study.method),
         )

@@ -61,6 +61,8 @@ def item_list(
     if rows.empty:
         st.caption(f"There are no {shell.unit(run, model)} to list.")
         return
+    if not rows["id"].isin(tags.keys()).any():
+        tags = {}  # An empty column would only crowd the text.
     opened = _open_place(rows, essay_id)
     table = st.container()
     with shell.download_row():

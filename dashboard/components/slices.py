@@ -9,13 +9,13 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import shell
+from dashboard.components.change_study import change_link
 from dashboard.components.item_list import item_list
 from dashboard.components.picker import Cell, Column, paged, picker
 from dashboard.components.tags import tags_by_essay
 from dashboard.components.waiting import progress_bar
 from nli_core.analysis.mistakes import candidates, filters
 from nli_core.analysis.mistakes.slices import PULL, findings, rank_slices
-from nli_core.analysis.scores.changes import tried_essays
 from nli_core.formatting.wording import counted, listed
 from nli_core.run import Run
 from nli_core.scoring.slicing import slices_of, traits_of
@@ -145,7 +145,7 @@ def _opened_slice(run: Run, model: str, table: pd.DataFrame, name: str, rows: np
     with st.container(horizontal=True, vertical_alignment="center"):
         as_filter = partial(shell.update, errors_tab=None, result=None)
         st.button("Filter the predictions by it", on_click=as_filter, icon=":material/filter_alt:")
-        _change_link(run, model, row)
+        change_link(run, model, row["change"])
 
     inside = filters.ordered(run.predictions(model).iloc[rows], "confidently-wrong")
     if row["effect"] == PULL:
@@ -168,21 +168,6 @@ def _certainty(row: Mapping[Any, Any], unit: str, table: pd.DataFrame) -> str:
     return f"{text} It also explains {listed(explained, 3)}." if explained else text
 
 
-def _change_link(run: Run, model: str, row: Mapping[Any, Any]) -> None:
-    """Link to the change that tests a slice. Without that study, Audit offers to make it."""
-    change = row["change"]
-    # An imported model cannot be given changed essays.
-    if model not in run.recipes or change not in [one.name for one in run.changes()]:
-        return
-    label = f"Test it by changing the essays: {change}"
-    shell.link("audit", label, {"change": change if change in _tried_changes(run) else None})
-
-
-@shell.per_run
-def _tried_changes(run: Run) -> list[str]:
-    return list(tried_essays(run))
-
-
 def slice_links(run: Run) -> None:
     """For Audit's check of the slices: the way to their essays."""
     found = findings(tested_slices(run, run.default_model)[0])
@@ -192,4 +177,4 @@ def slice_links(run: Run) -> None:
     first = found.iloc[0].to_dict()
     with st.container(horizontal=True):
         shell.link("errors", "Read these essays", {"errors_tab": "Slices", "slice": first["slice"]})
-        _change_link(run, run.default_model, first)
+        change_link(run, run.default_model, first["change"])

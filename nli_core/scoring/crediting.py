@@ -16,6 +16,7 @@ from nli_core.models.linear import LinearModel
 from nli_core.scoring.text_features import Occurrences, TextFeatures
 
 CAPITALS = "Writing in capitals"
+FEWER_CAPITALS = "Less writing in capitals"
 LAYOUT = "Punctuation, spacing and layout"
 GRAMMAR = "Grammar"
 PROMPT = "The prompt"

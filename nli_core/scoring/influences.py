@@ -87,7 +87,8 @@ class Influences:
         held_out = (essays["id"] == essay_id) & (essays["fold"] != TRAINING_ONLY)
         if not held_out.any():
             raise L1LensError(
-                f"The run has no held-out essay {essay_id!r}. Ids are text, as in `documents`."
+                f"The run has no held-out essay {essay_id!r}. Give an id from `documents`, as "
+                "text. An essay that was only trained on has no answer to explain."
             )
         return int(held_out.to_numpy().argmax())
 

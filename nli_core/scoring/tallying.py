@@ -19,6 +19,7 @@ from nli_core.fitting.matrices import build_matrix
 from nli_core.models.linear import LinearModel
 from nli_core.scoring.crediting import (
     CAPITALS,
+    FEWER_CAPITALS,
     NAMED_CAUSES,
     WORD_FAMILIES,
     credit_score,
@@ -142,7 +143,8 @@ class CauseTally:
         rarer = cell.uses / cell.n_tokens < right.uses / right.n_tokens
         in_fewer_essays = cell.essays / cell.size < right.essays / right.size
         pushes = (gap > 0) & (in_cell > 0) & ~rarer & ~in_fewer_essays
-        lacked = is_word & (gap > 0) & (in_right < 0) & rarer
+        missed = (gap > 0) & (in_right < 0) & rarer
+        lacked = is_word & missed
         clear = np.flatnonzero(is_word & (pushes | lacked | (gap < 0)))
         largest_first = clear[np.argsort(-np.abs(gap[clear]), kind="stable")]
         pooled = is_word.copy()
@@ -161,6 +163,9 @@ class CauseTally:
             }
         )
         table.loc[lacked, "cause"] = "less use of “" + table["cause"][lacked] + "”"
+        table.loc[missed & (table["cause"] == CAPITALS), "cause"] = FEWER_CAPITALS
+        # Like the grammar, the pooled words are counted as a part of every essay.
+        table.loc[self._number_of[OTHER_WORDS], ["essays", "right_essays"]] = cell.size, right.size
         return table[~pooled & ((in_cell != 0) | (in_right != 0))]
 
 

@@ -4,44 +4,72 @@ The gap is how much further the model leans to the wrong L1 in the cell's essays
 classified essays of the same L1. A cause's `share` is its part of that gap.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 
 from nli_core.formatting.wording import counted, listed
 from nli_core.scoring.causes import leading_words
-from nli_core.scoring.crediting import CAPITALS, LAYOUT, PROMPT
+from nli_core.scoring.crediting import CAPITALS, FEWER_CAPITALS, LAYOUT, PROMPT
 
 STANDS_OUT = 0.15
 """The share of the gap from which one word counts as a cause in its own right."""
 _STANDS_OUT_IF_BROAD = 0.5
 """The same for the layout, which is made of thousands of features and always has a part."""
 _FEWEST_ESSAYS = 3
+_MARKS = {
+    ",": "the comma",
+    ".": "the full stop",
+    "'": "the apostrophe",
+    "’": "the curly apostrophe",
+    '"': "the quotation mark",
+    "“": "the opening quotation mark",
+    "”": "the closing quotation mark",
+}
 
 
-def outstanding_causes(causes: pd.DataFrame) -> pd.DataFrame:
-    """The causes that account for much of the gap alone, and recur in the cell."""
-    is_narrow = (causes["kind"] == "word") | causes["cause"].isin([CAPITALS, PROMPT])
+def outstanding_causes(causes: pd.DataFrame, cell_size: int) -> pd.DataFrame:
+    """The causes that account for much of the gap alone, and rest on several essays.
+
+    What the cell lacks counts too, if several of the rightly classified essays have it.
+    """
+    is_lacked = (causes["kind"] == "lacked word") | (causes["cause"] == FEWER_CAPITALS)
+    is_narrow = is_lacked | (causes["kind"] == "word") | causes["cause"].isin([CAPITALS, PROMPT])
     is_large = is_narrow & (causes["share"] >= STANDS_OUT)
     is_large |= (causes["cause"] == LAYOUT) & (causes["share"] >= _STANDS_OUT_IF_BROAD)
-    return causes[is_large & (causes["essays"] >= _FEWEST_ESSAYS)]
+    essays = causes["essays"].mask(is_lacked, causes["right_essays"].clip(upper=cell_size))
+    return causes[is_large & (essays >= _FEWEST_ESSAYS)]
 
 
 def causes_summary(causes: pd.DataFrame, cell_size: int, unit: str = "essay") -> str:
     """What stands out in a cell or, if nothing does, how much its leading words explain."""
-    outstanding = outstanding_causes(causes)
-    if not outstanding.empty:
-        first = outstanding.iloc[0]
-        name = f"“{first['cause']}”" if first["kind"] == "word" else first["cause"]
-        sentence = f"{name} stands out, with {first['share']:.0%} of the gap."
+    outstanding = outstanding_causes(causes, cell_size).to_dict("records")
+    if outstanding:
+        first, *others = outstanding
+        name = _name_in_sentence(first)
+        sentence = f"{name[0].upper()}{name[1:]} stands out, with {first['share']:.0%} of the gap."
         if first["kind"] == "word" or first["cause"] == CAPITALS:
             sentence += f" It is in {first['essays']:,} of these {counted(cell_size, unit)}."
+        if others:
+            shares = (f"{_name_in_sentence(cause)} ({cause['share']:.0%})" for cause in others)
+            sentence += f" Next {'comes' if len(others) == 1 else 'come'} {listed(shares)}."
         return sentence
 
     words = leading_words(causes, cell_size)
     if words.empty:
         return f"No single cause stands out, and no word pushes several of these {unit}s."
-    names = listed(f"“{word}”" for word in words["cause"])
+    names = listed(_name_in_sentence(word) for word in words.to_dict("records"))
     verb = "explains" if len(words) == 1 else "together explain"
     return f"No single cause stands out: {names} {verb} {words['share'].sum():.0%} of the gap."
+
+
+def _name_in_sentence(row: Mapping[Any, Any]) -> str:
+    """A word is quoted. A punctuation mark is named, since it cannot be read between quotes."""
+    cause = row["cause"]
+    if row["kind"] != "word":
+        return f"{cause[0].lower()}{cause[1:]}"
+    return _MARKS.get(cause, f"“{cause}”")
 
 
 def rest_of_the_gap(causes: pd.DataFrame, shown: pd.DataFrame) -> pd.Series:
@@ -65,10 +93,10 @@ def deletion_summary(rescored: pd.DataFrame, gold: str, predicted: str) -> str:
     turned = int((rescored["without_causes"] < 0).sum())
     turned_anyway = int((rescored["without_others"] < 0).sum())
     return (
-        f"Without these words, the lead of {predicted} over {gold} {_describe_change(by_causes)}, "
-        f"and {gold} comes out ahead in {turned} of {counted(len(rescored), 'essay')}. Without as "
-        f"many other words, it {_describe_change(by_others)}, and {gold} is ahead in "
-        f"{turned_anyway}."
+        f"Without these words, the average lead of {predicted} over {gold} "
+        f"{_describe_change(by_causes)}, and {gold} comes out ahead in {turned} of "
+        f"{counted(len(rescored), 'essay')}. Without as many other words, it "
+        f"{_describe_change(by_others)}, and {gold} is ahead in {turned_anyway}."
     )
 
 

@@ -29,7 +29,7 @@ def test_a_cell_leads_from_its_cause_to_the_proof(open_page, run):
     *_, match, after = drawn(app, TABLE)["rows"][0]
     assert (match["text"], after["text"][0]) == ("Besides", ",")
     press(app, "Test it")
-    assert "Without these words, the lead of Spanish over German" in words(app)
+    assert "Without these words, the average lead of Spanish over German" in words(app)
     pick(app, TABLE, "Besides")
     assert set(column(drawn(app, "Concordance"), "Match")) == {"Besides"}
 

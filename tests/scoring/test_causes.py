@@ -13,7 +13,7 @@ from nli_core.analysis.mistakes.cell_words import words_of_cell
 from nli_core.errors import L1LensError
 from nli_core.models.svm import dual_coefficients
 from nli_core.scoring.causes import cell_rows, leading_words
-from nli_core.scoring.crediting import CAPITALS, words_as_read
+from nli_core.scoring.crediting import CAPITALS, FEWER_CAPITALS, words_as_read
 from nli_core.scoring.deleting import delete_and_rescore, without_tokens
 from nli_core.scoring.influences import shared_phrases
 from nli_core.scoring.scorer import parse_text
@@ -91,7 +91,11 @@ def test_capitals_are_one_cause(tmp_path):
     essays = [replace(e, text=e.text.replace("FURTHERMORE, ", "")) for e in essays]
     corpus = write_csv(tmp_path / "essays.csv", essays)
     run = nli_core.train(corpus, tmp_path / "run", models=["ensemble"], rfe=False, progress=False)
-    assert outstanding_causes(run.causes("German", "Spanish"))["cause"].iloc[0] == CAPITALS
+    assert outstanding_causes(run.causes("German", "Spanish"), 4)["cause"].iloc[0] == CAPITALS
+    # The Spanish essays that are missed are mostly those without capitals.
+    missed = run.causes("Spanish", "German").set_index("cause")
+    assert CAPITALS not in missed.index
+    assert missed.loc[FEWER_CAPITALS, "share"] > 0
 
 
 @pytest.mark.parametrize(
@@ -109,6 +113,7 @@ def test_many_small_causes_are_called_no_single_cause():
             "cause": ["Grammar", "lone", "the", "so", "less use of “a”"],
             "kind": ["other", "word", "word", "word", "lacked word"],
             "essays": [9, 1, 9, 4, 2],
+            "right_essays": [20, 0, 20, 3, 2],
             "share": [0.4, 0.3, 0.05, 0.03, 0.22],
         }
     )
@@ -116,6 +121,26 @@ def test_many_small_causes_are_called_no_single_cause():
     assert causes_summary(causes, 9) == (
         "No single cause stands out: “the” and “so” together explain 8% of the gap."
     )
+
+
+def test_what_a_cell_lacks_can_stand_out_and_marks_are_named():
+    causes = pd.DataFrame(
+        {
+            "cause": ["less use of “a”", ",", "Grammar"],
+            "kind": ["lacked word", "word", "other"],
+            "essays": [0, 9, 9],
+            "right_essays": [18, 20, 20],
+            "share": [0.5, 0.3, 0.2],
+        }
+    )
+    assert causes_summary(causes, 9) == (
+        "Less use of “a” stands out, with 50% of the gap. Next comes the comma (30%)."
+    )
+
+
+def test_whatever_contributes_to_a_cell_is_in_some_of_its_essays(run):
+    causes = run.table("causes")
+    assert (causes["essays"][causes["in_cell"] != 0] > 0).all()
 
 
 def test_words_are_joined_and_deleted_as_a_reader_sees_them(run):
