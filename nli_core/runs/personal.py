@@ -23,6 +23,13 @@ _PERSON = (
 )
 _NAME = r"(first|last|full|given|family|sur|fore|nick|user|vor|nach)? ?names?|nom|prénom|nombre"
 _HEADER_OF_PEOPLE = re.compile(rf"({_PERSON}( s)? ?)?({_NAME})|{_PERSON}( ?(id|no|number|code))?")
+_HEADER_OF_GROUPS = re.compile(
+    r"\b(school|schule|university|institution|campus|class|klasse|course|year|grade|level|cefr|"
+    r"band|town|city|region|continent|family|gender|sex|geschlecht|age|date|month|term|semester|"
+    r"task|topic|genre|exam)s?\b"
+)
+_CODE = re.compile(r"\d|^(\W*\w{1,2}\b)+\W*$")
+"""What marks a value such as S01, or initials."""
 
 
 def personal_columns(essays: pd.DataFrame) -> list[str]:
@@ -55,7 +62,8 @@ def _identifies_people(essays: pd.DataFrame, column: str) -> bool:
     are_names = sample.map(_looks_like_a_name).mean() > 0.5
     if headed_as_people and (are_names or len(distinct) > 2):  # Two plain values: yes and no.
         return True
-    if are_names and has_many_values:
+    are_groups = bool(_HEADER_OF_GROUPS.search(header)) and not has_many_values
+    if are_names and len(distinct) > 2 and not are_groups:
         return True
 
     rows = essays[cells.isin(distinct)].groupby(cells)
@@ -63,9 +71,10 @@ def _identifies_people(essays: pd.DataFrame, column: str) -> bool:
         return True
     # The run's writers may be unknown or wrong. But a person also has just one L1.
     keeps_to_one_l1 = (rows["gold"].transform("nunique") == 1).mean() > 0.5
-    if not keeps_to_one_l1 or len(distinct) <= essays["gold"].nunique():
+    if are_groups or not keeps_to_one_l1:
         return False
-    return are_names or (has_many_values and essays["writer"].is_unique)
+    are_codes = sample.map(_CODE.search).notna().mean() > 0.5
+    return are_names or are_codes or (has_many_values and essays["writer"].is_unique)
 
 
 def _is_language_or_country(value: str) -> bool:

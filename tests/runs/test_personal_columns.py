@@ -38,6 +38,11 @@ def table(header, values, writers):
         ("who", [f"王{character}" for character in "伟芳娜敏静磊"]),
         ("who", [f"P{number:02}" for number in range(24)]),
         ("who", [*NAMES[:6], *[None] * 18]),
+        ("info", NAMES[:3]),  # One pupil for each L1.
+        ("info", NAMES[:4]),
+        ("info", ["A.B.", "P.N.", "L.G."]),
+        ("ref", [f"S{number:02}" for number in range(6)]),
+        ("ref", ["20231145", "20231190", "20230021"]),
         ("contact", ["a@school.example", "b@school.example"]),
         ("First name", ["Rose", "Mark", "Will", "May"]),
         ("Pupil's name", FIRST[:2]),
@@ -60,6 +65,9 @@ def test_people_are_found_whether_or_not_the_writers_are_known(header, values, w
         ("school name", ["Goethe-Schule", "Liceum Kopernika"]),
         ("country", ["Germany", "Poland", "Spain", "Austria", "Poland", "Mexico"]),
         ("task name", ["My holiday", "A letter", "City life", "My best friend"]),
+        ("school", ["Goethe-Schule", "Liceum Kopernika", "Colegio Cervantes"]),
+        ("info", ["male", "female"]),
+        ("info", ["A2", "B1", "B2", "C1"]),
         ("remark", [None]),
     ],
 )
