@@ -79,7 +79,7 @@ _VERDICT = re.compile(
     rf"(?i)(?:{_LEAD_IN}(?:(?:{_I_SAY})?{_IT_IS}|{_I_SAY})|{_CONNECTIVE})?{_HEDGES}"
 )
 """Whatever may stand before the language in a sentence that gives the verdict."""
-_SPEAKER = re.compile(r"(?i)an? (?:native )?(?:speaker of (.+)|(.+?) (?:native )?speaker)")
+_SPEAKER = re.compile(r"(?i)(?:an? )?(?:native )?(?:speaker of (.+)|(.+?) (?:native )?speaker)")
 
 _SHORT_WORD = re.compile(r"[A-Za-z][a-z]{1,2} ?(?:[.!,;:(]|$)")
 
@@ -98,7 +98,7 @@ _ANSWER_HEADING, _L1_HEADING, _OTHER_HEADING = (
 # Markdown, HTML's emphasis and a terminal's colours.
 _FORMATTING = re.compile(
     r"(?m)</?(?:b|i|p|em|strong)>|&nbsp;|\x1b?\[[\d;]+m|"
-    r"[*`]|^\s{0,4}(?:#+|[-•>]|\d[.)]|[A-K][.)]) +"
+    r"[*`]|^\s{0,4}(?:#+|[-•>]|\d[.)]|[A-K][.)]) +|\([A-K]\) "
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"”)]*\s+|\s*\n\s*")
 _REMARK_STARTS = re.compile(
@@ -108,9 +108,10 @@ _REMARK_STARTS = re.compile(
 _SECOND_THOUGHT = re.compile(
     r"(?i)\W*(?:(?:or|and|wait|actually|unlikely|ruled out|excluded)\b|no,|not?\W*$)"
 )
+_TAKES_IT_BACK = re.compile(r"(?i)(?:(?:actually|wait),? )?(?:no|wait)(?:[,.!]|$)")
 _DENIAL = re.compile(
     r"(?i)n['’]t\b|\b(?:no|not|cannot|never|nope|hardly|less|least|low|wrong|unlikely|improbable|"
-    r"impossible|doubt\w*|rule[ds]?|out|exclu\w+|eliminat\w+|reject\w*)\b"
+    r"impossible|doubt\w*|rule[ds]?|out|exclu\w+|eliminat\w+|reject\w*)\b|(?<![\d.])0 ?%"
 )
 
 
@@ -227,6 +228,8 @@ def _standing_alone(sentences: list[str], known: Spellings) -> str | None:
     # After "Ruled out:" or a question, a last word need not be the answer.
     closes = languages[-1] is not None and (opens or sentences[-2].endswith((".", "!")))
     if not opens and not closes:
+        return None
+    if opens and any(_TAKES_IT_BACK.match(later) for later in sentences[1:]):
         return None
     sentence = sentences[0] if opens else sentences[-1]
     if _DENIAL.search(sentence.partition("because")[0]):  # As in "Polish: ruled out" or "No."

@@ -17,6 +17,8 @@ from nli_core.system.ownership import is_loopback
 KEY = "OPENAI_API_KEY"
 _RETRIES = 8
 _LONGEST_CAUSE = 300
+_FAILED_ENDINGS = ("error", "abort", "insufficient_system_resource")
+"""The values of `finish_reason` by which servers say that they broke a reply off."""
 _PLAIN_HEADERS = frozenset(
     {"accept", "accept-encoding", "connection", "content-length", "content-type", "host"}
     | {"user-agent"}
@@ -165,7 +167,7 @@ class Chat:
         choice = body["choices"][0] if body["choices"] else {}
         self._is_right_address = True
         ending = choice.get("finish_reason")
-        if choice.get("error") or ending == "error":
+        if choice.get("error") or ending in _FAILED_ENDINGS:
             return self._failure(200, choice.get("error") or "the reply ended in an error")
         if ending == "content_filter":
             return Failure("about the essay", "stopped by the server's content filter")

@@ -18,7 +18,7 @@ _MASKS_IN_A_ROW = re.compile(rf"{re.escape(MASK)}(?:[ -]?{re.escape(MASK)})+")
 _WORD = re.compile(r"[^\W\d_]+")
 
 # Without "www.", only an ending that is no word: writers often leave out the space in "end.It".
-_ENDINGS = "com|org|net|edu|gov|info|io|eu|uk|pl|fr|ru|cn|jp|kr|br|tr|gr|nl|ch|pt|cz"
+_ENDINGS = "com|org|net|edu|gov|info|io|eu|uk|pl|fr|ru|cn|jp|kr|br|tr|gr|nl|ch|pt|cz|(?-i:de|es)"
 _ADDRESS = re.compile(
     r"(?i)(?<![\w.+-])(?:[\w.+-]*@\w[\w.-]*|\w+://\S+)(?<![.,;:!?)\"”’])|"
     r"\bwww\d?\.\S+(?<![.,;:!?)\"”’])|"

@@ -130,6 +130,7 @@ def error(status, message):
         (error(402, "Pay up"), "Pay up"),
         (error(200, "Provider returned error"), "Provider returned error"),
         (completion('{"l1": "German"}', "error"), "ended in an error"),
+        (completion('{"rationale": "The', "abort"), "ended in an error"),
         (completion(""), "no reply"),
         (error(403, "Forbidden"), "403: Forbidden"),
     ],
@@ -320,8 +321,8 @@ def test_names_are_masked_and_the_rest_is_sent_as_typed(asking, server, tmp_path
         "Nowadays,  Anna Kowalska speaks polish in Warsaw’s  bar , at anna@example.org now.": (
             "Nowadays,  [NAME] speaks [NAME] in [NAME]’s  bar , at [NAME] now."
         ),
-        "See www.anna-k.example, WWW.ANNA.EXAMPLE/a or annak.blog.com.It is good.": (
-            "See [NAME], [NAME] or [NAME].It is good."
+        "See www.anna-k.example, WWW.ANNA.EXAMPLE/a, anna-k.de or annak.blog.com.It is good.": (
+            "See [NAME], [NAME], [NAME] or [NAME].It is good."
         ),
         "Call +48 601 234 567, (030) 1234-5678, 06.12.34.56.78 or 0171/2345678.": (
             "Call [NAME], [NAME], [NAME] or [NAME]."
