@@ -44,10 +44,12 @@ def near_duplicates(texts: Mapping[str, str]) -> pd.DataFrame:
         pairs += [(original, copy, 1.0) for copy, _ in copies]
     pairs += _near_copies(list(distinct), list(distinct.values())) if distinct else []
 
-    table = pd.DataFrame(pairs, columns=["id_a", "id_b", "similarity"])
-    table = table.astype({"id_a": "str", "id_b": "str", "similarity": float})
-    order = ["similarity", "id_a", "id_b"]
-    return table.sort_values(order, ascending=[False, True, True], ignore_index=True)
+    table = pd.DataFrame(pairs, columns=["id_a", "id_b", "similarity"]).astype(
+        {"id_a": "str", "id_b": "str", "similarity": float}
+    )
+    return table.sort_values(
+        ["similarity", "id_a", "id_b"], ascending=[False, True, True], ignore_index=True
+    )
 
 
 def duplicate_groups(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -101,12 +103,15 @@ def _are_copies(one: np.ndarray, other: np.ndarray, shared: np.ndarray, n_texts:
     longer = max(len(one), len(other))
     # Wording is the writer's own if at most a tenth of the texts has it, but from 10 to 30 texts.
     few = min(max(n_texts / 10, 10), 30)
-    own_size = max(min((one <= few).sum(), (other <= few).sum()), min(_QUOTATION, longer))
-    share_own_wording = (shared <= few).sum() >= _MIN_SHARED * own_size
+    own, own_shared = min((one <= few).sum(), (other <= few).sum()), (shared <= few).sum()
+    share_own_wording = own_shared >= _MIN_SHARED * max(own, min(_QUOTATION, longer))
+    # A beginner has little wording of their own, so most of it and most of the rest must agree.
+    share_most = len(shared) >= max(0.7 * min(len(one), len(other)), _MIN_SHARED * _QUOTATION)
+    share_details = share_most and own_shared >= max(0.7 * own, 5)
     # A whole class may have copied one essay. What over a fifth of all texts has is a template.
     share_a_passage = (shared <= n_texts / 5).sum() >= max(_LONG_PASSAGE, 0.7 * longer)
     are_all_but_identical = len(shared) >= 0.9 * longer
-    return bool(share_own_wording or share_a_passage or are_all_but_identical)
+    return bool(share_own_wording or share_details or share_a_passage or are_all_but_identical)
 
 
 def _pairs_worth_comparing(trigrams: np.ndarray, sizes: np.ndarray) -> list[list[int]]:

@@ -107,6 +107,13 @@ def test_real_copies_are_found_among_formulas():
     assert groups_of(texts) == [{"Ge0", "edited"}, {"Ge1", "same"}, {"Ge3", "longer"}]
 
 
+def test_a_beginners_text_is_a_copy_when_continued_or_misspelt():
+    texts = {essay.id: essay.text for essay in read_corpus(BEGINNERS).essays}
+    texts["continued"] = texts["Ge0"] + " Yesterday I went to the zoo and saw an elephant."
+    texts["misspelt"] = texts["Ge1"].replace("years", "yeers").replace("live", "life")
+    assert groups_of(texts) == [{"Ge0", "continued"}, {"Ge1", "misspelt"}]
+
+
 def test_a_long_template_is_no_copy():
     frame = random_texts(1)["t0000"].split()
     filled = {
