@@ -170,6 +170,13 @@ def test_markup_and_joined_versions_stop(cells, cause):
         read_corpus(PLAIN.assign(corrected=cells), NAMED)
 
 
+@pytest.mark.parametrize("column", ["text", "corrected"])
+def test_error_tags_are_not_read_as_html(column):
+    tagged = marked_up(r'<NS type="X"><i>\1</i><c>\2</c></NS>')
+    with stops("error tags"):
+        read_corpus(PLAIN.assign(**{column: tagged}), NAMED)
+
+
 def test_html_that_shows_the_changes_reads_as_the_corrected_text():
     table = PLAIN.assign(corrected=marked_up(r"<del>\1</del><ins>\2</ins>"))
     found = corrected_texts(read_corpus(table, NAMED))

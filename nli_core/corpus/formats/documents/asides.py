@@ -53,6 +53,12 @@ _ALLOWED_IN_A_HEADER = ("XML", "a transcript")
 
 _LINE_END = re.compile("\r(?!\n)|[\v\x85\u2028\u2029]")
 _FINISHED = re.compile(r"""[.!?:…]["'”’)\]»]*$""")
+# A line surely goes on if its last word needs another, or if a form feed cut it off.
+# A title may end in a preposition, so that counts only where a sentence came before.
+_OPEN_END = re.compile(
+    r"( (an?|the|my|our|their|and|or|but|because|if|when|than)"
+    r"|[.!?][^.!?]* (of|in|at|to|from)|\f)\s*$"
+)
 # Several plain words in angle brackets are a title, as many East Asian writers type it.
 _TAG_LINE = re.compile(
     r"(<(?!\?xml|[A-Z]?[a-z']* [^<>=\d]*>)[^<>]{1,200}>([^<>.!?]{0,100}</[^<>]+>)?\s*)+"
@@ -272,7 +278,8 @@ def _page_breaks(text: str, lines: list[Line]) -> list[Found]:
         is_unfinished = re.search(r"[\w,-]$", above[0]) and _mostly_lower(above[0])
         # In wrapped text, a line whose next word would not have fitted does not end a paragraph.
         is_full = width < len(above[0]) + 1 + len(below[0].split()[0]) <= _WIDEST_LINE
-        goes_on = is_full or (below[0][0].islower() and not re.match(r"\w[.)]", below[0]))
+        starts_lower = below[0][0].islower() and not re.match(r"\w[.)]", below[0])
+        goes_on = is_full or starts_lower or _OPEN_END.search(text, above.start(), below.start())
         if is_blank and is_unfinished and goes_on and len(above[0]) >= _SHORTEST_FULL_LINE:
             found.append(("page break", above.end(), below.start()))
     # Where they are not rare, the text is double-spaced or its writer does without full stops.

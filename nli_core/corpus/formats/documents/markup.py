@@ -12,7 +12,13 @@ from inscriptis.model.tag import CustomHtmlTagHandlerMapping
 from lxml import etree, html
 
 from nli_core.corpus import limits
-from nli_core.corpus.formats.documents.reading import GAP, HIDDEN, STRUCK_OUT, Reading, tidy_text
+from nli_core.corpus.formats.documents.reading import (
+    HIDDEN,
+    STRUCK_OUT,
+    Reading,
+    gap_for,
+    tidy_text,
+)
 from nli_core.corpus.messages import quoted
 from nli_core.errors import L1LensError
 
@@ -58,11 +64,9 @@ def html_to_text(markup: str, reading: Reading | None = None) -> str:
     etree.strip_tags(page, "ins", "del")  # Their own style often strikes them out.
     for kind, (style, path) in _UNWANTED.items():
         for node in [*page.xpath(path), *_styled(page, style)]:
+            node.attrib.clear()
             if reading.leaves_out(kind, node.text_content()):
-                node.clear(keep_tail=True)
-                node.text = GAP
-            else:
-                node.attrib.clear()
+                node[:], node.text = [], gap_for(node.text_content())
     size = len(page.text_content())
     for kind, note in ((kind, note) for kind, path in _NOTES.items() for note in page.xpath(path)):
         if 2 * len(note.text_content()) < size:  # Or it is the essay, as on a forum.

@@ -10,7 +10,7 @@ from typing import Any
 from lxml import etree
 
 from nli_core.corpus import limits
-from nli_core.corpus.formats.documents.reading import GAP, HIDDEN, STRUCK_OUT, Reading
+from nli_core.corpus.formats.documents.reading import HIDDEN, STRUCK_OUT, Reading, gap_for
 from nli_core.corpus.messages import parsing, quoted
 from nli_core.errors import L1LensError
 
@@ -165,8 +165,9 @@ def _leave_out_runs(body: Node, styles: Node, reading: Reading) -> None:
         for name in formats.keys() & _WORD_FORMATS.keys():
             is_on = _attribute(formats[name], "val") not in ("0", "false", "off")
             if is_on and reading.leaves_out(_WORD_FORMATS[name], _text_of(run)):
+                gap = gap_for(_text_of(run))
                 run.clear()
-                etree.SubElement(run, run.tag.removesuffix("r") + "t").text = GAP
+                etree.SubElement(run, run.tag.removesuffix("r") + "t").text = gap
 
 
 class _OpenDocument:
@@ -217,9 +218,9 @@ class _OpenDocument:
 
     def _element(self, node: Node) -> Iterator[str]:
         name, change = _name(node), _attribute(node, "change-id")
-        unwanted = self.unwanted_styles.get(_attribute(node, "style-name") or "")
+        kind = self.unwanted_styles.get(_attribute(node, "style-name") or "")
         if name == "hidden-text" or _attribute(node, "display") == "none":
-            unwanted = HIDDEN
+            kind = HIDDEN
         if change in self.undone and name == "change":
             yield self._paragraphs(self.undone[change])
         elif change in self.undone:
@@ -231,6 +232,6 @@ class _OpenDocument:
             yield {"tab": "\t", "line-break": "\n"}.get(name, spaces)
         elif name != "tracked-changes" and not (name == "title" and "svg" in node.tag):
             inside = "".join(self._inside(node))
-            yield GAP if unwanted and self.reading.leaves_out(unwanted, inside) else inside
+            yield gap_for(inside) if kind and self.reading.leaves_out(kind, inside) else inside
             if name in ("p", "h") and not self.inserting:
                 yield "\n\n"

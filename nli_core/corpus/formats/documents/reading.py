@@ -53,6 +53,11 @@ class Reading:
             self.margin.append(text.strip())
 
 
+def gap_for(passage: str) -> str:
+    """What stands for a passage left out, whose last space may be all that parts two words."""
+    return f"{GAP} " if passage.endswith(" ") else GAP
+
+
 def tidy_text(text: str) -> str:
     """Close the gaps without doubling a space, and leave at most one blank line in a row."""
     text = re.sub(rf"{GAP}( ?{GAP})*", GAP, text)

@@ -7,10 +7,11 @@ from striprtf import striprtf
 
 from nli_core.corpus import limits
 from nli_core.corpus.formats.decoding import read_text
-from nli_core.corpus.formats.documents.reading import GAP, HIDDEN, STRUCK_OUT, Reading
+from nli_core.corpus.formats.documents.reading import HIDDEN, STRUCK_OUT, Reading, gap_for
 from nli_core.corpus.messages import quoted
 
-_TOKEN = re.compile(r"\\([a-z]+)(-?\d+)? ?|\\'..|\\.|[{}]|[^\\{}]+", re.DOTALL)
+_TOKEN = re.compile(r"\\([a-z]+)(-?\d+)? ?|\\'..|\\.|[{}]|([^\\{}]+)", re.DOTALL)
+"""A piece of the source. Its groups are a control word, that word's number, and plain text."""
 _PICTURE = re.compile(r"(?:[\da-fA-F]{64,}\s*)+")
 _PRINTS = re.compile(r"u|par|line|tab|bullet|e[mn]dash|[lr](dbl)?quote")
 # The control words that mark the text after them. A move is a deletion and an insertion.
@@ -69,7 +70,11 @@ def _wanted_tokens(source: str, unwanted: str, reading: Reading) -> Iterator[str
                 continue
             if kind and "deleted" not in marks and not reading.keep_all:
                 left_out[kind] += piece
-                yield "\\par\\par " if word == "par" and kind == STRUCK_OUT else GAP
+                yield (
+                    "\\par\\par "
+                    if word == "par" and kind == STRUCK_OUT
+                    else gap_for(token[3] or "")
+                )
                 continue
         if word in ("par", "cell", "nestcell") or piece in ("\\\n", "\\\r"):
             yield "\\par\\par "

@@ -42,9 +42,14 @@ def offer_corrected_column(table: Table, text_column: str, notes: list[str]) -> 
         filled = [(_first_correctors(cell), text) for cell, text in pairs if clean_text(cell)]
         faults = [_fault(cell, text) for cell, text in filled[:100]]
         if column != text_column and faults.count(None) > faults.count(_UNRELATED):
-            offer = f"{quoted(column)} seems to hold the essays as corrected. To study its "
-            option = Option(CORRECTED.option.name, column)
-            notes.append(Message(offer, "corrections, use ", option, "."))
+            notes.append(
+                Message(
+                    f"{quoted(column)} seems to hold the essays as corrected. To study its "
+                    "corrections, use ",
+                    Option(CORRECTED.option.name, column),
+                    ".",
+                )
+            )
             return {CORRECTED.name: column}
     return {}
 
@@ -60,10 +65,11 @@ def rows_of_further_correctors(rows: Rows, notes: list[str]) -> set[int]:
             by_essay[" ".join(words), row["l1"], row.get("writer"), essay_id].append(at)
     if all(len({rows[at]["corrected"] for at in group}) == 1 for group in by_essay.values()):
         return set()
-    further = set()
-    for group in by_essay.values():
-        first = next((at for at in group if clean_text(rows[at]["corrected"])), group[0])
-        further |= set(group) - {first}
+    firsts = {
+        next((at for at in group if clean_text(rows[at]["corrected"])), group[0])
+        for group in by_essay.values()
+    }
+    further = {at for group in by_essay.values() for at in group if at not in firsts}
     notes.append(
         "The table has a row for each corrector. Each essay is read once, from the first "
         f"corrector's row, which leaves out {counted(len(further), 'row')}."

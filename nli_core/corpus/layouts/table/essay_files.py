@@ -76,9 +76,8 @@ def with_texts(
     found = _EssayFiles(files)
     listed = {name for _, row in rows for name in found.named(row["file"])}
     texts = read_texts(files, listed, options, collector, prose_only=True)
-    for name in found.names:
-        if name not in listed:
-            collector.skip("file that the table does not list", Place(name))
+    for name in sorted(set(found.names) - listed):
+        collector.skip("file that the table does not list", Place(name))
     complete = []
     for number, row in rows:
         cell = row["file"]

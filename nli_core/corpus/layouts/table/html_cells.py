@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from nli_core.corpus import limits
-from nli_core.corpus.formats.documents.asides import Aside, find_asides, left_out_note, own_text
+from nli_core.corpus.formats.documents.asides import (
+    Aside,
+    find_asides,
+    left_out_note,
+    not_prose,
+    own_text,
+)
 from nli_core.corpus.formats.documents.markup import html_to_text, looks_like_html
 from nli_core.corpus.formats.documents.reading import Reading
 from nli_core.formatting.wording import counted
@@ -16,6 +22,8 @@ _WRAPPED = re.compile(r"\s*<(!doctype|html|body|p|div|h[1-6]|ul|ol)\b[^<>]*>", r
 
 def plain_texts(cells: Sequence[str], notes: list[str], options: ReadOptions) -> list[str]:
     """The cells without markup. A tag that one writer typed among plain essays is text."""
+    if any("</c></NS>" in cell for cell in cells):  # As HTML, it would join errors to corrections.
+        raise not_prose("A column of essays", "text with FCE's error tags")
     marked = [at for at, cell in enumerate(cells) if looks_like_html(cell)]
     exported = len(marked) > 1 and 10 * len(marked) >= len(cells)
     readings = {

@@ -22,6 +22,8 @@ from nli_core.options import ReadOptions
 
 UNMATCHED = "not in the joined table"
 DISPUTED = "joined rows disagree"
+_UNNAMED = re.compile(r"(column|Unnamed:) \d+")
+"""What this package and pandas call a column that has no header."""
 
 
 @dataclass
@@ -77,7 +79,7 @@ def _read_roster(files: Files, name: str, options: ReadOptions, sheet: str | Non
 def join(table: Table, other: Table, join_on: str | None) -> Joined:
     """`table` with the columns of `other`. No row is added or lost, and mismatches are noted."""
     keys = set(map(key, other.header)) - {""}
-    shared = [column for column in table.header if _is_named(column) and key(column) in keys]
+    shared = [one for one in table.header if key(one) in keys and not _UNNAMED.fullmatch(one)]
     ours, theirs = _key_columns(table, other, join_on, shared)
     added = [column for column in other.header if column != theirs]
     header = unique_names([*table.header, *added])
@@ -158,11 +160,6 @@ def _key_columns(
         )
     remedy = Message(" Name the one to match on with ", Option("join_on"), ", as OURS=THEIRS")
     raise TableError(problem, remedy, " if its names differ.", shared_columns=shared)
-
-
-def _is_named(column: str) -> bool:
-    """Whether the user gave the column its name, and not this package or pandas."""
-    return not re.fullmatch(r"(column|Unnamed:) \d+", column)
 
 
 def _agreed(rows: list[list[str]]) -> list[str | None]:
