@@ -21,6 +21,7 @@ from nli_core.options import NO_COLUMN
 _POSSIBLY_WRITERS, _CLEARLY_WRITERS = 2, 5
 """How many values for each L1 make a column a possible, or a clear, list of writers."""
 _BY_CHANCE = 0.002
+"""The highest probability that the values of a column of writers keep to one L1 by luck."""
 _LONGEST_ID = 100
 _IN_A_NAME = (r"([^/]+)/[^/]+$", r"([^/]+)[_ .-][^/_ .-]+$")
 _NO_WRITERS = Option(WRITER.option.name, NO_COLUMN)
@@ -120,8 +121,11 @@ def _count_people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str
     `scopes` says for each cell within what its value is unique, such as its table, or is "".
     """
     distinct = len(set(zip(scopes, cells, strict=True)))
-    crossing = len(set(zip(scopes, cells, l1s, strict=True))) - distinct - len(set(l1s))
-    if 5 * max(crossing, 0) >= len(cells) - distinct:  # This rules out most columns quickly.
+    # Most columns are ruled out at once: nothing repeats, or a fifth of the repeats bring a new L1.
+    n_repeats = len(cells) - distinct
+    with_new_l1 = len(set(zip(scopes, cells, l1s, strict=True))) - distinct
+    allowed = len(set(l1s))  # A blank cell is one value too, and may occur in every L1.
+    if 5 * max(with_new_l1 - allowed, 0) >= n_repeats:
         return 0
     keys = {
         cell: normalise_id(cell.strip()) for cell in dict.fromkeys(cells) if not is_missing(cell)
@@ -133,17 +137,24 @@ def _count_people(cells: Sequence[str], scopes: Sequence[str], l1s: Sequence[str
     first_l1s = {group[0] for group in groups.values()}
     repeats = [(group[0], later) for group in groups.values() for later in group[1:]]
     named = len(groups) + len(repeats)
-    if len(groups) < _POSSIBLY_WRITERS * len(first_l1s) or 4 * named < len(cells):
+    is_mostly_blank = named < len(cells) / 4
+    if len(groups) < _POSSIBLY_WRITERS * len(first_l1s) or is_mostly_blank:
         return 0
     # Where one L1 has most essays, the values of any column keep to it.
     sizes = Counter(l1s)
     chances = [sizes[l1] / len(l1s) for l1, _ in repeats]
     differing = sum(one != other for one, other in repeats)
-    if differing > 0.1 * (len(repeats) - sum(chances)) or math.prod(chances) > _BY_CHANCE:
+    differing_by_chance = len(repeats) - sum(chances)
+    if differing > 0.1 * differing_by_chance or math.prod(chances) > _BY_CHANCE:
         return 0
-    some = list(keys)[:50]
-    other = sum(bool(_OTHER_VALUE.match(v) or family_of(v) or country_of(v)) for v in some)
-    return len(groups) if other < 0.9 * len(some) else 0
+    sample = list(keys)[:50]
+    not_people = sum(map(_is_no_person, sample))
+    return len(groups) if not_people < 0.9 * len(sample) else 0
+
+
+def _is_no_person(value: str) -> bool:
+    """Whether a value is a date, a long phrase, a language or a country."""
+    return bool(_OTHER_VALUE.match(value) or family_of(value) or country_of(value))
 
 
 def _numbered_by_l1(cells: Sequence[str], l1s: Sequence[str]) -> bool:
@@ -155,9 +166,12 @@ def _numbered_by_l1(cells: Sequence[str], l1s: Sequence[str]) -> bool:
             numbers[l1].add(int(found[1]))
         elif not is_missing(cell):
             return False
-    count, highest = sum(map(len, numbers.values())), sum(map(max, numbers.values()))
+    count = sum(map(len, numbers.values()))
+    count_without_gaps = sum(map(max, numbers.values()))
     is_many = count >= 2 * _CLEARLY_WRITERS * max(len(numbers), 2)
-    return is_many and highest <= 1.1 * count and 1.2 * count <= len(cells) <= 5 * count
+    has_few_gaps = count_without_gaps <= 1.1 * count
+    has_a_few_essays_each = 1.2 * count <= len(cells) <= 5 * count
+    return is_many and has_few_gaps and has_a_few_essays_each
 
 
 def same_people(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
