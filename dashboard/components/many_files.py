@@ -213,7 +213,7 @@ def _table_of_files(run: Run, model: str, uploads: Uploads, results: Results) ->
     page = paged(len(results), _FILES_ON_A_PAGE, key="files-page", url="files_page")
     columns = [Column("File", kind="wrap"), Column("Likeliest L1", 30, "wrap")]
     if has_patterns(run):
-        columns.append(Column("Errors", 13, "number", "Likely learner errors, less any dismissed"))
+        columns.append(Column("Learner errors", 18, "number", "Likely ones, less any dismissed"))
     rows = []
     for number in failed_first[page]:
         typed_l1 = uploads.l1_of(uploads.files[number])

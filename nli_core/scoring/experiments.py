@@ -124,7 +124,7 @@ def counts(
     recorded, settings = longest_ngrams(run.recipes), Settings.recorded(run.info["settings"])
     names = [families] if isinstance(families, str) else families
     if names is not None and len(names) == 0:
-        raise L1LensError("No family is named. Name some, such as [“word”], or none at all.")
+        raise L1LensError("No feature family is named. Name some, such as [“word”], or give None.")
     if names is None:  # Corrections reach a user's own model only if they are asked for by name.
         names = [name for name in recorded or PAPER.families if FAMILIES[name].group != CORRECTIONS]
     longest = {name: recorded.get(name, FAMILIES[name].longest) for name in names}

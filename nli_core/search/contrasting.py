@@ -164,7 +164,7 @@ class Contrast:
     def table(self, most: int) -> list[list[str]]:
         """A header and the first rows, as text."""
         sides = [f"{name} writers" for name in (self.l1, self.other or "Other")]
-        lines = [["Family", "Feature", *sides, "Log ratio", "q"]]
+        lines = [["Feature family", "Feature", *sides, "Log ratio", "q"]]
         for row in self.rows[:most].to_dict("records"):
             lines.append(
                 [

@@ -317,7 +317,7 @@ def test_tracked_changes_wait_for_a_choice(upload):
 def test_a_class_shares_its_patterns_and_each_student_gets_a_sheet(upload):
     faulty, name = FAULTY.encode(), "<b>Cy.txt"
     app = upload({"Al.txt": faulty, "Bo.txt": faulty, name: b"It depends of <me & you>."})
-    assert column(drawn(app, "The files"), "Errors") == ["3", "3", "1"]
+    assert column(drawn(app, "The files"), "Learner errors") == ["3", "3", "1"]
     assert "The same text: Al.txt and Bo.txt." in words(app)
     app.text_input(key="class-l1").set_value("Korean").run()
     box(pick(app, "The files", "1"), "I know").select("Polish").run()

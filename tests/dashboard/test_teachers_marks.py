@@ -58,12 +58,12 @@ def test_the_class_counts_follow_what_is_dismissed_in_the_list_or_in_a_file(uplo
     (opened, _) = drawn(pick(app, "The class", "missing-article"), "The class")["patterns"]
     assert [mark["student"] for mark in opened["marks"]] == ["Al.txt", "Bo.txt"]
     pick(app, "The class", [{"mark": opened["marks"][0]["number"], "dismissed": True}])
-    assert column(drawn(app, "The files"), "Errors") == ["2", "1"]
+    assert column(drawn(app, "The files"), "Learner errors") == ["2", "1"]
 
     pick(pick(app, "The files", "2"), "Patterns", [{"mark": 0, "dismissed": True}])
     assert "Bo-txt" in sheet(app)[0]
     next(button for button in app.button if button.label == "All files").click().run()
-    assert column(drawn(app, "The files"), "Errors") == ["2", "0"]
+    assert column(drawn(app, "The files"), "Learner errors") == ["2", "0"]
     assert [one["count"] for one in drawn(app, "The class")["patterns"]] == ["1 of 2", "dismissed"]
     assert "missing-article" not in saved(app, "files.csv")[1].decode()
 
@@ -94,7 +94,7 @@ def test_every_bad_file_is_explained_and_another_language_is_not_counted(upload)
     bad = {f"bad{number}.pdf": b"no PDF" for number in range(10)}
     app = upload({"Al.txt": FAULTY.encode(), "de.txt": german} | bad)
     assert all(name in words(app) for name in bad)
-    assert column(drawn(app, "The files"), "Errors")[-2:] == ["3", "–"]
+    assert column(drawn(app, "The files"), "Learner errors")[-2:] == ["3", "–"]
     assert drawn(app, "The class")["patterns"][0]["count"] == "1 of 1"
     assert "not checked" in words(pick(app, "The files", "2"))
     assert "no common error" not in words(app)
