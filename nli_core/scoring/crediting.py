@@ -71,17 +71,18 @@ def words_as_read(parsed: Parsed) -> list[str]:
     """
     words = list(parsed.words)
     word_start = 0
-    previous = -1
-    for token in (np.flatnonzero(parsed.starts[1:] == parsed.ends[:-1]) + 1).tolist():
+    last_joined = -1
+    without_space_before = np.flatnonzero(parsed.starts[1:] == parsed.ends[:-1]) + 1
+    for token in without_space_before.tolist():
         follows_a_letter = parsed.words[token - 1][-1].isalnum()
         if not follows_a_letter or not _CONTINUES_A_WORD.match(parsed.words[token]):
             continue
-        if token != previous + 1:
+        if token != last_joined + 1:
             word_start = token - 1
         whole_word = "".join(parsed.words[word_start : token + 1])
         for part in range(word_start, token + 1):
             words[part] = whole_word
-        previous = token
+        last_joined = token
 
     for first, stop in pairwise(parsed.sentences.tolist()):
         if _is_in_capitals(parsed.words[first:stop]):
@@ -178,8 +179,8 @@ def _owners(
         owners = np.where(masked, first_named + NAMED_CAUSES.index(GRAMMAR), owners)
 
     # The space in " the" belongs to no word, so its part goes to the letters beside it.
-    printed = stream.starts[positions] < parsed.ends[token_of_position[positions]]
-    only_spaces = ~printed.any(axis=0)
+    in_a_token = stream.starts[positions] < parsed.ends[token_of_position[positions]]
+    only_spaces = ~in_a_token.any(axis=0)
     owners = np.where(only_spaces, first_named + NAMED_CAUSES.index(LAYOUT), owners)
-    counted = printed | only_spaces
+    counted = in_a_token | only_spaces
     return owners, counted / counted.sum(axis=0)

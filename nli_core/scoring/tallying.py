@@ -43,10 +43,14 @@ class _Group:
     """Sums over the essays that have one true L1 and one answer, with an entry per cause."""
 
     contributions: np.ndarray
-    """To each L1 against the true one where the answer is right, and else to the answer alone."""
+    """Log-odds against the true L1. Right answers have a column per L1, since every wrong cell is
+    compared with them. A wrong cell has one column, for its answer."""
     uses: np.ndarray
+    """How often each cause occurs."""
     essays: np.ndarray
+    """How many of the essays have each cause."""
     size: int = 0
+    """How many essays there are, or sentences for a sentence model."""
     n_tokens: int = 0
 
 
