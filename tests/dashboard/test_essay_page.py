@@ -215,7 +215,11 @@ def test_text_is_shown_as_typed_and_survives_a_change_of_page(paste):
     app.switch_page("views/essay.py").run()
     assert app.text_area(key="paste").value == HOSTILE
     app.toggle(key="exact").set_value(True).run()
-    assert joined(drawn(app, "The essay")) == joined(drawn(app, "The evidence")) == HOSTILE
+    assert (
+        joined(drawn(app, "The essay"))
+        == joined(drawn(app, "The contributions in the text"))
+        == HOSTILE
+    )
     assert set(app.query_params) == {"run", "exact"}
 
 

@@ -89,10 +89,10 @@ def test_the_words_show_at_once_and_in_full_after_the_refit(show, tiny_run, monk
 
     monkeypatch.setattr(run.fold_models, "get", held_back)
     app = show(essay, run, essay_id, "document")
-    at_first = drawn(app, "The evidence")
+    at_first = drawn(app, "The contributions in the text")
     assert app.get("progress") and drawn(app, "The training essays") is None and not app.toggle
     may_fit.set()
-    in_full = drawn(when_done(app), "The evidence")
+    in_full = drawn(when_done(app), "The contributions in the text")
 
     for reader, refit in ((at_first, False), (in_full, True)):
         found = run.explain_held_out(essay_id, model="document", refit=refit)
@@ -136,7 +136,7 @@ def test_a_wrong_sentence_is_explained_against_the_truth(show, tiny_run):
     )
     expected = math.log(row[f"p_{row['predicted']}"] / row[f"p_{row['gold']}"])
     assert explained_score(app) == pytest.approx(expected, abs=2e-3)
-    shown = "".join(run["text"] for run in drawn(app, "The evidence")["runs"])
+    shown = "".join(run["text"] for run in drawn(app, "The contributions in the text")["runs"])
     assert shown == tiny_run.texts()[row["id"]][row["start"] : row["end"]]
     reasons = words(tab(app, "Marks and reasons"))
     assert f"goes with {row['predicted']} rather than {row['gold']}" in reasons
@@ -189,7 +189,7 @@ def test_without_text_the_scores_and_features_still_show(show, tiny_run, tmp_pat
     app = show(essay, run, essay_id := surest(run), "ensemble")
     assert len(drawn(app, "The strongest features")["rows"]) == 10
     assert words(app).count("saved without its essays") == 1
-    assert drawn(app, "The evidence") is None
+    assert drawn(app, "The contributions in the text") is None
     assert len(gifts(tab(app, "Sentences"))) == (run.sentences["id"] == essay_id).sum()
 
 

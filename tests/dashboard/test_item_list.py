@@ -53,7 +53,7 @@ def test_a_list_for_a_change_opens_its_essays_with_it_applied(show, tiny_run):
     first_word = tiny_run.texts()["e001"].split()[0].strip(",")
     shown = [one.proto.json for one in app.get("bidi_component")]
     assert any(first_word.upper() in data for data in shown) and not first_word.isupper()
-    assert drawn(app, "The evidence") is None
+    assert drawn(app, "The contributions in the text") is None
 
 
 def untagged(run):
