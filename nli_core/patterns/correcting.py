@@ -8,9 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nli_core.patterns.dictionaries import indefinite_articles, lemmas
-from nli_core.patterns.forms import verb_for_number
-from nli_core.patterns.rules import MOST_WORDS
+from nli_core.patterns.agreeing import take_in_verbs
+from nli_core.patterns.dictionaries import indefinite_articles, is_name
 from nli_core.patterns.templates import Template
 from nli_core.patterns.words import Word
 
@@ -47,11 +46,11 @@ def propose_fix(words: list[Word], safe: Template | None, others: Sequence[Templ
     Returns
     -------
     Fix
-        It covers whole words, and an article before them that has to change.
+        It covers whole words, and any article or verb nearby that has to change with them.
     """
     texts = [word.text for word in words]
     moves_capital = _has_opening_capital(words[0])
-    if moves_capital and words[0].lower != "i" and words[0].pos != "PROPN":
+    if moves_capital and not _always_has_capital(words[0]):
         texts[0] = texts[0].lower()
 
     first_choices = safe.fill(words, texts) if safe else None
@@ -63,7 +62,10 @@ def propose_fix(words: list[Word], safe: Template | None, others: Sequence[Templ
     if moves_capital:
         drafts = [draft[:1].upper() + draft[1:] for draft in drafts]
 
-    words, drafts = _take_in_neighbours(words, drafts[:MOST_SUGGESTIONS])
+    drafts = list(dict.fromkeys(drafts))[:MOST_SUGGESTIONS]
+    words, drafts, all_agree = take_in_verbs(words, drafts)
+    is_safe = is_safe and all_agree
+    words, drafts = _take_in_neighbours(words, drafts)
     start, end = words[0].start, words[-1].end
     original = words[0].essay.text[start:end]
     finished = [_finish(draft, original, words) for draft in drafts]
@@ -79,44 +81,26 @@ def _has_opening_capital(word: Word) -> bool:
     return word.before is None or (word.before.pos == "PUNCT" and word.before.lower != ",")
 
 
+def _always_has_capital(word: Word) -> bool:
+    return word.lower == "i" or word.pos == "PROPN" or is_name(word.lower)
+
+
 def _is_short_form(word: Word | None) -> bool:
     return word is not None and word.glued and word.lower in _SHORT_FORMS
 
 
 def _take_in_neighbours(words: list[Word], drafts: list[str]) -> tuple[list[Word], list[str]]:
-    """Widen a match and its drafts by the tokens that have to change with it."""
+    """Widen a match and its drafts by a short form, or an article, that it cannot do without."""
     before, after = words[0].before, words[-1].after
     if not drafts:
         return words, drafts
     if before and (_is_short_form(words[0]) or _needs_other_article(before, words[0], drafts)):
         words = [before, *words]
         drafts = [f"{before.text} {draft}".strip() for draft in drafts]
-    if after and _changes_number_of_subject(words[-1], after, drafts):
-        verbs = [verb_for_number(after, _ends_in_plural(draft)) for draft in drafts]
-        if set(verbs) != {after.lower} and len(words) < MOST_WORDS:
-            words = [*words, after]
-            drafts = [f"{draft} {verb}" for draft, verb in zip(drafts, verbs, strict=True)]
-            after = after.after
     if after and _is_short_form(after) and after.lower in ("n't", "nt"):
         words = [*words, after]
         drafts = [f"{draft} n't" for draft in drafts]
     return words, drafts
-
-
-def _changes_number_of_subject(noun: Word, verb: Word, drafts: list[str]) -> bool:
-    """Whether a draft changes the number of a subject that stands just before its verb."""
-    shows_number = verb.tag in ("VBZ", "VBP") or verb.lower in ("was", "were")
-    if not shows_number or verb.glued or noun.relation not in ("nsubj", "nsubjpass"):
-        return False
-    if noun.tag not in ("NN", "NNS") or not all(drafts):
-        return False
-    changed = [draft for draft in drafts if not draft.lower().endswith(noun.lower)]
-    return any(_ends_in_plural(draft) != (noun.tag == "NNS") for draft in changed)
-
-
-def _ends_in_plural(draft: str) -> bool:
-    noun = draft.split()[-1].lower()
-    return noun == "people" or lemmas(noun, "noun")[:1] not in ([], [noun])
 
 
 def _needs_other_article(before: Word, first: Word, drafts: list[str]) -> bool:

@@ -37,8 +37,10 @@ _SUBJECT_PRONOUNS = ("i", "he", "she", "we", "they")
 _PLURAL_PRONOUNS = ("we", "you", "they", "these", "those", "people", "many", "both", "some")
 _PAST_TIMES = ("yesterday", "ago")
 _PAST_MODALS = ("could", "would")
-_ARTICLE_COUNTS = {"the": 23.1, "a": 9.1, "an": 1.5}
-"""In billions, in the text that the pairs of words were counted in."""
+_ARTICLE_COUNTS = {"the": 133_000, "a": 60_000, "an": 9_700}
+"""The sum of `pair_frequency` over the pairs that start with each."""
+_PLURAL_MARGIN = 3
+"""Writers leave out an article more often than a plural's ending."""
 
 
 def inflect_like(text: str, word: Word | None, model: Word) -> Choices:
@@ -180,6 +182,8 @@ def _third_person(text: str, word: Word) -> Choices:
 def _with_helper(helper: str, text: str, word: Word) -> Choices:
     """A word after the form of `be` or `do` that fits the subject and the tense around it."""
     subject = _subject(word)
+    if text == "born":
+        return Choices([f"{_form_of_be(subject, past=True)} {text}"])
     if helper == "be":
         present, past = _form_of_be(subject, past=False), _form_of_be(subject, past=True)
     else:
@@ -190,6 +194,28 @@ def _with_helper(helper: str, text: str, word: Word) -> Choices:
 
 def _with_indefinite_article(text: str, word: Word) -> Choices:
     return Choices([f"{indefinite_articles(text)[0]} {text}"])
+
+
+def _counted(text: str, word: Word) -> Choices:
+    """As `a-or-the`, but a noun that is usually plural in its place is first made plural."""
+    with_article = _with_either_article(text, word).texts
+    is_whole_phrase = word.tag == "NN" and word.relation != "compound"
+    plural = inflect(text, "NNS") if is_whole_phrase else None
+    if plural and word.before and _is_usually_plural(word.before.lower, text, plural):
+        return Choices([plural, *with_article], sure=False)
+    return Choices(with_article, sure=False)
+
+
+def _is_usually_plural(before: str, noun: str, plural: str) -> bool:
+    """Whether “for students” is commoner than “for a student” and than “for the student”.
+
+    Only pairs of words were counted, so a count of three is estimated from its two pairs.
+    """
+    with_article = [
+        pair_frequency(before, article) * pair_frequency(article, noun) / _ARTICLE_COUNTS[article]
+        for article in (indefinite_articles(noun)[0], "the")
+    ]
+    return pair_frequency(before, plural) > _PLURAL_MARGIN * max(with_article)
 
 
 def _with_either_article(text: str, word: Word) -> Choices:
@@ -203,8 +229,9 @@ def _with_either_article(text: str, word: Word) -> Choices:
 def _log_odds_of_the(first: Word, indefinite: str) -> float:
     """How much likelier `the` is than `a` before the `first` word of a noun phrase.
 
-    The weights are from a logistic regression on the articles in JFLEG's corrected `dev`. It has
-    single sentences, so the weight for an earlier mention is an estimate.
+    The weights are from a logistic regression on the articles in JFLEG's corrected `dev`. That for a
+    preposition is from the articles that its writers left out. It has single sentences, so the
+    weight for an earlier mention is an estimate.
     """
     noun = first
     while noun.after and (noun.pos != "NOUN" or noun.after.pos == "NOUN"):
@@ -222,6 +249,8 @@ def _log_odds_of_the(first: Word, indefinite: str) -> float:
         odds -= 0.25
     if before and before.lemma in ("be", "have", "become", "as"):
         odds -= 0.7
+    if before and before.pos == "ADP" and before.lower not in ("of", "to"):
+        odds -= 0.75
     if first.tag in ("JJ", "JJR", "RB"):
         odds -= 0.8
     if noun.after and noun.after.lower == "of":
@@ -229,7 +258,7 @@ def _log_odds_of_the(first: Word, indefinite: str) -> float:
     if noun.relation in ("nsubj", "nsubjpass"):
         odds += 1.5
     if f" {noun.lower}" in first.essay.text[: first.start].lower():
-        odds += 0.5
+        odds += 0.9
     return odds
 
 
@@ -247,9 +276,10 @@ def _spelt(text: str, word: Word) -> Choices:
         return Choices([])
     could_be_noun = word.before is not None or word.pos in ("PROPN", "NOUN")
     may_be_name = not word.text.islower() and could_be_noun
-    return Choices(
-        *guess_words(text, before, after, word.essay.vocabulary, may_be_name=may_be_name)
-    )
+    is_noun = word.tag == "NN"
+    essay = word.essay.vocabulary
+    guess = guess_words(text, before, after, essay, may_be_name=may_be_name, is_noun=is_noun)
+    return Choices(guess.words, guess.sure)
 
 
 FORMS: dict[str, Form] = {
@@ -268,6 +298,7 @@ FORMS: dict[str, Form] = {
     "est": partial(_inflected, "JJS"),
     "a": _with_indefinite_article,
     "a-or-the": _with_either_article,
+    "counted": _counted,
     "lower": lambda text, word: Choices([text]),
     "capital": lambda text, word: Choices([text.capitalize()]),
     "spelt": _spelt,

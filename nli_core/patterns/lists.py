@@ -8,6 +8,7 @@ from nli_core.search.terms import fold
 _SEPARATORS = re.compile(r"(?<=\w)[,;|]+|\s\|\s")
 _ARROW = re.compile(r"(?<=\w)\s*(?:[=-]?>|→)\s*(?=\w)")
 _SEVERAL_TOKENS = re.compile(r"\S[\s_]\S|[^\W\d]-\w|\w(?:n't|'(?:s|m|re|ve|ll|d))$")
+_OTHER_MARK = re.compile(r"[^\W\d]{2}[/:=][^\W\d]{2}")
 _WILDCARD = re.compile(r"\w\*|\*\w")
 
 
@@ -48,6 +49,11 @@ def _check(word: str) -> None:
         raise L1LensError(
             f"“{word}” is more than one token, and a list holds single tokens. Write it in the "
             f"query instead, as in ({word.replace('_', ' ')}|[word=@name])."
+        )
+    if _OTHER_MARK.search(word):
+        raise L1LensError(
+            f"“{word}” is not one word. Part entries with spaces, and write a replacement as in "
+            "nice>pleasant."
         )
     if _WILDCARD.search(word):
         raise L1LensError(

@@ -78,6 +78,8 @@ class Definitions:
             with _naming_the_place(f"In {path}, the list “{name}”{_users_of_list(name, file)}"):
                 self.lists[name] = read_list(words)
                 self.names[name] = frozenset(self.lists[name])
+                if check:
+                    _check_at_sign(name, file)
         for name, text in file.tokens.items():
             with _naming_the_place(f"In {path}, the token “{name}”"):
                 self._add_token(name, text, check)
@@ -100,6 +102,8 @@ class Definitions:
             raise L1LensError("An id is small letters, digits and hyphens, as in missing-article.")
         if pattern.id in self.patterns:
             raise L1LensError("Another pattern has this id. Choose a new one.")
+        if not pattern.name.strip() or not pattern.explanation.strip():
+            raise L1LensError("Its name and its explanation are shown with each mark. Give both.")
         queries = [pattern.query] if isinstance(pattern.query, str) else pattern.query
         records = [*map(RuleRecord, queries), *pattern.rule]
         if not records:
@@ -118,10 +122,18 @@ class Definitions:
         self.rules[pattern.id] = rules
 
 
+def _check_at_sign(name: str, file: _File) -> None:
+    """Stop where a list is only ever named without its @, and so is read as a word."""
+    queries = str([file.pattern, file.tokens])
+    bare = re.search(rf"(word|lemma)={re.escape(name)}(?![\w*?-])", queries)
+    if bare and f"@{name}" not in queries:
+        raise L1LensError(f"{bare[0]} asks for that word. For the list, write {bare[1]}=@{name}.")
+
+
 def _users_of_list(name: str, file: _File) -> str:
     """Words that name the first pattern whose queries use a list, if one does."""
     for record in file.pattern:
-        if f"@{name}" in str(record.get("query")):
+        if re.search(rf"[@=]{re.escape(name)}\b", str(record.get("query"))):
             return f" of the pattern “{record.get('id')}”"
     return ""
 

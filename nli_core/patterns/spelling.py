@@ -36,7 +36,7 @@ class Measures(NamedTuple):
     letters_added: float = 0
     """How much longer the misspelling is. Writers leave out more letters than they add."""
     only_left_out: float = 0
-    """Whether the misspelling has no letter that the word lacks."""
+    """Whether the misspelling has no letter that the word lacks, unless by doubling one."""
     other_first_letter: float = 0
     same_letters: float = 0
     """Whether only the order of the letters differs."""
@@ -61,21 +61,27 @@ _PAIR_WEIGHT = 0.55
 """For the log frequency of a word together with the one before, and with the one after."""
 _IN_ESSAY_WEIGHT = 1.5
 """For a word that the writer spells rightly elsewhere."""
+_BRITISH_WEIGHT = 1.2
+"""For a British spelling. It makes up for the counts of words, which are mostly American."""
+_BRITISH = re.compile(r"our|is(?:e[ds]?|ing|ations?)$|mmes?$|tres?$|ll(?:ed|ing|ers?)$")
 _LENGTH_WEIGHT = 0.5
 """For each letter: a long word is seldom near another by chance."""
 _FOREIGN = 3.7
 """The score of the rival reading, that the word is foreign or new and spelt as it should be."""
+_SHORT_FOREIGN_NOUN = 5.3
+"""That score for a short noun, which is near some English word by chance."""
 _NAME = 6.3
 """That score for a word with a capital."""
 _LOANWORD = 7.0
 """That score for a word with an ending that few English words have."""
-_LOANWORD_ENDING = re.compile(r"...(?:[aiou]|[ao]s)$")
+_LOANWORD_ENDING = re.compile(r"...(?:[iou]|os|(?<!e)as?)$")
 _WORTH_OFFERING = 4.0
 """How far behind the best a word may be."""
 _SURE = 0.9
 """The probability from which a word is safe to put in."""
 
 _SHORT_WORD = 5
+_SHORT_NOUN = 6
 _MOST_CANDIDATES = 8
 _MOST_IN_CONTEXT = 4
 _LONGEST_WORD = 24
@@ -120,7 +126,14 @@ _USUAL_COUNT = 300
 _USUAL_PAIR = 8
 """The `pair_frequency` from which two words are taken to have been run together."""
 _NEGATIVES = [f"{verb}n't" for verb in ("do", "does", "did", "is", "was", "were", "have", "could")]
-_REGULAR_ENDINGS = {"ed": ("VBD", "VBN"), "ing": ("VBG",), "s": ("NNS", "VBZ"), "es": ("NNS",)}
+_REGULAR_ENDINGS = {
+    "ed": ("VBD", "VBN"),
+    "ing": ("VBG",),
+    "s": ("NNS", "VBZ"),
+    "es": ("NNS",),
+    "er": ("JJR",),
+    "est": ("JJS",),
+}
 
 
 class Guess(NamedTuple):
@@ -131,7 +144,13 @@ class Guess(NamedTuple):
 
 
 def guess_words(
-    written: str, before: str, after: str, essay: Container[str], *, may_be_name: bool = False
+    written: str,
+    before: str,
+    after: str,
+    essay: Container[str],
+    *,
+    may_be_name: bool = False,
+    is_noun: bool = False,
 ) -> Guess:
     """Rank the words that a word in no word list may stand for.
 
@@ -143,6 +162,8 @@ def guess_words(
         The other words of its text.
     may_be_name : bool
         Whether it has a capital. It must then be nearer to a known word to count as misspelt.
+    is_noun : bool
+        Whether it is used as a singular noun, as most loanwords are.
 
     Returns
     -------
@@ -151,9 +172,7 @@ def guess_words(
     """
     if may_be_name and has_pronunciation(written):  # That dictionary is full of names.
         return Guess([], False)
-    rival = _NAME if may_be_name else _FOREIGN
-    if _LOANWORD_ENDING.search(written):
-        rival = _LOANWORD
+    rival = _score_as_written(written, may_be_name, is_noun)
     scores = dict(_candidates(written))
     if max(scores.values(), default=rival) <= rival:
         return Guess([], False)
@@ -171,6 +190,15 @@ def guess_words(
     return Guess([word.capitalize() if is_name(word) else word for word in likely], sure)
 
 
+def _score_as_written(written: str, may_be_name: bool, is_noun: bool) -> float:
+    """The score of the reading that a word is foreign or new, and spelt as it should be."""
+    if _LOANWORD_ENDING.search(written):
+        return _LOANWORD
+    if may_be_name:
+        return _NAME
+    return _SHORT_FOREIGN_NOUN if is_noun and len(written) <= _SHORT_NOUN else _FOREIGN
+
+
 @lru_cache(maxsize=8192)
 def _candidates(written: str) -> list[tuple[str, float]]:
     """The best few words with their scores, whatever the context."""
@@ -180,6 +208,8 @@ def _candidates(written: str) -> list[tuple[str, float]]:
     for word, measures in measure_candidates(written).items():
         weighted = sum(weight * value for weight, value in zip(_WEIGHTS, measures, strict=True))
         scores[word] = weighted + _LENGTH_WEIGHT * len(written)
+        if word not in lexicon("en").frequencies and _BRITISH.search(word):
+            scores[word] += _BRITISH_WEIGHT
     best = sorted(scores.items(), key=lambda item: (-item[1], item[0]))[:_MOST_IN_CONTEXT]
     if best and _is_coined(written, best[0][0]):
         return []
@@ -238,13 +268,14 @@ def _measure(written: str, word: str, wrong_inflection: bool) -> Measures:
     ours, theirs = _describe(written), _describe(word)
     edits = OSA.distance(written, word)
     consonant_edits = OSA.distance(ours.consonants, theirs.consonants)
+    lacks_letters = edits == len(word) - len(written)
     if wrong_inflection:  # That is one slip, however unlike the two words look.
         edits, consonant_edits = 1, 0
     return Measures(
         edits=edits,
         consonant_edits=consonant_edits,
         letters_added=max(len(written) - len(word), 0),
-        only_left_out=OSA.distance(written, word) == len(word) - len(written),
+        only_left_out=lacks_letters or _DOUBLE.sub("", written) == _DOUBLE.sub("", word),
         other_first_letter=ours.sounds[:1] != theirs.sounds[:1],
         same_letters=ours.letters == theirs.letters,
         same_sound=ours.sounds == theirs.sounds,

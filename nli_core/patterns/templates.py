@@ -22,6 +22,8 @@ _FIELD = re.compile(
     \}""",
     re.VERBOSE,
 )
+_OTHER_NOTATION = re.compile(r"(?<!\S)(?:[$\\][1-9]|@[a-z][\w-]*)(?!\S)")
+"""As in `$1`, `\\1` or `@name`, which would be shown to the student as they are."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class Template:
         """The most tokens that a match needs, for every field to name one."""
         fields = [part for part in self.parts if isinstance(part, Field)]
         numbers = [number for field in fields for number in (field.first, field.model or 0)]
+        numbers += [field.last for field in fields if field.last > 0]
         return max(map(abs, numbers), default=0)
 
     def fill(self, words: Sequence[Word], texts: Sequence[str]) -> Choices:
@@ -93,6 +96,11 @@ class Template:
 def read_template(text: str, lists: WordLists) -> Template:
     """Read a correction, or raise an `L1LensError` that says what is wrong with it."""
     text = " ".join(text.split())
+    if _OTHER_NOTATION.search(text):
+        raise L1LensError(
+            "A correction names a token by its number in braces, as in {1}, and takes its "
+            "replacement from a list as in {1.name}."
+        )
     if re.search("[{}]", _FIELD.sub("", text)):
         raise L1LensError("In a correction, braces hold a token's number: {1}, {-1} or {2:}.")
     parts: list[str | Field] = []

@@ -80,6 +80,17 @@ def test_the_tense_around_a_verb_ranks_its_suggestions():
     assert (present.correction, present.suggestions) == ("She opens", ("She opens",))
 
 
+def test_a_correction_is_not_safe_if_a_verb_out_of_its_reach_must_change_too():
+    [mark] = errors_in("The informations that you gave me last week were wrong.")[0]
+    assert (mark.correction, mark.suggestions) == (None, ("information",))
+
+
+def test_a_noun_is_first_made_plural_where_that_is_usual():
+    [students], [job] = errors_in("It is important for student.", "I am looking for job.")
+    assert students.suggestions[0] == "for students"
+    assert job.suggestions == ("for a job", "for the job", "for jobs")
+
+
 def test_the_words_around_a_misspelling_rank_its_suggestions():
     assert guess_words("leter", "your", "of", ()).words[0] == "letter"
     assert guess_words("leter", "years", "we", ()).words[0] == "later"

@@ -199,6 +199,14 @@ def test_a_list_of_ones_own_leaves_the_built_in_corrections_alone(tmp_path):
         ("nice>pleasant good", "nice>pleasant good*", "cannot hold a wildcard"),
         ("nice>pleasant good", "", "list “vague”.*empty"),
         ("@last-noun", 'word="day out"', "hold one token"),
+        ("@last-noun", "lemma=went", "Write lemma=go"),
+        ("=@vague", "=vague", "vague-praise.*write word=@vague"),
+        ("{1.vague}", "", "vague-praise.*Nothing follows"),
+        ("{1.vague}", "fine | kind", "For a choice, write ~>"),
+        ("{1.vague}", "$1", "by its number in braces"),
+        ("{1.vague}", "{1:4}", "names token 4"),
+        ("nice>pleasant good", "nice>pleasant good:sound", "“good:sound” is not one word"),
+        ("Say what was good about it.", "", "vague-praise.*Give both"),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(tmp_path, old, new, says):
