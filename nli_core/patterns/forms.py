@@ -229,9 +229,9 @@ def _with_either_article(text: str, word: Word) -> Choices:
 def _log_odds_of_the(first: Word, indefinite: str) -> float:
     """How much likelier `the` is than `a` before the `first` word of a noun phrase.
 
-    The weights are from a logistic regression on the articles in JFLEG's corrected `dev`. That for a
-    preposition is from the articles that its writers left out. It has single sentences, so the
-    weight for an earlier mention is an estimate.
+    The weights are from a logistic regression on the articles in JFLEG's corrected `dev`. The one
+    for a preposition is set from the articles that its writers left out. It has single sentences,
+    so the weight for an earlier mention is an estimate.
     """
     noun = first
     while noun.after and (noun.pos != "NOUN" or noun.after.pos == "NOUN"):
