@@ -100,8 +100,9 @@ def _find(run: Run, essay_id: str, model: str, question: Question) -> pd.DataFra
 
 def _cells(row: dict[Any, Any], colours: dict[str, str]) -> list[Cell | str]:
     phrases = " · ".join(f"“{phrase}”" for phrase in row["shared"]) or "–"
-    # The model learns as much from what an L1's essays are not like.
-    shared = Cell(phrases, note="" if row["alike"] else "It pushes by being unlike this essay")
+    shared = Cell(phrases)
+    if not row["alike"]:  # The model learns as much from what an L1's essays are not like.
+        shared = Cell("It pushes by being unlike this essay", note=f"They share only: {phrases}")
     return [row["id"], Cell(row["gold"], colours[row["gold"]]), signed(row["push"]), shared]
 
 

@@ -172,9 +172,11 @@ def _digest(rows: pd.DataFrame) -> str:
 
 
 def _columns(run: Run, model: str, extra: Sequence[str], tags: Tags) -> list[Column]:
-    names = [shell.unit(run, model, 1).capitalize(), "True L1", "Taken for", *extra]
+    names = [shell.unit(run, model, 1).capitalize(), "True L1", "Taken for"]
     columns = [Column(name, 13) for name in names]
-    columns += [Column("Confidence", 10, "number"), Column("Tokens", 7, "number", lesser=True)]
+    columns.append(Column("Confidence", 10, "number"))
+    columns += [Column(name, 13) for name in extra]
+    columns.append(Column("Tokens", 7, "number", lesser=True))
     if tags:
         columns.append(Column("Tags", 14))
     if run.texts():
@@ -189,10 +191,13 @@ def _cells(run: Run, row: Mapping[Any, Any], extra: Sequence[str], tags: Tags) -
         name = f"{row['index'] + 1} in {name}"
         text = text[int(row["start"]) : int(row["end"])]
     words = [_as_text(row[column]) for column in ("gold", "predicted", *extra)]
+    gold, predicted, *further = (Cell(word, colours.get(word)) for word in words)
     cells: list[Cell | str] = [
         name,
-        *(Cell(word, colours.get(word)) for word in words),
+        gold,
+        predicted,
         "–" if pd.isna(row["confidence"]) else f"{row['confidence']:.0%}",
+        *further,
         "–" if pd.isna(row["n_tokens"]) else f"{row['n_tokens']:,.0f}",
     ]
     if tags:

@@ -194,6 +194,7 @@ def test_the_real_ids_are_taken_over_a_yes_no_column_called_student():
         ("Student?", ["Y", "n"]),
         ("writer", [True, False]),
         ("participant", ["0", "1"]),
+        ("writer", ["native", "non-native"]),
         ("learner", ["yes", ""]),
         ("Student", ["law", "arts", "medicine", "no"]),
     ],

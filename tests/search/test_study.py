@@ -108,16 +108,17 @@ def test_the_study_in_the_docs(real_corpus, tmp_path, monkeypatch):
     (tmp_path / "merlin.zip").symlink_to(real_corpus("merlin-text-v1.2-german-corrected.zip"))
     monkeypatch.chdir(tmp_path)
     page = (Path(__file__).parents[2] / "docs/search.md").read_text("utf-8")
-    shell, python = re.findall(r"```\w*\n(.*?)```", page.split("## A study")[1], re.DOTALL)[:2]
+    shell = re.search(r"```sh\n(.*?)```", page.split("## A study")[1], re.DOTALL)[1]
     words = shlex.split(shell.replace("\\\n", ""))
     printed = command(*words[1 : words.index(">")])
     rows = pd.read_csv(io.BytesIO(printed.stdout_bytes))
-    exec(python, names := {})
+    groups = [words[place + 1] for place, word in enumerate(words) if word == "--l1"]
+    found = nli_core.load_corpus("merlin.zip").search(words[2], l1=groups, adjust="level")
 
     without, others = (own for _, own in rows.groupby("group", sort=False))
     rates = [1000 * own["hits"].sum() / own["words"].sum() for own in (without, others)]
-    assert names["found"].by_l1["per_1000"].tolist() == pytest.approx(rates)
-    assert names["found"].p < 0.001 and set(without["l1"]) == {"Russian", "Polish", "Czech"}
+    assert found.by_l1["per_1000"].tolist() == pytest.approx(rates)
+    assert found.p < 0.001 and set(without["l1"]) == {"Russian", "Polish", "Czech"}
     assert "{:.1f} against {:.1f}".format(*rates) in page
 
 

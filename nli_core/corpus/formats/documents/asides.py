@@ -82,10 +82,13 @@ _REFERENCES = re.compile(
 )
 # How an entry opens: "Lind, Anna. … 2020", "Office of Statistics. (2020)" or "Lind (2020):".
 _CITATION = re.compile(
+    r"(?!\w+,( [A-Z]\.)+ (?!and |und |et )[a-z])"  # Not a sentence: "Goethe, J. W. wrote".
     r"\W{0,3}(\d+\W+)?("
     r"[A-Z][\w'’-]+(, [A-Z](\w+( [A-Z]\w*)?)?\.| [A-Z]{1,2}[.,])(?s:.{0,300})(\d{4}|http|www\.)"
     rf"|[^()\n]{{1,150}}(?<! al)\. {_YEAR_IN_BRACKETS}|([A-Z]\S* ){{1,4}}{_YEAR_IN_BRACKETS}[.:])"
 )
+_OWN_LINE = re.compile(r"\w[.)]|[^.!?]{1,25}$")
+"""A list item, or a few words with no full stop, such as "yours sincerely"."""
 _PUBLICATION_DETAIL = re.compile(r"https?:|www\.|\bdoi\b|\bpp?\. ?\d|[,;.] (19|20)\d\d\b")
 _LONGEST_HEAD, _WIDEST_LINE, _SHORTEST_FULL_LINE = 80, 160, 30
 _PARAGRAPH = re.compile(rf"\S.*(\n(?!.{{{_WIDEST_LINE}}})[^\S\n]*\S.*){{0,30}}")
@@ -278,8 +281,10 @@ def _page_breaks(text: str, lines: list[Line]) -> list[Found]:
         is_unfinished = re.search(r"[\w,-]$", above[0]) and _mostly_lower(above[0])
         # In wrapped text, a line whose next word would not have fitted does not end a paragraph.
         is_full = width < len(above[0]) + 1 + len(below[0].split()[0]) <= _WIDEST_LINE
-        starts_lower = below[0][0].islower() and not re.match(r"\w[.)]", below[0])
-        goes_on = is_full or starts_lower or _OPEN_END.search(text, above.start(), below.start())
+        starts_lower = below[0][0].islower() and not _OWN_LINE.match(below[0])
+        is_title = above is lines[0] and len(above[0]) <= _LONGEST_HEAD
+        ends_open = _OPEN_END.search(text, above.start(), below.start())
+        goes_on = is_full or ends_open or (starts_lower and not is_title)
         if is_blank and is_unfinished and goes_on and len(above[0]) >= _SHORTEST_FULL_LINE:
             found.append(("page break", above.end(), below.start()))
     # Where they are not rare, the text is double-spaced or its writer does without full stops.

@@ -202,11 +202,13 @@ def _settle_writer_column(table: Table, columns: dict[str, str], collector: Coll
     """Look for the writers among all columns, unless the one that is named for them has people."""
     essays, named = collector.essays, columns.get("writer", "")
     l1s = l1s_by_writer(essays)
-    is_yes_or_no = set(map(key, l1s)) <= YES_OR_NO
+    # A value such as "non-native" has essays of more L1s than any person has.
+    spans_l1s = len(l1s) < 10 and any(len(own) > 2 for own in l1s.values())
+    holds_answers = spans_l1s or set(map(key, l1s)) <= YES_OR_NO
     mixed = sum(len(own) > 1 for own in l1s.values())
     is_doubtful = 2 * mixed > len(l1s) or len(l1s) == 2
     # A header such as "student" may ask whether the writer is one, or of what.
-    if not is_yes_or_no and not (is_doubtful and key(named) in roles.WRITER.vague.split()):
+    if not holds_answers and not (is_doubtful and key(named) in roles.WRITER.vague.split()):
         return
     rows = {table.place(number): cells for number, cells in table.rows}
     own = [rows[place] for place in collector.places]
@@ -219,7 +221,7 @@ def _settle_writer_column(table: Table, columns: dict[str, str], collector: Coll
         columns["writer"] = column
         writers = [clean_value(cells[free[column]]) or "" for cells in own]
         collector.essays = [replace(e, writer=w) for e, w in zip(essays, writers, strict=True)]
-    elif l1s and (is_yes_or_no or (mixed and len(l1s) < 10)):
+    elif l1s and (holds_answers or (mixed and len(l1s) < 10)):
         raise L1LensError(
             f"{quoted(named)} does not seem to name the writers, since it holds only "
             f"{listing(l1s)}. Name their column with ",
