@@ -111,10 +111,11 @@ def ask(
 
     Examples
     --------
-    >>> asked = ask(
-    ...     "my-run", model="llama3.1", base_url="http://localhost:11434/v1", name="llama", limit=20
-    ... )  # doctest: +SKIP
-    >>> asked.run.confusion("llama")  # doctest: +SKIP
+    With a model that is served on this machine::
+
+        address = "http://localhost:11434/v1"
+        asked = ask("my-run", model="llama3.1", base_url=address, name="llama", limit=20)
+        asked.run.confusion("llama")
     """
     opened = run if isinstance(run, Run) else load_run(run)
     name = model_name(name)

@@ -63,7 +63,19 @@ def hide_unknown_labels(counts: dict[str, int]) -> dict[str, int]:
 
 
 def as_stored(info: RunInfo) -> Callable[[str], str]:
-    """A function from an id or a writer in a run's corpus to what the run calls it."""
+    """Get the function that turns a corpus's ids and writers into what a run calls them.
+
+    Parameters
+    ----------
+    info : dict
+        The run's `info`.
+
+    Returns
+    -------
+    callable
+        From an id or a writer to its pseudonym, which it gives only on the account that made the
+        run. If the run has no pseudonyms, it returns each name as it is.
+    """
     return pseudonym_function() if info["corpus"].get("pseudonyms") else str
 
 

@@ -84,7 +84,8 @@ def test_a_pages_link_brings_back_its_screen(open_page, tiny_run, page):
     for box in app.main.selectbox[:1]:
         box.select(box.options[1].split(" · ")[0] if box.index != 1 else box.options[0])
     for switch in app.main.segmented_control[:1]:
-        switch.set_value(next(one for one in switch.options if one != switch.value))
+        lit = switch.format_func(switch.value)
+        switch.set_value(next(one for one in switch.options if one != lit))
     assert (app.run().query_params != before) == (page != "audit")
     query = {key: value for key, value in app.query_params.items() if key != "run"}
     assert on_screen(open_page(page, tiny_run, **query)) == on_screen(app)
