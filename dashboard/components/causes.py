@@ -92,7 +92,7 @@ def _causes(cell: _WrongCell, causes: pd.DataFrame) -> None:
     colour = palette.colours(cell.run.labels)[cell.predicted]
     full_bar = max(STANDS_OUT, words["share"].max())  # A small share should look small.
     columns = [
-        Column("Share of the gap", 15, "bar"),
+        Column("Share of the gap", 15 if cell.run.texts() else 45, "bar"),
         Column(f"In these {size:,}", 11, "number", lesser=True),
         Column(f"In the {len(cell.right_rows):,} right", 13, "number", lesser=True),
     ]

@@ -202,8 +202,8 @@ def _settle_writer_column(table: Table, columns: dict[str, str], collector: Coll
     """Look for the writers among all columns, unless the one that is named for them has people."""
     essays, named = collector.essays, columns.get("writer", "")
     l1s = l1s_by_writer(essays)
-    # A value such as "non-native" has essays of more L1s than any person has.
-    spans_l1s = len(l1s) < 10 and any(len(own) > 2 for own in l1s.values())
+    # A value such as "non-native" has many essays, of more L1s than any person has.
+    spans_l1s = len(l1s) < min(10, len(essays) / 10) and any(len(own) > 2 for own in l1s.values())
     holds_answers = spans_l1s or set(map(key, l1s)) <= YES_OR_NO
     mixed = sum(len(own) > 1 for own in l1s.values())
     is_doubtful = 2 * mixed > len(l1s) or len(l1s) == 2
