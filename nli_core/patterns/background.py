@@ -90,7 +90,11 @@ def _describe_link(link_name: str, l1: str) -> str | None:
 
 def _rows_for_language(name: str) -> list[dict[str, str]]:
     """The language's own rows by ISO 639-3, or else those of its macrolanguage's members."""
-    # Imported here because most texts need no background, and it slows a cold `score`.
+    namesakes = {row["iso639_3"] for row in _atlas() if row["language"] == name} - {""}
+    if namesakes:
+        return [row for row in _atlas() if row["iso639_3"] in namesakes]
+
+    # Imported here because the atlas knows most L1s by name, and it slows a cold `score`.
     from langcodes import Language, find
     from langcodes.data_dicts import MACROLANGUAGES
 

@@ -1,6 +1,7 @@
 """The `Match` class, and choosing among error matches that overlap."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from nli_core.patterns.records import Pattern
@@ -53,8 +54,10 @@ def separate(matches: list[Match], text: str, nouns: set[int]) -> list[Match]:
         Where the nouns that the matches cover start.
     """
     kept: list[Match] = []
+    kept_at: dict[int, list[int]] = defaultdict(list)  # A character's matches, as places in `kept`.
     for match in sorted(matches, key=_strength, reverse=True):
-        rivals = [n for n, other in enumerate(kept) if _overlap(match, other)]
+        nearby = {number for place in range(match.start, match.end) for number in kept_at[place]}
+        rivals = [number for number in sorted(nearby) if _overlap(match, kept[number])]
         moved = {}
         for number in rivals:
             apart = _set_apart(match, kept[number], text, nouns)
@@ -62,7 +65,10 @@ def separate(matches: list[Match], text: str, nouns: set[int]) -> list[Match]:
                 break
             match, moved[number] = apart
         else:
-            kept = [moved.get(number, other) for number, other in enumerate(kept)]
+            for number, shortened in moved.items():
+                kept[number] = shortened
+            for place in range(match.start, match.end):
+                kept_at[place].append(len(kept))
             kept.append(match)
     return kept
 

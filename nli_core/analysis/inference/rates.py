@@ -4,11 +4,13 @@ One writer's essays or sentences are not independent. So a group of rows is give
 size: the number of independent rows whose rate would be as uncertain.
 """
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy  # It loads `scipy.special` on first use, which a cold `score` need not wait for.
 
-Z_95 = float(special.ndtri(0.975))
+Z_95 = NormalDist().inv_cdf(0.975)
 
 
 def wilson(rate: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,10 +121,12 @@ def _effective_size(
     It is at least `if_identical`, the size if each writer's rows were all hits or all misses, and
     at most `if_independent`, the size if the writer made no difference.
     """
+    if np.allclose(if_identical, if_independent, rtol=1e-12):  # Each writer has one row.
+        return if_independent
     with np.errstate(divide="ignore", invalid="ignore"):
         size = rate * (1 - rate) / variance
     # A variance from few writers is itself uncertain, as in Student's t, and one writer gives none.
-    t_95 = special.stdtrit(np.maximum(writers - 1, 1), 0.975)
+    t_95 = scipy.special.stdtrit(np.maximum(writers - 1, 1), 0.975)
     size *= (Z_95 / t_95) ** 2
     is_measurable = (writers > 1) & (rate > 1e-9) & (rate < 1 - 1e-9)
     return np.clip(np.where(is_measurable, size, 0), if_identical, if_independent)
