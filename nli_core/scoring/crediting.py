@@ -1,4 +1,4 @@
-"""Crediting a model's score for one essay to the essay's words.
+"""Crediting a model's scores of essays to the essays' words.
 
 Most of a score comes from character n-grams, which nobody can read. Here each n-gram's part goes
 to the words that it lies in. What no word owns, such as the grammar, goes to a few named causes.
@@ -12,8 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from nli_core.annotate.parsed import Parsed
+from nli_core.features.tokens import Tokens
+from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.linear import LinearModel
-from nli_core.scoring.text_features import Occurrences, TextFeatures
+from nli_core.models.recipes import Recipe
+from nli_core.scoring.text_features import Occurrences, find_occurrences
 
 CAPITALS = "Writing in capitals"
 FEWER_CAPITALS = "Less writing in capitals"
@@ -52,9 +55,9 @@ _SHARE_IN_CAPITALS = 0.6
 
 @dataclass(frozen=True)
 class Credit:
-    """An essay's logits, taken apart. The last axis of each array has one place per L1.
+    """Some essays' logits, taken apart. The last axis of each array has one place per L1.
 
-    A "row" is what the model classifies: the whole essay, or each of its sentences. A row's
+    A "row" is what the model classifies: a whole essay, or a sentence. A row's
     logits are the sum of its tokens' and of its named causes'.
     """
 
@@ -97,43 +100,59 @@ def _is_in_capitals(sentence: list[str]) -> bool:
     return in_capitals >= _SHARE_IN_CAPITALS * sum(map(str.isalpha, sentence))
 
 
-def credit_score(features: TextFeatures, model: LinearModel, values: sparse.csr_array) -> Credit:
-    """Share out a model's logits for one essay.
+def credit_scores(
+    tokens: Tokens,
+    vocabulary: Vocabulary,
+    recipe: Recipe,
+    model: LinearModel,
+    values: sparse.csr_array,
+) -> Credit:
+    """Share out a model's logits for a few essays.
 
     Parameters
     ----------
-    features : TextFeatures
-        The essay, with the occurrences of those of the model's families that see words.
+    tokens : Tokens
+        The essays.
+    vocabulary : Vocabulary
+        The features that the model knows.
+    recipe : Recipe
+        What the model is made of.
     model : LinearModel
-        The model that scored it.
+        The model that scored the essays.
     values : scipy.sparse.csr_array
-        The essay's feature values: one row, or a row per sentence for a sentence model.
+        Their feature values: a row per essay, or per sentence for a sentence model.
     """
-    n_rows, n_columns = values.shape
-    n_tokens, n_named = len(features.parsed.words), len(NAMED_CAUSES)
-    values = values.sorted_indices()
+    n_rows = values.shape[0]
+    n_tokens, n_named = len(tokens.starts), len(NAMED_CAUSES)
+    row_of_sentence = np.arange(n_rows)
+    if not recipe.of_sentences:
+        row_of_sentence = row_of_sentence.repeat(np.diff(tokens.essays))
+    families = [name for view in recipe.views for name in view.families if name in WORD_FAMILIES]
+    n_entries = len(values.data)
     entry_rows = np.repeat(np.arange(n_rows), np.diff(values.indptr))
-    entry_keys = entry_rows * n_columns + values.indices
+    entry_at = np.empty(values.shape, np.int32)  # Only the places that are read get filled in.
+    entry_at[entry_rows, values.indices] = np.arange(n_entries)
 
     # An "entry" is one stored value of the matrix. An "owner" is a token, or a row's named cause.
     owners, entries, parts = [], [], []
-    occurrences_of_entry = np.zeros(len(entry_keys))
-    for found in features.occurrences:
+    occurrences_of_entry = np.zeros(n_entries)
+    for found in find_occurrences(tokens, vocabulary, families):
         columns = model.weighting.column_of.take(found.ids, mode="clip")
         used = columns >= 0
         if not used.any():
             continue
-        rows = found.sentences[used] if n_rows > 1 else np.zeros(used.sum(), np.int64)
-        own_entries = np.searchsorted(entry_keys, rows * n_columns + columns[used])
-        occurrences_of_entry += np.bincount(own_entries, minlength=len(entry_keys))
-        own_owners, own_parts = _owners(features, found, used, n_tokens + rows * n_named)
+        rows = row_of_sentence[found.sentences[used]]
+        own_entries = entry_at[rows, columns[used]]
+        occurrences_of_entry += np.bincount(own_entries, minlength=n_entries)
+        family, _ = vocabulary.name(int(found.ids[0]))
+        own_owners, own_parts = _owners(tokens, family, found, used, n_tokens + rows * n_named)
         owners.append(own_owners.ravel())
         parts.append(own_parts.ravel())
         entries.append(np.tile(own_entries, found.length))
 
     unplaced = np.flatnonzero(occurrences_of_entry == 0)
     feature_ids = model.weighting.ids[values.indices[unplaced]]
-    causes = _named_causes(features, feature_ids)
+    causes = _named_causes(vocabulary, feature_ids)
     owners.append(n_tokens + entry_rows[unplaced] * n_named + causes)
     parts.append(np.ones(len(unplaced)))
     entries.append(unplaced)
@@ -141,7 +160,7 @@ def credit_score(features: TextFeatures, model: LinearModel, values: sparse.csr_
     all_entries = np.concatenate(entries)
     per_occurrence = values.data / occurrences_of_entry.clip(min=1)
     amounts = np.concatenate(parts) * per_occurrence[all_entries]
-    shape = (n_tokens + n_rows * n_named, len(entry_keys))
+    shape = (n_tokens + n_rows * n_named, n_entries)
     owned = sparse.coo_array((amounts, (np.concatenate(owners), all_entries)), shape=shape)
     logits = owned @ model.weights[values.indices].astype(np.float64)
 
@@ -150,28 +169,26 @@ def credit_score(features: TextFeatures, model: LinearModel, values: sparse.csr_
     return Credit(logits[:n_tokens], by_named_cause)
 
 
-def _named_causes(features: TextFeatures, feature_ids: np.ndarray) -> np.ndarray:
+def _named_causes(vocabulary: Vocabulary, feature_ids: np.ndarray) -> np.ndarray:
     """For each feature, the place in `NAMED_CAUSES` of the cause that its family stands for."""
-    vocabulary = features.vocabulary
     causes = [_CAUSE_OF_FAMILY.get(family, OTHER_FEATURES) for family in vocabulary.families]
     places = np.array([NAMED_CAUSES.index(cause) for cause in causes])
     return places[vocabulary.family_codes[feature_ids]]
 
 
 def _owners(
-    features: TextFeatures, found: Occurrences, used: np.ndarray, first_named: np.ndarray
+    tokens: Tokens, family: str, found: Occurrences, used: np.ndarray, first_named: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The owner of each position of the `used` occurrences, and the part that goes to it.
 
     Both have a row per position and a column per occurrence. `first_named` is, for each
     occurrence, the owner that stands for its row's first named cause.
     """
-    parsed, stream = features.parsed, found.stream
+    stream = found.stream
     positions = np.array(list(found.positions(used)))
-    token_of_position = np.searchsorted(parsed.starts, stream.starts, "right") - 1
+    token_of_position = np.searchsorted(tokens.starts, stream.starts, "right") - 1
     owners = token_of_position[positions]
 
-    family, _ = features.vocabulary.name(int(found.ids[0]))
     if family in _MASKING_FAMILIES:
         # Where the model saw a part of speech instead of the word, the word is not the cause.
         is_tag = np.array([symbol.isupper() for symbol in stream.symbols], bool)
@@ -179,7 +196,7 @@ def _owners(
         owners = np.where(masked, first_named + NAMED_CAUSES.index(GRAMMAR), owners)
 
     # The space in " the" belongs to no word, so its part goes to the letters beside it.
-    in_a_token = stream.starts[positions] < parsed.ends[token_of_position[positions]]
+    in_a_token = stream.starts[positions] < tokens.ends[token_of_position[positions]]
     only_spaces = ~in_a_token.any(axis=0)
     owners = np.where(only_spaces, first_named + NAMED_CAUSES.index(LAYOUT), owners)
     counted = in_a_token | only_spaces

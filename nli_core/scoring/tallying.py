@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from nli_core.annotate.parsed import Parsed
 from nli_core.features.tokens import tabulate
@@ -21,12 +22,10 @@ from nli_core.scoring.crediting import (
     CAPITALS,
     FEWER_CAPITALS,
     NAMED_CAUSES,
-    WORD_FAMILIES,
-    credit_score,
+    credit_scores,
     words_as_read,
 )
 from nli_core.scoring.refitting import FoldModels
-from nli_core.scoring.text_features import TextFeatures
 from nli_core.search.inventory import FEWEST_WRITERS
 from nli_core.system.progress import Progress
 
@@ -35,6 +34,8 @@ OTHER_WORDS = "Other words"
 
 _NOT_WORDS = (*NAMED_CAUSES, CAPITALS, OTHER_WORDS)
 _MOST_WORDS_PER_CELL = 1000
+_ROWS_AT_ONCE = 16
+"""Essays are credited in batches of about so many rows. Much larger ones leave the CPU's cache."""
 _COLUMNS = ["gold", "predicted", "cause", "kind", "essays", "right_essays", "in_cell", "in_right"]
 
 
@@ -75,31 +76,36 @@ class CauseTally:
         rows = data.rows(recipe)
         held_out = rows.within(fold.split.test)
         values = build_matrix(data, recipe, model.weighting, held_out, dense)
+        essay_of_row = rows.essay[held_out]
+        first = 0
+        while first < len(held_out):
+            last_essay = essay_of_row[min(first + _ROWS_AT_ONCE, len(held_out)) - 1]
+            stop = int(np.searchsorted(essay_of_row, last_essay, "right"))
+            self._add_batch(model, essay_of_row[first:stop], values[first:stop])
+            first = stop
+
+    def _add_batch(
+        self, model: LinearModel, essay_of_row: np.ndarray, values: sparse.csr_array
+    ) -> None:
+        """Add all the rows of a few essays, whose feature values are given."""
+        data, settings = self._data, self._data.settings
+        parsed = [self._parsed[essay] for essay in np.unique(essay_of_row)]
+        tokens = tabulate(parsed, settings.language, mask_names=settings.mask_names)
+        credit = credit_scores(tokens, data.vocabulary, self._recipe, model, values)
         answers = model.scores(values).argmax(axis=1)
-        families = [name for view in recipe.views for name in view.families]
-        families = [name for name in families if name in WORD_FAMILIES]
-        language, mask_names = data.settings.language, data.settings.mask_names
 
-        essays, first_rows = np.unique(rows.essay[held_out], return_index=True)
-        bounds = pairwise([*first_rows.tolist(), len(held_out)])
-        for essay, (first, stop) in zip(essays.tolist(), bounds, strict=True):
-            parsed = self._parsed[essay]
-            features = TextFeatures(parsed, data.vocabulary, language, mask_names, families)
-            credit = credit_score(features, model, values[first:stop])
-            token_causes = self._causes_of_tokens(parsed)
-            starts = parsed.sentences if recipe.of_sentences else [0, len(token_causes)]
-            for row, (start, end) in enumerate(pairwise(starts)):
-                group = (int(data.essays.y[essay]), int(answers[first + row]))
-                logits = np.vstack([credit.by_named_cause[row], credit.by_token[start:end]])
-                self._add_row(group, token_causes[start:end], logits)
-
-    def _causes_of_tokens(self, parsed: Parsed) -> np.ndarray:
         other = self._number_of[OTHER_WORDS]
-        causes = np.array([self._number_of.get(word, other) for word in words_as_read(parsed)])
-        if self._data.settings.mask_names:  # The model never saw which name it was.
-            tokens = tabulate([parsed], self._data.settings.language, mask_names=True)
-            causes[tokens.masked] = other
-        return causes
+        words = [word for essay in parsed for word in words_as_read(essay)]
+        causes = np.array([self._number_of.get(word, other) for word in words])
+        causes[tokens.masked] = other  # The model never saw which name it was.
+
+        first_tokens = tokens.sentences
+        if not self._recipe.of_sentences:
+            first_tokens = tokens.sentences[tokens.essays]
+        for row, (start, end) in enumerate(pairwise(first_tokens)):
+            cell = (int(data.essays.y[essay_of_row[row]]), int(answers[row]))
+            logits = np.vstack([credit.by_named_cause[row], credit.by_token[start:end]])
+            self._add_row(cell, causes[start:end], logits)
 
     def _add_row(self, cell: tuple[int, int], token_causes: np.ndarray, logits: np.ndarray) -> None:
         """Add one essay or sentence, whose `logits` are the named causes' and then the tokens'."""

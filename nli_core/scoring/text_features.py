@@ -12,7 +12,7 @@ from nli_core.annotate.parsed import Parsed, Span
 from nli_core.features.catalogue import stream_of
 from nli_core.features.measures import essay_measures, prompt_indicators, sentence_measures
 from nli_core.features.streams import Stream
-from nli_core.features.tokens import bounds_from_sizes, tabulate
+from nli_core.features.tokens import Tokens, bounds_from_sizes, tabulate
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.attribution import SentenceCounts
 from nli_core.models.calibration import to_probabilities
@@ -38,6 +38,20 @@ class Occurrences:
             places = self.stream.links[places]
 
 
+def find_occurrences(
+    tokens: Tokens, vocabulary: Vocabulary, families: Iterable[str]
+) -> list[Occurrences]:
+    """Find the known n-grams of some feature families, in one text or in several."""
+    occurrences = []
+    for family in families:
+        stream = stream_of(family, tokens)
+        homes = np.repeat(np.arange(len(tokens.sentences) - 1), np.diff(stream.sentences))
+        for length, (starts, found) in enumerate(vocabulary.tries[family].find(stream), 1):
+            ids = found + vocabulary.first_id[family]
+            occurrences.append(Occurrences(stream, length, starts, homes[starts], ids))
+    return occurrences
+
+
 class TextFeatures:
     """The features of one parsed text. Spans that it returns index the text as given."""
 
@@ -52,13 +66,9 @@ class TextFeatures:
         self.parsed, self.vocabulary = parsed, vocabulary
         self._tokens = tabulate([parsed], language, mask_names=mask_names)
         self.n_sentences = len(parsed.sentences) - 1
-        self.occurrences: list[Occurrences] = []
-        for family in vocabulary.tries if families is None else families:
-            stream = stream_of(family, self._tokens)
-            homes = np.repeat(np.arange(self.n_sentences), np.diff(stream.sentences))
-            for length, (starts, found) in enumerate(vocabulary.tries[family].find(stream), 1):
-                ids = found + vocabulary.first_id[family]
-                self.occurrences.append(Occurrences(stream, length, starts, homes[starts], ids))
+        if families is None:
+            families = vocabulary.tries
+        self.occurrences = find_occurrences(self._tokens, vocabulary, families)
         none = [np.empty(0, np.int64)]
         ids = np.concatenate(none + [found.ids for found in self.occurrences])
         sentences = np.concatenate(none + [found.sentences for found in self.occurrences])
