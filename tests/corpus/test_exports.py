@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from nli_core.corpus import ReadOptions, read_corpus, summarise
+from nli_core.corpus.formats.tables import excel
 from tests.corpus.forms import as_csv, as_xlsx, as_zip, noted, rows_of, save, stops, unzipped
 
 FILES = Path(__file__).parents[1] / "fixtures" / "corpora"
@@ -199,7 +200,9 @@ def test_a_writer_is_the_same_in_a_table_that_another_program_saved(read):
     assert [essay.level for essay in corpus.essays] == ["4", None, "4", "4", "4", "4"]
 
 
-def test_merged_cells_hold_for_their_rows_and_add_none(read):
+@pytest.mark.parametrize("block", [excel._BLOCK, 7])
+def test_merged_cells_hold_for_their_rows_and_add_none(read, monkeypatch, block):
+    monkeypatch.setattr(excel, "_BLOCK", block)  # A small one ends inside the tags.
     rows = [["Essays"], ["L1", "Writer", "Text"], ["de", "w1", "A."], [None, None, "B."]]
     book = openpyxl.load_workbook(io.BytesIO(as_xlsx([*rows, [], [None, "w2", "C."]])))
     for cells in ("A1:C1", "A3:A5", "B3:B5", "C4:C5"):

@@ -6,6 +6,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Set
 from contextlib import closing
+from functools import partial
 from itertools import chain
 from typing import IO, Any
 
@@ -28,6 +29,9 @@ from nli_core.errors import L1LensError, Option
 
 _MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)["']""")
 _PROLOGUE = 4096
+_BLOCK = 2**24
+_LONGEST_TAG = 100
+"""Of the tags that are looked for."""
 
 Merges = dict[int, list[tuple[int, int]]]
 """For the first row of merged cells, the column of each and its last row."""
@@ -61,21 +65,36 @@ def _check_and_find_merges(name: str, stream: IO[bytes]) -> dict[str, Merges]:
         parts = package.infolist()
         check_unpacked(name, sum(part.file_size for part in parts), len(parts))
         for part in parts:
-            xml = package.read(part)
-            # openpyxl leaves entities alone too, but would call the file damaged.
-            if b"<!ENTITY" in xml[:_PROLOGUE]:
-                raise entities_refused(name)
-            if b"purl.oclc.org/ooxml/spreadsheetml" in xml[:_PROLOGUE]:
-                raise L1LensError(
-                    f"{quoted(name)} is a Strict Open XML spreadsheet, which is not read. "
-                    "Save it as an ordinary Excel workbook (.xlsx), or as .csv."
-                )
-            rows, cells = xml.count(b"</c></row>"), xml.count(b"</c>")
-            check_size(name, rows - HEADER_WITHIN, cells // rows if rows else 0)
-            for column, first, last in _MERGED.findall(xml):
-                at = openpyxl.utils.column_index_from_string(column.decode()) - 1
-                merges[part.filename].setdefault(int(first), []).append((at, int(last)))
+            with package.open(part) as content:
+                _check_prologue(name, content.read(_PROLOGUE))
+                content.seek(0)
+                rows = cells = 0
+                for block in _blocks(content):
+                    rows += block.count(b"</c></row>")
+                    cells += block.count(b"</c>")
+                    check_size(name, rows - HEADER_WITHIN, cells // rows if rows else 0)
+                    for column, first, last in _MERGED.findall(block):
+                        at = openpyxl.utils.column_index_from_string(column.decode()) - 1
+                        merges[part.filename].setdefault(int(first), []).append((at, int(last)))
     return merges
+
+
+def _check_prologue(name: str, prologue: bytes) -> None:
+    if b"<!ENTITY" in prologue:  # openpyxl leaves them alone too, but would call the file damaged.
+        raise entities_refused(name)
+    if b"purl.oclc.org/ooxml/spreadsheetml" in prologue:
+        raise L1LensError(
+            f"{quoted(name)} is a Strict Open XML spreadsheet, which is not read. "
+            "Save it as an ordinary Excel workbook (.xlsx), or as .csv."
+        )
+
+
+def _blocks(content: IO[bytes]) -> Iterator[bytes]:
+    """XML in blocks that cut no tag in two. A small workbook can unpack to gigabytes."""
+    rest = b""
+    for chunk in iter(partial(content.read, _BLOCK), b""):
+        block, end, rest = (rest[-_LONGEST_TAG:] + chunk).rpartition(b">")
+        yield block + end
 
 
 def _rows(sheet: Any, merges: Merges) -> Iterator[Row]:
