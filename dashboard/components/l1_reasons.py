@@ -19,7 +19,7 @@ from dashboard.intake.study import offer_reasons
 from dashboard.shell.display import download_row
 from nli_core.analysis.features.reason_table import PATTERN, compare_with_others, shares
 from nli_core.charts.estimates import usage_chart
-from nli_core.formatting.wording import counted, p_text
+from nli_core.formatting.wording import p_text
 from nli_core.patterns import LANGUAGE, library
 from nli_core.results import Writers
 from nli_core.run import Run
@@ -114,7 +114,7 @@ def _summarise(rows: pd.DataFrame, label: str) -> str:
         f"{first['ratio']:.1f} times as common."
     )
     if len(reasons) > 1:
-        summary += f" {counted(len(reasons) - 1, 'more reason')} passed the test."
+        summary += f" {len(reasons) - 1:,} more passed the test."
     return summary
 
 
@@ -141,7 +141,7 @@ def _show_table(rows: pd.DataFrame, label: str, keys: list[str], selected: str |
             on_pick=lambda key: shell.update(**{_SELECTED: key}),
         )
     st.caption(
-        "A row with ▲ is a reason. Select any row to read it in the essays. Shares are of the "
+        "A row with ▲ passed the test. Select any row to read it in the essays. Shares are of the "
         "training writers who do it at least once, with 95% intervals. The test compares rates per "
         "word within each prompt, and q is corrected for every L1 and everything tested. It does "
         "not allow for level: Search can."
