@@ -18,6 +18,7 @@ from benchmarks.measuring import machine, print_table
 from benchmarks.server import serving
 from dashboard.shell.navigation import PAGES
 from nli_core import L1LensError, Run, load_run
+from nli_core.analysis.mistakes.confusion import top_confusions
 from nli_core.system.ownership import token
 from tests.dashboard.browser import Tab, launch
 
@@ -44,10 +45,10 @@ def _button(name: str) -> str:
 
 def _fullest_wrong_cell(run: Run) -> str:
     """Select the cell of the commonest confusion, or any cell if the model makes no errors."""
-    misclassified = run.predictions(run.default_model).query("gold != predicted")
-    if misclassified.empty:
+    top = top_confusions(run.predictions(run.default_model), run.labels, limit=1)
+    if top.empty:
         return _CELL
-    gold, predicted = misclassified[["gold", "predicted"]].value_counts().index[0]
+    gold, predicted = top.loc[0, "gold"], top.loc[0, "predicted"]
     quoted_label = json.dumps(f"{gold} taken for {predicted}:", ensure_ascii=False)
     return f"{_CELL}[aria-label^={quoted_label}]"
 

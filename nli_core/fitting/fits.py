@@ -13,13 +13,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.special import softmax
 
 from nli_core.fitting.dataset import Dataset
 from nli_core.fitting.folds import Fold, Split
 from nli_core.fitting.matrices import build_matrix, fit_dense_weighting, fit_weighting
 from nli_core.fitting.solving import SplitSolver, Statistics
-from nli_core.models.calibration import Calibration, calibrate
+from nli_core.models.calibration import Calibration, calibrate, to_probabilities
 from nli_core.models.linear import LinearModel, Weighting
 from nli_core.models.recipes import Recipe
 from nli_core.models.stacking import sentence_statistics
@@ -238,7 +237,7 @@ def _calibrate_fold(
 
 def dense_with_statistics(data: Dataset, sentence_model: Fitted) -> np.ndarray:
     """Return a stack's dense features: the essays' own, followed by their sentence statistics."""
-    confidences = softmax(sentence_model.logits, axis=1)
+    confidences = to_probabilities(sentence_model.logits)
     essay_starts = np.flatnonzero(np.diff(data.sentences.essay)) + 1
     statistics = [sentence_statistics(essay) for essay in np.split(confidences, essay_starts)]
     return np.hstack([data.essays.dense, statistics])

@@ -26,8 +26,8 @@ class Calibration:
 
 def to_probabilities(logits: np.ndarray) -> np.ndarray:
     """Apply the softmax to each row, as `scipy.special` would. That is slow to import."""
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def calibrate(scores: np.ndarray, y: np.ndarray) -> Calibration:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import softmax
 
 from nli_core.features.vocabulary import Vocabulary
 from nli_core.models.attribution import Attribution, SentenceCounts
+from nli_core.models.calibration import to_probabilities
 from nli_core.models.linear import LinearModel
 from nli_core.models.recipes import SENTENCE, Recipe
 from nli_core.runs.explanations import evidence_rows, explanation_rows
@@ -101,7 +101,7 @@ class PredictionTables:
             table = table.assign(model=name)
         table = table.assign(predicted=[self._labels[best] for best in logits.argmax(axis=1)])
         columns = [f"p_{label}" for label in self._labels]
-        probabilities = pd.DataFrame(softmax(logits, axis=1), index=table.index, columns=columns)
+        probabilities = pd.DataFrame(to_probabilities(logits), index=table.index, columns=columns)
         return pd.concat([table, probabilities], axis=1)
 
     def _join_in_order(self, parts: list[pd.DataFrame]) -> pd.DataFrame:

@@ -6,7 +6,6 @@ from numbers import Integral
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from nli_core.annotate.cache import parse_corpus
 from nli_core.annotate.parsed import Edit, Parsed
@@ -15,6 +14,7 @@ from nli_core.changes import CHANGES, CORRECTED, NAME_A_COUNTRY, Change, Origina
 from nli_core.changes.countries import choose_other_l1, country_code
 from nli_core.errors import L1LensError, Option
 from nli_core.languages import normalise_label
+from nli_core.models.calibration import to_probabilities
 from nli_core.models.recipes import SENTENCE, WITH_EDITS, longest_ngrams
 from nli_core.runs.parses import all_texts, parse_some, parser_of
 from nli_core.runs.stored import StoredRun
@@ -285,7 +285,7 @@ def score_changed(
         features = scorer.features(parsed, predictor.vocabulary, families)
         values = values_of(run, features, predictor.models, model, predictor.prompt)
         logits = predictor.models(model).model.scores(values)[0]
-        after[place], answers[place] = softmax(logits), run.labels[logits.argmax()]
+        after[place], answers[place] = to_probabilities(logits), run.labels[logits.argmax()]
         progress("Scoring the changed essays", done, len(changed))
     moved = np.abs(after - before).sum(axis=1) / 2
     return rows.assign(before=rows["predicted"], after=answers, moved=moved)

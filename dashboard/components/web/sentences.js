@@ -2,9 +2,7 @@
 // Texts only ever enter the page through text nodes.
 
 function div(className, text = "", role = "") {
-  const node = document.createElement("div");
-  node.className = className;
-  node.textContent = text;
+  const node = element("div", className, text);
   if (role) node.setAttribute("role", role);
   return node;
 }
